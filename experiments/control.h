@@ -1,0 +1,81 @@
+/* State that `collect`, the recorded processes and readers share through mapped files. It needs
+ * neither a descriptor nor disk space to update, so it holds what must be said after a fault.
+ * Members that change are accessed atomically. Times are absolute, on the packet clock. */
+#pragma once
+
+#include "experiments/clock.h"
+
+#include <stdint.h>
+
+#define EXP_TREE_MAGIC UINT32_C(0x52544c48)    /* "HLTR" */
+#define EXP_CONTROL_MAGIC UINT32_C(0x54434c48) /* "HLCT" */
+
+enum exp_stop_reason {
+    EXP_STOP_NONE,
+    EXP_STOP_DURATION,   /* -t */
+    EXP_STOP_SIZE_LIMIT, /* -L */
+    EXP_STOP_REQUESTED,  /* collector_terminate_expt */
+    EXP_STOP_ERROR,      /* `error` says which: ENOSPC, EFBIG, EACCES... */
+};
+
+/* Packets later than `time` do not count. Whoever sets `reason` first then sets the rest. */
+struct exp_stop {
+    uint32_t reason;
+    uint32_t error;
+    uint64_t time;
+};
+
+/* `tree`: one per experiment, made by `collect`, which holds a write lock (F_OFD_SETLK) on it. */
+struct exp_tree {
+    uint32_t magic;
+    uint32_t founder_claimed; /* the first process to set it records into the top directory */
+    struct exp_clock clock;
+    uint64_t start_time; /* every log's `run` time */
+    uint64_t start_unix_seconds;
+    uint64_t size_limit; /* bytes; 0 for none */
+    uint64_t size_used;  /* writers add what they reserve; the packer corrects it */
+    struct exp_stop stop;
+    uint32_t doorbell;   /* a futex: raised and woken when `collect` has work to do */
+    uint32_t supervised; /* `collect` is listening, unless it was killed */
+    uint32_t unfollowed; /* processes left out by -F */
+    uint32_t failed;     /* processes that could not create their sub-experiment */
+    uint32_t failed_error;
+    uint32_t reserved[15];
+    /* Then two strings, each ended by NUL: the parameters, and our part of LD_PRELOAD. */
+    char text[];
+};
+_Static_assert(sizeof(struct exp_tree) == 152, "on-disk size");
+
+enum exp_end {
+    EXP_END_UNKNOWN, /* still running, or killed unseen */
+    EXP_END_EXIT,    /* end_status is the exit status */
+    EXP_END_EXEC,
+    EXP_END_SIGNAL, /* end_status is the signal */
+};
+
+/* `control`: one per process image. The image holds a read lock (F_OFD_SETLK) on it through its
+ * mapping, so F_OFD_GETLK tells whether it can still write. */
+struct exp_control {
+    uint32_t magic;
+    uint32_t pid;
+    uint64_t start_time;
+    uint64_t end_time; /* exit handlers may record a little longer */
+    uint32_t end;      /* enum exp_end; `collect` fills it in for the process it waits for */
+    uint32_t end_status;
+    struct exp_stop stop; /* of this process alone */
+    uint64_t lost_events;
+    /* Bytes in use; the files may be longer. */
+    uint64_t heap_size;
+    uint64_t frame_size;
+    uint64_t log_size;
+    uint64_t map_size;
+    uint64_t last_chunk_id;
+    uint32_t exec_count; /* numbers the `_xN` steps */
+    uint32_t packing;    /* set by `collect` while it hands chunks back */
+    /* A process that wants a memory sample raises the first, rings the doorbell and waits briefly
+     * on the second, a futex, which `collect` sets to the first. */
+    uint32_t samples_requested;
+    uint32_t samples_served;
+    uint32_t reserved[4];
+};
+_Static_assert(sizeof(struct exp_control) == 128, "on-disk size");

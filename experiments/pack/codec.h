@@ -1,0 +1,23 @@
+/* Lossless packing of one chunk's packets. Every payload decodes on its own. */
+#pragma once
+
+#include "experiments/chunk.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Working memory, for one thread at a time. */
+struct pack_codec;
+
+/* NULL when out of memory. */
+struct pack_codec *pack_codec_create(void);
+void pack_codec_destroy(struct pack_codec *codec);
+
+/* Packs 1 to EXP_CHUNK_MAX_PACKETS packets. The payload belongs to the codec and lasts until its
+ * next use; NULL on failure. */
+const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, size_t count,
+                        size_t *payload_size);
+
+/* Fills exactly `count` packets. False if the payload is damaged. */
+bool pack_decode(struct pack_codec *codec, const void *payload, size_t payload_size,
+                 Heap_packet *packets, size_t count);
