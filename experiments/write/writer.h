@@ -10,7 +10,7 @@
 #define EXP_WRITER_MAX_STACK_FRAMES 8000
 
 struct exp_writer {
-    char directory[EXP_PATH_SIZE];
+    struct exp_folder folder;
     struct exp_control *control;
     struct exp_file log, map, frames, heap;
     uint64_t last_stack;
@@ -23,6 +23,9 @@ int exp_writer_open(struct exp_writer *writer, const char *directory, struct exp
 void exp_writer_close(struct exp_writer *writer);
 /* Cuts the files to the bytes in use. Only once nothing can write to them. */
 int exp_trim_files(const char *directory, const struct exp_control *control);
+
+/* Maps an existing file of `size` bytes, or all of it if that is 0; NULL on failure. */
+void *exp_map_existing(const char *path, size_t size);
 
 /* Append whole elements, ending in a newline. */
 int exp_writer_log(struct exp_writer *writer, const char *xml, size_t length);
@@ -52,6 +55,6 @@ static inline void exp_packet_publish(Heap_packet *slot, const Heap_packet *pack
     slot->flags = packet->flags;
     typedef uint64_t __attribute__((may_alias)) header_word;
     uint64_t type = exp_packet_type_for(packet->type, packet->flags);
-    __atomic_store_n((header_word *)slot, sizeof *slot | type << 16 | (uint64_t)packet->thread << 32,
-                     __ATOMIC_RELEASE);
+    __atomic_store_n((header_word *)slot,
+                     sizeof *slot | type << 16 | (uint64_t)packet->thread << 32, __ATOMIC_RELEASE);
 }

@@ -1,0 +1,41 @@
+/* System calls without libc's wrappers, which set errno, are cancellation points and may be
+ * interposed. Each returns the kernel's result: a negative errno value on failure. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/syscall.h>
+
+static inline long exp_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#define EXP_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
+    exp_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define EXP_SYSCALL(name, ...) EXP_SYSCALL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+#define EXP_PAGE_SIZE 4096L
+
+/* The errno value in a result, or 0. */
+static inline int exp_syscall_error(long result)
+{
+    return result < 0 && result > -4096 ? (int)-result : 0;
+}
+
+static inline unsigned long exp_page_floor(unsigned long value)
+{
+    return value & -EXP_PAGE_SIZE;
+}
+
+static inline unsigned long exp_page_ceiling(unsigned long value)
+{
+    return exp_page_floor(value + EXP_PAGE_SIZE - 1);
+}

@@ -1,0 +1,183 @@
+#include "experiments/write/writer.h"
+
+#include "experiments/layout.h"
+#include "experiments/write/syscall.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static long map_shared(long descriptor, size_t size)
+{
+    return EXP_SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+}
+
+void *exp_map_existing(const char *path, size_t size)
+{
+    long descriptor = EXP_SYSCALL(open, path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return NULL;
+    long length = EXP_SYSCALL(lseek, descriptor, 0, SEEK_END);
+    long start = length > 0 && (size_t)length >= size
+                     ? map_shared(descriptor, size ? size : (size_t)length)
+                     : -EINVAL;
+    EXP_SYSCALL(close, descriptor);
+    return exp_syscall_error(start) ? NULL : (void *)start;
+}
+
+static int map_control(struct exp_writer *writer, long descriptor)
+{
+    /* The lock belongs to the open file, which the mapping keeps open. */
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    EXP_SYSCALL(fcntl, descriptor, F_OFD_SETLK, &lock);
+    long result = EXP_SYSCALL(ftruncate, descriptor, sizeof *writer->control);
+    if (result == 0)
+        result = map_shared(descriptor, EXP_PAGE_SIZE);
+    if (exp_syscall_error(result))
+        return exp_syscall_error(result);
+    writer->control = (struct exp_control *)result;
+    /* A child must not hold its parent's lock. */
+    EXP_SYSCALL(madvise, result, EXP_PAGE_SIZE, MADV_DONTFORK);
+    return exp_reserve_pages(writer->control, EXP_PAGE_SIZE);
+}
+
+static int create_control(struct exp_writer *writer)
+{
+    if (!exp_file_length_allowed(sizeof *writer->control))
+        return EFBIG;
+    long descriptor = EXP_SYSCALL(open, exp_folder_file(&writer->folder, EXP_CONTROL_FILE),
+                                  O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return exp_syscall_error(descriptor);
+    int error = map_control(writer, descriptor);
+    EXP_SYSCALL(close, descriptor);
+    return error;
+}
+
+static int create_files(struct exp_writer *writer)
+{
+    struct exp_control *control = writer->control;
+    struct exp_folder *folder = &writer->folder;
+    int error;
+    if ((error = exp_file_create(&writer->log, folder, EXP_LOG_FILE, &control->log_size)) ||
+        (error = exp_file_create(&writer->map, folder, EXP_MAP_FILE, &control->map_size)) ||
+        (error = exp_file_create(&writer->heap, folder, EXP_HEAP_FILE, &control->heap_size)) ||
+        (error = exp_file_create(&writer->frames, folder, EXP_FRAME_FILE, &control->frame_size)))
+        return error;
+    struct exp_frame_packet no_stack = {sizeof no_stack, EXP_PACKET_FRAME, sizeof no_stack,
+                                        EXP_STACK_NONE};
+    writer->last_stack = EXP_STACK_NONE;
+    return exp_file_append(&writer->frames, &no_stack, sizeof no_stack, sizeof(uint32_t));
+}
+
+int exp_writer_open(struct exp_writer *writer, const char *directory, struct exp_tree *tree)
+{
+    memset(writer, 0, sizeof *writer);
+    int error = exp_folder_init(&writer->folder, directory, tree);
+    if (error || (error = create_control(writer)) || (error = create_files(writer))) {
+        exp_writer_close(writer);
+        return error;
+    }
+    __atomic_store_n(&writer->control->magic, EXP_CONTROL_MAGIC, __ATOMIC_RELEASE);
+    return 0;
+}
+
+void exp_writer_close(struct exp_writer *writer)
+{
+    exp_file_close(&writer->log);
+    exp_file_close(&writer->map);
+    exp_file_close(&writer->frames);
+    exp_file_close(&writer->heap);
+    if (writer->control)
+        EXP_SYSCALL(munmap, writer->control, EXP_PAGE_SIZE);
+    writer->control = NULL;
+}
+
+static int shorten(struct exp_folder *folder, const char *name, uint64_t size)
+{
+    long descriptor = EXP_SYSCALL(open, exp_folder_file(folder, name),
+                                  O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return exp_syscall_error(descriptor);
+    long result = EXP_SYSCALL(lseek, descriptor, 0, SEEK_END);
+    if (result > 0 && (uint64_t)result > size)
+        result = EXP_SYSCALL(ftruncate, descriptor, size);
+    EXP_SYSCALL(close, descriptor);
+    return exp_syscall_error(result);
+}
+
+int exp_trim_files(const char *directory, const struct exp_control *control)
+{
+    struct exp_folder folder;
+    int error = exp_folder_init(&folder, directory, NULL);
+    if (error || (error = shorten(&folder, EXP_LOG_FILE, control->log_size)) ||
+        (error = shorten(&folder, EXP_MAP_FILE, control->map_size)) ||
+        (error = shorten(&folder, EXP_FRAME_FILE, control->frame_size)))
+        return error;
+    return shorten(&folder, EXP_HEAP_FILE, control->heap_size);
+}
+
+int exp_writer_log(struct exp_writer *writer, const char *xml, size_t length)
+{
+    return exp_file_append(&writer->log, xml, length, 1);
+}
+
+int exp_writer_map(struct exp_writer *writer, const char *xml, size_t length)
+{
+    return exp_file_append(&writer->map, xml, length, 1);
+}
+
+int exp_writer_stack(struct exp_writer *writer, const uint64_t *frames, size_t count,
+                     uint64_t outer, uint64_t *id)
+{
+    if (count > EXP_WRITER_MAX_STACK_FRAMES)
+        return E2BIG;
+    size_t info_size = sizeof(struct exp_frame_info) + (count + (outer != 0)) * sizeof *frames;
+    size_t size = sizeof(struct exp_frame_packet) + info_size;
+    char *room;
+    int error = exp_file_claim(&writer->frames, size, &room);
+    if (error)
+        return error;
+    *id = ++writer->last_stack;
+    struct exp_frame_packet *packet = (struct exp_frame_packet *)room;
+    struct exp_frame_info *info = (struct exp_frame_info *)(packet + 1);
+    uint64_t *values = (uint64_t *)(info + 1);
+    packet->header_size = sizeof *packet;
+    packet->id = *id;
+    *info = (struct exp_frame_info){(uint32_t)info_size,
+                                    EXP_INFO_NATIVE | (outer ? EXP_INFO_LINKED : 0), *id};
+    memcpy(values, frames, count * sizeof *frames);
+    if (outer)
+        values[count] = outer;
+    packet->packet_type = EXP_PACKET_FRAME;
+    __atomic_store_n(&packet->packet_size, (uint16_t)size, __ATOMIC_RELEASE);
+    exp_file_commit(&writer->frames, size);
+    return 0;
+}
+
+void exp_writer_reuse_chunk(struct exp_writer *writer, struct exp_chunk *chunk, uint32_t lane)
+{
+    uint64_t id = writer->control->last_chunk_id + 1;
+    chunk->lane = lane;
+    chunk->pending_time = 0;
+    __atomic_store_n(&chunk->id, id, __ATOMIC_RELEASE);
+    __atomic_store_n(&chunk->state, EXP_CHUNK_OPEN, __ATOMIC_RELEASE);
+    __atomic_store_n(&writer->control->last_chunk_id, id, __ATOMIC_RELEASE);
+}
+
+int exp_writer_chunk(struct exp_writer *writer, struct exp_chunk **window, uint32_t size,
+                     uint32_t lane)
+{
+    int error = exp_file_add_region(&writer->heap, size, (void **)window);
+    if (error)
+        return error;
+    struct exp_chunk *chunk = *window;
+    chunk->size = size;
+    chunk->packet_type = EXP_PACKET_CHUNK;
+    __atomic_store_n(&chunk->packet_size, sizeof *chunk, __ATOMIC_RELEASE);
+    exp_writer_reuse_chunk(writer, chunk, lane);
+    exp_file_commit(&writer->heap, size);
+    return 0;
+}
