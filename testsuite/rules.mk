@@ -1,0 +1,38 @@
+# Each testsuite/unit/NAME.c is a program that passes by exiting with 0. The rules.mk of the code
+# under test names what to link into it:  $(UNIT)/NAME: $(call host_objects,FOLDER)
+UNIT_TESTS := $(patsubst testsuite/unit/%.c,$(UNIT)/%,$(call sources_in,testsuite/unit))
+
+$(UNIT_TESTS): $(UNIT)/%: $(OBJ)/host/testsuite/unit/%.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(EXTRA_LIBS) $(REQUIRED_LIBS) -pthread -lm
+
+# TESTS names files under testsuite/; PYTEST_FLAGS goes to pytest, as in PYTEST_FLAGS='-k fork -x'.
+TESTS := .
+TEST_ENV = HEAPLEDGER_BIN="$(CURDIR)/$(BIN)" PYTHONDONTWRITEBYTECODE=1 \
+	HEAPLEDGER_PYTHON="$(PYTHON)" HEAPLEDGER_PERL="$(PERL)" HEAPLEDGER_RUBY="$(RUBY)" \
+	HEAPLEDGER_JAVA_HOME="$(JAVA_HOME)"
+RUN_TESTS = $(PYTEST) $(addprefix $(srcdir)/testsuite/,$(TESTS)) $(PYTEST_FLAGS)
+
+test-programs: all $(UNIT_TESTS)
+
+check: test-programs
+	$(TEST_ENV) $(RUN_TESTS)
+
+SANITIZED := $(BUILD)/sanitized
+SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# The same tests, but whenever one runs the analyzer, it is one built under ASan and UBSan.
+check-sanitized: test-programs
+	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS='$(LDFLAGS) $(SANITIZER_FLAGS)' \
+		$(SANITIZED)/bin/analyzer
+	$(TEST_ENV) HEAPLEDGER_ANALYZER="$(CURDIR)/$(SANITIZED)/bin/analyzer" $(RUN_TESTS)
+
+# FILES limits the linters to those files, named from the top of the source tree.
+lint:
+	@cd $(srcdir) && $(PYTHON) .ci/lint.py --c-flags "$(LINT_FLAGS)" $(FILES)
+
+LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
+	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) $(RUBY_CFLAGS) \
+	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD)
+
+.PHONY: test-programs check check-sanitized lint

@@ -1,0 +1,10 @@
+"""Runs the C programs of testsuite/unit."""
+from harness import BUILD, TESTSUITE, run
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("name", sorted(path.stem for path in (TESTSUITE / "unit").glob("*.c")))
+
+
+def test_unit(name):
+    run([BUILD / "unit" / name])
