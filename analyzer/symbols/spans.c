@@ -1,0 +1,60 @@
+#include "analyzer/symbols/spans.h"
+
+#include <stdlib.h>
+
+bool sym_spans_add(struct sym_array *spans, uint64_t start, uint64_t end, uint64_t value)
+{
+    struct sym_span span = {.start = start, .end = end, .value = value};
+    return start >= end || sym_array_add(spans, &span, sizeof span);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const struct sym_span *a = left;
+    const struct sym_span *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->end != b->end)
+        return a->end > b->end ? -1 : 1;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+void sym_spans_sort(struct sym_array *spans)
+{
+    if (spans->count == 0)
+        return;
+    struct sym_span *items = spans->items;
+    qsort(items, spans->count, sizeof *items, compare_spans);
+    uint64_t reach = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (items[i].end > reach)
+            reach = items[i].end;
+        items[i].reach = reach;
+    }
+}
+
+static size_t count_starting_by(const struct sym_array *spans, uint64_t address)
+{
+    const struct sym_span *items = spans->items;
+    size_t low = 0;
+    size_t high = spans->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct sym_span *sym_spans_find(const struct sym_array *spans, uint64_t address,
+                                      const struct sym_span *previous)
+{
+    const struct sym_span *items = spans->items;
+    size_t left = previous ? (size_t)(previous - items) : count_starting_by(spans, address);
+    for (; left > 0 && items[left - 1].reach > address; left--)
+        if (items[left - 1].end > address)
+            return &items[left - 1];
+    return NULL;
+}

@@ -1,0 +1,65 @@
+/*
+ * Turns offsets in ELF files into functions, files and lines. See doc/symbols.md.
+ *
+ * Whatever these functions return belongs to the symbolizer and lasts until sym_destroy. Strings
+ * are interned: equal texts have equal pointers. They come from files, so escape them on output.
+ * A symbolizer is for one thread at a time, and holds no descriptor between calls.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbolizer;
+struct sym_object;
+
+/* A binary, as the load map describes it. With no build ID and no size, it cannot be verified. */
+struct sym_identity {
+    const char *path;
+    const char *build_id;    /* hex; NULL or empty if there is none */
+    uint64_t file_size;      /* 0 if not recorded */
+    int64_t mtime;           /* seconds since 1970; counts only beside file_size */
+    const char *archive_dir; /* the experiment's archive directory, or NULL */
+};
+
+struct sym_frame {
+    const char *function; /* demangled, without version or clone suffix; NULL if unknown */
+    const char *file;     /* NULL if unknown */
+    uint32_t line;        /* 0 if unknown */
+    bool inlined;         /* into the next frame */
+};
+
+struct sym_location {
+    uint64_t address;   /* as in the object's symbol table; the file offset if there is no file */
+    size_t frame_count; /* at least 1 */
+    struct sym_frame frames[]; /* innermost first; only the last is not inlined */
+};
+
+/* NULL when out of memory. No other function fails: what cannot be found is unknown. */
+struct symbolizer *sym_create(void);
+void sym_destroy(struct symbolizer *symbolizer);
+
+/*
+ * Equal identities give the same object. Reads nothing yet, and copies the strings.
+ * NULL when out of memory; the functions below take that as an object without names.
+ */
+struct sym_object *sym_open(struct symbolizer *symbolizer, const struct sym_identity *identity);
+
+/*
+ * `file_offset` is pc - vaddr + foffset, and lies in the instruction asked about: for a return
+ * address, subtract 1 first. Answers are cached. Never NULL.
+ */
+const struct sym_location *sym_resolve(struct sym_object *object, uint64_t file_offset);
+
+/*
+ * The function whose symbol covers the offset, or NULL. Reads no DWARF. Unless NULL, it is the
+ * function of sym_resolve's last frame.
+ */
+const char *sym_function(struct sym_object *object, uint64_t file_offset);
+
+/*
+ * What has gone wrong so far, in all objects, for the report's warnings: one line each, naming
+ * the file, without repeats. Lookups add to them, so ask last. NULL past the end.
+ */
+const char *sym_problem(const struct symbolizer *symbolizer, size_t index);

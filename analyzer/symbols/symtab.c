@@ -1,0 +1,122 @@
+#include "analyzer/symbols/symtab.h"
+
+#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/spans.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct symbol {
+    const char *name;
+    const char *readable; /* of the best alias; set by the first lookup */
+    bool local;
+    bool obsolete; /* only programs linked against an older version can call it */
+};
+
+static bool is_function(const GElf_Sym *entry)
+{
+    int type = GELF_ST_TYPE(entry->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && entry->st_shndx != SHN_UNDEF;
+}
+
+static Elf_Data *find_versions(const struct sym_elf *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_GNU_versym)
+            return elf_getdata(section, NULL);
+    return NULL;
+}
+
+static bool is_obsolete(const char *name, Elf_Data *versions, int index)
+{
+    GElf_Versym version;
+    if (versions && gelf_getversym(versions, index, &version))
+        return version & VERSION_HIDDEN;
+    const char *at = strchr(name, '@');
+    return at && at[1] != '@';
+}
+
+/* False if the section is damaged. */
+static bool add_section(struct sym_table *table, struct sym_store *store,
+                        const struct sym_elf *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *entries = elf_getdata(section, NULL);
+    Elf_Data *versions = header->sh_type == SHT_DYNSYM ? find_versions(file) : NULL;
+    bool intact = entries != NULL;
+    GElf_Sym entry;
+    for (int i = 0; entries && gelf_getsym(entries, i, &entry); i++) {
+        if (!is_function(&entry))
+            continue;
+        const char *name = elf_strptr(file->elf, header->sh_link, entry.st_name);
+        intact &= name != NULL;
+        if (!name || !*name)
+            continue;
+        struct symbol symbol = {.name = name,
+                                .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+                                .obsolete = is_obsolete(name, versions, i)};
+        if (!sym_array_add(&table->symbols, &symbol, sizeof symbol) ||
+            !sym_spans_add(&table->spans, entry.st_value, entry.st_value + entry.st_size,
+                           table->symbols.count - 1))
+            store->out_of_memory = true;
+    }
+    return intact;
+}
+
+void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        if (gelf_getshdr(section, &header) &&
+            (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+            !add_section(table, store, file, section, &header))
+            sym_complain(
+                store,
+                sym_format(store, "%s: damaged symbol table; some names are missing", file->path));
+    }
+    sym_spans_sort(&table->spans);
+}
+
+void sym_table_deinit(struct sym_table *table)
+{
+    free(table->symbols.items);
+    free(table->spans.items);
+}
+
+/* Of two names for one function, the one that callers write: `free`, not `cfree` or `__libc_free`.
+ */
+static bool is_more_public(const struct symbol *a, const struct symbol *b)
+{
+    if (a->local != b->local)
+        return b->local;
+    size_t a_underscores = strspn(a->name, "_");
+    size_t b_underscores = strspn(b->name, "_");
+    if (a_underscores != b_underscores)
+        return a_underscores < b_underscores;
+    if (a->obsolete != b->obsolete)
+        return b->obsolete;
+    size_t a_length = sym_base_length(a->name);
+    size_t b_length = sym_base_length(b->name);
+    return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
+}
+
+const char *sym_table_find(struct sym_table *table, struct sym_store *store, uint64_t address)
+{
+    const struct sym_span *first = sym_spans_find(&table->spans, address, NULL);
+    if (!first)
+        return NULL;
+    struct symbol *symbols = table->symbols.items;
+    struct symbol *found = &symbols[first->value];
+    if (found->readable)
+        return found->readable;
+    const struct symbol *best = found;
+    for (const struct sym_span *alias = first;
+         alias && alias->start == first->start && alias->end == first->end;
+         alias = sym_spans_find(&table->spans, address, alias))
+        if (is_more_public(&symbols[alias->value], best))
+            best = &symbols[alias->value];
+    found->readable = sym_readable_name(store, best->name);
+    return found->readable;
+}

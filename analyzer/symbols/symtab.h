@@ -1,0 +1,18 @@
+/* The function symbols of a binary and its debug file. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/store.h"
+
+/* All zero is an empty table. */
+struct sym_table {
+    struct sym_array symbols;
+    struct sym_array spans;
+};
+
+/* Adds .symtab and .dynsym. The file must outlive the table. */
+void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file);
+void sym_table_deinit(struct sym_table *table);
+
+/* The readable name of the function that covers the address, or NULL. */
+const char *sym_table_find(struct sym_table *table, struct sym_store *store, uint64_t address);
