@@ -1,0 +1,8 @@
+ANALYZER_FOLDERS := $(patsubst $(srcdir)/%/,%,$(wildcard $(srcdir)/analyzer/*/ $(srcdir)/analyzer/*/*/)) \
+	experiments experiments/import experiments/pack experiments/read experiments/write
+
+TARGETS += $(BIN)/analyzer
+
+$(BIN)/analyzer: $(call host_objects,$(ANALYZER_FOLDERS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $(filter %.o,$^) $(REQUIRED_LIBS) -lm -o $@

@@ -1,0 +1,35 @@
+/* Users' text made safe to show, and numbers made readable. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* The bytes of the printable UTF-8 character at `text`; 0 for a control character or a byte that
+ * starts no valid character. */
+size_t text_printable_length(const char *text);
+/* The same, but control characters count as valid. */
+size_t text_character_length(const char *text);
+
+/* Writes whatever is not printable as \xHH. */
+void text_print(FILE *file, const char *text);
+/* The columns that text_print fills. */
+size_t text_width(const char *text);
+
+/* Returned by value, so that `text_bytes(n).text` can stand in a printf call. */
+struct short_text {
+    char text[32];
+};
+
+struct short_text text_count(uint64_t count);          /* 1,234,567 */
+struct short_text text_bytes(uint64_t bytes);          /* 1.18 MiB */
+struct short_text text_duration(uint64_t nanoseconds); /* 12.3 ms */
+struct short_text text_percent(double fraction);       /* 12.3% */
+
+static inline const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Digits alone. */
+bool text_parse_count(const char *text, uint64_t *count);

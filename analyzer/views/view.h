@@ -1,0 +1,25 @@
+/* Views. Each registers itself in its own file:
+ *
+ *     ANALYZER_VIEW(leaks, .name = "leaks", .summary = "...", .show = show_leaks);
+ */
+#pragma once
+
+#include "analyzer/support/registry.h"
+#include "analyzer/support/table.h"
+#include "experiments/read/error.h"
+
+/* The model, the user's choices and the output: see report.h. */
+struct report;
+
+struct view {
+    const char *name;
+    const char *summary; /* one line, in lower case */
+    bool skips_replay;   /* it needs only the experiments' paths */
+    /* Optional. Runs before the replay, to add an observer to the model; gives `state`. */
+    void *(*prepare)(struct report *report);
+    bool (*show)(struct report *report, void *state, struct exp_error *error);
+    void (*release)(void *state); /* optional */
+};
+
+#define ANALYZER_VIEW(id, ...) REGISTRY_ADD(analyzer_views, struct view, id, __VA_ARGS__)
+REGISTRY_DECLARE(analyzer_views, struct view);

@@ -1,0 +1,33 @@
+/* Allocation for readers. None of it returns NULL: without memory no report would be right, so
+ * the program says so and ends with status 2. Release everything with free(). */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+_Noreturn void mem_exhausted(void);
+void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+void *mem_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+char *mem_string(const char *string) __attribute__((returns_nonnull));
+char *mem_substring(const char *string, size_t length) __attribute__((returns_nonnull));
+char *mem_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *mem_vformat(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Makes room for, and zeroes, element `count` of an array that only this function allocates. */
+void *mem_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Adds a zeroed element to an array that starts as NULL and 0, and gives its address. */
+#define MEM_APPEND(array, count) \
+    ((array) = mem_grow((array), (count), sizeof(__typeof__(*(array)))), &(array)[(count)++])
+
+/* Owns copies of its strings. Starts zeroed. */
+struct string_list {
+    char **items;
+    size_t count;
+};
+
+void string_list_add(struct string_list *list, const char *string);
+void string_list_clear(struct string_list *list);
