@@ -1,0 +1,35 @@
+/* File access for those who change an experiment from outside its processes. The directory may be
+ * writable by others, so no symbolic link in it is followed and only regular files are opened.
+ * Failures set errno. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Like openat, with close-on-exec; -1 on failure. */
+int exp_open_regular(int directory, const char *name, int flags);
+int exp_open_directory(int directory, const char *name);
+/* Accepts -1, and leaves errno as it is. */
+void exp_close(int file);
+
+/* All of it or failure. Reading past the end is ENODATA. */
+bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset);
+bool exp_read_at(int file, void *bytes, size_t size, uint64_t offset);
+
+/* Calls `visit` with each name in the directory but `.` and `..`, until it returns false. Returns
+ * whether all were visited. */
+bool exp_each_entry(int directory, bool (*visit)(int directory, const char *name, void *context),
+                    void *context);
+
+/* Whether `name` is that of a descendant's or an MPI rank's directory. */
+bool exp_is_member_name(const char *name);
+#define EXP_RANK_PREFIX "M_r"
+
+/* Whether a process holds the lock of this open `control` or `tree` file. Where the file system has
+ * no locks nobody can tell, and the answer is yes. */
+bool exp_has_writer(int file);
+/* The same for either file of a directory. */
+bool exp_is_locked(int directory);
+/* Whether `collect` or any recorded process may still write to the experiment. */
+bool exp_is_being_recorded(int directory);

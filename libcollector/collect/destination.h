@@ -1,0 +1,15 @@
+/* Chooses and creates the experiment's directory. */
+#pragma once
+
+#include "libcollector/collect/options.h"
+
+struct destination {
+    char *name; /* what the user gives to `analyzer`: under MPI, the whole job */
+    char *path; /* absolute: this run's own directory, new and empty */
+    int directory;
+    bool announces; /* of the ranks of a job, only the first names the experiment */
+};
+
+void destination_create(struct destination *destination, const struct options *options);
+/* For a run that never began. */
+void destination_remove(const struct destination *destination);

@@ -1,0 +1,21 @@
+/* Starts the program with the signals and descriptors that `collect` was started with. */
+#pragma once
+
+#include <sys/types.h>
+
+/* Call before opening any file or starting any thread. From here on every signal is blocked. */
+void launch_prepare(void);
+
+/* Searches PATH as a shell does, and exits with 126 or 127 where it would. The caller frees it. */
+char *launch_find_program(const char *name);
+
+/* The program's process, or -1 with errno set. */
+pid_t launch_program(const char *path, char **arguments);
+_Noreturn void launch_fail(const char *name, int error);
+
+/* Gives up our copies of the program's descriptors, but for standard error, so that the other end
+ * of a pipe sees the program close it. */
+void launch_release_descriptors(void);
+
+/* Ends `collect` with the exit status or the signal in `wait_status`. */
+_Noreturn void launch_end_like(int wait_status);

@@ -1,0 +1,145 @@
+#include "libcollector/collect/options.h"
+
+#include "libcollector/collect/message.h"
+#include "libcollector/collect/option_table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_SAMPLE_PERIOD UINT64_C(1000000000)
+#define LONGEST_COMPARED 32
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, LONGEST_COMPARED), columns = strnlen(b, LONGEST_COMPARED);
+    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                 cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    return cost[rows][columns];
+}
+
+static const char *without_dashes(const char *word)
+{
+    return word + strspn(word, "-");
+}
+
+static const char *similar_option(const char *typed)
+{
+    const char *word = without_dashes(typed), *best = NULL;
+    size_t length = strlen(word), best_distance = length < 5 ? 2 : 3;
+    for (const struct option_entry *option = option_table; option->name; option++) {
+        const char *known = without_dashes(option->name);
+        size_t distance = known[1] ? edit_distance(word, known) : SIZE_MAX;
+        if (strcasecmp(word, known) == 0 || (length >= 3 && strncmp(word, known, length) == 0))
+            distance = 0;
+        else if (option->other_word && edit_distance(word, option->other_word) <= 1)
+            distance = 1;
+        if (distance < best_distance) {
+            best = option->name;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+static _Noreturn void reject_option(const char *word)
+{
+    char *name = must_have(strndup(word, strcspn(word, "=")));
+    const char *similar = similar_option(name);
+    if (similar)
+        fail("unknown option '%s'; did you mean '%s'?", name, similar);
+    fail("unknown option '%s'; 'collect --help' lists the options", name);
+}
+
+/* A value may be attached, as in `--depth=8` and `-Hon`. */
+static const struct option_entry *find_option(const char *word, const char **attached)
+{
+    if (strcmp(word, "-h") == 0)
+        word = "--help";
+    else if (strcmp(word, "-V") == 0)
+        word = "--version";
+    for (const struct option_entry *option = option_table; option->name; option++) {
+        size_t length = strlen(option->name);
+        if (strncmp(word, option->name, length) != 0)
+            continue;
+        const char *rest = word + length;
+        bool is_letter = length == 2;
+        if (!*rest)
+            return option;
+        if (option->value && (is_letter ? !similar_option(word) : *rest == '=')) {
+            *attached = is_letter ? rest : rest + 1;
+            return option;
+        }
+    }
+    reject_option(word);
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+    *options = (struct options){.sample_period = DEFAULT_SAMPLE_PERIOD};
+    option_set_parameter(options, "H", "on");
+    int next = 1;
+    while (next < argc && argv[next][0] == '-' && argv[next][1]) {
+        const char *word = argv[next++], *value = NULL;
+        if (strcmp(word, "--") == 0)
+            break;
+        const struct option_entry *option = find_option(word, &value);
+        if (option->value && !value) {
+            if (next == argc)
+                fail("option '%s' needs a value: %s", option->name, option->value);
+            value = argv[next++];
+        }
+        const char *expected = option->apply(options, value);
+        if (expected)
+            fail("bad value '%s' for option '%s': expected %s", value, option->name, expected);
+    }
+    if (next >= argc)
+        fail("no program to run; usage: collect [OPTION...] [--] PROGRAM [ARG...]");
+    options->command = argv + next;
+
+    const char *pause = options_parameter(options, "y"), *marker = options_parameter(options, "l");
+    if (pause && marker && strtol(pause, NULL, 10) == strtol(marker, NULL, 10))
+        fail("options '-y' and '-l' need different signals");
+}
+
+const char *options_parameter(const struct options *options, const char *key)
+{
+    for (size_t i = 0; i < options->parameters.count; i += 2)
+        if (strcmp(options->parameters.items[i], key) == 0)
+            return options->parameters.items[i + 1];
+    return NULL;
+}
+
+char *options_parameter_string(const struct options *options)
+{
+    char *string = NULL;
+    size_t length;
+    FILE *out = must_have(open_memstream(&string, &length));
+    for (size_t i = 0; i < options->parameters.count; i += 2) {
+        const char *value = options->parameters.items[i + 1];
+        if (!value)
+            continue;
+        fprintf(out, "%s:", options->parameters.items[i]);
+        for (; *value; value++)
+            fprintf(out, *value == '%' || *value == ';' ? "%%%02X" : "%c", *value);
+        fputc(';', out);
+    }
+    fclose(out);
+    return must_have(string);
+}

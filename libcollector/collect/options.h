@@ -1,0 +1,37 @@
+/* The command line of `collect`. See doc/collect.md. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum archive_mode { ARCHIVE_OUTSIDE_SYSTEM, ARCHIVE_ALL, ARCHIVE_NONE };
+enum pack_mode { PACK_WHEN_LARGE, PACK_ALWAYS, PACK_NEVER };
+
+struct string_list {
+    const char **items;
+    size_t count;
+};
+
+struct options {
+    char **command; /* the program and its arguments, ended by NULL */
+    const char *name;
+    const char *directory;
+    bool replace;
+    enum archive_mode archive;
+    enum pack_mode pack;
+    uint64_t sample_period; /* nanoseconds between memory samples; 0 for none */
+    uint64_t size_limit;    /* bytes; 0 for none */
+    struct string_list comments;
+    struct string_list modules;
+    /* What the recorded processes are told, as keys and values in turn. */
+    struct string_list parameters;
+};
+
+/* Exits after --help, --version or a mistake. */
+void options_parse(struct options *options, int argc, char **argv);
+
+/* The value of a parameter of doc/format.md, or NULL. */
+const char *options_parameter(const struct options *options, const char *key);
+/* All parameters as one string, which the caller frees. */
+char *options_parameter_string(const struct options *options);

@@ -1,0 +1,70 @@
+#include "libcollector/collect/tree_file.h"
+
+#include "experiments/layout.h"
+#include "experiments/pack/files.h"
+#include "libcollector/collect/message.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MAX_TEXT_SIZE (256 * 1024)
+
+static bool fill(int file, const char *parameters, const char *preload, size_t *size)
+{
+    size_t parameters_size = strlen(parameters) + 1, preload_size = strlen(preload) + 1;
+    *size = sizeof(struct exp_tree) + parameters_size + preload_size;
+    struct exp_tree *content = must_have(calloc(1, *size));
+    memcpy(content->text, parameters, parameters_size);
+    memcpy(content->text + parameters_size, preload, preload_size);
+    bool written = exp_write_at(file, content, *size, 0);
+    free(content);
+    return written;
+}
+
+struct exp_tree *tree_file_create(int directory, const char *parameters, const char *preload)
+{
+    int file = exp_open_regular(directory, EXP_TREE_FILE, O_RDWR | O_CREAT | O_EXCL);
+    if (file < 0)
+        return NULL;
+    /* A file system without locks still records; see exp_has_writer. */
+    fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    size_t size;
+    void *tree = MAP_FAILED;
+    int roster = exp_open_regular(directory, EXP_ROSTER_FILE, O_WRONLY | O_CREAT | O_EXCL);
+    if (roster >= 0 && fill(file, parameters, preload, &size))
+        tree = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    exp_close(roster);
+    exp_close(file);
+    if (tree == MAP_FAILED)
+        return NULL;
+    /* Our own children must not keep the lock. */
+    madvise(tree, size, MADV_DONTFORK);
+    return tree;
+}
+
+void tree_file_start(struct exp_tree *tree, struct exp_clock clock, uint64_t size_limit)
+{
+    tree->clock = clock;
+    tree->start_time = exp_clock_now(&clock);
+    tree->start_unix_seconds = (uint64_t)time(NULL);
+    tree->size_limit = size_limit;
+    __atomic_store_n(&tree->magic, EXP_TREE_MAGIC, __ATOMIC_RELEASE);
+}
+
+char *tree_file_read_preload(const char *experiment)
+{
+    char *path = format_string("%s/" EXP_TREE_FILE, experiment);
+    int file = exp_open_regular(AT_FDCWD, path, O_RDONLY);
+    free(path);
+    if (file < 0)
+        return NULL;
+    char *text = must_have(calloc(1, MAX_TEXT_SIZE + 2));
+    bool read = pread(file, text, MAX_TEXT_SIZE, sizeof(struct exp_tree)) > 0;
+    close(file);
+    char *preload = read ? strdup(text + strlen(text) + 1) : NULL;
+    free(text);
+    return preload;
+}
