@@ -12,7 +12,7 @@
 /* A job holds ranks, which hold descendants. */
 #define MAX_NESTING 2
 
-void exp_close(int file)
+void exp_close_file(int file)
 {
     int saved_errno = errno;
     if (file >= 0)
@@ -75,7 +75,7 @@ bool exp_each_entry(int directory, bool (*visit)(int directory, const char *name
     int copy = exp_open_directory(directory, ".");
     DIR *listing = copy < 0 ? NULL : fdopendir(copy);
     if (!listing) {
-        exp_close(copy);
+        exp_close_file(copy);
         return false;
     }
     bool complete = true;
@@ -105,7 +105,7 @@ static bool file_is_locked(int directory, const char *name)
 {
     int file = exp_open_regular(directory, name, O_RDONLY);
     bool locked = file >= 0 && exp_has_writer(file);
-    exp_close(file);
+    exp_close_file(file);
     return locked;
 }
 
@@ -137,7 +137,7 @@ static bool search_member(int directory, const char *name, void *context)
     int member = exp_is_member_name(name) ? exp_open_directory(directory, name) : -1;
     if (member >= 0)
         search_directory(member, search);
-    exp_close(member);
+    exp_close_file(member);
     return !search->found;
 }
 

@@ -11,7 +11,7 @@
 int exp_open_regular(int directory, const char *name, int flags);
 int exp_open_directory(int directory, const char *name);
 /* Accepts -1, and leaves errno as it is. */
-void exp_close(int file);
+void exp_close_file(int file);
 
 /* All of it or failure. Reading past the end is ENODATA. */
 bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset);

@@ -20,7 +20,7 @@ static bool is(const char *value, const char *word)
     return strcmp(value, word) == 0;
 }
 
-static void list_add(struct string_list *list, const char *item)
+static void list_add(struct word_list *list, const char *item)
 {
     list->items = must_have(reallocarray(list->items, list->count + 1, sizeof *list->items));
     list->items[list->count++] = item;
@@ -28,7 +28,7 @@ static void list_add(struct string_list *list, const char *item)
 
 void option_set_parameter(struct options *options, const char *key, const char *value)
 {
-    struct string_list *list = &options->parameters;
+    struct word_list *list = &options->parameters;
     for (size_t i = 0; i < list->count; i += 2)
         if (is(list->items[i], key)) {
             list->items[i + 1] = value;

@@ -8,7 +8,7 @@
 enum archive_mode { ARCHIVE_OUTSIDE_SYSTEM, ARCHIVE_ALL, ARCHIVE_NONE };
 enum pack_mode { PACK_WHEN_LARGE, PACK_ALWAYS, PACK_NEVER };
 
-struct string_list {
+struct word_list {
     const char **items;
     size_t count;
 };
@@ -22,10 +22,10 @@ struct options {
     enum pack_mode pack;
     uint64_t sample_period; /* nanoseconds between memory samples; 0 for none */
     uint64_t size_limit;    /* bytes; 0 for none */
-    struct string_list comments;
-    struct string_list modules;
+    struct word_list comments;
+    struct word_list modules;
     /* What the recorded processes are told, as keys and values in turn. */
-    struct string_list parameters;
+    struct word_list parameters;
 };
 
 /* Exits after --help, --version or a mistake. */
