@@ -40,12 +40,16 @@ def tidy_commands(name: str, c_flags: list[str]) -> Iterator[Command]:
     if name.startswith(("testsuite/", "examples/")):
         # These programs export functions with no header, and may define _GNU_SOURCE themselves.
         flags = [*flags, "-Wno-missing-prototypes", "-Wno-macro-redefined"]
+    as_cxx = [flag for flag in flags if flag != "-std=gnu11"]
+    as_cxx += ["-xc++", "-std=gnu++17", "-fsized-deallocation"]
     if not name.endswith(".c"):
-        flags = [*flags, "-std=gnu++17", "-fsized-deallocation"]
-        flags.remove("-std=gnu11")
-    yield ["clang-tidy", "--quiet", name, "--", *flags]
-    if "// lib: " in Path(name).read_text(errors="replace"):
-        yield ["clang-tidy", "--quiet", name, "--", *flags, "-DLIB"]
+        flags = as_cxx
+    tidy = ["clang-tidy", "--quiet", name, "--"]
+    yield tidy + flags
+    # A scenario may hold a library too.
+    text = Path(name).read_text(errors="replace")
+    if "// lib: " in text:
+        yield tidy + (as_cxx if "// lib: c++" in text else flags) + ["-DLIB"]
 
 
 def is_test(name: str) -> bool:

@@ -1,0 +1,35 @@
+// what: the program calls abort right after allocating, so no exit handler runs
+// exit: 134
+// expect: mark_work allocs=1000 bytes=64000 leaked_blocks=10 leaked_bytes=640
+// expect: mark_last_words allocs=1 bytes=777 leaked_blocks=1 leaked_bytes=777
+// stack: mark_last_words main
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+NOINLINE void mark_work(int leak)
+{
+    void *p = malloc(64);
+    KEEP(p);
+    if (!leak)
+        free(p);
+    BARRIER();
+}
+NOINLINE void mark_last_words(void)
+{
+    void *p = malloc(777);
+    KEEP(p);
+}
+
+int main(void)
+{
+    CHECK(write(1, "ok\n", 3) == 3);
+    for (int i = 0; i < 1000; i++)
+        mark_work(i % 100 == 0);
+    mark_last_words();
+    abort();
+    return 1;
+}

@@ -1,0 +1,130 @@
+"""Runs the programs of testsuite/scenarios, whose README.md describes the lines at their heads."""
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from harness import (COLLECT, TESTSUITE, compile_program, function_names, report, require_library,
+                     run, stacks_holding, sums, unavailable)
+
+TIME_LIMIT = 30
+SOURCES = sorted((TESTSUITE / "scenarios").glob("[a-z]*.c*"))
+
+
+@dataclass
+class Scenario:
+    source: Path
+    variant: str = ""
+    words: tuple = ()
+
+    def __str__(self):
+        return "-".join(filter(None, [self.source.stem, self.variant]))
+
+    def lines(self, key):
+        found = re.findall(rf"^// {key}: (.*)", self.source.read_text(), re.M)
+        return [line.split() for line in found]
+
+    def all_words(self, key):
+        return [word for line in self.lines(key) for word in line]
+
+    @property
+    def flags(self):
+        return ["-D_GNU_SOURCE", *(word for word in self.words if word.startswith("-"))]
+
+    @property
+    def env(self):
+        return dict(word.split("=", 1) for word in self.words if not word.startswith("-"))
+
+
+def scenarios(prefix=""):
+    for plain in (Scenario(source) for source in SOURCES if source.name.startswith(prefix)):
+        marks = [pytest.mark.racy] if plain.lines("racy") else []
+        for name, *words in plain.lines("variant") or [[""]]:
+            scenario = Scenario(plain.source, name, tuple(words))
+            yield pytest.param(scenario, id=str(scenario), marks=marks)
+
+
+def build(scenario, *flags, compiler=None):
+    for need in scenario.all_words("needs"):
+        if need != "root":
+            require_library(need, *scenario.flags)
+        elif os.geteuid() != 0:
+            unavailable("only root can change its user")
+    for kind in scenario.all_words("lib"):
+        compile_program(scenario.source, *scenario.flags, *flags, "-DLIB", "-shared", "-fPIC",
+                        output=f"lib{scenario.source.stem}.so",
+                        compiler="g++" if kind == "c++" else compiler)
+    program = compile_program(scenario.source, *scenario.flags, *scenario.all_words("build"),
+                              *flags, compiler=compiler)
+    for user in scenario.all_words("setuid"):
+        os.chown(program, int(user), -1)
+        program.chmod(0o4755)
+    return program
+
+
+def execute(scenario, command):
+    result = run(command, status=None, env=scenario.env, timeout=TIME_LIMIT)
+    status = 128 - result.returncode if result.returncode < 0 else result.returncode
+    assert [str(status)] == scenario.all_words("exit"), f"{command[0]}: {result.stderr}"
+    deadline = time.monotonic() + TIME_LIMIT
+    for signal_file in map(Path, scenario.all_words("await")):
+        Path("launcher-ended").touch()
+        while not signal_file.exists():
+            assert time.monotonic() < deadline, f"{signal_file} never appeared"
+            time.sleep(0.01)
+        signal_file.unlink()
+        Path("launcher-ended").unlink()
+    return result
+
+
+def check_report(scenario, heap):
+    excused = scenario.all_words("lossy") if heap["warnings"] else []
+    for function, *pairs in scenario.lines("expect"):
+        wanted = {metric: int(value) for metric, value in (pair.split("=") for pair in pairs)}
+        found = {metric: sums(heap, function)[metric] for metric in wanted}
+        assert function in excused or found == wanted, \
+            f"{function} has {found}, not {wanted}; warnings: {heap['warnings']}"
+    for chain in scenario.lines("stack"):
+        stacks = stacks_holding(heap, chain[0])
+        assert stacks, f"no stack holds {chain[0]}"
+        for names in map(function_names, stacks):
+            rest = iter(names)
+            assert all(name in rest for name in chain), f"{names[:12]} lacks {chain}"
+    for words in scenario.lines("warn"):
+        assert any(" ".join(words) in warning for warning in heap["warnings"]), heap["warnings"]
+
+
+def check(scenario, command, options=(), rounds=1):
+    alone = execute(scenario, command)
+    for number in range(rounds):
+        # A relative name, so that programs that change directory test something.
+        name = f"run-{number}.er" if scenario.lines("await") else "run.er"
+        profiled = execute(scenario, [COLLECT, "-H", "on", *options, "-O", name, *command])
+        assert profiled.stdout == alone.stdout
+        assert "ld.so" not in profiled.stderr
+        check_report(scenario, report(name))
+    return profiled
+
+
+@pytest.mark.parametrize("options", [(), ("-z", "on")], ids=["plain", "packed"])
+@pytest.mark.parametrize("scenario", scenarios())
+def test_scenario(scenario, options, pytestconfig):
+    rounds = pytestconfig.getoption("repeat") if scenario.lines("racy") else 1
+    profiled = check(scenario, [build(scenario)], options, rounds)
+    for words in scenario.lines("says"):
+        assert " ".join(words) in profiled.stderr
+
+
+@pytest.mark.parametrize("compiler, flag", [
+    ("gcc", "-O0"), ("gcc", "-fno-omit-frame-pointer"), ("clang", "-O2")])
+@pytest.mark.parametrize("scenario", scenarios("stack_"))
+def test_stacks_of_other_builds(scenario, compiler, flag):
+    check(scenario, [build(scenario, flag, compiler=compiler)])
+
+
+@pytest.mark.parametrize("scenario", scenarios("untraced_"))
+def test_untraceable_child_is_reported(scenario):
+    check(scenario, ["sh", "-c", '"$0" && echo done', build(scenario)])
