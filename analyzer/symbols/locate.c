@@ -1,5 +1,6 @@
 #include "analyzer/symbols/locate.h"
 
+#include "analyzer/symbols/paths.h"
 #include "experiments/archive.h"
 
 #include <stdlib.h>
@@ -15,12 +16,6 @@ struct wanted {
     const char *build_id;
     uint32_t checksum;
 };
-
-const char *sym_path_beside(struct sym_store *store, const char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    return sym_format(store, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
-}
 
 /* Why the file is not the build that ran, or NULL. */
 static const char *difference(const struct sym_elf *file, const struct sym_identity *identity,
@@ -170,9 +165,8 @@ struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_e
     if (!alternate) {
         /* A relative link starts at the real file, not at its entry in .build-id. */
         char *real = realpath(path, NULL);
-        alternate = open_debug_file(
-            store, link[0] == '/' ? link : sym_path_beside(store, real ? real : path, link),
-            &wanted);
+        alternate =
+            open_debug_file(store, sym_path_beside(store, real ? real : path, link), &wanted);
         free(real);
     }
     if (!alternate)

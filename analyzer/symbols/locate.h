@@ -15,6 +15,3 @@ struct sym_elf *sym_locate_debug_file(struct sym_store *store, const struct sym_
 /* The file into which dwz moved a part of `file`'s DWARF, or NULL. */
 struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_elf *file,
                                      const char *path);
-
-/* `name` in the directory of `path`. */
-const char *sym_path_beside(struct sym_store *store, const char *path, const char *name);

@@ -1,2 +1,4 @@
 SYMBOLS_OBJECTS = $(call host_objects,analyzer/symbols) $(OBJ)/host/experiments/archive.o
-SYMBOLS_LIBS = -ldwarf -lelf -liberty -lzstd -lz
+SYMBOLS_LIBS = $(DWARF_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
+
+$(UNIT)/symbolize: $(SYMBOLS_OBJECTS)

@@ -12,6 +12,11 @@ struct sym_map_slot {
     const void *value;
 };
 
+struct sym_owned_array {
+    struct sym_owned_array *next;
+    struct sym_array array;
+};
+
 struct sym_block {
     struct sym_block *next;
     size_t used;
@@ -78,6 +83,8 @@ bool sym_array_add(struct sym_array *array, const void *item, size_t item_size)
 
 void sym_store_deinit(struct sym_store *store)
 {
+    for (struct sym_owned_array *owned = store->arrays; owned; owned = owned->next)
+        free(owned->array.items);
     for (struct sym_block *block = store->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
@@ -104,6 +111,16 @@ void *sym_allocate(struct sym_store *store, size_t size)
     }
     block->used += size;
     return block->data + block->used - size;
+}
+
+struct sym_array *sym_array_create(struct sym_store *store)
+{
+    struct sym_owned_array *owned = sym_allocate(store, sizeof *owned);
+    if (!owned)
+        return NULL;
+    owned->next = store->arrays;
+    store->arrays = owned;
+    return &owned->array;
 }
 
 const char *sym_intern(struct sym_store *store, const char *text)

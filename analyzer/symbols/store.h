@@ -30,6 +30,7 @@ bool sym_array_add(struct sym_array *array, const void *item, size_t item_size);
 /* All zero is an empty store. */
 struct sym_store {
     struct sym_block *blocks;
+    struct sym_owned_array *arrays;
     struct sym_map strings;
     struct sym_array problems; /* of const char * */
     struct sym_map known_problems;
@@ -40,6 +41,7 @@ void sym_store_deinit(struct sym_store *store);
 
 /* These return NULL when out of memory. The memory is zeroed and lasts as long as the store. */
 void *sym_allocate(struct sym_store *store, size_t size);
+struct sym_array *sym_array_create(struct sym_store *store);
 const char *sym_intern(struct sym_store *store, const char *text);
 const char *sym_format(struct sym_store *store, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,5 +1,6 @@
 #include "analyzer/symbols/symbols.h"
 
+#include "analyzer/symbols/debug_info.h"
 #include "analyzer/symbols/locate.h"
 #include "analyzer/symbols/symtab.h"
 
@@ -21,7 +22,8 @@ struct sym_object {
     struct sym_elf *binary;
     struct sym_elf *debug_file;
     struct sym_table table;
-    struct sym_map locations; /* by file offset */
+    struct sym_debug_info *debug_info; /* opened by the first lookup of a line */
+    struct sym_map locations;          /* by file offset */
 };
 
 static const struct sym_location unknown_location = {.frame_count = 1, .frames = {{0}}};
@@ -37,6 +39,7 @@ void sym_destroy(struct symbolizer *symbolizer)
         return;
     for (struct sym_object *object = symbolizer->objects; object; object = object->next) {
         sym_map_deinit(&object->locations);
+        sym_debug_info_close(object->debug_info);
         sym_table_deinit(&object->table);
         sym_elf_close(object->debug_file);
         sym_elf_close(object->binary);
@@ -98,13 +101,23 @@ const char *sym_function(struct sym_object *object, uint64_t file_offset)
     return sym_table_find(&object->table, object->store, address);
 }
 
+static size_t find_frames(struct sym_object *object, uint64_t address,
+                          struct sym_frame frames[SYM_MAX_FRAMES])
+{
+    if (!object->debug_info)
+        object->debug_info = sym_debug_info_open(object->store, object->binary, object->debug_file,
+                                                 object->identity.path);
+    const char *function = sym_table_find(&object->table, object->store, address);
+    return sym_debug_info_find(object->debug_info, address, function, frames);
+}
+
 static const struct sym_location *look_up(struct sym_object *object, uint64_t file_offset)
 {
     uint64_t address = file_offset;
-    struct sym_frame frames[1] = {{0}};
-    size_t count = 1;
-    if (find_address(object, file_offset, &address))
-        frames[0].function = sym_table_find(&object->table, object->store, address);
+    struct sym_frame frames[SYM_MAX_FRAMES];
+    frames[0] = (struct sym_frame){0};
+    size_t count =
+        find_address(object, file_offset, &address) ? find_frames(object, address, frames) : 1;
     struct sym_location *location =
         sym_allocate(object->store, sizeof *location + count * sizeof *frames);
     if (!location)

@@ -1,0 +1,22 @@
+/* The DWARF of one binary, wherever it lies. Only the units that are asked about get read. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/store.h"
+#include "analyzer/symbols/symbols.h"
+
+enum { SYM_MAX_FRAMES = 513 };
+
+struct sym_debug_info;
+
+/* `debug_file` may be NULL; `path` is where the binary ran from. NULL when out of memory. */
+struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct sym_elf *binary,
+                                           const struct sym_elf *debug_file, const char *path);
+void sym_debug_info_close(struct sym_debug_info *info);
+
+/*
+ * Fills in at least one frame, innermost first, and returns how many. `function` is the symbol
+ * table's name for the last; where that is NULL, DWARF's is taken.
+ */
+size_t sym_debug_info_find(struct sym_debug_info *info, uint64_t address, const char *function,
+                           struct sym_frame frames[SYM_MAX_FRAMES]);

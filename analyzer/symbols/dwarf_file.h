@@ -1,0 +1,35 @@
+/* One file's DWARF, open in libdwarf. The differences between its releases end here. */
+#pragma once
+
+#include "analyzer/symbols/sections.h"
+
+#include <dwarf.h>
+#include <libdwarf.h>
+
+#ifdef DW_LIBDWARF_VERSION
+typedef Dwarf_Obj_Access_Interface_a sym_dwarf_access;
+#else
+typedef Dwarf_Obj_Access_Interface sym_dwarf_access;
+#endif
+
+struct sym_dwarf {
+    struct sym_store *store;
+    const struct sym_elf *elf;
+    struct sym_section sections[SYM_SECTION_COUNT];
+    sym_dwarf_access access;
+    Dwarf_Debug debug; /* NULL if there are no entries that can be read */
+    Dwarf_Error error; /* pass its address to libdwarf, and the result to sym_dwarf_ok */
+    bool complained;
+    struct sym_dwarf *alternate; /* dwz's; borrowed */
+    struct sym_map names;        /* entry_names.c keeps these two, by offset */
+    struct sym_map children;
+};
+
+/* `elf` must outlive the result. NULL if `elf` is NULL, or when out of memory. */
+struct sym_dwarf *sym_dwarf_open(struct sym_store *store, const struct sym_elf *elf, bool split);
+void sym_dwarf_close(struct sym_dwarf *file);
+
+/* Whether a call of libdwarf gave a result. An error becomes the file's problem. */
+bool sym_dwarf_ok(struct sym_dwarf *file, int status);
+/* Only a file's first damage is reported. */
+void sym_dwarf_damaged(struct sym_dwarf *file, const char *detail);

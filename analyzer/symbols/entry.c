@@ -1,0 +1,165 @@
+#include "analyzer/symbols/entry.h"
+
+#include <string.h>
+
+static struct sym_entry entry_if_ok(struct sym_dwarf *file, int status, Dwarf_Die die)
+{
+    return (struct sym_entry){file, sym_dwarf_ok(file, status) ? die : NULL};
+}
+
+struct sym_entry sym_entry_at(struct sym_dwarf *file, uint64_t offset)
+{
+    if (!file || !file->debug)
+        return (struct sym_entry){file, NULL};
+    Dwarf_Die die = NULL;
+    int status = dwarf_offdie_b(file->debug, offset, true, &die, &file->error);
+    return entry_if_ok(file, status, die);
+}
+
+struct sym_entry sym_entry_next_unit(struct sym_dwarf *file)
+{
+    Dwarf_Die die = NULL;
+    Dwarf_Unsigned next;
+    Dwarf_Half type;
+    int status = dwarf_next_cu_header_d(file->debug, true, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                                        NULL, &next, &type, &file->error);
+    if (status == DW_DLV_OK)
+        status = dwarf_siblingof_b(file->debug, NULL, true, &die, &file->error);
+    return entry_if_ok(file, status, die);
+}
+
+struct sym_entry sym_entry_child(struct sym_entry parent)
+{
+    Dwarf_Die die = NULL;
+    int status = dwarf_child(parent.die, &die, &parent.file->error);
+    return entry_if_ok(parent.file, status, die);
+}
+
+struct sym_entry sym_entry_next(struct sym_entry entry)
+{
+    Dwarf_Die die = NULL;
+    int status = dwarf_siblingof_b(entry.file->debug, entry.die, true, &die, &entry.file->error);
+    struct sym_entry next = entry_if_ok(entry.file, status, die);
+    if (next.die && sym_entry_offset(next) <= sym_entry_offset(entry)) {
+        sym_dwarf_damaged(entry.file, "an entry's sibling precedes it");
+        sym_entry_release(next);
+        next.die = NULL;
+    }
+    sym_entry_release(entry);
+    return next;
+}
+
+void sym_entry_release(struct sym_entry entry)
+{
+    if (entry.die)
+        dwarf_dealloc_die(entry.die);
+}
+
+uint64_t sym_entry_offset(struct sym_entry entry)
+{
+    Dwarf_Off offset = 0;
+    sym_dwarf_ok(entry.file, dwarf_dieoffset(entry.die, &offset, &entry.file->error));
+    return offset;
+}
+
+Dwarf_Half sym_entry_tag(struct sym_entry entry)
+{
+    Dwarf_Half tag = 0;
+    sym_dwarf_ok(entry.file, dwarf_tag(entry.die, &tag, &entry.file->error));
+    return tag;
+}
+
+static Dwarf_Attribute find_attribute(struct sym_entry entry, Dwarf_Half name, Dwarf_Half *form)
+{
+    struct sym_dwarf *file = entry.file;
+    Dwarf_Attribute attribute;
+    *form = 0;
+    if (!sym_dwarf_ok(file, dwarf_attr(entry.die, name, &attribute, &file->error)))
+        return NULL;
+    sym_dwarf_ok(file, dwarf_whatform(attribute, form, &file->error));
+    return attribute;
+}
+
+bool sym_is_address_index(Dwarf_Half form)
+{
+    return form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+           (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+static int read_number(Dwarf_Attribute attribute, Dwarf_Half form, Dwarf_Unsigned *number,
+                       Dwarf_Error *error)
+{
+    if (sym_is_address_index(form))
+        return dwarf_get_debug_addr_index(attribute, number, error);
+    switch (form) {
+    case DW_FORM_addr:
+        return dwarf_formaddr(attribute, number, error);
+    case DW_FORM_sdata:
+    case DW_FORM_implicit_const: /* which the old dwarf_formudata rejects */
+        return dwarf_formsdata(attribute, (Dwarf_Signed *)number, error);
+    case DW_FORM_data1:
+    case DW_FORM_data2:
+    case DW_FORM_data4:
+    case DW_FORM_data8:
+    case DW_FORM_udata:
+    case DW_FORM_rnglistx:
+        return dwarf_formudata(attribute, number, error);
+    case DW_FORM_ref_sig8: /* type units hold no code */
+        return DW_DLV_NO_ENTRY;
+    default:
+        return dwarf_global_formref(attribute, number, error);
+    }
+}
+
+struct sym_value sym_entry_value(struct sym_entry entry, Dwarf_Half name)
+{
+    Dwarf_Half form;
+    Dwarf_Attribute attribute = find_attribute(entry, name, &form);
+    if (!attribute)
+        return (struct sym_value){0};
+    Dwarf_Unsigned number;
+    bool ok = sym_dwarf_ok(entry.file, read_number(attribute, form, &number, &entry.file->error));
+    dwarf_dealloc_attribute(attribute);
+    return ok ? (struct sym_value){form, number} : (struct sym_value){0};
+}
+
+struct sym_entry sym_entry_follow(struct sym_entry entry, Dwarf_Half name)
+{
+    struct sym_value target = sym_entry_value(entry, name);
+    if (!target.form)
+        return (struct sym_entry){entry.file, NULL};
+    bool elsewhere = target.form == DW_FORM_GNU_ref_alt || target.form == DW_FORM_ref_sup4 ||
+                     target.form == DW_FORM_ref_sup8;
+    return sym_entry_at(elsewhere ? entry.file->alternate : entry.file, target.number);
+}
+
+static const char *alternate_text(struct sym_entry entry, Dwarf_Half name)
+{
+    struct sym_dwarf *alternate = entry.file->alternate;
+    struct sym_value offset = sym_entry_value(entry, name);
+    if (!alternate || !offset.form)
+        return NULL;
+    struct sym_section *strings = &alternate->sections[SYM_STR];
+    const char *bytes = (const char *)sym_section_bytes(strings);
+    if (bytes && offset.number < strings->size &&
+        memchr(bytes + offset.number, '\0', strings->size - offset.number))
+        return bytes + offset.number;
+    sym_dwarf_damaged(alternate, ".debug_str");
+    return NULL;
+}
+
+const char *sym_entry_text(struct sym_entry entry, Dwarf_Half name)
+{
+    Dwarf_Half form;
+    Dwarf_Attribute attribute = find_attribute(entry, name, &form);
+    if (!attribute)
+        return NULL;
+    const char *text = NULL;
+    char *own;
+    if (form == DW_FORM_GNU_strp_alt || form == DW_FORM_strp_sup)
+        text = alternate_text(entry, name);
+    else if (sym_dwarf_ok(entry.file, dwarf_formstring(attribute, &own, &entry.file->error)))
+        text = own;
+    dwarf_dealloc_attribute(attribute);
+    return text;
+}

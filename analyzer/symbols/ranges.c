@@ -1,0 +1,185 @@
+/* Range lists are decoded here because libdwarf 20210528 fails on those of gcc's split units. */
+#include "analyzer/symbols/ranges.h"
+
+#include "analyzer/symbols/spans.h"
+
+/* Reads give 0 once one has failed. */
+struct cursor {
+    struct sym_dwarf *file;
+    const unsigned char *bytes;
+    uint64_t size;
+    uint64_t offset;
+    bool failed;
+};
+
+struct collector {
+    struct sym_array *spans;
+    const struct sym_bases *bases;
+    uint64_t value;
+};
+
+static struct cursor cursor_at(struct sym_dwarf *file, enum sym_section_id id, uint64_t offset)
+{
+    const unsigned char *bytes = sym_section_bytes(&file->sections[id]);
+    return (struct cursor){file, bytes, bytes ? file->sections[id].size : 0, offset, false};
+}
+
+static uint8_t read_byte(struct cursor *in)
+{
+    if (in->offset < in->size)
+        return in->bytes[in->offset++];
+    sym_dwarf_damaged(in->file, "an address or range list lies outside its section");
+    in->failed = true;
+    return 0;
+}
+
+static uint64_t read_fixed(struct cursor *in, unsigned size)
+{
+    bool big_endian = in->file->elf->image[EI_DATA] == ELFDATA2MSB;
+    uint64_t number = 0;
+    for (unsigned i = 0; i < size && i < sizeof number; i++)
+        number =
+            big_endian ? number << 8 | read_byte(in) : number | (uint64_t)read_byte(in) << 8 * i;
+    return in->failed ? 0 : number;
+}
+
+static uint64_t read_uleb(struct cursor *in)
+{
+    uint64_t number = 0;
+    uint8_t byte = 0x80;
+    for (unsigned shift = 0; (byte & 0x80) && shift < 64; shift += 7) {
+        byte = read_byte(in);
+        number |= (uint64_t)(byte & 0x7f) << shift;
+    }
+    return in->failed ? 0 : number;
+}
+
+static uint64_t indexed_address(const struct sym_bases *bases, uint64_t index)
+{
+    struct cursor in =
+        cursor_at(bases->linked, SYM_ADDR, bases->addresses + index * bases->address_size);
+    return read_fixed(&in, bases->address_size);
+}
+
+static uint64_t address_of(const struct sym_bases *bases, struct sym_value value)
+{
+    return sym_is_address_index(value.form) ? indexed_address(bases, value.number) : value.number;
+}
+
+struct sym_bases sym_bases_of_unit(struct sym_entry root)
+{
+    struct sym_bases bases = {.linked = root.file};
+    dwarf_get_version_of_die(root.die, &bases.version, &bases.offset_size);
+    sym_dwarf_ok(root.file,
+                 dwarf_get_die_address_size(root.die, &bases.address_size, &root.file->error));
+    bases.addresses =
+        sym_entry_value(root, bases.version >= 5 ? DW_AT_addr_base : DW_AT_GNU_addr_base).number;
+    bases.lists = sym_entry_value(root, DW_AT_rnglists_base).number;
+    bases.low_pc = address_of(&bases, sym_entry_value(root, DW_AT_low_pc));
+    return bases;
+}
+
+void sym_bases_enter_split(struct sym_bases *bases, struct sym_entry skeleton,
+                           struct sym_entry split)
+{
+    if (bases->version < 5) {
+        bases->lists = sym_entry_value(skeleton, DW_AT_GNU_ranges_base).number;
+        return;
+    }
+    /* The offsets follow the header of the unit's share of the section. */
+    bases->lists = bases->offset_size == sizeof(uint64_t) ? 20 : 12;
+    Dwarf_Debug_Fission_Per_CU shares = {0};
+    if (sym_dwarf_ok(split.file,
+                     dwarf_get_debugfission_for_die(split.die, &shares, &split.file->error)))
+        bases->lists += shares.pcu_offset[DW_SECT_RNGLISTS];
+}
+
+static void add_range(const struct collector *out, uint64_t start, uint64_t end)
+{
+    if (!sym_is_discarded(start) && !sym_spans_add(out->spans, start, end, out->value))
+        out->bases->linked->store->out_of_memory = true;
+}
+
+static void add_old_list(const struct collector *out, uint64_t offset)
+{
+    const struct sym_bases *bases = out->bases;
+    struct cursor in = cursor_at(bases->linked, SYM_RANGES, bases->lists + offset);
+    uint64_t selects_base = bases->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
+    uint64_t base = bases->low_pc;
+    bool discarded = false;
+    for (;;) {
+        uint64_t start = read_fixed(&in, bases->address_size);
+        uint64_t end = read_fixed(&in, bases->address_size);
+        if (in.failed || (start == 0 && end == 0))
+            return;
+        if (start == selects_base) {
+            base = end;
+            discarded = sym_is_discarded(base);
+        } else if (!discarded) {
+            add_range(out, base + start, base + end);
+        }
+    }
+}
+
+static uint64_t read_address(struct cursor *in, const struct sym_bases *bases, bool indexed)
+{
+    return indexed ? indexed_address(bases, read_uleb(in)) : read_fixed(in, bases->address_size);
+}
+
+static void add_list(const struct collector *out, struct cursor in)
+{
+    const struct sym_bases *bases = out->bases;
+    uint64_t base = bases->low_pc;
+    bool discarded = false;
+    for (uint8_t kind; (kind = read_byte(&in)) != DW_RLE_end_of_list;) {
+        if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
+            base = read_address(&in, bases, kind == DW_RLE_base_addressx);
+            discarded = sym_is_discarded(base);
+        } else if (kind == DW_RLE_offset_pair) {
+            uint64_t start = read_uleb(&in);
+            uint64_t end = read_uleb(&in);
+            if (!discarded)
+                add_range(out, base + start, base + end);
+        } else if (kind == DW_RLE_start_end || kind == DW_RLE_startx_endx) {
+            uint64_t start = read_address(&in, bases, kind == DW_RLE_startx_endx);
+            add_range(out, start, read_address(&in, bases, kind == DW_RLE_startx_endx));
+        } else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length) {
+            uint64_t start = read_address(&in, bases, kind == DW_RLE_startx_length);
+            add_range(out, start, start + read_uleb(&in));
+        } else {
+            sym_dwarf_damaged(in.file, "unknown kind of range");
+            return;
+        }
+    }
+}
+
+static struct cursor find_list(struct sym_dwarf *file, const struct sym_bases *bases,
+                               struct sym_value list)
+{
+    if (list.form != DW_FORM_rnglistx)
+        return cursor_at(file, SYM_RNGLISTS, list.number);
+    struct cursor in =
+        cursor_at(file, SYM_RNGLISTS, bases->lists + list.number * bases->offset_size);
+    uint64_t offset = read_fixed(&in, bases->offset_size);
+    if (!in.failed)
+        in.offset = bases->lists + offset;
+    return in;
+}
+
+void sym_add_ranges(struct sym_array *spans, const struct sym_bases *bases, struct sym_entry entry,
+                    uint64_t value)
+{
+    const struct collector out = {spans, bases, value};
+    struct sym_value high = sym_entry_value(entry, DW_AT_high_pc);
+    struct sym_value list =
+        high.form ? (struct sym_value){0} : sym_entry_value(entry, DW_AT_ranges);
+    if (high.form) {
+        uint64_t start = address_of(bases, sym_entry_value(entry, DW_AT_low_pc));
+        bool absolute = high.form == DW_FORM_addr || sym_is_address_index(high.form);
+        add_range(&out, start, absolute ? address_of(bases, high) : start + high.number);
+    } else if (list.form && bases->version >= 5) {
+        add_list(&out, find_list(entry.file, bases, list));
+    } else if (list.form) {
+        add_old_list(&out, list.number);
+    }
+}

@@ -1,0 +1,128 @@
+#include "analyzer/symbols/sections.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+/* Beyond what deflate can reach, and far beyond what DWARF does. */
+enum { MAX_COMPRESSION_RATIO = 2048 };
+
+static const char *const stems[SYM_SECTION_COUNT] = {
+    [SYM_INFO] = "info",         [SYM_ABBREV] = "abbrev",
+    [SYM_STR] = "str",           [SYM_STR_OFFSETS] = "str_offsets",
+    [SYM_LINE] = "line",         [SYM_LINE_STR] = "line_str",
+    [SYM_ARANGES] = "aranges",   [SYM_ADDR] = "addr",
+    [SYM_CU_INDEX] = "cu_index", [SYM_RANGES] = "ranges",
+    [SYM_RNGLISTS] = "rnglists",
+};
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static void skip_header(struct sym_section *section, size_t header_size, uint32_t compression,
+                        uint64_t size)
+{
+    section->stored += header_size;
+    section->stored_size -= header_size;
+    section->compression = compression;
+    section->size = size;
+    section->damaged = size / MAX_COMPRESSION_RATIO > section->stored_size;
+}
+
+static void read_elf_compression(struct sym_section *section, const struct sym_elf *file,
+                                 Elf_Scn *elf_section)
+{
+    GElf_Chdr header;
+    size_t size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    section->damaged = section->stored_size < size || !gelf_getchdr(elf_section, &header);
+    if (!section->damaged)
+        skip_header(section, size, header.ch_type, header.ch_size);
+}
+
+/* A .zdebug section starts with "ZLIB" and its size. */
+static void read_gnu_compression(struct sym_section *section)
+{
+    enum { MAGIC_SIZE = 4 };
+    uint64_t size;
+    section->damaged = section->stored_size < MAGIC_SIZE + sizeof size;
+    if (section->damaged)
+        return;
+    memcpy(&size, section->stored + MAGIC_SIZE, sizeof size);
+    skip_header(section, MAGIC_SIZE + sizeof size, ELFCOMPRESS_ZLIB, be64toh(size));
+}
+
+static int identify(const char *stem, bool split)
+{
+    for (int id = 0; id < SYM_SECTION_COUNT; id++) {
+        const char *suffix = after_prefix(stem, stems[id]);
+        if (suffix && strcmp(suffix, split && id != SYM_CU_INDEX ? ".dwo" : "") == 0)
+            return id;
+    }
+    return -1;
+}
+
+void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sym_store *store,
+                       const struct sym_elf *file, bool split)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(file->elf, next));) {
+        if (!gelf_getshdr(next, &header) || header.sh_type == SHT_NOBITS || header.sh_size == 0)
+            continue;
+        const char *name = sym_elf_section_name(file, &header);
+        const char *gnu_stem = after_prefix(name, ".zdebug_");
+        const char *stem = gnu_stem ? gnu_stem : after_prefix(name, ".debug_");
+        int id = identify(stem, split);
+        if (id < 0)
+            continue;
+        /* Of several with one name, the last: gcc puts type units before the compilation unit. */
+        struct sym_section *section = &sections[id];
+        *section = (struct sym_section){.name = sym_format(store, ".debug_%s", stem),
+                                        .size = header.sh_size,
+                                        .stored = sym_elf_section_bytes(file, &header),
+                                        .stored_size = header.sh_size};
+        if (!section->stored)
+            section->damaged = true;
+        else if (header.sh_flags & SHF_COMPRESSED)
+            read_elf_compression(section, file, next);
+        else if (gnu_stem)
+            read_gnu_compression(section);
+    }
+}
+
+void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT])
+{
+    for (int id = 0; id < SYM_SECTION_COUNT; id++)
+        free(sections[id].inflated);
+}
+
+static bool inflate_section(struct sym_section *section)
+{
+    section->inflated = malloc(section->size + 1);
+    if (!section->inflated)
+        return false;
+    section->inflated[section->size] = '\0';
+    if (section->compression == ELFCOMPRESS_ZSTD)
+        return ZSTD_decompress(section->inflated, section->size, section->stored,
+                               section->stored_size) == section->size;
+    uLongf size = section->size;
+    return section->compression == ELFCOMPRESS_ZLIB &&
+           uncompress(section->inflated, &size, section->stored, section->stored_size) == Z_OK &&
+           size == section->size;
+}
+
+unsigned char *sym_section_bytes(struct sym_section *section)
+{
+    if (section->compression && !section->inflated && !section->damaged)
+        section->damaged = !inflate_section(section);
+    if (section->damaged)
+        return NULL;
+    return section->compression ? section->inflated : section->stored;
+}

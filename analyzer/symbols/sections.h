@@ -1,0 +1,38 @@
+/* The DWARF sections of an ELF file, each inflated when first needed. */
+#pragma once
+
+#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/store.h"
+
+enum sym_section_id {
+    SYM_INFO,
+    SYM_ABBREV,
+    SYM_STR,
+    SYM_STR_OFFSETS,
+    SYM_LINE,
+    SYM_LINE_STR,
+    SYM_ARANGES,
+    SYM_ADDR,
+    SYM_CU_INDEX,
+    SYM_RANGES,
+    SYM_RNGLISTS,
+    SYM_SECTION_COUNT
+};
+
+struct sym_section {
+    const char *name; /* NULL if the file lacks it */
+    uint64_t size;    /* when inflated */
+    unsigned char *stored;
+    uint64_t stored_size;
+    uint32_t compression; /* ELFCOMPRESS_..., or 0 */
+    unsigned char *inflated;
+    bool damaged;
+};
+
+/* Fills a zeroed array; with `split`, from the sections whose names end in .dwo. */
+void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sym_store *store,
+                       const struct sym_elf *file, bool split);
+void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT]);
+
+/* NULL if the section is absent or cannot be read. */
+unsigned char *sym_section_bytes(struct sym_section *section);

@@ -1,0 +1,225 @@
+#include "analyzer/symbols/unit.h"
+
+#include "analyzer/symbols/entry_names.h"
+#include "analyzer/symbols/lines.h"
+#include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/spans.h"
+
+#include <stdlib.h>
+
+struct sym_unit {
+    struct sym_entry root; /* of the split unit, if there is one */
+    struct sym_bases bases;
+    struct sym_lines lines;
+    struct sym_array functions; /* spans of entry offsets */
+    bool searched_everywhere;
+    struct sym_map calls_by_function; /* arrays of spans of struct call *, by entry offset */
+};
+
+/* An inlined call. Its name and place are read by the first lookup that meets it. */
+struct call {
+    uint64_t offset;
+    struct call *caller; /* NULL if that is the function itself */
+    bool described;
+    uint32_t line;
+    const char *file;
+    const char *callee;
+};
+
+/*
+ * Nearly all functions lie at the top or in namespaces, and most entries are in neither. Those in
+ * types and in other functions are left until an address is not found without them.
+ */
+static bool may_hold_functions(Dwarf_Half tag, bool everywhere)
+{
+    switch (tag) {
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+        return true;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_subprogram:
+    case DW_TAG_inlined_subroutine:
+    case DW_TAG_lexical_block:
+        return everywhere;
+    default:
+        return false;
+    }
+}
+
+static bool within_limit(struct sym_entry entry, int depth)
+{
+    if (depth >= SYM_MAX_NESTING)
+        sym_dwarf_damaged(entry.file, "entries are nested too deeply");
+    return depth < SYM_MAX_NESTING;
+}
+
+/*
+ * A damaged sibling link can lead back into entries already seen, and so repeat the work at every
+ * level. `reached` is the highest offset so far.
+ */
+static bool is_new(struct sym_entry entry, uint64_t *reached)
+{
+    uint64_t offset = sym_entry_offset(entry);
+    if (offset <= *reached) {
+        sym_dwarf_damaged(entry.file, "entries overlap");
+        return false;
+    }
+    *reached = offset;
+    return true;
+}
+
+struct walk {
+    struct sym_unit *unit;
+    struct sym_array *spans;
+    uint64_t reached;
+};
+
+static void add_functions(struct walk *walk, struct sym_entry parent, int depth)
+{
+    for (struct sym_entry entry = sym_entry_child(parent); entry.die;
+         entry = sym_entry_next(entry)) {
+        if (!is_new(entry, &walk->reached))
+            continue;
+        Dwarf_Half tag = sym_entry_tag(entry);
+        if (tag == DW_TAG_subprogram)
+            sym_add_ranges(walk->spans, &walk->unit->bases, entry, walk->reached);
+        if (may_hold_functions(tag, walk->unit->searched_everywhere) && within_limit(entry, depth))
+            add_functions(walk, entry, depth + 1);
+    }
+}
+
+static void index_functions(struct sym_unit *unit)
+{
+    unit->functions.count = 0;
+    add_functions(&(struct walk){.unit = unit, .spans = &unit->functions}, unit->root, 0);
+    sym_spans_sort(&unit->functions);
+}
+
+static const struct sym_span *find_function(struct sym_unit *unit, uint64_t address)
+{
+    const struct sym_span *function = sym_spans_find(&unit->functions, address, NULL);
+    if (function || unit->searched_everywhere)
+        return function;
+    unit->searched_everywhere = true;
+    index_functions(unit);
+    return sym_spans_find(&unit->functions, address, NULL);
+}
+
+static void add_calls(struct walk *walk, struct sym_entry parent, struct call *caller, int depth)
+{
+    for (struct sym_entry entry = sym_entry_child(parent); entry.die;
+         entry = sym_entry_next(entry)) {
+        if (!is_new(entry, &walk->reached) || !within_limit(entry, depth))
+            continue;
+        Dwarf_Half tag = sym_entry_tag(entry);
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+            add_calls(walk, entry, caller, depth + 1);
+        struct call *call =
+            tag == DW_TAG_inlined_subroutine ? sym_allocate(entry.file->store, sizeof *call) : NULL;
+        if (!call)
+            continue;
+        *call = (struct call){.offset = walk->reached, .caller = caller};
+        sym_add_ranges(walk->spans, &walk->unit->bases, entry, (uintptr_t)call);
+        add_calls(walk, entry, call, depth + 1);
+    }
+}
+
+static const struct sym_array *index_calls(struct sym_unit *unit, uint64_t function_offset)
+{
+    struct sym_store *store = unit->root.file->store;
+    struct sym_array *calls = sym_map_get(&unit->calls_by_function, function_offset);
+    if (calls || !(calls = sym_array_create(store)))
+        return calls;
+    store->out_of_memory |= !sym_map_put(&unit->calls_by_function, function_offset, calls);
+    struct sym_entry function = sym_entry_at(unit->root.file, function_offset);
+    if (function.die)
+        add_calls(&(struct walk){.unit = unit, .spans = calls}, function, NULL, 0);
+    sym_entry_release(function);
+    sym_spans_sort(calls);
+    return calls;
+}
+
+static struct call *find_innermost_call(struct sym_unit *unit, uint64_t function_offset,
+                                        uint64_t address)
+{
+    const struct sym_array *calls = index_calls(unit, function_offset);
+    struct call *innermost = NULL;
+    for (const struct sym_span *span = NULL;
+         calls && (span = sym_spans_find(calls, address, span));) {
+        struct call *call = (struct call *)(uintptr_t)span->value;
+        if (!innermost || call->offset > innermost->offset)
+            innermost = call;
+    }
+    return innermost;
+}
+
+static void describe_call(struct sym_unit *unit, struct call *call)
+{
+    call->described = true;
+    struct sym_entry entry = sym_entry_at(unit->root.file, call->offset);
+    if (!entry.die)
+        return;
+    call->callee = sym_entry_name(entry);
+    struct sym_value file = sym_entry_value(entry, DW_AT_call_file);
+    if (file.form)
+        call->file = sym_lines_file(&unit->lines, entry.file->store, file.number);
+    if (call->file)
+        call->line = (uint32_t)sym_entry_value(entry, DW_AT_call_line).number;
+    sym_entry_release(entry);
+}
+
+static const char *name_function(struct sym_unit *unit, uint64_t offset)
+{
+    struct sym_entry entry = sym_entry_at(unit->root.file, offset);
+    const char *name = entry.die ? sym_entry_name(entry) : NULL;
+    sym_entry_release(entry);
+    return name;
+}
+
+size_t sym_unit_find(struct sym_unit *unit, uint64_t address, const char *function,
+                     struct sym_frame frames[SYM_MAX_FRAMES])
+{
+    _Static_assert((int)SYM_MAX_FRAMES > (int)SYM_MAX_NESTING, "a frame for each call, and one");
+    struct sym_frame *frame = frames;
+    sym_lines_find(&unit->lines, unit->root.file->store, address, frame);
+    const struct sym_span *outer = find_function(unit, address);
+    for (struct call *call = outer ? find_innermost_call(unit, outer->value, address) : NULL; call;
+         call = call->caller) {
+        if (!call->described)
+            describe_call(unit, call);
+        frame->function = call->callee;
+        frame->inlined = true;
+        *++frame = (struct sym_frame){.file = call->file, .line = call->line};
+    }
+    frame->function = function || !outer ? function : name_function(unit, outer->value);
+    return (size_t)(frame - frames) + 1;
+}
+
+struct sym_unit *sym_unit_open(struct sym_dwarf *file, uint64_t root_offset,
+                               struct sym_split_files *split_files)
+{
+    struct sym_unit *unit = sym_allocate(file->store, sizeof *unit);
+    if (!unit || !(unit->root = sym_entry_at(file, root_offset)).die)
+        return NULL;
+    unit->bases = sym_bases_of_unit(unit->root);
+    sym_lines_read(&unit->lines, unit->root);
+    struct sym_entry split = sym_split_find(split_files, unit->root);
+    if (split.die) {
+        sym_bases_enter_split(&unit->bases, unit->root, split);
+        sym_entry_release(unit->root);
+        unit->root = split;
+    }
+    index_functions(unit);
+    return unit;
+}
+
+void sym_unit_close(struct sym_unit *unit)
+{
+    sym_entry_release(unit->root);
+    sym_lines_deinit(&unit->lines);
+    free(unit->functions.items);
+    sym_map_deinit(&unit->calls_by_function);
+}
