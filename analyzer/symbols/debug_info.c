@@ -1,9 +1,9 @@
 #include "analyzer/symbols/debug_info.h"
 
-#include "analyzer/symbols/locate.h"
 #include "analyzer/symbols/ranges.h"
 #include "analyzer/symbols/spans.h"
 #include "analyzer/symbols/unit.h"
+#include "experiments/binaries/locate.h"
 
 #include <stdlib.h>
 
@@ -51,11 +51,13 @@ static void scan_roots(struct sym_debug_info *info)
 }
 
 struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct sym_elf *binary,
-                                           const struct sym_elf *debug_file, const char *path)
+                                           const struct sym_elf *debug_file,
+                                           const struct sym_identity *identity)
 {
     struct sym_debug_info *info = sym_allocate(store, sizeof *info);
     if (!info)
         return NULL;
+    const char *path = identity->path;
     info->split_files.binary_path = path;
     info->file = sym_dwarf_open(store, binary, false);
     if (info->file && !info->file->debug && debug_file) {
@@ -64,7 +66,8 @@ struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct
         path = debug_file->path;
     }
     if (info->file && info->file->debug) {
-        info->alternate_elf = sym_locate_alternate(store, info->file->elf, path);
+        info->alternate_elf =
+            sym_locate_alternate(store, info->file->elf, path, identity->archive_dir);
         info->file->alternate = sym_dwarf_open(store, info->alternate_elf, false);
         read_aranges(info);
     }

@@ -1,17 +1,18 @@
 /* The DWARF of one binary, wherever it lies. Only the units that are asked about get read. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
-#include "analyzer/symbols/store.h"
 #include "analyzer/symbols/symbols.h"
+#include "experiments/binaries/elf_file.h"
+#include "experiments/binaries/store.h"
 
 enum { SYM_MAX_FRAMES = 513 };
 
 struct sym_debug_info;
 
-/* `debug_file` may be NULL; `path` is where the binary ran from. NULL when out of memory. */
+/* `debug_file` may be NULL. NULL when out of memory. */
 struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct sym_elf *binary,
-                                           const struct sym_elf *debug_file, const char *path);
+                                           const struct sym_elf *debug_file,
+                                           const struct sym_identity *identity);
 void sym_debug_info_close(struct sym_debug_info *info);
 
 /*

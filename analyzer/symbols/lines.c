@@ -1,8 +1,8 @@
 #include "analyzer/symbols/lines.h"
 
-#include "analyzer/symbols/paths.h"
 #include "analyzer/symbols/ranges.h"
 #include "analyzer/symbols/spans.h"
+#include "experiments/binaries/paths.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* From the linker's names to the programmer's. */
 #pragma once
 
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/store.h"
 
 /* The length of a symbol's name without `@VERSION` and suffixes such as `.cold` or `.part.0`. */
 size_t sym_base_length(const char *symbol);

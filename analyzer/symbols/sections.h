@@ -1,8 +1,8 @@
 /* The DWARF sections of an ELF file, each inflated when first needed. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/elf_file.h"
+#include "experiments/binaries/store.h"
 
 enum sym_section_id {
     SYM_INFO,

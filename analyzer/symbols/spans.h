@@ -1,7 +1,7 @@
 /* Address ranges, which may nest, each with a value: symbols, compilation units or functions. */
 #pragma once
 
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/store.h"
 
 struct sym_span {
     uint64_t start;

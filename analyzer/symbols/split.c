@@ -1,6 +1,6 @@
 #include "analyzer/symbols/split.h"
 
-#include "analyzer/symbols/paths.h"
+#include "experiments/binaries/paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "analyzer/symbols/symbols.h"
 
 #include "analyzer/symbols/debug_info.h"
-#include "analyzer/symbols/locate.h"
 #include "analyzer/symbols/symtab.h"
+#include "experiments/binaries/locate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -80,8 +80,8 @@ static void load(struct sym_object *object)
     if (!object->binary)
         return;
     sym_table_add(&object->table, object->store, object->binary);
-    object->debug_file =
-        sym_locate_debug_file(object->store, object->binary, object->identity.path);
+    object->debug_file = sym_locate_debug_file(object->store, object->binary, object->identity.path,
+                                               object->identity.archive_dir);
     if (object->debug_file)
         sym_table_add(&object->table, object->store, object->debug_file);
 }
@@ -106,7 +106,7 @@ static size_t find_frames(struct sym_object *object, uint64_t address,
 {
     if (!object->debug_info)
         object->debug_info = sym_debug_info_open(object->store, object->binary, object->debug_file,
-                                                 object->identity.path);
+                                                 &object->identity);
     const char *function = sym_table_find(&object->table, object->store, address);
     return sym_debug_info_find(object->debug_info, address, function, frames);
 }

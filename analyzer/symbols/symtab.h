@@ -1,8 +1,8 @@
 /* The function symbols of a binary and its debug file. */
 #pragma once
 
-#include "analyzer/symbols/elf_file.h"
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/elf_file.h"
+#include "experiments/binaries/store.h"
 
 /* All zero is an empty table. */
 struct sym_table {

@@ -1,7 +1,7 @@
-#include "analyzer/symbols/locate.h"
+#include "experiments/binaries/locate.h"
 
-#include "analyzer/symbols/paths.h"
 #include "experiments/archive.h"
+#include "experiments/binaries/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +15,7 @@
 struct wanted {
     const char *build_id;
     uint32_t checksum;
+    const char *archive_dir;
 };
 
 /* Why the file is not the build that ran, or NULL. */
@@ -89,6 +90,14 @@ static struct sym_elf *open_debug_file(struct sym_store *store, const char *path
     return NULL;
 }
 
+static struct sym_elf *search_archive(struct sym_store *store, const char *relative,
+                                      const struct wanted *wanted)
+{
+    if (!wanted->archive_dir || !wanted->archive_dir[0])
+        return NULL;
+    return open_debug_file(store, sym_path_join(store, wanted->archive_dir, relative), wanted);
+}
+
 /* Tries `relative` under the user's debug directories, then under the system's. */
 static struct sym_elf *search_debug_dirs(struct sym_store *store, const char *relative,
                                          const struct wanted *wanted)
@@ -111,15 +120,15 @@ static struct sym_elf *search_by_build_id(struct sym_store *store, const struct 
     const char *id = wanted->build_id;
     if (!id[0])
         return NULL;
-    return search_debug_dirs(store, sym_format(store, ".build-id/%.2s/%s.debug", id, id + 2),
-                             wanted);
+    const char *relative = sym_format(store, ".build-id/%.2s/%s.debug", id, id + 2);
+    struct sym_elf *file = search_archive(store, relative, wanted);
+    return file ? file : search_debug_dirs(store, relative, wanted);
 }
 
 static struct sym_elf *search_by_link(struct sym_store *store, const struct sym_elf *binary,
-                                      const char *path)
+                                      const char *path, struct wanted wanted)
 {
     /* A name, padding, and the checksum. */
-    struct wanted wanted = {.build_id = binary->build_id};
     size_t size;
     const char *link = (const char *)sym_elf_find_section(binary, ".gnu_debuglink", &size);
     if (!link || size <= sizeof wanted.checksum ||
@@ -131,24 +140,25 @@ static struct sym_elf *search_by_link(struct sym_store *store, const struct sym_
     const char *hidden = sym_format(store, ".debug/%s", link);
     if (!beside || !hidden)
         return NULL;
+    struct sym_elf *file = search_archive(store, link, &wanted);
     /* The debug file may have the binary's own name. */
-    struct sym_elf *file =
-        strcmp(beside, path) != 0 ? open_debug_file(store, beside, &wanted) : NULL;
+    if (!file && strcmp(beside, path) != 0)
+        file = open_debug_file(store, beside, &wanted);
     if (!file)
         file = open_debug_file(store, sym_path_beside(store, path, hidden), &wanted);
     return file ? file : search_debug_dirs(store, beside + (beside[0] == '/'), &wanted);
 }
 
 struct sym_elf *sym_locate_debug_file(struct sym_store *store, const struct sym_elf *binary,
-                                      const char *path)
+                                      const char *path, const char *archive_dir)
 {
-    struct sym_elf *file =
-        search_by_build_id(store, &(struct wanted){.build_id = binary->build_id});
-    return file ? file : search_by_link(store, binary, path);
+    const struct wanted wanted = {.build_id = binary->build_id, .archive_dir = archive_dir};
+    struct sym_elf *file = search_by_build_id(store, &wanted);
+    return file ? file : search_by_link(store, binary, path, wanted);
 }
 
 struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_elf *file,
-                                     const char *path)
+                                     const char *path, const char *archive_dir)
 {
     /* A path, and the build ID. */
     size_t size;
@@ -158,7 +168,7 @@ struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_e
         return NULL;
     char build_id[SYM_BUILD_ID_SIZE];
     sym_format_build_id(end + 1, size - (size_t)(end + 1 - bytes), build_id);
-    const struct wanted wanted = {.build_id = build_id};
+    const struct wanted wanted = {.build_id = build_id, .archive_dir = archive_dir};
     const char *link = (const char *)bytes;
 
     struct sym_elf *alternate = search_by_build_id(store, &wanted);

@@ -1,4 +1,4 @@
-#include "analyzer/symbols/elf_file.h"
+#include "experiments/binaries/elf_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

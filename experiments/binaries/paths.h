@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/store.h"
 
 /* `name` if it is absolute or `directory` is NULL, else `name` in that directory. */
 const char *sym_path_join(struct sym_store *store, const char *directory, const char *name);

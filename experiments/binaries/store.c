@@ -1,4 +1,4 @@
-#include "analyzer/symbols/store.h"
+#include "experiments/binaries/store.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "analyzer/symbols/paths.h"
+#include "experiments/binaries/paths.h"
 
 #include <limits.h>
 #include <string.h>
