@@ -21,11 +21,12 @@ check: test-programs
 SANITIZED := $(BUILD)/sanitized
 SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# The same tests, but whenever one runs the analyzer, it is one built under ASan and UBSan.
+# The same tests, but the analyzer and the unit tests are built under ASan and UBSan.
 check-sanitized: test-programs
 	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS='$(LDFLAGS) $(SANITIZER_FLAGS)' \
-		$(SANITIZED)/bin/analyzer
-	$(TEST_ENV) HEAPLEDGER_ANALYZER="$(CURDIR)/$(SANITIZED)/bin/analyzer" $(RUN_TESTS)
+		$(SANITIZED)/bin/analyzer $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
+	$(TEST_ENV) HEAPLEDGER_ANALYZER="$(CURDIR)/$(SANITIZED)/bin/analyzer" \
+		HEAPLEDGER_UNIT="$(CURDIR)/$(SANITIZED)/unit" $(RUN_TESTS)
 
 # FILES limits the linters to those files, named from the top of the source tree.
 lint:
@@ -35,4 +36,8 @@ LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/in
 	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) $(RUBY_CFLAGS) \
 	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD)
 
-.PHONY: test-programs check check-sanitized lint
+# BENCH_FLAGS names sections and options; BENCH_FLAGS=--help lists them.
+bench: all
+	@$(TEST_ENV) $(PYTHON) $(srcdir)/testsuite/bench/run.py $(BENCH_FLAGS)
+
+.PHONY: bench test-programs check check-sanitized lint

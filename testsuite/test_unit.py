@@ -1,5 +1,10 @@
 """Runs the C programs of testsuite/unit."""
+import os
+from pathlib import Path
+
 from harness import BUILD, TESTSUITE, run
+
+UNIT = Path(os.environ.get("HEAPLEDGER_UNIT", BUILD / "unit"))
 
 
 def pytest_generate_tests(metafunc):
@@ -7,4 +12,4 @@ def pytest_generate_tests(metafunc):
 
 
 def test_unit(name):
-    run([BUILD / "unit" / name])
+    run([UNIT / name])

@@ -1,0 +1,130 @@
+"""What the benchmark's sections share: timing commands, and printing figures with their targets."""
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import loads
+from loads import Command
+
+BIN = Path(os.environ.get("HEAPLEDGER_BIN", loads.ROOT / "build" / "bin")).resolve()
+EXPERIMENT = "run.er"
+TIME_LIMIT = 300
+PEERS = ("heaptrack", "heaptrack_print", "gprofng", "valgrind")
+PEER_ADDRESS_SPACE = 8 << 30
+
+
+class Failure(Exception):
+    """A measurement could not be made."""
+
+
+def collect(*options: str) -> Command:
+    """Returns what to put before a command, to record it into EXPERIMENT."""
+    return [str(BIN / "collect"), "-H", "on", *options, "-O", EXPERIMENT]
+
+
+def analyzer(*arguments: str) -> Command:
+    return [str(BIN / "analyzer"), *arguments]
+
+
+def heaptrack() -> Command:
+    """Returns what to put before a command, to record it into peer.zst or peer.gz."""
+    return ["heaptrack", "-o", "peer"]
+
+
+def seconds(command: Command) -> float:
+    """Runs a command under limits, and returns its wall time. Its output is in the file stdout."""
+    if "-O" in command and EXPERIMENT in command:
+        shutil.rmtree(EXPERIMENT, ignore_errors=True)
+    with open("stdout", "wb") as output, tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, env=os.environ | loads.ENV, stdin=subprocess.DEVNULL,
+                                   stdout=output, stderr=errors, start_new_session=True)
+        if command[0] in PEERS:
+            resource.prlimit(process.pid, resource.RLIMIT_AS, (PEER_ADDRESS_SPACE,) * 2)
+        # A timer, since wait() with a timeout polls and would blur short times.
+        limit = threading.Timer(TIME_LIMIT, os.killpg, (process.pid, signal.SIGKILL))
+        limit.start()
+        try:
+            process.wait()
+            elapsed = time.perf_counter() - start
+        finally:
+            limit.cancel()
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode != 0:
+            errors.seek(0)
+            raise Failure(f"{' '.join(command)} ended with {process.returncode} after "
+                          f"{elapsed:.0f} s: {errors.read().decode(errors='replace')[-500:]}")
+    return elapsed
+
+
+def peak_megabytes(command: Command) -> float:
+    """Runs a command and returns its highest resident size."""
+    # Through GNU time, since a child of Python would inherit Python's own high-water mark.
+    seconds(["time", "-f", "%M", "-o", "resident", *command])
+    return int(Path("resident").read_text()) * 1024 / 1e6
+
+
+def view(name: str, experiment: str = EXPERIMENT) -> Any:
+    """Returns the first row of a view, with its totals and warnings, as parsed JSON."""
+    seconds(analyzer(name, "--format", "json", "--limit", "1", experiment))
+    return json.loads(Path("stdout").read_bytes())
+
+
+def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float]]:
+    """Times the commands in turn, reversing their order each round so that drift favours none."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for number in range(rounds):
+        for name in list(commands)[::-1 if number % 2 else 1]:
+            times[name].append(seconds(commands[name]))
+    return times
+
+
+def best_times(commands: Mapping[str, Command], rounds: int) -> dict[str, float]:
+    """Returns each command's least time: other work on the machine only ever adds."""
+    return {name: min(times) for name, times in interleaved(commands, rounds).items()}
+
+
+def lead(alone: float, ours: float, peer: float) -> float:
+    """Returns the time that the peer adds, divided by the time that we add."""
+    return (peer - alone) / max(ours - alone, 0.001)
+
+
+@dataclass
+class Bench:
+    """What a section is given: the size of the run, and the table that it adds its rows to."""
+    scale: float
+    rounds: int
+    rows: list[str] = field(default_factory=list)
+    misses: int = 0
+
+    def size(self, count: int) -> int:
+        return loads.scaled(count, self.scale)
+
+    def load(self, name: str) -> Command:
+        return loads.command(name, self.scale)
+
+    def detail(self, text: str) -> None:
+        """Prints a figure that has no target."""
+        print(f"  {text}", flush=True)
+
+    def at_least(self, measure: str, value: float, target: float, unit: str = "") -> None:
+        self.row(measure, f"{value:.2f}{unit}", f">= {target:g}{unit}", value >= target)
+
+    def at_most(self, measure: str, value: float, target: float, unit: str = "") -> None:
+        self.row(measure, f"{value:.2f}{unit}", f"<= {target:g}{unit}", value <= target)
+
+    def row(self, measure: str, value: str, target: str, passed: bool) -> None:
+        self.rows.append(f"{measure:62}{value:>11}{target:>12}  {'pass' if passed else 'MISS'}")
+        self.misses += not passed
+        self.detail(self.rows[-1])
