@@ -67,7 +67,7 @@ def commands(files: list[Path], c_flags: list[str], scratch: str) -> Iterator[Co
         ([sys.executable, "-m", "mypy", "--strict", "--scripts-are-modules",
           f"--cache-dir={scratch}"], [name for name in written_in("python") if not is_test(name)]),
         (["shellcheck"], written_in("shell")),
-        (["eslint"], written_in("javascript")),
+        (["eslint", "--format", "unix"], written_in("javascript")),
         (["rubocop", "--cache", "false"], written_in("ruby")),
         (["perlcritic", "--quiet"], written_in("perl")),
     ]
@@ -99,6 +99,8 @@ def main() -> int:
     parser.add_argument("--c-flags", type=shlex.split, required=True)
     parser.add_argument("files", nargs="*", type=Path, help="files or folders")
     arguments = parser.parse_args()
+    # Debian's eslint keeps its modules here, where only Debian's own node looks unasked.
+    os.environ.setdefault("NODE_PATH", "/usr/share/nodejs")
     files = tree_files()
     if arguments.files:
         if unknown := [str(path) for path in arguments.files if not path.exists()]:
