@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analyzer/symbols/entry.h"
+#include "analyzer/symbols/line_program.h"
 #include "analyzer/symbols/symbols.h"
 
 /* All zero is an empty table. */
 struct sym_lines {
     struct sym_array files;
-    struct sym_array rows;
-    struct sym_array sequences; /* spans; the value holds the first row and the number of rows */
-    const char *directory;      /* the compiler's, or NULL */
+    struct sym_rows table;
+    const char *directory; /* the compiler's, or NULL */
 };
 
 void sym_lines_read(struct sym_lines *lines, struct sym_entry root);

@@ -22,8 +22,6 @@ static bool is_clone_suffix(const char *text)
     static const char *const kinds[] = {"cold", "part",   "constprop", "isra",        "lto_priv",
                                         "llvm", "__uniq", "__part",    "specialized", "localalias"};
     size_t length = strcspn(text, ".@");
-    if (length > 0 && strspn(text, "0123456789") == length && text[length] == '\0')
-        return true;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (strlen(kinds[i]) == length && memcmp(kinds[i], text, length) == 0)
             return true;
@@ -36,6 +34,11 @@ size_t sym_base_length(const char *symbol)
     while (symbol[length] && symbol[length] != '@' &&
            !(symbol[length] == '.' && is_clone_suffix(symbol + length + 1)))
         length++;
+    /* LLVM numbers the local functions of one name: `parse.12`. */
+    size_t stem = strcspn(symbol, ".");
+    if (stem > 0 && stem + 1 < length &&
+        stem + 1 + strspn(symbol + stem + 1, "0123456789") == length)
+        return stem;
     return length;
 }
 

@@ -1,16 +1,8 @@
 /* Range lists are decoded here because libdwarf 20210528 fails on those of gcc's split units. */
 #include "analyzer/symbols/ranges.h"
 
+#include "analyzer/symbols/cursor.h"
 #include "analyzer/symbols/spans.h"
-
-/* Reads give 0 once one has failed. */
-struct cursor {
-    struct sym_dwarf *file;
-    const unsigned char *bytes;
-    uint64_t size;
-    uint64_t offset;
-    bool failed;
-};
 
 struct collector {
     struct sym_array *spans;
@@ -18,47 +10,11 @@ struct collector {
     uint64_t value;
 };
 
-static struct cursor cursor_at(struct sym_dwarf *file, enum sym_section_id id, uint64_t offset)
-{
-    const unsigned char *bytes = sym_section_bytes(&file->sections[id]);
-    return (struct cursor){file, bytes, bytes ? file->sections[id].size : 0, offset, false};
-}
-
-static uint8_t read_byte(struct cursor *in)
-{
-    if (in->offset < in->size)
-        return in->bytes[in->offset++];
-    sym_dwarf_damaged(in->file, "an address or range list lies outside its section");
-    in->failed = true;
-    return 0;
-}
-
-static uint64_t read_fixed(struct cursor *in, unsigned size)
-{
-    bool big_endian = in->file->elf->image[EI_DATA] == ELFDATA2MSB;
-    uint64_t number = 0;
-    for (unsigned i = 0; i < size && i < sizeof number; i++)
-        number =
-            big_endian ? number << 8 | read_byte(in) : number | (uint64_t)read_byte(in) << 8 * i;
-    return in->failed ? 0 : number;
-}
-
-static uint64_t read_uleb(struct cursor *in)
-{
-    uint64_t number = 0;
-    uint8_t byte = 0x80;
-    for (unsigned shift = 0; (byte & 0x80) && shift < 64; shift += 7) {
-        byte = read_byte(in);
-        number |= (uint64_t)(byte & 0x7f) << shift;
-    }
-    return in->failed ? 0 : number;
-}
-
 static uint64_t indexed_address(const struct sym_bases *bases, uint64_t index)
 {
-    struct cursor in =
-        cursor_at(bases->linked, SYM_ADDR, bases->addresses + index * bases->address_size);
-    return read_fixed(&in, bases->address_size);
+    struct sym_cursor in =
+        sym_cursor_at(bases->linked, SYM_ADDR, bases->addresses + index * bases->address_size);
+    return sym_read_fixed(&in, bases->address_size);
 }
 
 static uint64_t address_of(const struct sym_bases *bases, struct sym_value value)
@@ -103,13 +59,13 @@ static void add_range(const struct collector *out, uint64_t start, uint64_t end)
 static void add_old_list(const struct collector *out, uint64_t offset)
 {
     const struct sym_bases *bases = out->bases;
-    struct cursor in = cursor_at(bases->linked, SYM_RANGES, bases->lists + offset);
+    struct sym_cursor in = sym_cursor_at(bases->linked, SYM_RANGES, bases->lists + offset);
     uint64_t selects_base = bases->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
     uint64_t base = bases->low_pc;
     bool discarded = false;
     for (;;) {
-        uint64_t start = read_fixed(&in, bases->address_size);
-        uint64_t end = read_fixed(&in, bases->address_size);
+        uint64_t start = sym_read_fixed(&in, bases->address_size);
+        uint64_t end = sym_read_fixed(&in, bases->address_size);
         if (in.failed || (start == 0 && end == 0))
             return;
         if (start == selects_base) {
@@ -121,23 +77,24 @@ static void add_old_list(const struct collector *out, uint64_t offset)
     }
 }
 
-static uint64_t read_address(struct cursor *in, const struct sym_bases *bases, bool indexed)
+static uint64_t read_address(struct sym_cursor *in, const struct sym_bases *bases, bool indexed)
 {
-    return indexed ? indexed_address(bases, read_uleb(in)) : read_fixed(in, bases->address_size);
+    return indexed ? indexed_address(bases, sym_read_uleb(in))
+                   : sym_read_fixed(in, bases->address_size);
 }
 
-static void add_list(const struct collector *out, struct cursor in)
+static void add_list(const struct collector *out, struct sym_cursor in)
 {
     const struct sym_bases *bases = out->bases;
     uint64_t base = bases->low_pc;
     bool discarded = false;
-    for (uint8_t kind; (kind = read_byte(&in)) != DW_RLE_end_of_list;) {
+    for (uint8_t kind; (kind = sym_read_byte(&in)) != DW_RLE_end_of_list;) {
         if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
             base = read_address(&in, bases, kind == DW_RLE_base_addressx);
             discarded = sym_is_discarded(base);
         } else if (kind == DW_RLE_offset_pair) {
-            uint64_t start = read_uleb(&in);
-            uint64_t end = read_uleb(&in);
+            uint64_t start = sym_read_uleb(&in);
+            uint64_t end = sym_read_uleb(&in);
             if (!discarded)
                 add_range(out, base + start, base + end);
         } else if (kind == DW_RLE_start_end || kind == DW_RLE_startx_endx) {
@@ -145,7 +102,7 @@ static void add_list(const struct collector *out, struct cursor in)
             add_range(out, start, read_address(&in, bases, kind == DW_RLE_startx_endx));
         } else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length) {
             uint64_t start = read_address(&in, bases, kind == DW_RLE_startx_length);
-            add_range(out, start, start + read_uleb(&in));
+            add_range(out, start, start + sym_read_uleb(&in));
         } else {
             sym_dwarf_damaged(in.file, "unknown kind of range");
             return;
@@ -153,14 +110,14 @@ static void add_list(const struct collector *out, struct cursor in)
     }
 }
 
-static struct cursor find_list(struct sym_dwarf *file, const struct sym_bases *bases,
-                               struct sym_value list)
+static struct sym_cursor find_list(struct sym_dwarf *file, const struct sym_bases *bases,
+                                   struct sym_value list)
 {
     if (list.form != DW_FORM_rnglistx)
-        return cursor_at(file, SYM_RNGLISTS, list.number);
-    struct cursor in =
-        cursor_at(file, SYM_RNGLISTS, bases->lists + list.number * bases->offset_size);
-    uint64_t offset = read_fixed(&in, bases->offset_size);
+        return sym_cursor_at(file, SYM_RNGLISTS, list.number);
+    struct sym_cursor in =
+        sym_cursor_at(file, SYM_RNGLISTS, bases->lists + list.number * bases->offset_size);
+    uint64_t offset = sym_read_fixed(&in, bases->offset_size);
     if (!in.failed)
         in.offset = bases->lists + offset;
     return in;

@@ -1,0 +1,21 @@
+/* Runs the program that encodes a unit's line table. */
+#pragma once
+
+#include "analyzer/symbols/dwarf_file.h"
+
+struct sym_row {
+    uint64_t address;
+    uint32_t file;
+    uint32_t line;
+};
+
+/* All zero is empty; free the items of both. */
+struct sym_rows {
+    struct sym_array rows;
+    struct sym_array sequences; /* spans; the value holds the first row and the number of rows */
+};
+
+/* `offset` is in .debug_line. */
+void sym_rows_read(struct sym_rows *table, struct sym_dwarf *file, uint64_t offset);
+/* NULL if no sequence holds the address. */
+const struct sym_row *sym_rows_find(const struct sym_rows *table, uint64_t address);
