@@ -12,7 +12,7 @@
 /* A job holds ranks, which hold descendants. */
 #define MAX_NESTING 2
 
-void exp_close_file(int file)
+void exp_close_own(int file)
 {
     int saved_errno = errno;
     if (file >= 0)
@@ -56,7 +56,7 @@ bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset)
     return true;
 }
 
-bool exp_read_at(int file, void *bytes, size_t size, uint64_t offset)
+bool exp_read_whole(int file, void *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
         ssize_t step = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
@@ -75,7 +75,7 @@ bool exp_each_entry(int directory, bool (*visit)(int directory, const char *name
     int copy = exp_open_directory(directory, ".");
     DIR *listing = copy < 0 ? NULL : fdopendir(copy);
     if (!listing) {
-        exp_close_file(copy);
+        exp_close_own(copy);
         return false;
     }
     bool complete = true;
@@ -105,7 +105,7 @@ static bool file_is_locked(int directory, const char *name)
 {
     int file = exp_open_regular(directory, name, O_RDONLY);
     bool locked = file >= 0 && exp_has_writer(file);
-    exp_close_file(file);
+    exp_close_own(file);
     return locked;
 }
 
@@ -137,7 +137,7 @@ static bool search_member(int directory, const char *name, void *context)
     int member = exp_is_member_name(name) ? exp_open_directory(directory, name) : -1;
     if (member >= 0)
         search_directory(member, search);
-    exp_close_file(member);
+    exp_close_own(member);
     return !search->found;
 }
 

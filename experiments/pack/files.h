@@ -11,11 +11,11 @@
 int exp_open_regular(int directory, const char *name, int flags);
 int exp_open_directory(int directory, const char *name);
 /* Accepts -1, and leaves errno as it is. */
-void exp_close_file(int file);
+void exp_close_own(int file);
 
 /* All of it or failure. Reading past the end is ENODATA. */
 bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset);
-bool exp_read_at(int file, void *bytes, size_t size, uint64_t offset);
+bool exp_read_whole(int file, void *bytes, size_t size, uint64_t offset);
 
 /* Calls `visit` with each name in the directory but `.` and `..`, until it returns false. Returns
  * whether all were visited. */

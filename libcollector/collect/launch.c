@@ -91,7 +91,7 @@ static bool looks_like_text(const char *path)
     char head[128];
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? -1 : read(file, head, sizeof head);
-    exp_close_file(file);
+    exp_close_own(file);
     return length >= 0 && !memchr(head, '\0', (size_t)length);
 }
 
@@ -160,7 +160,7 @@ void launch_release_descriptors(void)
     }
     int listing = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     exp_each_entry(listing, close_if_inherited, NULL);
-    exp_close_file(listing);
+    exp_close_own(listing);
 }
 
 void launch_end_like(int wait_status)
