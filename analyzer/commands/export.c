@@ -15,8 +15,7 @@ static enum command_status run_export(char **arguments, struct exp_error *error)
         return STATUS_ERROR;
     }
     struct suggestion suggestion = {.typed = arguments[0]};
-    REGISTRY_FOR_EACH(analyzer_exports, format)
-    {
+    for (REGISTRY_ENTRIES(analyzer_exports, format)) {
         if (strcmp((*format)->name, arguments[0]) == 0)
             return command_run(*format, "export ", arguments + 1, error);
         suggestion_consider(&suggestion, (*format)->name);

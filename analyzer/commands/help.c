@@ -49,19 +49,19 @@ void help_print(const struct command *command, const char *prefix,
            command->usage, command->summary);
     struct string_list entries = {0};
     if (is_main) {
-        REGISTRY_FOR_EACH(analyzer_views, view)
-        add_entry(&entries, (*view)->name, (*view)->summary);
+        for (REGISTRY_ENTRIES(analyzer_views, view))
+            add_entry(&entries, (*view)->name, (*view)->summary);
         print_entries("Views", &entries, true);
     }
     print_options(options);
     if (is_main) {
-        REGISTRY_FOR_EACH(analyzer_verbs, verb)
-        add_entry(&entries, (*verb)->name, (*verb)->summary);
+        for (REGISTRY_ENTRIES(analyzer_verbs, verb))
+            add_entry(&entries, (*verb)->name, (*verb)->summary);
         print_entries("Verbs (see analyzer VERB --help)", &entries, true);
     }
     if (strcmp(command->name, "export") == 0) {
-        REGISTRY_FOR_EACH(analyzer_exports, format)
-        add_entry(&entries, (*format)->name, (*format)->summary);
+        for (REGISTRY_ENTRIES(analyzer_exports, format))
+            add_entry(&entries, (*format)->name, (*format)->summary);
         print_entries("Formats (see analyzer export FORMAT --help)", &entries, true);
     }
 }

@@ -10,9 +10,9 @@ static enum command_status dispatch(char **arguments, struct exp_error *error)
         puts("analyzer (Heapledger) " HEAPLEDGER_VERSION);
         return STATUS_DONE;
     }
-    REGISTRY_FOR_EACH(analyzer_verbs, verb)
-    if (strcmp((*verb)->name, first) == 0)
-        return command_run(*verb, "", arguments + 1, error);
+    for (REGISTRY_ENTRIES(analyzer_verbs, verb))
+        if (strcmp((*verb)->name, first) == 0)
+            return command_run(*verb, "", arguments + 1, error);
     return command_run(&show_command, "", arguments, error);
 }
 

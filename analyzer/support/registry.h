@@ -11,5 +11,8 @@
     extern const type *const list##_begin[] __asm__("__start_" #list) __attribute__((weak)); \
     extern const type *const list##_end[] __asm__("__stop_" #list) __attribute__((weak))
 
-#define REGISTRY_FOR_EACH(list, entry) \
-    for (__typeof__(&list##_begin[0]) entry = list##_begin; (entry) != list##_end; (entry)++)
+/* `for (REGISTRY_ENTRIES(list, entry))` visits each `*entry`, in no particular order. */
+#define REGISTRY_ENTRIES(list, entry)                    \
+    __typeof__ (&list##_begin[0])(entry) = list##_begin; \
+    (entry) != list##_end;                               \
+    (entry)++

@@ -27,5 +27,5 @@ void exp_code_map_destroy(struct exp_code_map *map);
 /* NULL if nothing covered `address` at that time. Reads on if the file may have grown. */
 const struct exp_region *exp_code_map_find(struct exp_code_map *map, uint64_t address,
                                            uint64_t time);
-/* The first time after `time` at which code was unmapped, or EXP_TIME_NEVER. */
+/* The first time from `time` on at which code was unmapped, or EXP_TIME_NEVER. */
 uint64_t exp_code_map_next_unmap(const struct exp_code_map *map, uint64_t time);

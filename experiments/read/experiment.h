@@ -3,8 +3,8 @@
 #pragma once
 
 #include "experiments/control.h"
-#include "experiments/read/memory.h"
 #include "experiments/read/profile.h"
+#include "experiments/read/string_set.h"
 #include "experiments/read/xml.h"
 
 #define EXP_TIME_NEVER UINT64_MAX
@@ -33,6 +33,7 @@ struct exp_process {
     /* Without a `control` file, the start and the end are filled in from the log. */
     struct exp_control control;
     bool has_control;
+    bool has_started;     /* its log has the `run` event */
     bool running;         /* it could still write at the last refresh */
     struct exp_stop stop; /* its own or the tree's, whichever came first */
 };
@@ -42,10 +43,11 @@ struct experiment {
     int rank;                       /* of an MPI job, or EXP_NO_RANK */
     struct exp_process **processes; /* the first process first; a refresh only appends */
     size_t process_count;
-    struct exp_tree *tree;     /* without its text; NULL if there is none */
-    bool live;                 /* still being recorded at the last refresh */
-    uint64_t refresh_time;     /* the clock just before that refresh, if live */
-    struct string_list damage; /* a sentence for each thing that readers had to skip */
+    struct exp_tree *tree;      /* without its text; NULL if there is none */
+    bool live;                  /* still being recorded at the last refresh */
+    uint64_t refresh_time;      /* the clock just before that refresh, if live */
+    struct string_set lineages; /* numbered like `processes` */
+    struct string_set damage;   /* a sentence for each thing that readers had to skip */
 };
 
 /* The experiments that `path` stands for: the ranks of an MPI job in order, or else itself. */

@@ -1,0 +1,216 @@
+#include "experiments/read/process.h"
+
+#include "experiments/layout.h"
+#include "experiments/read/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct exp_process *exp_process_create(struct experiment *experiment, const char *lineage)
+{
+    struct exp_process *process = mem_zeroed(1, sizeof *process);
+    process->experiment = experiment;
+    process->index = experiment->process_count;
+    process->lineage = mem_string(lineage);
+    process->directory = *lineage ? mem_format("%s/%s" EXP_SUFFIX, experiment->path, lineage)
+                                  : mem_string(experiment->path);
+    process->command = "";
+    return process;
+}
+
+void exp_process_destroy(struct exp_process *process)
+{
+    for (size_t i = 0; i < process->log_count; i++)
+        free(process->log[i]);
+    for (size_t i = 0; i < process->profile_count; i++)
+        exp_profile_deinit(&process->profiles[i]);
+    free(process->log);
+    free(process->profiles);
+    free(process->directory);
+    free(process->lineage);
+    free(process);
+}
+
+const char *exp_log_attribute(const struct exp_process *process, const char *element,
+                              const char *attribute)
+{
+    const char *value = NULL;
+    for (size_t i = 0; !value && i < process->log_count; i++)
+        if (strcmp(process->log[i]->name, element) == 0)
+            value = exp_attribute(process->log[i], attribute);
+    return value;
+}
+
+const struct exp_element *exp_log_next_event(const struct exp_process *process, const char *kind,
+                                             size_t *position)
+{
+    while (*position < process->log_count) {
+        const struct exp_element *element = process->log[(*position)++];
+        if (strcmp(element->name, "event") == 0 && exp_attribute_is(element, "kind", kind))
+            return element;
+    }
+    return NULL;
+}
+
+static char *decode_parameter(const char *value)
+{
+    char *decoded = mem_substring(value, strcspn(value, ";")), *to = decoded;
+    for (const char *from = decoded; *from; to++) {
+        bool semicolon = strncmp(from, "%3B", 3) == 0;
+        size_t length = semicolon || strncmp(from, "%25", 3) == 0 ? 3 : 1;
+        *to = semicolon ? ';' : *from;
+        from += length;
+    }
+    *to = '\0';
+    return decoded;
+}
+
+char *exp_parameter(const struct exp_process *process, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *item = exp_log_attribute(process, "process", "params"); item && *item;) {
+        if (strncmp(item, key, length) == 0 && item[length] == ':')
+            return decode_parameter(item + length + 1);
+        item = strchrnul(item, ';');
+        item += *item == ';';
+    }
+    return NULL;
+}
+
+const struct exp_profile *exp_find_profile(const struct exp_process *process, const char *name)
+{
+    for (size_t i = 0; i < process->profile_count; i++)
+        if (process->profiles[i].name && strcmp(process->profiles[i].name, name) == 0)
+            return &process->profiles[i];
+    return NULL;
+}
+
+static void note_event(struct exp_process *process, const struct exp_element *event)
+{
+    uint64_t time = exp_attribute_time(event, "tstamp");
+    if (exp_attribute_is(event, "kind", "run") && !process->has_started) {
+        process->has_started = true;
+        process->run_time = time;
+    }
+    if (process->has_control)
+        return;
+    process->control.start_time = process->run_time;
+    bool exits = exp_attribute_is(event, "kind", "exit");
+    if (exits || exp_attribute_is(event, "kind", "exec_start")) {
+        process->control.end = exits ? EXP_END_EXIT : EXP_END_EXEC;
+        process->control.end_time = process->run_time + time;
+    }
+}
+
+static void take_log_element(void *context, struct exp_element *element)
+{
+    struct exp_process *process = context;
+    if (exp_profiles_absorb(&process->profiles, &process->profile_count, element)) {
+        free(element);
+        return;
+    }
+    *MEM_APPEND(process->log, process->log_count) = element;
+    if (strcmp(element->name, "event") == 0) {
+        note_event(process, element);
+    } else if (strcmp(element->name, "experiment") == 0) {
+        uint64_t version = exp_attribute_number(element, "heapledger", 0);
+        process->format_version = version > UINT32_MAX ? UINT32_MAX : (uint32_t)version;
+    } else if (strcmp(element->name, "process") == 0) {
+        process->pid = (uint32_t)exp_attribute_number(element, "pid", process->pid);
+        process->parent_pid = (uint32_t)exp_attribute_number(element, "ppid", process->parent_pid);
+        if (element->text[0])
+            process->command = element->text;
+    }
+}
+
+bool exp_read_state(struct experiment *experiment, const char *directory, const char *name,
+                    uint32_t magic, void *state, size_t size, bool *locked)
+{
+    *locked = false;
+    int file = exp_open_in(directory, name);
+    if (file < 0) {
+        if (errno != ENOENT)
+            exp_note_damage(experiment, "%s/%s: %s", directory, name, exp_open_failure());
+        return false;
+    }
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    *locked = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    memset(state, 0, size);
+    bool whole = exp_read_at(file, state, size, 0) == size;
+    exp_close_file(file);
+    uint32_t found;
+    memcpy(&found, state, sizeof found);
+    if (found && (!whole || found != magic))
+        exp_note_damage(experiment, "%s/%s: damaged; ignored", directory, name);
+    return whole && found == magic;
+}
+
+/* A stop whose time is not set yet is still being written. */
+static void consider_stop(struct exp_process *process, const struct exp_stop *stop)
+{
+    if (stop->reason && stop->time && (!process->stop.reason || stop->time < process->stop.time))
+        process->stop = *stop;
+}
+
+/* -t ends the span whether or not a writer was there to notice. */
+static void consider_duration(struct exp_process *process)
+{
+    char *span = exp_parameter(process, "t");
+    const char *dash = span ? strchr(span, '-') : NULL;
+    uint64_t length = dash ? strtoull(dash + 1, NULL, 10) : 0;
+    free(span);
+    struct exp_stop stop = {.reason = EXP_STOP_DURATION, .time = process->run_time + length};
+    uint64_t seen_until =
+        process->running ? process->experiment->refresh_time : process->control.end_time;
+    if (length && seen_until > stop.time)
+        consider_stop(process, &stop);
+}
+
+static bool read_log(struct exp_process *process, bool supervised, struct exp_error *error)
+{
+    char *path = mem_format("%s/" EXP_LOG_FILE, process->directory);
+    bool whole = exp_xml_read(path, &process->log_offset, take_log_element, process, error);
+    if (whole && !process->has_started && !process->profile_count)
+        whole = exp_fail(error, "%s: describes no run", path);
+    free(path);
+    if (process->format_version > EXP_FORMAT_VERSION)
+        return exp_fail(error,
+                        "%s: recorded in format version %u, but this analyzer reads up to "
+                        "version %d; use a newer Heapledger",
+                        process->directory, process->format_version, EXP_FORMAT_VERSION);
+    if (!process->has_started && (supervised || process->running)) {
+        process->running = true; /* its files are being created */
+        return true;
+    }
+    if (whole)
+        return true;
+    if (process->index == 0 && !process->has_started && !process->experiment->tree)
+        return false;
+    exp_note_damage(process->experiment, "%s", error->message);
+    return true;
+}
+
+bool exp_process_refresh(struct exp_process *process, bool supervised, struct exp_error *error)
+{
+    struct experiment *experiment = process->experiment;
+    struct exp_control control;
+    if (exp_read_state(experiment, process->directory, EXP_CONTROL_FILE, EXP_CONTROL_MAGIC,
+                       &control, sizeof control, &process->running)) {
+        process->control = control;
+        process->has_control = true;
+    }
+    if (!read_log(process, supervised, error))
+        return false;
+
+    char *sample = exp_parameter(process, "sample");
+    process->sample_bytes = sample ? strtoull(sample, NULL, 10) : 0;
+    free(sample);
+
+    consider_stop(process, &process->control.stop);
+    if (experiment->tree)
+        consider_stop(process, &experiment->tree->stop);
+    consider_duration(process);
+    return true;
+}

@@ -1,0 +1,14 @@
+/* Inside the reader: one process's log and control file. */
+#pragma once
+
+#include "experiments/read/experiment.h"
+
+struct exp_process *exp_process_create(struct experiment *experiment, const char *lineage);
+void exp_process_destroy(struct exp_process *process);
+/* Reads what is new. `supervised` says that `collect` still runs. */
+bool exp_process_refresh(struct exp_process *process, bool supervised, struct exp_error *error);
+
+/* Reads `tree` or `control`, whose first word is `magic`; false if there is no such file.
+ * `*locked` is found out first, so the state of an unlocked file is its writer's last. */
+bool exp_read_state(struct experiment *experiment, const char *directory, const char *name,
+                    uint32_t magic, void *state, size_t size, bool *locked);
