@@ -1,5 +1,5 @@
 ANALYZER_FOLDERS := $(patsubst $(srcdir)/%/,%,$(wildcard $(srcdir)/analyzer/*/ $(srcdir)/analyzer/*/*/)) \
-	experiments experiments/import experiments/pack experiments/read experiments/write
+	experiments experiments/binaries experiments/import experiments/pack experiments/read experiments/write
 
 TARGETS += $(BIN)/analyzer
 
