@@ -87,7 +87,8 @@ static enum mtrace_status decode_prolog_v2(struct mtrace_decoder *decoder, struc
     prolog->pid = take_string(&cursor);
     prolog->surplus = take_rest(&cursor);
     if (cursor.overrun && !outer->overrun)
-        return refuse(decoder, "impossible prolog length %" PRIu32 ": its fields need more", length);
+        return refuse(decoder, "impossible prolog length %" PRIu32 ": its fields need more",
+                      length);
     return finish(decoder, outer);
 }
 
@@ -249,8 +250,8 @@ enum mtrace_status mtrace_decode_entry(struct mtrace_decoder *decoder, struct mt
     if (entry->tag != MTRACE_EXTENSION)
         return decode_fields(decoder, &cursor, mtrace_fields_of(entry->tag), entry);
 
-    if (entry->widths < 4)
+    if (entry->widths <= MTRACE_EXTENSION_HEAD)
         return refuse(decoder, "impossible length %u of an extension entry", entry->widths);
-    entry->extension = take_bytes(&cursor, entry->widths - 3);
+    entry->extension = take_bytes(&cursor, entry->widths - MTRACE_EXTENSION_HEAD);
     return finish(decoder, &cursor);
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define MTRACE_START_WORD UINT32_C(0xfff04711)
 #define MTRACE_MAX_PROLOG_SIZE 65535
@@ -12,6 +13,8 @@
 #define MTRACE_MAX_NAME_LENGTH 255
 #define MTRACE_INDEX_COUNT 65536
 #define MTRACE_MICROSECONDS 1000000
+/* The tag and the length, which that length includes. */
+#define MTRACE_EXTENSION_HEAD 3
 /* The longest gap that `dt` holds, in microseconds. */
 #define MTRACE_MAX_DT (UINT64_C(4096) * MTRACE_MICROSECONDS - 1)
 
@@ -20,6 +23,11 @@ struct mtrace_bytes {
     const uint8_t *data;
     size_t length;
 };
+
+static inline struct mtrace_bytes mtrace_bytes_of(const char *string)
+{
+    return (struct mtrace_bytes){(const uint8_t *)string, strlen(string)};
+}
 
 enum mtrace_flag {
     MTRACE_FLAG_64_BIT = 1,
@@ -88,6 +96,16 @@ struct mtrace_entry {
     uint64_t field[MTRACE_FIELD_COUNT]; /* MTRACE_DT is in plain microseconds */
     struct mtrace_bytes extension;      /* subtag and payload */
 };
+
+static inline bool mtrace_is_block(enum mtrace_tag tag)
+{
+    return tag >= MTRACE_ALLOC && tag <= MTRACE_FREE;
+}
+
+static inline bool mtrace_is_carrier(enum mtrace_tag tag)
+{
+    return tag >= MTRACE_CARRIER_ALLOC && tag <= MTRACE_CARRIER_FREE;
+}
 
 #define MTRACE_FIELD(name) (1u << MTRACE_##name)
 

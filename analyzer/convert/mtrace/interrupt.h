@@ -1,0 +1,11 @@
+/* Waiting that the user can break off, so that a command can still finish its output. */
+#pragma once
+
+#include <stdbool.h>
+
+/* From now on SIGINT, SIGTERM and SIGHUP do not end the program: they end every mtrace_wait. */
+void mtrace_catch_interrupts(void);
+
+/* Waits until `descriptor` (or -1) has one of poll's `events`, or for `milliseconds` (or -1).
+ * False once the user has broken off. */
+bool mtrace_wait(int descriptor, short events, int milliseconds);
