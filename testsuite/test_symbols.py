@@ -39,7 +39,8 @@ def symbolize(offsets, *arguments, **options):
 
 def code(binary):
     """Returns the addresses of .text, and its file offsets."""
-    found = re.search(r"\.text +PROGBITS +(\w+) (\w+) (\w+)", run(["readelf", "-SW", binary]).stdout)
+    sections = run(["readelf", "-SW", binary]).stdout
+    found = re.search(r"\.text +PROGBITS +(\w+) (\w+) (\w+)", sections)
     address, offset, size = (int(number, 16) for number in found.groups())
     return range(address, address + size), range(offset, offset + size)
 
@@ -79,7 +80,8 @@ def assert_like_llvm(binary, reference=None, step=1):
 def build_sample(compiler="g++", *flags, other_compiler=None, output="sample"):
     common = ["-O2", "-g", *flags]
     run([require(compiler), *common, "-c", SAMPLE, "-o", "first.o"])
-    run([require(other_compiler or compiler), *common, "-DOTHER_UNIT", "-c", SAMPLE, "-o", "other.o"])
+    run([require(other_compiler or compiler), *common, "-DOTHER_UNIT",
+         "-c", SAMPLE, "-o", "other.o"])
     run([compiler, *common, "first.o", "other.o", "-o", output])
     return Path(output).absolute()
 

@@ -117,7 +117,7 @@ struct sym_value sym_entry_value(struct sym_entry entry, Dwarf_Half name)
     Dwarf_Attribute attribute = find_attribute(entry, name, &form);
     if (!attribute)
         return (struct sym_value){0};
-    Dwarf_Unsigned number;
+    Dwarf_Unsigned number = 0;
     bool ok = sym_dwarf_ok(entry.file, read_number(attribute, form, &number, &entry.file->error));
     dwarf_dealloc_attribute(attribute);
     return ok ? (struct sym_value){form, number} : (struct sym_value){0};

@@ -82,7 +82,7 @@ static const char *map_file(struct sym_elf *file)
 
 static const char *read_headers(struct sym_elf *file)
 {
-    if (memcmp(file->image, ELFMAG, SELFMAG) != 0)
+    if (!file->image || memcmp(file->image, ELFMAG, SELFMAG) != 0)
         return "not an ELF file";
     elf_version(EV_CURRENT);
     file->elf = elf_memory((char *)file->image, file->size);
