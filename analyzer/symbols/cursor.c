@@ -32,6 +32,13 @@ uint64_t sym_read_fixed(struct sym_cursor *in, uint64_t size)
     return in->failed ? 0 : number;
 }
 
+uint64_t sym_read_length(struct sym_cursor *in, unsigned *offset_size)
+{
+    uint64_t length = sym_read_fixed(in, sizeof(uint32_t));
+    *offset_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
+    return length == UINT32_MAX ? sym_read_fixed(in, sizeof(uint64_t)) : length;
+}
+
 static uint64_t read_leb(struct sym_cursor *in, bool is_signed)
 {
     uint64_t number = 0;

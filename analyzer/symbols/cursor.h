@@ -17,6 +17,8 @@ uint64_t sym_cursor_ahead(struct sym_cursor *in, uint64_t size);
 
 uint8_t sym_read_byte(struct sym_cursor *in);
 uint64_t sym_read_fixed(struct sym_cursor *in, uint64_t size);
+/* The length that starts a unit or table. It also tells the size of the offsets there. */
+uint64_t sym_read_length(struct sym_cursor *in, unsigned *offset_size);
 uint64_t sym_read_uleb(struct sym_cursor *in);
 /* In two's complement. */
 uint64_t sym_read_sleb(struct sym_cursor *in);

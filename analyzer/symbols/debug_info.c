@@ -1,5 +1,6 @@
 #include "analyzer/symbols/debug_info.h"
 
+#include "analyzer/symbols/cursor.h"
 #include "analyzer/symbols/ranges.h"
 #include "analyzer/symbols/spans.h"
 #include "analyzer/symbols/unit.h"
@@ -11,30 +12,44 @@ struct sym_debug_info {
     struct sym_dwarf *file;
     struct sym_elf *alternate_elf;
     struct sym_split_files split_files;
-    struct sym_array spans; /* of the offsets of the units' roots */
+    struct sym_array spans; /* of the offsets of the units' headers */
     bool scanned_roots;
     struct sym_array units; /* of struct sym_unit * */
     struct sym_map units_by_offset;
 };
 
+static void read_arange_set(struct sym_debug_info *info, struct sym_cursor in, uint64_t start,
+                            unsigned offset_size)
+{
+    uint64_t version = sym_read_fixed(&in, sizeof(uint16_t));
+    uint64_t unit = sym_read_fixed(&in, offset_size);
+    uint8_t address_size = sym_read_byte(&in);
+    uint8_t segment_size = sym_read_byte(&in);
+    if (version != 2 || segment_size != 0 || address_size == 0)
+        return;
+    uint64_t pair_size = 2 * address_size;
+    in.offset += (pair_size - (in.offset - start) % pair_size) % pair_size;
+    while (!in.failed && in.offset + pair_size <= in.size) {
+        uint64_t address = sym_read_fixed(&in, address_size);
+        uint64_t length = sym_read_fixed(&in, address_size);
+        if (!sym_is_discarded(address) &&
+            !sym_spans_add(&info->spans, address, address + length, unit))
+            in.file->store->out_of_memory = true;
+    }
+}
+
+/* dwarf_get_aranges visits the header of every unit, for which all of them must be inflated. */
 static void read_aranges(struct sym_debug_info *info)
 {
-    struct sym_dwarf *file = info->file;
-    Dwarf_Arange *ranges;
-    Dwarf_Signed count;
-    if (!sym_dwarf_ok(file, dwarf_get_aranges(file->debug, &ranges, &count, &file->error)))
-        return;
-    for (Dwarf_Signed i = 0; i < count; i++) {
-        Dwarf_Addr start;
-        Dwarf_Unsigned length;
-        Dwarf_Off root;
-        if (sym_dwarf_ok(file, dwarf_get_arange_info_b(ranges[i], NULL, NULL, &start, &length,
-                                                       &root, &file->error)) &&
-            !sym_is_discarded(start) && !sym_spans_add(&info->spans, start, start + length, root))
-            file->store->out_of_memory = true;
-        dwarf_dealloc(file->debug, ranges[i], DW_DLA_ARANGE);
+    struct sym_cursor in = sym_cursor_at(info->file, SYM_ARANGES, 0);
+    while (in.offset < in.size) {
+        struct sym_cursor set = in;
+        unsigned offset_size;
+        uint64_t length = sym_read_length(&set, &offset_size);
+        set.size = sym_cursor_ahead(&set, length);
+        read_arange_set(info, set, in.offset, offset_size);
+        in.offset = set.size;
     }
-    dwarf_dealloc(file->debug, ranges, DW_DLA_LIST);
     sym_spans_sort(&info->spans);
 }
 
@@ -44,7 +59,11 @@ static void scan_roots(struct sym_debug_info *info)
     info->scanned_roots = true;
     for (struct sym_entry root; (root = sym_entry_next_unit(info->file)).die;) {
         struct sym_bases bases = sym_bases_of_unit(root);
-        sym_add_ranges(&info->spans, &bases, root, sym_entry_offset(root));
+        Dwarf_Off header;
+        Dwarf_Off length;
+        if (sym_dwarf_ok(root.file,
+                         dwarf_die_CU_offset_range(root.die, &header, &length, &root.file->error)))
+            sym_add_ranges(&info->spans, &bases, root, header);
         sym_entry_release(root);
     }
     sym_spans_sort(&info->spans);
@@ -90,22 +109,23 @@ void sym_debug_info_close(struct sym_debug_info *info)
 }
 
 /* Every unit that uses an inline function may claim its one copy; the linker keeps the first. */
-static uint64_t find_root(const struct sym_debug_info *info, uint64_t address)
+static const struct sym_span *find_first(const struct sym_debug_info *info, uint64_t address)
 {
-    uint64_t root = 0;
+    const struct sym_span *first = NULL;
     for (const struct sym_span *span = NULL; (span = sym_spans_find(&info->spans, address, span));)
-        if (!root || span->value < root)
-            root = span->value;
-    return root;
+        if (!first || span->value < first->value)
+            first = span;
+    return first;
 }
 
 static struct sym_unit *find_unit(struct sym_debug_info *info, uint64_t address)
 {
-    uint64_t root = find_root(info, address);
-    if (!root && !info->scanned_roots) {
+    const struct sym_span *span = find_first(info, address);
+    if (!span && !info->scanned_roots) {
         scan_roots(info);
-        root = find_root(info, address);
+        span = find_first(info, address);
     }
+    uint64_t root = span ? sym_entry_root_offset(info->file, span->value) : 0;
     if (!root)
         return NULL;
     struct sym_unit *unit = sym_map_get(&info->units_by_offset, root);

@@ -48,7 +48,8 @@ static int load_section(void *file, section_index index, Dwarf_Small **bytes, in
     struct sym_section *section = exposed_section(file, index);
     if (!section)
         return DW_DLV_NO_ENTRY;
-    *bytes = sym_section_bytes(section);
+    /* Inflating takes most of the time, so entry.c asks for the units as they are needed. */
+    *bytes = sym_section_prefix(section, index - 1 == SYM_INFO ? 0 : section->size);
     if (*bytes)
         return DW_DLV_OK;
     sym_dwarf_damaged(file, section->name);

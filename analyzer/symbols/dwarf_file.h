@@ -20,6 +20,7 @@ struct sym_dwarf {
     Dwarf_Debug debug; /* NULL if there are no entries that can be read */
     Dwarf_Error error; /* pass its address to libdwarf, and the result to sym_dwarf_ok */
     bool complained;
+    uint64_t units_ready;        /* how much of .debug_info is inflated, in whole units */
     struct sym_dwarf *alternate; /* dwz's; borrowed */
     struct sym_map names;        /* entry_names.c keeps these two, by offset */
     struct sym_map children;

@@ -1,5 +1,7 @@
 #include "analyzer/symbols/entry.h"
 
+#include "analyzer/symbols/cursor.h"
+
 #include <string.h>
 
 static struct sym_entry entry_if_ok(struct sym_dwarf *file, int status, Dwarf_Die die)
@@ -7,9 +9,43 @@ static struct sym_entry entry_if_ok(struct sym_dwarf *file, int status, Dwarf_Di
     return (struct sym_entry){file, sym_dwarf_ok(file, status) ? die : NULL};
 }
 
+/* Inflates .debug_info to the end of the unit that holds the offset. */
+static bool prepare_units(struct sym_dwarf *file, uint64_t offset)
+{
+    enum { LONGEST_LENGTH = 12 };
+    struct sym_section *info = &file->sections[SYM_INFO];
+    while (file->units_ready <= offset && file->units_ready < info->size) {
+        const unsigned char *bytes = sym_section_prefix(info, file->units_ready + LONGEST_LENGTH);
+        struct sym_cursor in = {file, bytes, bytes ? info->size : 0, file->units_ready, false};
+        unsigned offset_size;
+        uint64_t length = sym_read_length(&in, &offset_size);
+        uint64_t end = sym_cursor_ahead(&in, length);
+        file->units_ready = in.failed ? info->size : end;
+    }
+    if (sym_section_prefix(info, file->units_ready))
+        return true;
+    sym_dwarf_damaged(file, info->name);
+    return false;
+}
+
+/* libdwarf's function for this crashes unless some other call has loaded the section. */
+uint64_t sym_entry_root_offset(struct sym_dwarf *file, uint64_t offset)
+{
+    if (!prepare_units(file, offset))
+        return 0;
+    struct sym_section *info = &file->sections[SYM_INFO];
+    struct sym_cursor in = {file, sym_section_prefix(info, 0), info->size, offset, false};
+    unsigned offset_size;
+    sym_read_length(&in, &offset_size);
+    if (sym_read_fixed(&in, sizeof(uint16_t)) >= 5 && sym_read_byte(&in) == DW_UT_skeleton)
+        in.offset += sizeof(Dwarf_Sig8);
+    /* The offset of the abbreviations, and the size of an address. */
+    return in.failed ? 0 : in.offset + offset_size + 1;
+}
+
 struct sym_entry sym_entry_at(struct sym_dwarf *file, uint64_t offset)
 {
-    if (!file || !file->debug)
+    if (!file || !file->debug || !prepare_units(file, offset))
         return (struct sym_entry){file, NULL};
     Dwarf_Die die = NULL;
     int status = dwarf_offdie_b(file->debug, offset, true, &die, &file->error);
@@ -18,6 +54,8 @@ struct sym_entry sym_entry_at(struct sym_dwarf *file, uint64_t offset)
 
 struct sym_entry sym_entry_next_unit(struct sym_dwarf *file)
 {
+    if (!prepare_units(file, UINT64_MAX))
+        return (struct sym_entry){file, NULL};
     Dwarf_Die die = NULL;
     Dwarf_Unsigned next;
     Dwarf_Half type;

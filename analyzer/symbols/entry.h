@@ -13,6 +13,8 @@ struct sym_entry {
 };
 
 struct sym_entry sym_entry_at(struct sym_dwarf *file, uint64_t offset);
+/* The offset of the root of the unit whose header is at `offset`; 0 if there is none. */
+uint64_t sym_entry_root_offset(struct sym_dwarf *file, uint64_t offset);
 /* The root of the file's next unit. After the last, the file starts again. */
 struct sym_entry sym_entry_next_unit(struct sym_dwarf *file);
 struct sym_entry sym_entry_child(struct sym_entry parent);

@@ -25,12 +25,8 @@ static const struct sym_row initial_row = {.file = 1, .line = 1};
 static bool read_header(struct machine *machine)
 {
     struct sym_cursor *in = &machine->in;
-    unsigned offset_size = sizeof(uint32_t);
-    uint64_t length = sym_read_fixed(in, offset_size);
-    if (length == UINT32_MAX) {
-        offset_size = sizeof(uint64_t);
-        length = sym_read_fixed(in, offset_size);
-    }
+    unsigned offset_size;
+    uint64_t length = sym_read_length(in, &offset_size);
     in->size = sym_cursor_ahead(in, length);
     uint64_t version = sym_read_fixed(in, sizeof(uint16_t));
     if (version >= 5)

@@ -1,6 +1,7 @@
 #include "analyzer/symbols/sections.h"
 
 #include <endian.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -12,6 +13,7 @@
 
 /* Beyond what deflate can reach, and far beyond what DWARF does. */
 enum { MAX_COMPRESSION_RATIO = 2048 };
+enum { INFLATE_STEP = 128 * 1024 };
 
 static const char *const stems[SYM_SECTION_COUNT] = {
     [SYM_INFO] = "info",         [SYM_ABBREV] = "abbrev",
@@ -97,32 +99,69 @@ void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sy
     }
 }
 
-void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT])
+static void end_stream(struct sym_section *section)
 {
-    for (int id = 0; id < SYM_SECTION_COUNT; id++)
-        free(sections[id].inflated);
+    if (section->stream)
+        inflateEnd(section->stream);
+    free(section->stream);
+    section->stream = NULL;
 }
 
-static bool inflate_section(struct sym_section *section)
+void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT])
 {
-    section->inflated = malloc(section->size + 1);
+    for (int id = 0; id < SYM_SECTION_COUNT; id++) {
+        end_stream(&sections[id]);
+        free(sections[id].inflated);
+    }
+}
+
+static bool start_inflating(struct sym_section *section)
+{
+    section->inflated = calloc(1, section->size + 1);
     if (!section->inflated)
         return false;
-    section->inflated[section->size] = '\0';
-    if (section->compression == ELFCOMPRESS_ZSTD)
+    if (section->compression == ELFCOMPRESS_ZSTD) {
+        section->ready = section->size;
         return ZSTD_decompress(section->inflated, section->size, section->stored,
                                section->stored_size) == section->size;
-    uLongf size = section->size;
-    return section->compression == ELFCOMPRESS_ZLIB &&
-           uncompress(section->inflated, &size, section->stored, section->stored_size) == Z_OK &&
-           size == section->size;
+    }
+    section->stream = calloc(1, sizeof *section->stream);
+    return section->compression == ELFCOMPRESS_ZLIB && section->stream &&
+           inflateInit(section->stream) == Z_OK;
+}
+
+static uInt at_most(uint64_t size, uInt limit)
+{
+    return size < limit ? (uInt)size : limit;
+}
+
+static bool inflate_more(struct sym_section *section)
+{
+    z_stream *stream = section->stream;
+    stream->next_in = section->stored + stream->total_in;
+    stream->avail_in = at_most(section->stored_size - stream->total_in, UINT_MAX);
+    stream->next_out = section->inflated + section->ready;
+    stream->avail_out = at_most(section->size - section->ready, INFLATE_STEP);
+    int status = inflate(stream, Z_NO_FLUSH);
+    section->ready = stream->total_out;
+    if (section->ready < section->size)
+        return status == Z_OK;
+    end_stream(section);
+    return status == Z_OK || status == Z_STREAM_END;
+}
+
+unsigned char *sym_section_prefix(struct sym_section *section, uint64_t size)
+{
+    if (section->compression && !section->inflated && !section->damaged)
+        section->damaged = !start_inflating(section);
+    while (section->stream && !section->damaged && section->ready < size)
+        section->damaged = !inflate_more(section);
+    if (section->damaged)
+        return NULL;
+    return section->compression ? section->inflated : section->stored;
 }
 
 unsigned char *sym_section_bytes(struct sym_section *section)
 {
-    if (section->compression && !section->inflated && !section->damaged)
-        section->damaged = !inflate_section(section);
-    if (section->damaged)
-        return NULL;
-    return section->compression ? section->inflated : section->stored;
+    return sym_section_prefix(section, section->size);
 }

@@ -26,6 +26,8 @@ struct sym_section {
     uint64_t stored_size;
     uint32_t compression; /* ELFCOMPRESS_..., or 0 */
     unsigned char *inflated;
+    uint64_t ready;            /* bytes of `inflated` */
+    struct z_stream_s *stream; /* until all are */
     bool damaged;
 };
 
@@ -36,3 +38,5 @@ void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT]);
 
 /* NULL if the section is absent or cannot be read. */
 unsigned char *sym_section_bytes(struct sym_section *section);
+/* The same, but only the first `size` bytes are sure to be there yet; the rest may read as 0. */
+unsigned char *sym_section_prefix(struct sym_section *section, uint64_t size);

@@ -58,7 +58,7 @@ static bool read_unit_id(struct sym_entry root, Dwarf_Sig8 *id)
 static struct sym_entry find_unit(struct sym_dwarf *file, Dwarf_Sig8 *id)
 {
     struct sym_entry found = {file, NULL};
-    if (!file || !file->debug)
+    if (!file || !file->debug || !sym_section_bytes(&file->sections[SYM_INFO]))
         return found;
     if (file->sections[SYM_CU_INDEX].name) {
         Dwarf_Die die;
