@@ -101,6 +101,7 @@ def assert_qualified(inlined):
 
 @pytest.mark.parametrize("variant", [
     "g++ -gdwarf-2", "g++ -gdwarf-4", "g++ -gdwarf-5", "g++ -gdwarf64", "g++ -flto", "g++ -no-pie",
+    "g++ -O0", "g++ -fdebug-types-section",
     "g++ -gz=zlib", "g++ -gz=zlib-gnu", "g++ -ffunction-sections -Wl,--gc-sections",
     "clang++ -gdwarf-4", "clang++ -gdwarf-5", "clang++ -ffunction-sections -Wl,--gc-sections"])
 def test_lines_and_inlined_calls(variant):
