@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* No payload is larger. */
+#define PACK_MAX_PAYLOAD_SIZE (2 * EXP_CHUNK_MAX_SIZE)
+
 /* Working memory, for one thread at a time. */
 struct pack_codec;
 

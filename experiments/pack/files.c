@@ -1,24 +1,19 @@
 #include "experiments/pack/files.h"
 
+#include "experiments/control.h"
 #include "experiments/layout.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* A job holds ranks, which hold descendants. */
 #define MAX_NESTING 2
-
-void exp_close_own(int file)
-{
-    int saved_errno = errno;
-    if (file >= 0)
-        close(file);
-    errno = saved_errno;
-}
 
 int exp_open_regular(int directory, const char *name, int flags)
 {
@@ -44,6 +39,13 @@ int exp_open_directory(int directory, const char *name)
     return openat(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
 }
 
+struct exp_descriptor_path exp_descriptor_path(int file)
+{
+    struct exp_descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", file);
+    return path;
+}
+
 bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
@@ -58,14 +60,28 @@ bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset)
 
 bool exp_read_whole(int file, void *bytes, size_t size, uint64_t offset)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t step = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (step == 0)
-            errno = ENODATA;
-        if (step <= 0 && errno != EINTR)
+    errno = ENODATA;
+    return exp_read_at(file, bytes, size, offset) == size;
+}
+
+bool exp_append(int file, const struct iovec *parts, int count, uint64_t *end)
+{
+    ssize_t written = pwritev(file, parts, count, (off_t)*end);
+    size_t done = written > 0 ? (size_t)written : 0;
+    uint64_t offset = *end;
+    /* The rest of a short write either succeeds or gives the cause. */
+    for (const struct iovec *part = parts; part < parts + count; offset += part++->iov_len) {
+        size_t skipped = done < part->iov_len ? done : part->iov_len;
+        done -= skipped;
+        if (!exp_write_at(file, (const char *)part->iov_base + skipped, part->iov_len - skipped,
+                          offset + skipped)) {
+            int error = errno;
+            if (ftruncate(file, (off_t)*end) == 0)
+                errno = error;
             return false;
-        done += step > 0 ? (size_t)step : 0;
+        }
     }
+    *end = offset;
     return true;
 }
 
@@ -75,7 +91,7 @@ bool exp_each_entry(int directory, bool (*visit)(int directory, const char *name
     int copy = exp_open_directory(directory, ".");
     DIR *listing = copy < 0 ? NULL : fdopendir(copy);
     if (!listing) {
-        exp_close_own(copy);
+        exp_close_file(copy);
         return false;
     }
     bool complete = true;
@@ -98,14 +114,18 @@ bool exp_is_member_name(const char *name)
 bool exp_has_writer(int file)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(file, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
+    if (fcntl(file, F_OFD_GETLK, &lock) == 0)
+        return lock.l_type != F_UNLCK;
+    struct exp_control control;
+    return exp_read_whole(file, &control, sizeof control, 0) && control.magic == EXP_CONTROL_MAGIC &&
+           (pid_t)control.pid > 0 && (kill((pid_t)control.pid, 0) == 0 || errno == EPERM);
 }
 
 static bool file_is_locked(int directory, const char *name)
 {
     int file = exp_open_regular(directory, name, O_RDONLY);
     bool locked = file >= 0 && exp_has_writer(file);
-    exp_close_own(file);
+    exp_close_file(file);
     return locked;
 }
 
@@ -137,7 +157,7 @@ static bool search_member(int directory, const char *name, void *context)
     int member = exp_is_member_name(name) ? exp_open_directory(directory, name) : -1;
     if (member >= 0)
         search_directory(member, search);
-    exp_close_own(member);
+    exp_close_file(member);
     return !search->found;
 }
 

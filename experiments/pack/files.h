@@ -3,19 +3,28 @@
  * Failures set errno. */
 #pragma once
 
+#include "experiments/read/files.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 /* Like openat, with close-on-exec; -1 on failure. */
 int exp_open_regular(int directory, const char *name, int flags);
 int exp_open_directory(int directory, const char *name);
-/* Accepts -1, and leaves errno as it is. */
-void exp_close_own(int file);
+
+/* A path to what is open, for calls that take one: nothing can swap it for a link. */
+struct exp_descriptor_path {
+    char text[32];
+};
+struct exp_descriptor_path exp_descriptor_path(int file);
 
 /* All of it or failure. Reading past the end is ENODATA. */
 bool exp_write_at(int file, const void *bytes, size_t size, uint64_t offset);
 bool exp_read_whole(int file, void *bytes, size_t size, uint64_t offset);
+/* Writes the parts at `*end` and moves that on; after a failure the file ends at `*end` again. */
+bool exp_append(int file, const struct iovec *parts, int count, uint64_t *end);
 
 /* Calls `visit` with each name in the directory but `.` and `..`, until it returns false. Returns
  * whether all were visited. */
@@ -27,7 +36,7 @@ bool exp_is_member_name(const char *name);
 #define EXP_RANK_PREFIX "M_r"
 
 /* Whether a process holds the lock of this open `control` or `tree` file. Where the file system has
- * no locks nobody can tell, and the answer is yes. */
+ * no locks: whether the process named in `control` exists. */
 bool exp_has_writer(int file);
 /* The same for either file of a directory. */
 bool exp_is_locked(int directory);

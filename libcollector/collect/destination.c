@@ -88,7 +88,7 @@ static unsigned highest_number(const struct options *options)
         open(options->directory ? options->directory : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory >= 0)
         exp_each_entry(directory, note_highest_number, &highest);
-    exp_close_own(directory);
+    exp_close_file(directory);
     return highest;
 }
 
@@ -131,12 +131,12 @@ static bool is_our_job(const char *job, const struct rank *rank)
         bool just_made = exp_each_entry(directory, is_job_file, NULL);
         int file = exp_open_regular(directory, JOB_FILE, O_RDONLY);
         bool is_signed = file >= 0 && read(file, signature, sizeof signature - 1) > 0;
-        exp_close_own(file);
+        exp_close_file(file);
         if (is_signed || !just_made)
             break;
         usleep(SIGNATURE_WAIT_MICROSECONDS);
     }
-    exp_close_own(directory);
+    exp_close_file(directory);
     return strcmp(signature, rank->job) == 0;
 }
 

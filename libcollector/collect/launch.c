@@ -2,6 +2,7 @@
 
 #include "experiments/pack/files.h"
 #include "libcollector/collect/message.h"
+#include "libcollector/collect/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -91,54 +94,70 @@ static bool looks_like_text(const char *path)
     char head[128];
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? -1 : read(file, head, sizeof head);
-    exp_close_own(file);
+    exp_close_file(file);
     return length >= 0 && !memchr(head, '\0', (size_t)length);
 }
 
 /* The system call itself: the `execve` of a collector around us would put its variables back. */
-static _Noreturn void become(const char *path, char **arguments, int report)
+static int execute(const char *path, char **arguments)
 {
-    sigaction(SIGCHLD, &inherited_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     syscall(SYS_execve, path, arguments, environ);
-    int error = errno;
-    _exit(write(report, &error, sizeof error) < 0 ? STATUS_OWN_FAILURE : STATUS_CANNOT_RUN);
+    return errno;
 }
 
-static pid_t spawn(const char *path, char **arguments)
+static int execute_with_shell(const char *path, char **arguments)
 {
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
-        return -1;
-    pid_t child = (pid_t)syscall(SYS_fork);
-    if (child == 0)
-        become(path, arguments, report[1]);
-    int error = errno;
-    close(report[1]);
-    if (child > 0 && read(report[0], &error, sizeof error) == sizeof error) {
-        waitpid(child, NULL, 0);
-        child = -1;
-    }
-    close(report[0]);
-    errno = error;
-    return child;
-}
-
-pid_t launch_program(const char *path, char **arguments)
-{
-    pid_t child = spawn(path, arguments);
-    if (child >= 0 || errno != ENOEXEC || !looks_like_text(path))
-        return child;
     size_t count = 1;
     while (arguments[count])
         count++;
-    char **with_shell = must_have(calloc(count + 2, sizeof *with_shell));
+    char **with_shell = calloc(count + 2, sizeof *with_shell);
+    if (!with_shell)
+        return ENOMEM;
     with_shell[0] = _PATH_BSHELL;
     with_shell[1] = (char *)path;
     memcpy(with_shell + 2, arguments + 1, (count - 1) * sizeof *arguments);
-    child = spawn(_PATH_BSHELL, with_shell);
+    int error = execute(_PATH_BSHELL, with_shell);
     free(with_shell);
-    return child;
+    return error;
+}
+
+static _Noreturn void become(const char *path, char **arguments, int channel)
+{
+    char go;
+    if (read(channel, &go, sizeof go) != sizeof go)
+        _exit(STATUS_OWN_FAILURE);
+    sigaction(SIGCHLD, &inherited_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    int error = execute(path, arguments);
+    if (error == ENOEXEC && looks_like_text(path))
+        error = execute_with_shell(path, arguments);
+    send(channel, &error, sizeof error, MSG_NOSIGNAL);
+    _exit(STATUS_CANNOT_RUN);
+}
+
+bool launch_fork(struct launch *launch, const char *path, char **arguments)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+        return false;
+    /* Not through libc, for the same reason as the exec. */
+    *launch = (struct launch){(pid_t)syscall(SYS_fork), sockets[0]};
+    if (launch->child == 0) {
+        close(sockets[0]);
+        become(path, arguments, sockets[1]);
+    }
+    exp_close_file(sockets[1]);
+    return launch->child > 0;
+}
+
+int launch_exec(const struct launch *launch)
+{
+    int error = 0;
+    send(launch->channel, "", 1, MSG_NOSIGNAL);
+    if (read(launch->channel, &error, sizeof error) > 0)
+        waitpid(launch->child, NULL, 0);
+    close(launch->channel);
+    return error;
 }
 
 static bool close_if_inherited(int directory, const char *name, void *context)
@@ -160,7 +179,11 @@ void launch_release_descriptors(void)
     }
     int listing = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     exp_each_entry(listing, close_if_inherited, NULL);
-    exp_close_own(listing);
+    exp_close_file(listing);
+    /* Each running process costs us a few descriptors. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 void launch_end_like(int wait_status)
@@ -170,11 +193,6 @@ void launch_end_like(int wait_status)
     int number = WTERMSIG(wait_status);
     /* A core file of ours would overwrite the program's. */
     prctl(PR_SET_DUMPABLE, 0);
-    signal(number, SIG_DFL);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
+    relay_suffer(number);
     exit(128 + number);
 }

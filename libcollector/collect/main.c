@@ -1,42 +1,105 @@
 /* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
+#include "experiments/pack/files.h"
 #include "libcollector/collect/calibration.h"
-#include "libcollector/collect/destination.h"
 #include "libcollector/collect/environment.h"
+#include "libcollector/collect/farewell.h"
 #include "libcollector/collect/launch.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/modules.h"
+#include "libcollector/collect/observer.h"
+#include "libcollector/collect/relay.h"
+#include "libcollector/collect/stand_in.h"
 #include "libcollector/collect/tree_file.h"
+#include "libcollector/core/program_probe.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+
+/* gprofng shows each line of it as a comment. */
+#define NOTES_FILE "notes"
+
+static bool write_comments(const struct run *run)
+{
+    const struct word_list *comments = &run->options.comments;
+    if (comments->count == 0)
+        return true;
+    int file =
+        exp_open_regular(run->destination.directory, NOTES_FILE, O_WRONLY | O_CREAT | O_EXCL);
+    bool written = file >= 0;
+    for (size_t i = 0; written && i < comments->count; i++)
+        written = dprintf(file, "%s\n", comments->items[i]) >= 0;
+    exp_close_file(file);
+    return written;
+}
+
+static _Noreturn void abandon(const struct run *run, const char *what, const char *name)
+{
+    int error = errno;
+    destination_remove(&run->destination);
+    fail("%s %s: %s", what, name, strerror(error));
+}
+
+static void create_experiment(struct run *run, enum program_kind kind)
+{
+    environment_leave_outer_run();
+    char *preload = modules_choose(&run->options);
+    run->parameters = options_parameter_string(&run->options);
+    destination_create(&run->destination, &run->options);
+    run->tree = tree_file_create(run->destination.directory, run->parameters, preload);
+    if (!run->tree || !write_comments(run))
+        abandon(run, "cannot write to", run->destination.name);
+    if (!program_kind_rejects_preload(kind))
+        environment_enter_run(run->destination.path, preload);
+    free(preload);
+}
+
+static void start_program(struct run *run, const char *program, enum program_kind kind)
+{
+    struct launch launch;
+    if (!launch_fork(&launch, program, run->options.command))
+        abandon(run, "cannot make a process for", program);
+    run->child = launch.child;
+    if (kind != PROGRAM_TRACEABLE)
+        stand_in_begin(run, program_kind_explanation(kind));
+    int error = launch_exec(&launch);
+    if (error) {
+        destination_remove(&run->destination);
+        launch_fail(program, error);
+    }
+}
 
 int main(int argc, char **argv)
 {
     struct clock_reading first_reading = calibration_begin();
-    struct options options;
-    options_parse(&options, argc, argv);
+    static struct run run;
+    options_parse(&run.options, argc, argv);
     launch_prepare();
-    char *program = launch_find_program(options.command[0]);
-    environment_leave_outer_run();
-    char *preload = modules_choose(&options);
-    struct destination destination;
-    destination_create(&destination, &options);
-    struct exp_tree *tree =
-        tree_file_create(destination.directory, options_parameter_string(&options), preload);
-    if (!tree)
-        fail("cannot write to %s: %s", destination.name, strerror(errno));
-    environment_enter_run(destination.path, preload);
-    tree_file_start(tree, calibration_finish(first_reading), options.size_limit);
-    pid_t child = launch_program(program, options.command);
-    if (child < 0) {
-        int error = errno;
-        destination_remove(&destination);
-        launch_fail(program, error);
-    }
+    char *program = launch_find_program(run.options.command[0]);
+    enum program_kind kind = program_probe(AT_FDCWD, program);
+    create_experiment(&run, kind);
+    struct observer *observer = observer_create(&run, program);
+    struct supervisor *supervisor = supervisor_create(&run, observer_bell(observer));
+    tree_file_start(run.tree, calibration_finish(first_reading), run.options.size_limit);
+    start_program(&run, program, kind);
+    free(program);
+
     launch_release_descriptors();
-    int status;
-    waitpid(child, &status, 0);
-    say("recorded %s; read it with: analyzer %s", destination.name, destination.name);
-    launch_end_like(status);
+    struct witness witness;
+    witness_start(&witness, run.child, argv);
+    supervisor_start(supervisor);
+    observer_start(observer);
+    int wait_status = relay_until_end(run.child, &witness);
+    uint64_t end_time = run_now(&run);
+    witness_dismiss(&witness);
+
+    stand_in_begin(&run, "ended without having loaded the collector, so there is no data");
+    stand_in_end();
+    observer_finish(observer);
+    struct tally tally = supervisor_finish(supervisor, wait_status, end_time);
+    farewell_print(&run, &tally);
+    witness_reap(&witness);
+    launch_end_like(wait_status);
 }

@@ -2,6 +2,7 @@
 
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_values.h"
+#include "libcollector/collect/units.h"
 
 #include <inttypes.h>
 #include <regex.h>
@@ -11,7 +12,7 @@
 
 #define MIN_DEPTH 2
 #define MAX_DEPTH 4096
-#define MIN_SAMPLE_PERIOD UINT64_C(1000000)
+#define MIN_SAMPLE_PERIOD MILLISECOND
 #define QUOTED(text) #text
 #define AS_TEXT(macro) QUOTED(macro)
 
@@ -171,7 +172,7 @@ static const char *apply_size_limit(struct options *options, const char *value)
         options->size_limit = 0;
         return NULL;
     }
-    bool valid = parse_decimal(value, 1 << 20, &options->size_limit) && options->size_limit > 0;
+    bool valid = parse_decimal(value, MEBIBYTE, &options->size_limit) && options->size_limit > 0;
     return valid ? NULL : "a number of megabytes above 0, or none";
 }
 

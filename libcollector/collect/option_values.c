@@ -1,13 +1,13 @@
 #include "libcollector/collect/option_values.h"
 
+#include "libcollector/collect/units.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#define SECOND UINT64_C(1000000000)
 
 struct unit {
     const char *suffix;
@@ -66,9 +66,9 @@ bool parse_decimal(const char *text, uint64_t unit, uint64_t *value)
 
 bool parse_duration(const char *text, uint64_t *nanoseconds)
 {
-    static const struct unit units[] = {{"", SECOND},          {"s", SECOND},
-                                        {"ms", SECOND / 1000}, {"m", 60 * SECOND},
-                                        {"h", 3600 * SECOND},  {NULL, 0}};
+    static const struct unit units[] = {{"", SECOND},         {"s", SECOND},
+                                        {"ms", MILLISECOND},  {"m", 60 * SECOND},
+                                        {"h", 3600 * SECOND}, {NULL, 0}};
     return parse_with_units(text, units, nanoseconds);
 }
 

@@ -2,12 +2,13 @@
 
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_table.h"
+#include "libcollector/collect/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_SAMPLE_PERIOD UINT64_C(1000000000)
+#define DEFAULT_SAMPLE_PERIOD SECOND
 #define LONGEST_COMPARED 32
 
 static size_t smaller(size_t a, size_t b)

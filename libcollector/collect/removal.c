@@ -16,7 +16,7 @@ static bool file_begins_with(int directory, const char *name, const void *mark, 
     char head[1024];
     int file = exp_open_regular(directory, name, O_RDONLY);
     ssize_t length = file < 0 ? -1 : read(file, head, within < sizeof head ? within : sizeof head);
-    exp_close_own(file);
+    exp_close_file(file);
     return length > 0 && memmem(head, (size_t)length, mark, mark_size);
 }
 
@@ -70,7 +70,7 @@ bool remove_entry(int directory, const char *name)
     int inner = exp_open_directory(directory, name);
     bool removed =
         inner >= 0 && remove_contents(inner, false) && unlinkat(directory, name, AT_REMOVEDIR) == 0;
-    exp_close_own(inner);
+    exp_close_file(inner);
     return removed || errno == ENOENT;
 }
 
@@ -95,7 +95,7 @@ static bool is_idle_descendant(int directory, const char *name, void *context)
     (void)context;
     int member = name[0] == '_' ? exp_open_directory(directory, name) : -1;
     bool idle = member < 0 || !exp_is_being_recorded(member);
-    exp_close_own(member);
+    exp_close_file(member);
     return idle;
 }
 

@@ -1,7 +1,13 @@
 TARGETS += $(BIN)/collect
 
-COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments/pack)
+COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments experiments/binaries \
+	experiments/pack experiments/write) \
+	$(patsubst %,$(OBJ)/host/%.o,libcollector/core/program_probe \
+		experiments/read/error experiments/read/files experiments/read/memory experiments/read/xml)
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ $(ZSTD_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ \
+		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
+
+$(UNIT)/codec: $(patsubst %,$(OBJ)/host/experiments/pack/%.o,codec columns)

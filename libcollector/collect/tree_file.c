@@ -36,8 +36,8 @@ struct exp_tree *tree_file_create(int directory, const char *parameters, const c
     int roster = exp_open_regular(directory, EXP_ROSTER_FILE, O_WRONLY | O_CREAT | O_EXCL);
     if (roster >= 0 && fill(file, parameters, preload, &size))
         tree = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    exp_close_own(roster);
-    exp_close_own(file);
+    exp_close_file(roster);
+    exp_close_file(file);
     if (tree == MAP_FAILED)
         return NULL;
     /* Our own children must not keep the lock. */

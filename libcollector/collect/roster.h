@@ -1,0 +1,24 @@
+/* Follows `roster`, in which each recorded process announces itself. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct roster_entry {
+    uint32_t pid;
+    char lineage[NAME_MAX + 1];
+    char directory[NAME_MAX + 1]; /* relative to the top directory; "." for the first process */
+};
+
+struct roster {
+    int file;
+    uint64_t offset; /* of the buffer's start */
+    size_t length, used;
+    char buffer[4096];
+};
+
+void roster_open(struct roster *roster, int top);
+/* False when there is no further whole line for now. Malformed lines are skipped. */
+bool roster_next(struct roster *roster, struct roster_entry *entry);

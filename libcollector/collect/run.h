@@ -1,0 +1,20 @@
+/* What the parts of `collect` know of the run. Constant once the program has started. */
+#pragma once
+
+#include "experiments/control.h"
+#include "libcollector/collect/destination.h"
+
+#include <sys/types.h>
+
+struct run {
+    struct options options;
+    struct destination destination;
+    struct exp_tree *tree;
+    char *parameters;
+    pid_t child;
+};
+
+static inline uint64_t run_now(const struct run *run)
+{
+    return exp_clock_now(&run->tree->clock);
+}

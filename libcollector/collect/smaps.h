@@ -1,0 +1,28 @@
+/* Reads a process's resident memory from /proc. */
+#pragma once
+
+#include "experiments/memory_sample.h"
+
+#include <stdbool.h>
+
+/* Paths as /proc shows them; see smaps_spelling. */
+struct smaps_subject {
+    uint32_t pid;
+    const char *control;    /* its `control` file, which proves that `pid` is still this image */
+    const char *experiment; /* ends in a slash, as does the next */
+    const char *libraries;
+};
+
+struct smaps_reading {
+    struct exp_memory_sample sample; /* the sizes and `range_count` are filled in */
+    struct exp_memory_range ranges[2 * EXP_MEMORY_MAX_RANGES];
+};
+
+/* False if the process cannot be read, or has ended or called exec. */
+bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *reading);
+
+/* The resident size alone, at almost no cost to the process; 0 if unknown. */
+uint64_t smaps_glance(uint32_t pid);
+
+/* `directory` and a slash, as /proc spells them, for the caller to free. */
+char *smaps_spelling(const char *directory);

@@ -1,0 +1,19 @@
+/* A thread that does rounds of work, and sleeps on a doorbell between them. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct worker {
+    uint32_t *bell;
+    uint64_t (*round)(void *context); /* returns the nanoseconds that it may then sleep */
+    void *context;
+    bool started, stopping;
+    pthread_t thread;
+};
+
+/* Fill in the first three members. If no thread can be had, no round is done. */
+void worker_start(struct worker *worker);
+/* Waits for the round in progress. */
+void worker_stop(struct worker *worker);
