@@ -1,0 +1,79 @@
+"""An experiment's binary files, read without the analyzer, and waiting for things to happen."""
+import fcntl
+import struct
+import time
+from collections import namedtuple
+from pathlib import Path
+
+BLOCK = 16384
+PACKET = 56
+Control = namedtuple("Control", "pid start_time end_time end end_status")
+Sample = namedtuple("Sample", "time pid flags parts ranges lineage")
+PARTS = ("break", "anonymous", "stacks", "files", "shared", "profiler")
+END_EXIT, END_EXEC, END_SIGNAL = 1, 2, 3
+
+
+def wait_until(condition, limit=60):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + limit
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
+    return value
+
+
+def process_folders(experiment):
+    return [Path(experiment), *sorted(Path(experiment).glob("_*.er"))]
+
+
+def is_locked(path):
+    with open(path, "rb") as file:
+        lock = fcntl.fcntl(file, fcntl.F_OFD_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0))
+    return struct.unpack_from("h", lock)[0] != fcntl.F_UNLCK
+
+
+def wait_for_writers(experiment):
+    """Waits until neither collect nor any process can write."""
+    files = [*Path(experiment).glob("tree"), *Path(experiment).glob("**/control")]
+    wait_until(lambda: not any(map(is_locked, files)))
+
+
+def control(folder):
+    return Control(*struct.unpack_from("<4xIQQII", (Path(folder) / "control").read_bytes()))
+
+
+def parameters(experiment):
+    """Returns the parameters and our part of LD_PRELOAD, as `tree` has them."""
+    return (Path(experiment) / "tree").read_bytes()[152:].decode().split("\0")[:2]
+
+
+def plain_chunks(folder):
+    """Returns the packets' bytes of each chunk of heaptrace that has any, by id and lane."""
+    data = (Path(folder) / "heaptrace").read_bytes()
+    chunks, offset = {}, 0
+    while offset < len(data):
+        size, chunk_id, lane = struct.unpack_from("<4xIQI", data, offset)
+        end = offset + 64
+        while end + PACKET <= offset + size and data[end]:
+            end += PACKET
+        if chunk_id and end > offset + 64:
+            assert (chunk_id, lane) not in chunks
+            chunks[chunk_id, lane] = data[offset + 64:end]
+        offset += size or BLOCK
+    return chunks
+
+
+def memory_samples(experiment):
+    path = Path(experiment) / "memory.samples"
+    data = path.read_bytes() if path.exists() else b""
+    samples, offset = [], 0
+    while offset + 96 <= len(data):
+        magic, size, stamp, pid, flags, count, *parts = struct.unpack_from("<4sIQIHH6Q", data, offset)
+        assert magic == b"HLMS"
+        if offset + size > len(data):
+            break
+        ranges = [struct.unpack_from("<QQQI", data, offset + 96 + 32 * i) for i in range(count)]
+        lineage = data[offset + 96 + 32 * count:offset + size].rstrip(b"\0").decode()
+        samples.append(Sample(stamp, pid, flags, dict(zip(PARTS, parts)), ranges, lineage))
+        offset += size
+    return samples

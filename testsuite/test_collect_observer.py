@@ -1,0 +1,84 @@
+"""What collect gathers from outside the processes: archived binaries and resident memory."""
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import COLLECT, compile_program, compile_text, record, report, run, start, sums
+from on_disk import memory_samples, wait_until
+
+MIB = 1 << 20
+LEAK = """#include <stdlib.h>
+#include <unistd.h>
+__attribute__((noinline)) void *NAME(void) { void *volatile block = malloc(77); return block; }
+int main(int argc, char **argv) { return (argc > 1 && unlink(argv[1])) || !NAME(); }
+"""
+
+
+def leaking(function, *flags, output="app"):
+    return compile_text(LEAK, f"-DNAME={function}", *flags, output=output)
+
+
+def archived(experiment):
+    return {path.name.split("_")[0] for path in Path(experiment).glob("archives/*")}
+
+
+def test_choice_of_binaries():
+    app = leaking("leak")
+    assert archived(record(app)) == {"app"}
+    assert archived(record(app, options=["-a", "off"])) == set()
+    everything = archived(record(app, options=["-a", "on"]))
+    assert {"app", "libc.so.6"} <= everything and not {"heap.so", "libcollector.so"} & everything
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_copied_experiment_has_its_names(build_id):
+    app = leaking("leak", f"-Wl,--build-id={build_id}")
+    run(["objcopy", "--only-keep-debug", app, "app.debug"])
+    run(["objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", app])
+    copy = shutil.copytree(record(app), "copy.er", copy_function=shutil.copyfile)
+    app.unlink()
+    Path("app.debug").unlink()
+    heap = report(copy)
+    assert heap["warnings"] == [] and sums(heap, "leak")["bytes"] == 77
+
+
+def test_program_that_removes_itself_before_its_first_allocation():
+    app = leaking("leak")
+    assert sums(report(record(app, app)), "leak")["bytes"] == 77
+
+
+def test_binary_rebuilt_during_the_run():
+    leaking("first")
+    leaking("second", output="next")
+    wait = "until [ $(ls run.er/archives | grep -c 'app_.*[.]') = {} ]; do sleep 0.01; done"
+    heap = report(record("sh", "-c", f"./app; {wait.format(1)}; mv next app; "
+                                     f"./app; {wait.format(2)}; rm app"))
+    assert sums(heap, "first")["bytes"] == sums(heap, "second")["bytes"] == 77
+
+
+def test_resident_memory_is_split_into_its_parts():
+    program = compile_program("resident_parts.c")
+    with start([COLLECT, "-q", "-S", "0.01", "-o", "run.er", "sh", "-c", f"{program} file; true"],
+               stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        address = int(process.stdout.readline(), 16)
+
+        def of_program():
+            return [sample for sample in memory_samples("run.er") if sample.lineage]
+
+        earlier = len(of_program())
+        sample = wait_until(lambda: of_program()[earlier + 1:])[-1]
+        rollup = Path(f"/proc/{sample.pid}/smaps_rollup").read_text()
+    resident = int(rollup.split("Rss:")[1].split()[0]) * 1024
+    assert sum(sample.parts.values()) == pytest.approx(resident, abs=MIB / 4)
+    for part, least, slack in [("break", 8, 2.5), ("anonymous", 24, 1), ("stacks", 3, 1.5),
+                               ("files", 16, 4), ("shared", 5, 0), ("profiler", 0.05, 8)]:
+        assert least * MIB <= sample.parts[part] <= (least + slack) * MIB, part
+    assert any(first <= address < first + size and held >= 24 * MIB
+               for first, size, held, _ in sample.ranges)
+
+
+def test_sampling_can_be_turned_off():
+    assert memory_samples(record("sleep", "0.2"))
+    assert not memory_samples(record("sleep", "0.2", options=["-S", "off"]))
