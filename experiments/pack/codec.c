@@ -97,7 +97,6 @@ static size_t put_column(struct pack_codec *codec, enum column column, enum effo
     return size;
 }
 
-char EFFORT[8] = "111111"; size_t COLS[2][6];
 const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, size_t count,
                         size_t *payload_size)
 {
@@ -107,8 +106,7 @@ const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, si
     struct payload_header header = {.version = PAYLOAD_VERSION};
     size_t size = sizeof header;
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        size_t written = put_column(codec, column, EFFORT[column]-'0', codec->payload + size);
-COLS[0][column]+=codec->columns.sizes[column];COLS[1][column]+=written;
+        size_t written = put_column(codec, column, COUNT_BYTES, codec->payload + size);
         header.sizes[column] = (uint32_t)written;
         if (written < codec->columns.sizes[column])
             header.compressed |= 1 << column;

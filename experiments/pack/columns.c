@@ -208,7 +208,8 @@ void columns_from_packets(struct columns *columns, const Heap_packet *packets, s
 {
     struct encoder_tables tables = {.rest = columns->bytes[COLUMN_REST]};
     struct encoder encoder = {columns->bytes[COLUMN_SIZES], columns->bytes[COLUMN_STACKS],
-                              columns->bytes[COLUMN_ADDRESSES], 0, common_alignment(packets, count)};
+                              columns->bytes[COLUMN_ADDRESSES], 0,
+                              common_alignment(packets, count)};
     *tables.rest++ = (uint8_t)encoder.alignment;
     uint64_t time = 0, released = 0, acquired = 0;
     for (size_t i = 0; i < count; i++) {
@@ -279,8 +280,8 @@ HOT uint64_t get_address(struct decoder *decoder, struct decoder_tables *tables,
         decoder->addresses += sizeof word;
         return tables->recent[position] = *previous = word;
     }
-    static const uint64_t masks[] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff,
-                                     0xffffffffffff};
+    static const uint64_t masks[] = {0,          0xff,         0xffff,        0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff};
     bool is_recent = code == ADDRESS_RECENT;
     decoder->addresses += code + is_recent;
     *previous += unzigzag(word & masks[code]) << decoder->alignment;
@@ -313,8 +314,12 @@ bool columns_to_packets(const struct columns *columns, Heap_packet *packets, siz
     if (columns->sizes[COLUMN_CODES] != count || columns->sizes[COLUMN_TIMES] != count ||
         rest[0] > MAX_ALIGNMENT)
         return false;
-    struct decoder decoder = {columns->bytes[COLUMN_SIZES], columns->bytes[COLUMN_STACKS],
-                              columns->bytes[COLUMN_ADDRESSES], rest + 1, 0, rest[0]};
+    struct decoder decoder = {columns->bytes[COLUMN_SIZES],
+                              columns->bytes[COLUMN_STACKS],
+                              columns->bytes[COLUMN_ADDRESSES],
+                              rest + 1,
+                              0,
+                              rest[0]};
     struct decoder_tables tables = {.shapes.next = 0};
     uint64_t time = 0, released = 0, acquired = 0;
     for (size_t i = 0; i < count; i++) {

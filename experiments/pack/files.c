@@ -117,8 +117,9 @@ bool exp_has_writer(int file)
     if (fcntl(file, F_OFD_GETLK, &lock) == 0)
         return lock.l_type != F_UNLCK;
     struct exp_control control;
-    return exp_read_whole(file, &control, sizeof control, 0) && control.magic == EXP_CONTROL_MAGIC &&
-           (pid_t)control.pid > 0 && (kill((pid_t)control.pid, 0) == 0 || errno == EPERM);
+    return exp_read_whole(file, &control, sizeof control, 0) &&
+           control.magic == EXP_CONTROL_MAGIC && (pid_t)control.pid > 0 &&
+           (kill((pid_t)control.pid, 0) == 0 || errno == EPERM);
 }
 
 static bool file_is_locked(int directory, const char *name)

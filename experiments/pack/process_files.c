@@ -105,8 +105,9 @@ static bool log_replace(struct process_files *process, const char *text)
 {
     unlinkat(process->directory, NEW_LOG_FILE, 0);
     int file = exp_open_regular(process->directory, NEW_LOG_FILE, O_WRONLY | O_CREAT | O_EXCL);
-    bool replaced = file >= 0 && exp_write_at(file, text, strlen(text), 0) &&
-                    renameat(process->directory, NEW_LOG_FILE, process->directory, EXP_LOG_FILE) == 0;
+    bool replaced =
+        file >= 0 && exp_write_at(file, text, strlen(text), 0) &&
+        renameat(process->directory, NEW_LOG_FILE, process->directory, EXP_LOG_FILE) == 0;
     exp_close_file(file);
     if (replaced)
         process->control->log_size = strlen(text);

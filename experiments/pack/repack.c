@@ -133,8 +133,8 @@ static bool sizes_are_credible(const struct process_files *process)
     bool heap_may_be_a_copy = exists(process->directory, EXP_PACKED_FILE);
     errno = EBADMSG;
     for (size_t i = 0; i < COUNT_OF(files) - heap_may_be_a_copy; i++)
-        if (space_of(process->directory, files[i].name) > files[i].used + 2 * EXP_CHUNK_MAX_SIZE +
-                                                              files[i].used / 64)
+        if (space_of(process->directory, files[i].name) >
+            files[i].used + 2 * EXP_CHUNK_MAX_SIZE + files[i].used / 64)
             return false;
     return true;
 }
@@ -222,8 +222,10 @@ static bool repack_directory(struct repacking *job, int top)
         return true;
     if (job->direction == REPACK_UNPACK && !exists(top, EXP_PACKED_FILE))
         return true;
-    return exp_fail(job->error, "%s: it has no `" EXP_CONTROL_FILE "` file; only Heapledger's own "
-                                "experiments can be packed and unpacked", job->path);
+    return exp_fail(job->error,
+                    "%s: it has no `" EXP_CONTROL_FILE "` file; only Heapledger's own "
+                    "experiments can be packed and unpacked",
+                    job->path);
 }
 
 bool repack_experiment(const char *path, enum repack_direction direction,

@@ -112,7 +112,7 @@ static bool read_record(struct exp_memory_samples *samples)
         return note_damage(samples);
     size_t lineage_size = sample->size - lineage_start;
     if (!exp_read_whole(samples->file, reading->ranges, ranges_size,
-                     samples->offset + sizeof *sample) ||
+                        samples->offset + sizeof *sample) ||
         !exp_read_whole(samples->file, lineage, lineage_size, samples->offset + lineage_start))
         return false;
     if (!memchr(lineage, '\0', lineage_size) || !values_are_possible(reading))

@@ -24,11 +24,11 @@ static inline __attribute__((always_inline)) void *allocate(size_t worker)
     return NULL;
 }
 
-#define WORKER(number)                                                    \
+#define WORKER(number)                                                   \
     static __attribute__((noinline)) void *worker_##number(void *unused) \
-    {                                                                     \
-        (void)unused;                                                     \
-        return allocate(number);                                          \
+    {                                                                    \
+        (void)unused;                                                    \
+        return allocate(number);                                         \
     }
 WORKER(0)
 WORKER(1)

@@ -1,7 +1,9 @@
 /* Preloaded, it lets calls that change files go wrong.
  *   KILL_AT=N       the Nth such call does half of its writing, or nothing, and then SIGKILL comes
  *   DISK_FULL_AT=N  from the Nth on, calls that need space do half of their writing, or fail */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
