@@ -285,6 +285,5 @@ def test_damage_is_a_problem_not_a_crash(variant):
             damaged[start + dice.randrange(size)] = dice.choice([0, 255, dice.randrange(256)])
         Path(path).write_bytes(damaged)
     offsets = "".join(f"{offset:x}\n" for offset in code(binary)[1][::16])
-    # libdwarf loses memory on some of its error paths.
-    output = run([DRIVER, *paths], input=offsets, env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout
+    output = run([DRIVER, *paths], input=offsets).stdout
     assert re.search(r"^!\./damaged\d+: damaged or unsupported debug information", output, re.M)
