@@ -76,6 +76,7 @@ struct exp_control {
      * on the second, a futex, which `collect` sets to the first. */
     uint32_t samples_requested;
     uint32_t samples_served;
-    uint32_t reserved[4];
+    uint32_t paused; /* the next image starts as this one was */
+    uint32_t reserved[3];
 };
 _Static_assert(sizeof(struct exp_control) == 128, "on-disk size");

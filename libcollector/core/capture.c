@@ -1,0 +1,108 @@
+#include "libcollector/core/capture.h"
+
+#include "libcollector/core/lanes.h"
+#include "libcollector/core/objects.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/settings.h"
+#include "libcollector/core/stack_table.h"
+#include "libcollector/unwind/walk.h"
+
+#include <string.h>
+
+enum { MAX_HOOKS = 8 };
+
+static heapledger_stack_hook *hooks[MAX_HOOKS];
+static size_t hook_count;
+
+int capture_add_hook(heapledger_stack_hook *hook)
+{
+    if (hook_count == MAX_HOOKS)
+        return -1;
+    hooks[hook_count++] = hook;
+    return 0;
+}
+
+const uint64_t *capture_last_frames(struct heapledger_lane *open, size_t *count)
+{
+    struct lane *lane = lane_of(open);
+    *count = lane->walked_count ? lane->walked_count
+                                : last_stack_frames(&lane->last_stack, lane->frames + 1);
+    return lane->frames + 1;
+}
+
+static __attribute__((noinline)) uint64_t intern_last(struct lane *lane, uint64_t first)
+{
+    size_t count;
+    capture_last_frames(&lane->open, &count);
+    lane->frames[0] = first;
+    return stack_table_intern(lane->frames, count + 1);
+}
+
+static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const struct hook_frame *hook,
+                                                   uint64_t first)
+{
+    lane->walked_count =
+        walk_from_hook(hook, &lane->last_stack.bounds, false, lane->frames + 1, settings.depth);
+    return intern_last(lane, first);
+}
+
+static inline uint64_t native_stack(struct lane *lane, const struct hook_frame *hook, uint64_t first)
+{
+    enum last_stack_result result = last_stack_update(&lane->last_stack, hook);
+    if (unlikely(result == LAST_STACK_UNFIT))
+        return walk_all(lane, hook, first);
+    lane->walked_count = 0;
+    if (result == LAST_STACK_CHANGED || first != lane->last_first_frame) {
+        uint64_t id = stack_table_find(stack_key_extend(last_stack_key(&lane->last_stack), first));
+        lane->last_id = likely(id) ? id : intern_last(lane, first);
+        lane->last_first_frame = first;
+    }
+    return lane->last_id;
+}
+
+static __attribute__((noinline)) uint64_t
+stack_in_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
+{
+    lane->code_epoch = __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
+    last_stack_forget(&lane->last_stack,
+                      stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE)));
+    return native_stack(lane, hook, first);
+}
+
+static bool code_has_changed(const struct lane *lane)
+{
+    return lane->code_epoch != __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
+}
+
+#ifdef HEAPLEDGER_VERIFY_STACKS
+/* A debug build holds every stack against the interpreter's, which uses no cache. */
+static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint64_t id)
+{
+    lane->walked_count =
+        walk_from_hook(hook, &lane->last_stack.bounds, true, lane->frames + 1, settings.depth);
+    if (intern_last(lane, first) != id && !code_has_changed(lane) &&
+        process_state() == PROCESS_RECORDING)
+        __builtin_trap();
+}
+#else
+#define verify(lane, hook, first, id) ((void)0)
+#endif
+
+static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t id)
+{
+    for (size_t i = 0; i < hook_count; i++)
+        id = hooks[i](lane, id);
+    return id;
+}
+
+uint64_t capture_stack(struct heapledger_lane *open, const void *frame, uint64_t first)
+{
+    struct lane *lane = lane_of(open);
+    uint64_t id = unlikely(code_has_changed(lane)) ? stack_in_new_code(lane, frame, first)
+                                                   : native_stack(lane, frame, first);
+    /* The walk itself may have come upon code in the place of unloaded code. */
+    while (unlikely(code_has_changed(lane)))
+        id = stack_in_new_code(lane, frame, first);
+    verify(lane, frame, first, id);
+    return unlikely(hook_count) ? run_hooks(open, id) : id;
+}

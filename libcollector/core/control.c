@@ -1,0 +1,116 @@
+#include "libcollector/core/control.h"
+
+#include "libcollector/core/events.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/settings.h"
+#include "libcollector/core/startup.h"
+
+#include <errno.h>
+#include <heapledger/heapledger.h>
+#include <signal.h>
+
+enum { MAX_MARKER_HOOKS = 8 };
+
+static void (*marker_hooks[MAX_MARKER_HOOKS])(const char *label);
+static size_t marker_hook_count;
+
+bool control_is_paused(void)
+{
+    return __atomic_load_n(&process.paused, __ATOMIC_SEQ_CST);
+}
+
+bool control_is_too_early(void)
+{
+    return settings.start_after && process_elapsed() < settings.start_after;
+}
+
+bool control_stop_if_due(void)
+{
+    struct exp_stop *stop = &process.tree->stop;
+    if (settings.stop_after && process_elapsed() > settings.stop_after)
+        process_stop(stop, EXP_STOP_DURATION, 0, process.tree->start_time + settings.stop_after);
+    else if (__atomic_load_n(&stop->reason, __ATOMIC_RELAXED) != EXP_STOP_NONE)
+        process_stop(stop, EXP_STOP_ERROR, 0, process_now());
+    return process_state() != PROCESS_RECORDING;
+}
+
+static void log_pause(bool paused)
+{
+    __atomic_store_n(&process.writer.control->paused, paused, __ATOMIC_RELAXED);
+    events_log_moment(paused ? "pause" : "resume");
+}
+
+void control_log_initial_state(void)
+{
+    if (control_is_paused())
+        log_pause(true);
+}
+
+static void set_paused(bool paused)
+{
+    enum process_state state = startup_ensure();
+    if (__atomic_exchange_n(&process.paused, paused, __ATOMIC_SEQ_CST) == paused ||
+        state != PROCESS_RECORDING)
+        return;
+    process_announce_change();
+    log_pause(paused);
+}
+
+void collector_pause(void)
+{
+    set_paused(true);
+}
+
+void collector_resume(void)
+{
+    set_paused(false);
+}
+
+void collector_terminate_expt(void)
+{
+    if (startup_ensure() == PROCESS_RECORDING)
+        process_stop(&process.writer.control->stop, EXP_STOP_REQUESTED, 0, process_now());
+}
+
+int control_add_marker_hook(void (*hook)(const char *label))
+{
+    if (marker_hook_count == MAX_MARKER_HOOKS)
+        return -1;
+    marker_hooks[marker_hook_count++] = hook;
+    return 0;
+}
+
+void control_mark(const char *label)
+{
+    if (startup_ensure() != PROCESS_RECORDING)
+        return;
+    int saved_errno = errno;
+    label = label ? label : "";
+    events_log_marker(label);
+    for (size_t i = 0; i < marker_hook_count; i++)
+        marker_hooks[i](label);
+    process_request_sample();
+    errno = saved_errno;
+}
+
+void collector_sample(const char *label)
+{
+    control_mark(label);
+}
+
+static void on_signal(int number)
+{
+    if (number == settings.marker_signal)
+        control_mark("signal");
+    if (number == settings.pause_signal)
+        set_paused(!control_is_paused());
+}
+
+void control_install_signals(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    if (settings.pause_signal)
+        sigaction(settings.pause_signal, &action, NULL);
+    if (settings.marker_signal)
+        sigaction(settings.marker_signal, &action, NULL);
+}

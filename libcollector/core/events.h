@@ -1,0 +1,21 @@
+/* Writes this process's log.xml and map.xml. Hook-safe; silent while the files are not open. */
+#pragma once
+
+#include "experiments/write/xml.h"
+
+#include <stdarg.h>
+
+/* One text at a time, for whoever holds the process lock. */
+struct exp_text events_text(void);
+void events_write_log(const struct exp_text *text);
+void events_write_map(const struct exp_text *text);
+
+/* These take the lock. */
+void events_log_head(void);
+void events_log_moment(const char *kind);
+void events_log_marker(const char *label);
+void events_warn(const char *code, const char *text);
+void events_note(const char *code, const char *text);
+/* Warns that `subject`, a file's name, is as `predicate` says. */
+void events_warn_about(const char *code, const char *subject, const char *predicate);
+bool events_log_formatted(const char *format, va_list arguments);

@@ -1,0 +1,119 @@
+/* Wrappers of the calls that start programs. Inside glibc they call each other directly. */
+#include "libcollector/core/launch.h"
+#include "libcollector/core/next.h"
+#include "libcollector/core/startup.h"
+
+#include <alloca.h>
+#include <fcntl.h>
+#include <stdarg.h>
+
+static int start_exec(const struct launch *launch, char *const *variables)
+{
+    return (launch->searches_path ? next.execvpe : next.execve)(launch->path, launch->arguments,
+                                                                variables);
+}
+
+static int exec(const char *path, bool searches_path, char *const *arguments, char *const *variables)
+{
+    return launch_run(&(struct launch){AT_FDCWD, path, searches_path, true, variables, start_exec,
+                                       arguments, NULL});
+}
+
+HEAPLEDGER_EXPORT int execve(const char *path, char *const arguments[], char *const variables[])
+{
+    return exec(path, false, arguments, variables);
+}
+
+HEAPLEDGER_EXPORT int execv(const char *path, char *const arguments[])
+{
+    return exec(path, false, arguments, environ);
+}
+
+HEAPLEDGER_EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[])
+{
+    return exec(file, true, arguments, variables);
+}
+
+HEAPLEDGER_EXPORT int execvp(const char *file, char *const arguments[])
+{
+    return exec(file, true, arguments, environ);
+}
+
+enum list_form { LIST_PLAIN, LIST_SEARCHING, LIST_WITH_VARIABLES };
+
+static int exec_list(const char *path, enum list_form form, const char *first, va_list rest)
+{
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 0;
+    for (const char *word = first; word; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    char **arguments = alloca((count + 1) * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(path, form == LIST_SEARCHING, arguments,
+                form == LIST_WITH_VARIABLES ? va_arg(rest, char **) : environ);
+}
+
+#define DEFINE_EXEC_LIST(name, form) \
+    HEAPLEDGER_EXPORT int name(const char *path, const char *first, ...) \
+    { \
+        va_list rest; \
+        va_start(rest, first); \
+        int result = exec_list(path, form, first, rest); \
+        va_end(rest); \
+        return result; \
+    }
+
+DEFINE_EXEC_LIST(execl, LIST_PLAIN)
+DEFINE_EXEC_LIST(execlp, LIST_SEARCHING)
+DEFINE_EXEC_LIST(execle, LIST_WITH_VARIABLES)
+
+static int start_exec_at(const struct launch *launch, char *const *variables)
+{
+    const int *flags = launch->details;
+    return flags ? next.execveat(launch->directory, launch->path, launch->arguments, variables, *flags)
+                 : next.fexecve(launch->directory, launch->arguments, variables);
+}
+
+HEAPLEDGER_EXPORT int execveat(int directory, const char *path, char *const arguments[],
+                               char *const variables[], int flags)
+{
+    return launch_run(
+        &(struct launch){directory, path, false, true, variables, start_exec_at, arguments, &flags});
+}
+
+HEAPLEDGER_EXPORT int fexecve(int file, char *const arguments[], char *const variables[])
+{
+    return launch_run(
+        &(struct launch){file, "", false, true, variables, start_exec_at, arguments, NULL});
+}
+
+struct spawn_details {
+    pid_t *pid;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+static int start_spawn(const struct launch *launch, char *const *variables)
+{
+    const struct spawn_details *spawn = launch->details;
+    return (launch->searches_path ? next.posix_spawnp : next.posix_spawn)(
+        spawn->pid, launch->path, spawn->actions, spawn->attributes, launch->arguments, variables);
+}
+
+#define DEFINE_SPAWN(name, searches_path) \
+    HEAPLEDGER_EXPORT int name(pid_t *pid, const char *path, \
+                               const posix_spawn_file_actions_t *actions, \
+                               const posix_spawnattr_t *attributes, char *const arguments[], \
+                               char *const variables[]) \
+    { \
+        struct spawn_details details = {pid, actions, attributes}; \
+        return launch_run(&(struct launch){AT_FDCWD, path, searches_path, false, variables, \
+                                           start_spawn, arguments, &details}); \
+    }
+
+DEFINE_SPAWN(posix_spawn, false)
+DEFINE_SPAWN(posix_spawnp, true)

@@ -1,0 +1,202 @@
+#include "libcollector/core/lanes.h"
+
+#include "experiments/write/syscall.h"
+#include "libcollector/core/chunks.h"
+#include "libcollector/core/memory.h"
+#include "libcollector/core/objects.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/settings.h"
+#include "libcollector/unwind/walk.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Each new thread asks about a few others, which keeps the lanes in proportion to live threads. */
+enum { PROBES_PER_THREAD = 4, MAX_NESTING = 8 };
+
+static __thread struct lane *home;
+static struct lane *lanes, *next_to_probe;
+
+static struct {
+    size_t size;
+    void (*init)(void *), (*fini)(void *);
+} keys[LANE_MAX_KEYS];
+static unsigned key_count;
+
+static struct lane *create(void)
+{
+    size_t frames_size = (1 + walk_capacity(settings.depth)) * sizeof(uint64_t);
+    struct lane *lane =
+        memory_map(sizeof *lane + frames_size + last_stack_memory_size(settings.depth));
+    if (lane)
+        lane->frames = (uint64_t *)(lane + 1);
+    return lane;
+}
+
+/* Also for a lane that a longjmp has left in any state. */
+static void reset(struct lane *lane, struct lane *first)
+{
+    lane->open.guard = NULL;
+    lane->open.epoch = UINT64_MAX;
+    lane->open.home = &first->open;
+    lane->open.thread = (uint32_t)EXP_SYSCALL(gettid);
+    last_stack_init(&lane->last_stack, lane->frames + 1 + walk_capacity(settings.depth),
+                    settings.depth);
+    last_stack_forget(&lane->last_stack, (struct stack_key){0});
+    lane->code_epoch = code_epoch.number - 1;
+    chunks_recover(lane);
+}
+
+static bool is_dead(const struct lane *lane)
+{
+    return !lane->owner || EXP_SYSCALL(tgkill, process.pid, lane->open.thread, 0) == -ESRCH;
+}
+
+static struct lane *find_orphan(void)
+{
+    /* glibc reuses stacks, and a thread that had our variable's address is gone. */
+    for (struct lane *lane = lanes; lane; lane = lane->next)
+        if (lane->owner == &home)
+            return lane;
+    for (int i = 0; i < PROBES_PER_THREAD && lanes; i++) {
+        struct lane *lane = next_to_probe ? next_to_probe : lanes;
+        next_to_probe = lane->next;
+        if (is_dead(lane))
+            return lane;
+    }
+    return NULL;
+}
+
+static __attribute__((noinline)) void adopt(void)
+{
+    uint64_t mask = process_lock();
+    struct lane *lane = home ? NULL : find_orphan();
+    if (!home && !lane && (lane = create())) {
+        lane->next = lanes;
+        __atomic_store_n(&lanes, lane, __ATOMIC_RELEASE);
+    }
+    if (lane) {
+        lane->owner = &home;
+        lane->suspensions = 0;
+        for (struct lane *each = lane; each; each = each->nested)
+            reset(each, lane);
+        home = lane;
+    }
+    process_unlock(mask);
+    for (unsigned key = 0; lane && key < key_count; key++) {
+        void *value = lane->keys[key];
+        if (value && keys[key].fini)
+            keys[key].fini(value);
+        if (value && memset(value, 0, keys[key].size) && keys[key].init)
+            keys[key].init(value);
+    }
+}
+
+struct lane *lane_home(void)
+{
+    if (unlikely(!home))
+        adopt();
+    return home;
+}
+
+static struct lane *nested_in(struct lane *lane)
+{
+    if (!lane->nested) {
+        uint64_t mask = process_lock();
+        if (!lane->nested && (lane->nested = create()))
+            reset(lane->nested, home);
+        process_unlock(mask);
+    }
+    return lane->nested;
+}
+
+static enum walk_relation relate(const struct lane *lane, const struct hook_frame *hook)
+{
+    /* A copy, since the interrupted code may be changing the original. */
+    struct stack_bounds bounds = lane->last_stack.bounds;
+    return walk_relate(hook, lane->open.guard, &bounds);
+}
+
+struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting nesting)
+{
+    struct lane *lane = lane_home();
+    for (int level = 0; lane && level < MAX_NESTING; level++, lane = nested_in(lane)) {
+        if (lane->open.guard) {
+            enum walk_relation relation = relate(lane, hook);
+            if (relation == WALK_CALLED_BY && nesting == HEAPLEDGER_SKIP_NESTED)
+                return NULL;
+            if (relation != WALK_UNRELATED)
+                continue;
+            uint64_t mask = process_lock();
+            reset(lane, home);
+            process_unlock(mask);
+        }
+        lane->open.guard = hook;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        return lane;
+    }
+    __atomic_add_fetch(&process.writer.control->lost_events, 1, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+void lanes_detach(void)
+{
+    for (struct lane *first = lanes; first; first = first->next) {
+        if (first != home)
+            first->owner = NULL;
+        for (struct lane *lane = first; lane; lane = lane->nested) {
+            lane->open.thread = process.pid;
+            lane->last_first_frame = 0;
+            chunks_leave_to_parent(lane, first == home && lane->open.guard);
+        }
+    }
+}
+
+static void suspend_by(int change)
+{
+    struct lane *first = process_has_files() ? lane_home() : NULL;
+    if (!first || (change < 0 && !first->suspensions))
+        return;
+    first->suspensions += (uint32_t)change;
+    for (struct lane *lane = first; lane; lane = lane->nested)
+        lane->open.epoch = UINT64_MAX;
+}
+
+void lane_suspend_thread(void)
+{
+    suspend_by(1);
+}
+
+void lane_resume_thread(void)
+{
+    suspend_by(-1);
+}
+
+unsigned lane_create_key(size_t size, void (*init)(void *), void (*fini)(void *))
+{
+    uint64_t mask = process_lock();
+    unsigned key = key_count < LANE_MAX_KEYS ? key_count : COLLECTOR_TSD_INVALID_KEY;
+    if (key != COLLECTOR_TSD_INVALID_KEY) {
+        keys[key].size = size;
+        keys[key].init = init;
+        keys[key].fini = fini;
+        key_count++;
+    }
+    process_unlock(mask);
+    return key;
+}
+
+void *lane_key_value(unsigned key)
+{
+    struct lane *lane = key < key_count && process_has_files() ? lane_home() : NULL;
+    if (!lane)
+        return NULL;
+    if (!lane->keys[key]) {
+        uint64_t mask = process_lock();
+        lane->keys[key] = memory_keep(keys[key].size);
+        process_unlock(mask);
+        if (lane->keys[key] && keys[key].init)
+            keys[key].init(lane->keys[key]);
+    }
+    return lane->keys[key];
+}

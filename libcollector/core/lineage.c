@@ -1,0 +1,189 @@
+#include "libcollector/core/lineage.h"
+
+#include "experiments/layout.h"
+#include "experiments/write/syscall.h"
+#include "experiments/write/xml.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/settings.h"
+#include "libcollector/core/spare_descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <regex.h>
+#include <string.h>
+
+/* Leaves room in a file name for another step and the suffix. */
+enum { LONGEST_LINEAGE = NAME_MAX - 16 };
+
+static char setting[sizeof LINEAGE_VARIABLE + NAME_MAX + 1] = LINEAGE_VARIABLE "=";
+static char *const lineage = setting + sizeof LINEAGE_VARIABLE;
+
+/* What the next sub-experiment's name adds to `lineage`; a letter of 0 for the founder. */
+static struct {
+    size_t stem;
+    char letter;
+    uint32_t number;
+} step;
+
+char *lineage_setting(void)
+{
+    return setting;
+}
+
+static const char *directory_of_lineage(const char *file)
+{
+    struct exp_text text = exp_text_in(process.directory, sizeof process.directory);
+    exp_text_add(&text, process.top_directory);
+    if (*lineage) {
+        exp_text_add(&text, "/");
+        exp_text_add(&text, lineage);
+        exp_text_add(&text, EXP_SUFFIX);
+    }
+    exp_text_add(&text, file);
+    return text.data;
+}
+
+static void apply_step(void)
+{
+    struct exp_text text = exp_text_in(lineage + step.stem, NAME_MAX + 1 - step.stem);
+    exp_text_add_bytes(&text, (char[]){'_', step.letter}, 2);
+    exp_text_add_number(&text, step.number, 10, 1);
+}
+
+static void take_step(char letter, uint32_t number)
+{
+    step.stem = strlen(lineage);
+    if (step.stem > LONGEST_LINEAGE)
+        step.stem = 1 + strcspn(lineage + 1, "_");
+    step.stem = step.stem > LONGEST_LINEAGE ? 0 : step.stem;
+    step.letter = letter;
+    step.number = number;
+    apply_step();
+}
+
+bool lineage_choice_allocates(void)
+{
+    const char *choice = settings_value("F");
+    return choice && *choice == '=';
+}
+
+static bool is_followed(void)
+{
+    if (!lineage_choice_allocates())
+        return !settings_value("F") || strcmp(settings_value("F"), "off") != 0;
+    const char *program = *process.arguments ? *process.arguments : "";
+    const char *slash = strrchr(program, '/');
+    regex_t pattern;
+    if (regcomp(&pattern, settings_value("F") + 1, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    bool matches = regexec(&pattern, lineage, 0, NULL, 0) == 0 ||
+                   regexec(&pattern, slash ? slash + 1 : program, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    return matches;
+}
+
+static void join_roster(void)
+{
+    static char path[EXP_PATH_SIZE];
+    struct exp_text text = exp_text_in(path, sizeof path);
+    exp_text_add(&text, process.top_directory);
+    exp_text_add(&text, "/" EXP_ROSTER_FILE);
+    long roster = EXP_SYSCALL(open, path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+    if (roster < 0)
+        return;
+    text = exp_text_in(path, sizeof path);
+    exp_text_add_number(&text, process.pid, 10, 1);
+    exp_text_add(&text, " ");
+    exp_text_add(&text, lineage);
+    exp_text_add(&text, "\n");
+    if (exp_file_length_allowed((uint64_t)EXP_SYSCALL(lseek, roster, 0, SEEK_END) + EXP_PAGE_SIZE))
+        EXP_SYSCALL(write, roster, text.data, text.length);
+    EXP_SYSCALL(close, roster);
+}
+
+static int make_directory(void)
+{
+    for (;; step.number++) {
+        apply_step();
+        long result = EXP_SYSCALL(mkdir, directory_of_lineage(""), 0777);
+        if (result != -EEXIST)
+            return exp_syscall_error(result);
+    }
+}
+
+static int open_files(void)
+{
+    int error = exp_writer_open(&process.writer, directory_of_lineage(""), process.tree);
+    if (error)
+        return error;
+    process.writer.control->pid = process.pid;
+    process.writer.control->start_time = process_now();
+    join_roster();
+    return 0;
+}
+
+/* A directory without a log would spoil the experiment for gprofng. */
+static void remove_directory(void)
+{
+    static const char *const files[] = {"/" EXP_CONTROL_FILE, "/" EXP_LOG_FILE, "/" EXP_MAP_FILE,
+                                        "/" EXP_HEAP_FILE, "/" EXP_FRAME_FILE};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        EXP_SYSCALL(unlink, directory_of_lineage(files[i]));
+    EXP_SYSCALL(rmdir, directory_of_lineage(""));
+}
+
+static bool open_experiment(void)
+{
+    struct exp_tree *tree = process.tree;
+    if (step.letter && __atomic_load_n(&tree->stop.reason, __ATOMIC_RELAXED) != EXP_STOP_NONE)
+        return false;
+    if (step.letter && !is_followed()) {
+        __atomic_add_fetch(&tree->unfollowed, 1, __ATOMIC_RELAXED);
+        return false;
+    }
+    int error = step.letter ? make_directory() : 0;
+    if (!error && (error = open_files()) == EMFILE)
+        error = run_with_spare_descriptor(open_files);
+    if (!error)
+        return true;
+    if (step.letter)
+        remove_directory();
+    tree->failed_error = (uint32_t)(error == EXP_OVER_SIZE_LIMIT ? EFBIG : error);
+    __atomic_add_fetch(&tree->failed, 1, __ATOMIC_RELAXED);
+    return false;
+}
+
+/* Returns this image's number among those that descend from its parent. */
+static uint32_t succeed_parent(void)
+{
+    struct exp_control *parent =
+        exp_map_existing(directory_of_lineage("/" EXP_CONTROL_FILE), sizeof *parent);
+    if (!parent)
+        return 1;
+    uint32_t number = __atomic_add_fetch(&parent->exec_count, 1, __ATOMIC_RELAXED);
+    process.paused = parent->paused;
+    /* An exec that went round our wrappers. */
+    if (parent->pid == process.pid && parent->end == EXP_END_UNKNOWN) {
+        parent->end_time = process_now();
+        __atomic_store_n(&parent->end, EXP_END_EXEC, __ATOMIC_RELEASE);
+    }
+    EXP_SYSCALL(munmap, parent, sizeof *parent);
+    return number;
+}
+
+bool lineage_open_image(const char *parent)
+{
+    if (!parent && !__atomic_exchange_n(&process.tree->founder_claimed, 1, __ATOMIC_SEQ_CST))
+        return open_experiment();
+    size_t length = parent ? strspn(parent, "_fxC0123456789") : 0;
+    if (length && length <= NAME_MAX && *parent == '_')
+        memcpy(lineage, parent, length);
+    take_step('x', succeed_parent());
+    return open_experiment();
+}
+
+bool lineage_open_child(uint32_t fork_number)
+{
+    take_step(fork_number ? 'f' : 'C', fork_number ? fork_number : 1);
+    return open_experiment();
+}

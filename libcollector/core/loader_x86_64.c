@@ -1,0 +1,57 @@
+/* Wrappers of the loader's calls. dlopen searches by its caller's RPATH, which it learns from the
+ * return address, so those wrappers jump to it and leave no frame. */
+#include "libcollector/core/events.h"
+#include "libcollector/core/next.h"
+#include "libcollector/core/objects.h"
+#include "libcollector/core/startup.h"
+
+__attribute__((used)) static void *before_dlopen(const char *file, int flags)
+{
+    startup_ensure();
+    if (file && (flags & RTLD_DEEPBIND) && !(flags & RTLD_NOLOAD))
+        events_warn_about("bypassed", file,
+                          "was opened with RTLD_DEEPBIND, so its own calls of malloc and free "
+                          "bypass the profiler");
+    return (void *)next.dlopen;
+}
+
+__attribute__((used)) static void *before_dlmopen(Lmid_t space, const char *file, int flags)
+{
+    before_dlopen(file, flags);
+    if (file && space != LM_ID_BASE)
+        events_warn_about("bypassed", file,
+                          "was opened with dlmopen, so it has a malloc of its own that the "
+                          "profiler does not see");
+    return (void *)next.dlmopen;
+}
+
+#define DEFINE_JUMPING_WRAPPER(name) \
+    __asm__(".pushsection .text\n" \
+            ".globl " #name "\n" \
+            ".type " #name ", @function\n" #name ":\n" \
+            "  .cfi_startproc\n" \
+            "  endbr64\n" \
+            "  push %rdi; .cfi_adjust_cfa_offset 8\n" \
+            "  push %rsi; .cfi_adjust_cfa_offset 8\n" \
+            "  push %rdx; .cfi_adjust_cfa_offset 8\n" \
+            "  call before_" #name "\n" \
+            "  pop %rdx; .cfi_adjust_cfa_offset -8\n" \
+            "  pop %rsi; .cfi_adjust_cfa_offset -8\n" \
+            "  pop %rdi; .cfi_adjust_cfa_offset -8\n" \
+            "  jmp *%rax\n" \
+            "  .cfi_endproc\n" \
+            ".size " #name ", . - " #name "\n" \
+            ".popsection\n")
+
+DEFINE_JUMPING_WRAPPER(dlopen);
+DEFINE_JUMPING_WRAPPER(dlmopen);
+
+/* A module that hooks `free` sees unloads sooner, unless the program has a `free` of its own. */
+HEAPLEDGER_EXPORT int dlclose(void *handle)
+{
+    startup_ensure();
+    int result = next.dlclose(handle);
+    if (process_state() == PROCESS_RECORDING)
+        objects_check_unloads();
+    return result;
+}

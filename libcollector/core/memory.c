@@ -1,0 +1,50 @@
+#include "libcollector/core/memory.h"
+
+#include "experiments/write/syscall.h"
+
+#include <sys/mman.h>
+
+enum { SLAB_SIZE = 128 * 1024, ALIGNMENT = 16 };
+
+/* One pointer, so that a child forked at any moment finds a consistent state. */
+static struct slab {
+    _Alignas(ALIGNMENT) size_t used;
+} *slab;
+
+void *memory_map(size_t size)
+{
+    long start = EXP_SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (exp_syscall_error(start))
+        return NULL;
+    /* These two flags together mark the mapping as ours in /proc/PID/smaps. */
+    EXP_SYSCALL(madvise, start, size, MADV_DONTDUMP);
+    EXP_SYSCALL(madvise, start, size, MADV_RANDOM);
+    return (void *)start;
+}
+
+void memory_unmap(void *start, size_t size)
+{
+    EXP_SYSCALL(munmap, start, size);
+}
+
+void memory_retire(void *start, size_t size)
+{
+    EXP_SYSCALL(madvise, start, size, MADV_DONTNEED);
+}
+
+void *memory_keep(size_t size)
+{
+    size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
+    if (size > SLAB_SIZE / 4)
+        return memory_map(size);
+    if (!slab || slab->used + size > SLAB_SIZE - sizeof *slab) {
+        struct slab *fresh = memory_map(SLAB_SIZE);
+        if (!fresh)
+            return NULL;
+        slab = fresh;
+    }
+    char *block = (char *)(slab + 1) + slab->used;
+    __atomic_store_n(&slab->used, slab->used + size, __ATOMIC_SEQ_CST);
+    return block;
+}

@@ -1,0 +1,12 @@
+/* The profiler's own memory, which never comes from malloc. Hook-safe; zeroed; NULL on failure. */
+#pragma once
+
+#include <stddef.h>
+
+void *memory_map(size_t size);
+void memory_unmap(void *start, size_t size);
+/* Gives the pages back but leaves them readable, as zeros, for threads that still look. */
+void memory_retire(void *start, size_t size);
+
+/* Aligned to 16 bytes and never freed. The caller holds the process lock. */
+void *memory_keep(size_t size);

@@ -1,0 +1,27 @@
+/* The definitions that the core's wrappers stand in front of. */
+#pragma once
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/fsuid.h>
+#include <unistd.h>
+
+#define WRAPPED_FUNCTIONS(X) \
+    X(_exit) X(chroot) X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe) X(fexecve) \
+    X(popen) X(posix_spawn) X(posix_spawnp) X(seteuid) X(setfsuid) X(setns) X(setresuid) \
+    X(setreuid) X(setuid) X(system) X(unshare)
+
+struct next_functions {
+#define NEXT_MEMBER(name) __typeof__(name) *(name);
+    WRAPPED_FUNCTIONS(NEXT_MEMBER)
+#undef NEXT_MEMBER
+};
+
+/* Valid after startup_ensure. */
+extern __attribute__((visibility("hidden"))) struct next_functions next;
+
+/* All at start-up: later, dlsym could wait for the loader's lock. */
+void next_resolve(void);

@@ -1,0 +1,151 @@
+#include "libcollector/core/objects.h"
+
+#include "libcollector/core/events.h"
+#include "libcollector/core/memory.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/segments.h"
+#include "libcollector/unwind/rules.h"
+
+struct object {
+    struct object *next;
+    const struct link_map *loaded_as; /* NULL once unloaded */
+    uintptr_t start, end;
+    uint64_t identity; /* 0 once other code has taken its place */
+    uint32_t published_generation;
+    size_t code_count;
+    uintptr_t code[SEGMENTS_MAX];
+};
+
+struct code_epoch code_epoch;
+static struct object *objects;
+
+static struct object *first_object(void)
+{
+    return __atomic_load_n(&objects, __ATOMIC_ACQUIRE);
+}
+
+static const struct link_map *loaded_as(const struct object *object)
+{
+    return __atomic_load_n(&object->loaded_as, __ATOMIC_ACQUIRE);
+}
+
+static struct object *find_loaded(uintptr_t address)
+{
+    struct object *object = first_object();
+    while (object && !(loaded_as(object) && address - object->start < object->end - object->start))
+        object = object->next;
+    return object;
+}
+
+static void publish(struct object *object)
+{
+    if (object->published_generation != process.generation)
+        segments_publish(object->loaded_as, object->start);
+    object->published_generation = process.generation;
+}
+
+/* Returns a record to use again. The same library back at its old address keeps its stacks. */
+static struct object *displace_unloaded(const struct object *arrival)
+{
+    struct object *spare = NULL;
+    for (struct object *old = objects; old; old = old->next) {
+        if (old->loaded_as)
+            continue;
+        if (old->identity && old->start < arrival->end && arrival->start < old->end) {
+            if (old->identity != arrival->identity) {
+                __atomic_add_fetch(&code_epoch.seed, 1, __ATOMIC_SEQ_CST);
+                __atomic_add_fetch(&code_epoch.number, 1, __ATOMIC_SEQ_CST);
+            }
+            old->identity = 0;
+        }
+        if (!old->identity)
+            spare = old;
+    }
+    return spare;
+}
+
+static struct object *add(const struct dl_find_object *found)
+{
+    const struct link_map *map = found->dlfo_link_map;
+    struct object arrival = {.start = segments_start(found), .end = (uintptr_t)found->dlfo_map_end};
+    arrival.identity = segments_identity(map, arrival.start) | 1;
+    arrival.code_count = segments_of(map, arrival.start, &arrival.end, arrival.code);
+    struct object *spare = displace_unloaded(&arrival);
+    struct object *object = spare ? spare : memory_keep(sizeof *object);
+    if (!object)
+        return NULL;
+    arrival.next = spare ? spare->next : objects;
+    *object = arrival;
+    __atomic_store_n(&object->loaded_as, map, __ATOMIC_RELEASE);
+    if (!spare)
+        __atomic_store_n(&objects, object, __ATOMIC_RELEASE);
+    publish(object);
+    return object;
+}
+
+static bool observe(const struct dl_find_object *found)
+{
+    uintptr_t address = (uintptr_t)found->dlfo_map_end - 1;
+    if (find_loaded(address))
+        return true;
+    uint64_t mask = process_lock();
+    bool known = find_loaded(address) || add(found);
+    process_unlock(mask);
+    return known;
+}
+
+void objects_init(void)
+{
+    rule_object_observer = observe;
+}
+
+void objects_publish(uintptr_t address)
+{
+    struct object *object = find_loaded(address);
+    struct dl_find_object found;
+    if (object && object->published_generation == process.generation)
+        return;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return;
+    if (object)
+        publish(object);
+    else
+        add(&found);
+}
+
+static bool is_gone(const struct object *object)
+{
+    const struct link_map *map = loaded_as(object);
+    struct dl_find_object found;
+    return map && (_dl_find_object((void *)(object->code_count ? object->code[0] : object->start),
+                                   &found) != 0 ||
+                   found.dlfo_link_map != map);
+}
+
+static void unload(struct object *object)
+{
+    __atomic_store_n(&object->loaded_as, NULL, __ATOMIC_RELEASE);
+    rules_forget(object->start, object->end);
+    __atomic_add_fetch(&code_epoch.number, 1, __ATOMIC_SEQ_CST);
+    if (object->published_generation != process.generation)
+        return;
+    struct exp_text text = events_text();
+    for (size_t i = 0; i < object->code_count; i++) {
+        exp_xml_event(&text, "unmap", process_elapsed());
+        exp_xml_hex(&text, "vaddr", object->code[i]);
+        exp_xml_end(&text);
+    }
+    events_write_map(&text);
+}
+
+void objects_check_unloads(void)
+{
+    for (struct object *object = first_object(); object; object = object->next) {
+        if (!is_gone(object))
+            continue;
+        uint64_t mask = process_lock();
+        if (is_gone(object))
+            unload(object);
+        process_unlock(mask);
+    }
+}

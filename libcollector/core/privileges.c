@@ -1,0 +1,77 @@
+/* Wrappers of the calls after which the experiment's path may be out of reach. Files grow by path,
+ * so they are made long, but sparse, beforehand; `collect` trims them at the end. */
+#include "experiments/write/syscall.h"
+#include "libcollector/core/modules.h"
+#include "libcollector/core/next.h"
+#include "libcollector/core/startup.h"
+
+#define MEBIBYTE (UINT64_C(1) << 20)
+#define XML_LENGTH (64 * MEBIBYTE)
+#define FRAME_LENGTH (1024 * MEBIBYTE)
+#define HEAP_LENGTH (64 * FRAME_LENGTH)
+
+static void lengthen_files(bool is_needed)
+{
+    if (startup_ensure() != PROCESS_RECORDING || !is_needed || process_is_borrowed())
+        return;
+    uint64_t mask = process_lock();
+    exp_file_lengthen(&process.writer.log, XML_LENGTH);
+    exp_file_lengthen(&process.writer.map, XML_LENGTH);
+    exp_file_lengthen(&process.writer.frames, FRAME_LENGTH);
+    exp_file_lengthen(&process.writer.heap, HEAP_LENGTH);
+    modules_lengthen_files(FRAME_LENGTH);
+    process_unlock(mask);
+}
+
+static void before_becoming(uid_t user)
+{
+    lengthen_files(user != (uid_t)-1 && user != (uid_t)EXP_SYSCALL(geteuid));
+}
+
+HEAPLEDGER_EXPORT int setuid(uid_t user)
+{
+    before_becoming(user);
+    return next.setuid(user);
+}
+
+HEAPLEDGER_EXPORT int seteuid(uid_t user)
+{
+    before_becoming(user);
+    return next.seteuid(user);
+}
+
+HEAPLEDGER_EXPORT int setfsuid(uid_t user)
+{
+    before_becoming(user);
+    return next.setfsuid(user);
+}
+
+HEAPLEDGER_EXPORT int setreuid(uid_t real, uid_t effective)
+{
+    before_becoming(effective);
+    return next.setreuid(real, effective);
+}
+
+HEAPLEDGER_EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
+{
+    before_becoming(effective);
+    return next.setresuid(real, effective, saved);
+}
+
+HEAPLEDGER_EXPORT int chroot(const char *path)
+{
+    lengthen_files(true);
+    return next.chroot(path);
+}
+
+HEAPLEDGER_EXPORT int unshare(int flags)
+{
+    lengthen_files(flags & CLONE_NEWNS);
+    return next.unshare(flags);
+}
+
+HEAPLEDGER_EXPORT int setns(int descriptor, int type)
+{
+    lengthen_files(type == 0 || (type & CLONE_NEWNS));
+    return next.setns(descriptor, type);
+}

@@ -1,0 +1,83 @@
+/* The state of this process's recording, and the lock on its slow paths. All hook-safe. */
+#pragma once
+
+#include "experiments/write/writer.h"
+
+#include <heapledger/extension.h>
+#include <limits.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+enum process_state {
+    PROCESS_NEW, /* not started yet, or just forked */
+    PROCESS_STARTING,
+    PROCESS_RECORDING,
+    PROCESS_STOPPED, /* its files are open, but it records no more */
+    PROCESS_UNRECORDED,
+};
+
+/* The kernel clears this page in a child, however it was made. */
+struct process_page {
+    struct heapledger_process shared;
+    _Alignas(64) uint32_t state;
+    uint32_t lock;
+};
+
+struct process {
+    struct process_page *page;
+    struct exp_tree *tree; /* NULL when not run by `collect` */
+    const char *top_directory;
+    const char *preload;
+    const char *const *arguments;
+    char directory[EXP_PATH_SIZE];
+    struct exp_writer writer;
+    uint32_t pid;
+    uint32_t generation; /* differs from that of every process it was forked from */
+    uint64_t last_epoch;
+    bool paused;
+};
+
+extern __attribute__((visibility("hidden"))) struct process process;
+
+static inline enum process_state process_state(void)
+{
+    return process.page ? __atomic_load_n(&process.page->state, __ATOMIC_ACQUIRE) : PROCESS_NEW;
+}
+
+static inline uint64_t process_now(void)
+{
+    return exp_clock_now(&process.tree->clock);
+}
+
+/* The time as the XML files give it. */
+static inline uint64_t process_elapsed(void)
+{
+    return process_now() - process.tree->start_time;
+}
+
+/* Whether its files are open. */
+static inline bool process_has_files(void)
+{
+    return process_state() != PROCESS_NEW && process.writer.control;
+}
+
+/* A vfork child runs in its parent's memory, and must not speak for it. */
+bool process_is_borrowed(void);
+
+/* Signals stay blocked while it is held, so no interrupted code can hold it. */
+uint64_t process_lock(void);
+void process_unlock(uint64_t signal_mask);
+
+/* Sends every hook through lane_enter once. */
+void process_announce_change(void);
+
+/* Stops this process, or the whole tree, from recording anything after `time`. */
+void process_stop(struct exp_stop *scope, enum exp_stop_reason reason, int error, uint64_t time);
+/* Stops as a writer's result demands; returns whether that was success. */
+bool process_wrote(int error);
+
+/* Tells `collect` that it has work. */
+void process_ring_doorbell(void);
+/* Waits briefly for `collect` to sample this process's memory. */
+void process_request_sample(void);

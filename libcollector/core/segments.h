@@ -1,0 +1,19 @@
+/* What the headers of a loaded object say, read from memory. Hook-safe. */
+#pragma once
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdint.h>
+
+/* Adds an object's code segments to map.xml. The caller holds the process lock. */
+void segments_publish(const struct link_map *object, uintptr_t start);
+/* Differs for two files that may be loaded at one address. */
+uint64_t segments_identity(const struct link_map *object, uintptr_t start);
+
+/* The addresses that an object spans, and those of its code segments; returns their count. */
+enum { SEGMENTS_MAX = 8 };
+size_t segments_of(const struct link_map *object, uintptr_t start, uintptr_t *end,
+                   uintptr_t code[SEGMENTS_MAX]);
+
+/* Where the ELF header of the object that holds an address lies. */
+uintptr_t segments_start(const struct dl_find_object *found);

@@ -1,0 +1,170 @@
+#include "libcollector/core/stack_table.h"
+
+#include "libcollector/core/memory.h"
+#include "libcollector/core/names.h"
+#include "libcollector/core/objects.h"
+#include "libcollector/core/process.h"
+
+#include <string.h>
+
+/* Stacks are stored in pieces counted from the outermost frame, which stacks can share. */
+enum { PIECE_FRAMES = 8, FIRST_TABLE_BITS = 8, GROWTH_BITS = 2 };
+enum { KEPT_PER_BLOCK = 4096, MAX_KEPT_BLOCKS = 16384 };
+
+struct piece {
+    uint32_t outer, count;
+    uint64_t frames[PIECE_FRAMES];
+};
+
+static _Alignas(STACK_TABLE_BITS_MASK + 1) struct stack_entry first_table[1 << FIRST_TABLE_BITS];
+uintptr_t stack_table;
+static size_t entry_count;
+
+/* By id, if a module wants them. */
+static struct piece **kept;
+
+static size_t table_capacity(uintptr_t table)
+{
+    return (size_t)1 << (table & STACK_TABLE_BITS_MASK);
+}
+
+static struct stack_entry *table_entries(uintptr_t table)
+{
+    return (struct stack_entry *)(table & ~(uintptr_t)STACK_TABLE_BITS_MASK);
+}
+
+static void replace_table(uintptr_t fresh)
+{
+    uintptr_t old = stack_table;
+    __atomic_store_n(&stack_table, fresh, __ATOMIC_RELEASE);
+    if (old && table_entries(old) != first_table)
+        memory_retire(table_entries(old), table_capacity(old) * sizeof(struct stack_entry));
+}
+
+void stack_table_reset(void)
+{
+    memset(first_table, 0, sizeof first_table);
+    replace_table((uintptr_t)first_table | FIRST_TABLE_BITS);
+    entry_count = 0;
+}
+
+static void put(uintptr_t table, struct stack_key key, uint32_t id)
+{
+    struct stack_entry *entry = stack_table_slot(table, key);
+    entry->second = (uint32_t)(key.second >> 32);
+    entry->id = id;
+    __atomic_store_n(&entry->first, key.first | 1, __ATOMIC_RELEASE);
+}
+
+static bool grow(void)
+{
+    size_t capacity = table_capacity(stack_table);
+    void *memory = memory_map((capacity << GROWTH_BITS) * sizeof(struct stack_entry));
+    if (!memory)
+        return false;
+    uintptr_t table = (uintptr_t)memory | ((stack_table & STACK_TABLE_BITS_MASK) + GROWTH_BITS);
+    const struct stack_entry *entries = table_entries(stack_table);
+    for (size_t i = 0; i < capacity; i++)
+        if (entries[i].first)
+            put(table, (struct stack_key){entries[i].first, (uint64_t)entries[i].second << 32},
+                entries[i].id);
+    replace_table(table);
+    return true;
+}
+
+/* Without memory for the table, a stack is merely written again when it comes up again. */
+static void remember(struct stack_key key, uint64_t id)
+{
+    if (id > UINT32_MAX || (entry_count >= table_capacity(stack_table) / 2 && !grow()))
+        return;
+    put(stack_table, key, (uint32_t)id);
+    entry_count++;
+}
+
+void stack_table_keep_frames(void)
+{
+    if (!kept)
+        kept = memory_map(MAX_KEPT_BLOCKS * sizeof(struct piece *));
+}
+
+static void keep(uint64_t id, const uint64_t *frames, size_t count, uint64_t outer)
+{
+    if (!kept || id / KEPT_PER_BLOCK >= MAX_KEPT_BLOCKS)
+        return;
+    struct piece **block = &kept[id / KEPT_PER_BLOCK];
+    if (!*block && !(*block = memory_map(KEPT_PER_BLOCK * sizeof **block)))
+        return;
+    struct piece *piece = &(*block)[id % KEPT_PER_BLOCK];
+    *piece = (struct piece){.outer = (uint32_t)outer, .count = (uint32_t)count};
+    memcpy(piece->frames, frames, count * sizeof *frames);
+}
+
+size_t stack_table_frames(uint64_t id, uint64_t *frames, size_t capacity)
+{
+    size_t count = 0;
+    while (kept && id > EXP_STACK_NONE && id / KEPT_PER_BLOCK < MAX_KEPT_BLOCKS &&
+           kept[id / KEPT_PER_BLOCK] && count < capacity) {
+        const struct piece *piece = &kept[id / KEPT_PER_BLOCK][id % KEPT_PER_BLOCK];
+        for (size_t i = 0; i < piece->count && count < capacity; i++)
+            frames[count++] = piece->frames[i];
+        id = piece->outer;
+    }
+    return count;
+}
+
+static struct stack_key extend(struct stack_key key, const uint64_t *frames, size_t count)
+{
+    while (count > 0)
+        key = stack_key_extend(key, frames[--count]);
+    return key;
+}
+
+static uint64_t store_piece(struct stack_key key, const uint64_t *frames, size_t count,
+                            uint64_t outer)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i] >= EXP_NAMED_FRAME_BASE)
+            names_publish(frames[i]);
+        else
+            objects_publish(frames[i]);
+    }
+    uint64_t id;
+    if (!process_has_files() ||
+        !process_wrote(exp_writer_stack(&process.writer, frames, count, outer, &id)))
+        return 0;
+    keep(id, frames, count, outer);
+    remember(key, id);
+    return id;
+}
+
+static uint64_t store(struct stack_key key, const uint64_t *frames, size_t count, uint64_t outer)
+{
+    while (count > 0) {
+        size_t size = count < PIECE_FRAMES ? count : PIECE_FRAMES;
+        count -= size;
+        key = extend(key, frames + count, size);
+        uint64_t id = stack_table_find(key);
+        if (!(outer = id ? id : store_piece(key, frames + count, size, outer)))
+            break;
+    }
+    return outer ? outer : EXP_STACK_NONE;
+}
+
+uint64_t stack_table_intern_linked(const uint64_t *frames, size_t count, uint64_t outer)
+{
+    struct stack_key root = stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE));
+    if (outer)
+        root = stack_key_extend(stack_key_extend(root, EXP_FRAME_LEAF_CHECK), outer);
+    uint64_t id = stack_table_find(extend(root, frames, count));
+    if (!id) {
+        uint64_t mask = process_lock();
+        id = store(root, frames, count, outer);
+        process_unlock(mask);
+    }
+    return id;
+}
+
+uint64_t stack_table_intern(const uint64_t *frames, size_t count)
+{
+    return stack_table_intern_linked(frames, count, 0);
+}

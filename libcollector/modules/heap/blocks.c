@@ -1,0 +1,76 @@
+#include "libcollector/modules/heap/blocks.h"
+
+#include <sys/single_threaded.h>
+
+bool blocks_select(const struct heapledger_lane *lane, size_t size)
+{
+    /* The sampler goes first, so that it draws again whatever the rest says. */
+    return (!recorder.is_sampling || (!sampling_passes_over(size) && sampling_takes(size))) &&
+           !lane->paused && size >= recorder.smallest &&
+           (!recorder.too_large || size < recorder.too_large);
+}
+
+uint32_t blocks_note_sample(const void *block)
+{
+    static bool has_warned;
+    if (!sampling_add(block) && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+        recorder.host->warn("sampling", "memory ran out for the list of sampled blocks, so some "
+                                        "that were freed are shown as leaked");
+    return EXP_FLAG_SAMPLED;
+}
+
+void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t size, void *block)
+{
+    if (sampling_passes_over(size))
+        return;
+    struct request request = request_begin(frame, entry, size);
+    request_end(&request, block);
+}
+
+void resize_begin(struct resize *resize, const void *frame, enum exp_entry entry, const void *old,
+                  size_t size)
+{
+    *resize = (struct resize){request_begin(frame, entry, size), old, 0};
+    if (!resize->request.lane || (recorder.is_sampling && !sampling_remove(old)))
+        resize->old = NULL;
+    if (resize->old && !__libc_single_threaded)
+        resize->release_time = record_stamp_ahead(resize->request.lane);
+}
+
+static void write_release(const struct resize *resize, uint32_t flags)
+{
+    struct heapledger_lane *lane = resize->request.lane;
+    if (resize->old)
+        record_write_release(lane, resize->release_time ? resize->release_time : record_stamp(lane),
+                             resize->old,
+                             flags | record_flags(EXP_KIND_MALLOC, resize->request.entry));
+}
+
+static void write_resize(const struct resize *resize, const void *block, bool released)
+{
+    const struct request *request = &resize->request;
+    if (!block && released) {
+        write_release(resize, 0);
+    } else if (!block) {
+        if (resize->old && recorder.is_sampling)
+            blocks_note_sample(resize->old);
+        if (request->stack)
+            request_write(request, EXP_HEAP_REALLOC, NULL, resize->old, EXP_FLAG_FAILED);
+    } else if (!request->stack) {
+        write_release(resize, EXP_FLAG_RELEASE_ONLY);
+    } else if (resize->release_time && block != resize->old) {
+        write_release(resize, EXP_FLAG_PAIRED);
+        request_write(request, EXP_HEAP_REALLOC, block, NULL, EXP_FLAG_PAIRED);
+    } else {
+        request_write(request, EXP_HEAP_REALLOC, block, resize->old, 0);
+    }
+}
+
+void resize_end(const struct resize *resize, const void *block, bool released)
+{
+    if (resize->request.lane)
+        write_resize(resize, block, released);
+    if (resize->release_time)
+        record_settle(resize->request.lane);
+    request_finish(&resize->request);
+}

@@ -1,0 +1,93 @@
+/* The C library's allocation functions. */
+#include "libcollector/modules/heap/blocks.h"
+
+HEAPLEDGER_EXPORT void *malloc(size_t size)
+{
+    RETURN_ALLOCATED(EXP_ENTRY_MALLOC, size, real.malloc(size));
+}
+
+HEAPLEDGER_EXPORT void *calloc(size_t count, size_t size)
+{
+    size_t total = array_size(count, size);
+    RETURN_ALLOCATED(EXP_ENTRY_CALLOC, total, real.calloc(count, size));
+}
+
+HEAPLEDGER_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    RETURN_ALLOCATED(EXP_ENTRY_ALIGNED_ALLOC, size, real.aligned_alloc(alignment, size));
+}
+
+HEAPLEDGER_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    RETURN_ALLOCATED(EXP_ENTRY_MEMALIGN, size, real.memalign(alignment, size));
+}
+
+HEAPLEDGER_EXPORT void *valloc(size_t size)
+{
+    RETURN_ALLOCATED(EXP_ENTRY_VALLOC, size, real.valloc(size));
+}
+
+HEAPLEDGER_EXPORT void *pvalloc(size_t size)
+{
+    RETURN_ALLOCATED(EXP_ENTRY_PVALLOC, size, real.pvalloc(size));
+}
+
+HEAPLEDGER_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    if (sampling_passes_over(size))
+        return real.posix_memalign(block, alignment, size);
+    struct request request = request_begin(HOOK_FRAME, EXP_ENTRY_POSIX_MEMALIGN, size);
+    int error = real.posix_memalign(block, alignment, size);
+    request_end(&request, error ? NULL : *block);
+    return error;
+}
+
+static __attribute__((noinline, cold)) void note_loader_activity(void)
+{
+    if (recorder.host)
+        recorder.host->check_unloads();
+}
+
+HEAPLEDGER_EXPORT void free(void *block)
+{
+    if (!block)
+        return;
+    /* The loader frees an object's records after unmapping it and before another can be loaded. */
+    if (unlikely((uintptr_t)__builtin_return_address(0) - real.loader_start < real.loader_size))
+        note_loader_activity();
+    RETURN_RELEASED(EXP_ENTRY_FREE, block, real.free(block));
+}
+
+ALWAYS_INLINE void *call_resizer(void *old, size_t count, size_t size, bool by_array)
+{
+    return by_array ? real.reallocarray(old, count, size) : real.realloc(old, count * size);
+}
+
+ALWAYS_INLINE void *resize_block(enum exp_entry entry, void *old, size_t count, size_t size,
+                                 bool by_array)
+{
+    size_t total = array_size(count, size);
+    if (!old)
+        RETURN_ALLOCATED(entry, total, call_resizer(old, count, size, by_array));
+    if (resize_is_unsampled(old, total))
+        return call_resizer(old, count, size, by_array);
+    struct resize resize;
+    resize_begin(&resize, HOOK_FRAME, entry, old, total);
+    void *block = call_resizer(old, count, size, by_array);
+    resize_end(&resize, block, total == 0);
+    return block;
+}
+
+HEAPLEDGER_EXPORT void *realloc(void *old, size_t size)
+{
+    return resize_block(EXP_ENTRY_REALLOC, old, 1, size, false);
+}
+
+HEAPLEDGER_EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+    real_ensure();
+    if (real.route.reallocarray == ROUTE_THROUGH)
+        return real.reallocarray(old, count, size);
+    bool by_array = real.route.reallocarray == ROUTE_OWN || array_size(count, size) == SIZE_MAX;
+    return resize_block(EXP_ENTRY_REALLOCARRAY, old, count, size, by_array);
+}

@@ -1,0 +1,152 @@
+/* Memory from the kernel: mappings, System V segments and the break. An allocator's own calls of
+ * these are recorded too. */
+#include "experiments/write/syscall.h"
+#include "libcollector/modules/heap/real.h"
+#include "libcollector/modules/heap/record.h"
+#include "libcollector/modules/heap/segment.h"
+
+#include <stdarg.h>
+
+struct mapping_call {
+    struct heapledger_lane *lane; /* NULL if nothing is to be recorded */
+    uint32_t flags;
+    uint64_t stack; /* 0 if a new mapping is not to be recorded */
+    uint64_t release_time;
+};
+
+enum effect { ACQUIRES = 1, RELEASES = 2 };
+
+static struct mapping_call begin(const void *frame, enum exp_entry entry, unsigned effects)
+{
+    struct mapping_call call = {.flags = record_flags(EXP_KIND_MMAP, entry)};
+    real_ensure();
+    /* gprofng's collector reports mappings itself, and makes its own through these symbols. */
+    if (!&__collector_extension || !(call.lane = record_enter(frame, HEAPLEDGER_RECORD_NESTED)))
+        return call;
+    if ((effects & ACQUIRES) && !call.lane->paused)
+        call.stack = record_stack(call.lane, frame, entry);
+    if (effects & RELEASES)
+        call.release_time = record_stamp_ahead(call.lane);
+    return call;
+}
+
+static void write_release(const struct mapping_call *call, const void *start, size_t size,
+                          uint32_t flags)
+{
+    if (call->release_time)
+        record_write(call->lane, (Heap_packet){.time = call->release_time,
+                                               .stack = recorder.no_stack,
+                                               .size = exp_page_ceiling(size),
+                                               .address = (uintptr_t)start,
+                                               .type = EXP_HEAP_UNMAP,
+                                               .flags = call->flags | flags});
+}
+
+static void write_mapping(const struct mapping_call *call, const void *start, size_t size,
+                          uint32_t flags)
+{
+    bool failed = start == MAP_FAILED;
+    if (call->stack)
+        record_write(call->lane,
+                     (Heap_packet){.time = record_stamp(call->lane),
+                                   .stack = call->stack,
+                                   .size = failed ? size : exp_page_ceiling(size),
+                                   .address = failed ? 0 : (uintptr_t)start,
+                                   .type = EXP_HEAP_MAP,
+                                   .flags = call->flags | flags | (failed ? EXP_FLAG_FAILED : 0)});
+}
+
+static void end(const struct mapping_call *call)
+{
+    if (call->release_time)
+        record_settle(call->lane);
+    if (call->lane)
+        record_leave(call->lane);
+}
+
+HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset)
+{
+    struct mapping_call call =
+        begin(HOOK_FRAME, EXP_ENTRY_MMAP, flags & MAP_FIXED ? ACQUIRES | RELEASES : ACQUIRES);
+    void *start = real.mmap(hint, size, protection, flags, file, offset);
+    if (!call.stack && start != MAP_FAILED)
+        write_release(&call, start, size, EXP_FLAG_RELEASE_ONLY);
+    write_mapping(&call, start, size, flags & MAP_ANONYMOUS ? 0 : EXP_FLAG_FILE_BACKED);
+    end(&call);
+    return start;
+}
+
+HEAPLEDGER_EXPORT __attribute__((alias("mmap"))) void *mmap64(void *hint, size_t size, int protection,
+                                                              int flags, int file, off64_t offset);
+
+HEAPLEDGER_EXPORT int munmap(void *start, size_t size)
+{
+    struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_MUNMAP, RELEASES);
+    int result = real.munmap(start, size);
+    write_release(&call, start, size, result == 0 ? 0 : EXP_FLAG_FAILED);
+    end(&call);
+    return result;
+}
+
+HEAPLEDGER_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    bool releases = old_size && !(flags & MREMAP_DONTUNMAP);
+    struct mapping_call call =
+        begin(HOOK_FRAME, EXP_ENTRY_MREMAP, releases ? ACQUIRES | RELEASES : ACQUIRES);
+    void *start = real.mremap(old, old_size, size, flags, target);
+    bool is_pair = releases && start != MAP_FAILED;
+    if (is_pair)
+        write_release(&call, old, old_size, call.stack ? EXP_FLAG_PAIRED : EXP_FLAG_RELEASE_ONLY);
+    write_mapping(&call, start, size, is_pair ? EXP_FLAG_PAIRED : 0);
+    end(&call);
+    return start;
+}
+
+HEAPLEDGER_EXPORT void *shmat(int id, const void *hint, int flags)
+{
+    struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMAT, ACQUIRES);
+    void *start = real.shmat(id, hint, flags);
+    struct shmid_ds segment = {0};
+    if (call.stack)
+        EXP_SYSCALL(shmctl, id, IPC_STAT, &segment);
+    write_mapping(&call, start, segment.shm_segsz, 0);
+    end(&call);
+    return start;
+}
+
+HEAPLEDGER_EXPORT int shmdt(const void *start)
+{
+    struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMDT, RELEASES);
+    int result = real.shmdt(start);
+    write_release(&call, start, 0, result == 0 ? 0 : EXP_FLAG_FAILED);
+    end(&call);
+    return result;
+}
+
+/* The collector must have seen the break before it first moves. */
+static void before_moving_break(void)
+{
+    real_ensure();
+    if (&__collector_extension)
+        __collector_extension.start();
+}
+
+HEAPLEDGER_EXPORT int brk(void *address)
+{
+    before_moving_break();
+    int result = real.brk(address);
+    segment_check(HOOK_FRAME);
+    return result;
+}
+
+HEAPLEDGER_EXPORT void *sbrk(intptr_t change)
+{
+    before_moving_break();
+    void *previous = real.sbrk(change);
+    segment_check(HOOK_FRAME);
+    return previous;
+}

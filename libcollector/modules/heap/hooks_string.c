@@ -1,0 +1,54 @@
+/* The functions that return a new string, which some allocators replace. */
+#include "libcollector/modules/heap/blocks.h"
+
+/* An allocator's own may accept NULL. The compiler must not believe libc's declaration. */
+static size_t length_of(const char *text, size_t limit)
+{
+    __asm__("" : "+r"(text));
+    return text ? strnlen(text, limit) : 0;
+}
+
+static char *copy_of(const char *text, size_t length)
+{
+    char *copy = real.malloc(length + 1);
+    if (copy)
+        *(char *)mempcpy(copy, text, length) = '\0';
+    return copy;
+}
+
+HEAPLEDGER_EXPORT char *strdup(const char *text)
+{
+    real_ensure();
+    if (real.route.strdup == ROUTE_THROUGH)
+        return real.strdup(text);
+    size_t length = length_of(text, SIZE_MAX / 2);
+    RETURN_ALLOCATED(EXP_ENTRY_STRDUP, length + 1,
+                     real.route.strdup == ROUTE_OWN ? real.strdup(text) : copy_of(text, length));
+}
+
+HEAPLEDGER_EXPORT char *strndup(const char *text, size_t limit)
+{
+    real_ensure();
+    if (real.route.strndup == ROUTE_THROUGH)
+        return real.strndup(text, limit);
+    size_t length = length_of(text, limit);
+    RETURN_ALLOCATED(EXP_ENTRY_STRNDUP, length + 1,
+                     real.route.strndup == ROUTE_OWN ? real.strndup(text, limit)
+                                                     : copy_of(text, length));
+}
+
+/* libc's own allocates through the other hooks. The size is known only after the call. */
+HEAPLEDGER_EXPORT char *realpath(const char *restrict path, char *restrict buffer)
+{
+    real_ensure();
+    if (buffer || real.route.realpath != ROUTE_OWN)
+        return real.realpath(path, buffer);
+    struct heapledger_lane *lane = record_enter(HOOK_FRAME, HEAPLEDGER_SKIP_NESTED);
+    char *resolved = real.realpath(path, NULL);
+    if (lane)
+        record_leave(lane);
+    if (lane && resolved)
+        blocks_record_allocated(HOOK_FRAME, EXP_ENTRY_REALPATH, strlen(resolved) + 1, resolved);
+    KEEP_FRAME();
+    return resolved;
+}

@@ -1,0 +1,123 @@
+/* The heap module's registration and lifecycle. */
+#include "experiments/layout.h"
+#include "experiments/write/log.h"
+#include "libcollector/include/decimal.h"
+#include "libcollector/modules/heap/plain_host.h"
+#include "libcollector/modules/heap/real.h"
+#include "libcollector/modules/heap/record.h"
+#include "libcollector/modules/heap/sampling.h"
+#include "libcollector/modules/heap/segment.h"
+
+#include <dlfcn.h>
+
+static CollectorModule handle = COLLECTOR_MODULE_ERR;
+static bool is_enabled = true;
+
+/* NULL in a collector that is not ours. */
+static const struct heapledger_extension *const extension = &__collector_extension;
+
+static void read_parameters(void)
+{
+    const char *sizes = extension->parameter("H");
+    is_enabled = !sizes || strcmp(sizes, "off") != 0;
+    decimal_range(sizes, &recorder.smallest, &recorder.too_large);
+    uint64_t mean = decimal_value(extension->parameter("sample"));
+    if (mean)
+        sampling_init(mean, decimal_value(extension->parameter("seed")));
+    recorder.is_sampling = mean != 0;
+    recorder.is_selective = mean || recorder.smallest || recorder.too_large;
+}
+
+static int init(CollectorInterface *collector)
+{
+    static const char *const entry_names[EXP_ENTRY_COUNT] = {
+#define ENTRY_NAME(id, name) name,
+        EXP_ENTRY_POINTS(ENTRY_NAME)
+#undef ENTRY_NAME
+    };
+    real_ensure();
+    recorder.collector = collector;
+    if (!extension)
+        return COL_ERROR_NONE;
+    read_parameters();
+    recorder.no_stack = EXP_STACK_NONE;
+    for (size_t i = 0; i < EXP_ENTRY_COUNT; i++)
+        recorder.entry_frames[i] = extension->name_frame(entry_names[i], "entry", NULL, 0);
+    recorder.process = extension->claim_lanes(handle);
+    if (!recorder.process)
+        return COL_ERROR_HEAPINIT;
+    recorder.host = is_enabled ? extension : NULL;
+    return COL_ERROR_NONE;
+}
+
+static void warn_of_shadow(void)
+{
+    char buffer[512];
+    struct exp_text text = exp_text_in(buffer, sizeof buffer);
+    exp_text_add(&text, *real.shadowed_by ? real.shadowed_by : "the executable");
+    exp_text_add(&text, " defines its own malloc or free, which comes before the profiler's: only "
+                        "the calls that it passes on to the next malloc are recorded");
+    extension->warn("own_malloc", buffer);
+}
+
+static int open_experiment(const char *directory)
+{
+    static char profile[EXP_LOG_HEAP_PROFILE_SIZE];
+    (void)directory;
+    recorder.collector->writeLog((char *)exp_log_heap_profile(profile, sizeof profile));
+    segment_start();
+    if (!extension)
+        plain_host_attach(handle);
+    else if (real.shadowed_by && is_enabled)
+        warn_of_shadow();
+    return COL_ERROR_NONE;
+}
+
+/* Our own collector decides by the lanes that it hands out, and goes on past the exit handlers. */
+static int start(void)
+{
+    if (!extension)
+        plain_host_set_collecting(true);
+    return COL_ERROR_NONE;
+}
+
+static int stop(void)
+{
+    if (!extension)
+        plain_host_set_collecting(false);
+    return COL_ERROR_NONE;
+}
+
+static int detach(void)
+{
+    if (!extension)
+        plain_host_detach();
+    if (recorder.is_sampling)
+        sampling_restart();
+    return COL_ERROR_NONE;
+}
+
+static ModuleInterface module = {
+    .description = EXP_HEAP_FILE,
+    .initInterface = init,
+    .openExperiment = open_experiment,
+    .startDataCollection = start,
+    .stopDataCollection = stop,
+    .closeExperiment = stop,
+    .detachExperiment = detach,
+};
+
+void __collector_module_init(CollectorInterface *collector)
+{
+    handle = collector->registerModule(&module);
+    void (*next)(CollectorInterface *) =
+        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
+    if (next)
+        next(collector);
+}
+
+/* In case no hook runs before the program loads more code. */
+__attribute__((constructor)) static void construct(void)
+{
+    real_ensure();
+}

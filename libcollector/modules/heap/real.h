@@ -1,0 +1,53 @@
+/* The functions that the program would have called. */
+#pragma once
+
+#include <malloc.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#define REAL_ALLOCATOR_FUNCTIONS(X) \
+    X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
+
+/* An allocator may replace these; libc's own just call malloc or realloc. */
+#define REAL_HELPER_FUNCTIONS(X) X(reallocarray) X(strdup) X(strndup) X(realpath)
+
+#define REAL_MAPPING_FUNCTIONS(X) X(mmap) X(munmap) X(mremap) X(shmat) X(shmdt) X(brk) X(sbrk)
+
+/* How to serve a request that may end in one of our other hooks. */
+enum route {
+    ROUTE_THROUGH, /* call the real function, and leave the counting to those hooks */
+    ROUTE_DIRECT,  /* it would only call the real malloc or free: do that instead */
+    ROUTE_OWN,     /* it is the allocator's own: call it, and count the request */
+};
+
+struct real_functions {
+#define REAL_MEMBER(name) __typeof__(name) *(name);
+    REAL_ALLOCATOR_FUNCTIONS(REAL_MEMBER)
+    REAL_HELPER_FUNCTIONS(REAL_MEMBER)
+    REAL_MAPPING_FUNCTIONS(REAL_MEMBER)
+#undef REAL_MEMBER
+    struct {
+#define REAL_ROUTE(name) enum route(name);
+        REAL_HELPER_FUNCTIONS(REAL_ROUTE)
+#undef REAL_ROUTE
+    } route;
+    const char *shadowed_by; /* an object whose malloc comes before ours, or NULL */
+    uintptr_t loader_start, loader_size;
+    bool resolved;
+};
+
+extern __attribute__((visibility("hidden"))) struct real_functions real;
+
+void real_resolve(void);
+
+/* The first call comes before there are threads, since making one allocates. */
+static inline void real_ensure(void)
+{
+    if (__builtin_expect(!real.resolved, 0))
+        real_resolve();
+}

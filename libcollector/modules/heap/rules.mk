@@ -1,0 +1,4 @@
+TARGETS += $(LIB)/heap.so
+
+$(LIB)/heap.so: $(call guest_objects,libcollector/modules/heap) \
+	$(OBJ)/guest/experiments/write/log.o $(OBJ)/guest/experiments/write/xml.o

@@ -1,0 +1,142 @@
+#include "libcollector/modules/heap/sampling.h"
+
+enum { BUCKET_COUNT = 1 << SAMPLING_BUCKET_BITS, SLOTS_PER_NODE = 3, NODES_PER_SLAB = 8192 };
+enum { FRACTION_BITS = 32, FILTER_STUCK = UINT8_MAX };
+
+#define LN_2 UINT64_C(0xb17217f8) /* with FRACTION_BITS */
+#define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+/* Nodes are never freed, so a bucket can be searched while it changes. */
+struct node {
+    const void *slots[SLOTS_PER_NODE];
+    struct node *next;
+};
+
+uint8_t sampling_filter[BUCKET_COUNT];
+static struct node *buckets[BUCKET_COUNT];
+static struct node *unused_nodes, *end_of_nodes;
+static uint64_t mean, thread_seed;
+static bool has_fixed_seed;
+
+static uint64_t next_random(uint64_t *state)
+{
+    uint64_t value = *state += GOLDEN_STEP;
+    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+    return value ^ value >> 31;
+}
+
+/* -log2(value / 2^64), in integers: the floating-point flags are the program's. */
+static uint64_t negative_log2(uint64_t value)
+{
+    int shift = __builtin_clzll(value);
+    uint64_t mantissa = value << shift, fraction = 0;
+    for (int bit = 0; bit < FRACTION_BITS; bit++) {
+        uint64_t square = (uint64_t)((unsigned __int128)mantissa * mantissa >> 64);
+        uint64_t carries = square >> 63;
+        fraction = fraction << 1 | carries;
+        mantissa = square << (1 - carries);
+    }
+    return ((uint64_t)(shift + 1) << FRACTION_BITS) - fraction;
+}
+
+/* Exponential, rounded up: a request of n bytes reaches it with probability 1 - exp(-n / mean). */
+static uint64_t draw_distance(void)
+{
+    if (!recorder_thread.random_state) {
+        uint64_t seed = __atomic_add_fetch(&thread_seed, GOLDEN_STEP, __ATOMIC_RELAXED);
+        recorder_thread.random_state = next_random(&seed);
+    }
+    unsigned __int128 distance = negative_log2(next_random(&recorder_thread.random_state) | 1);
+    return (uint64_t)((distance * LN_2 >> FRACTION_BITS) * mean >> FRACTION_BITS) + 1;
+}
+
+bool sampling_takes(size_t size)
+{
+    if (!recorder_thread.bytes_to_sample) {
+        recorder_thread.bytes_to_sample = draw_distance();
+        if (sampling_passes_over(size))
+            return false;
+    }
+    recorder_thread.bytes_to_sample = draw_distance();
+    return true;
+}
+
+void sampling_init(uint64_t mean_bytes, uint64_t seed)
+{
+    mean = mean_bytes;
+    has_fixed_seed = seed != 0;
+    thread_seed = has_fixed_seed ? next_random(&seed) : __rdtsc();
+}
+
+void sampling_restart(void)
+{
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        if (sampling_filter[i]) {
+            sampling_filter[i] = 0;
+            buckets[i] = NULL;
+        }
+    }
+    unused_nodes = end_of_nodes = NULL;
+    /* Siblings would otherwise all draw the same samples. */
+    thread_seed += has_fixed_seed ? recorder_thread.random_state : __rdtsc();
+    recorder_thread.random_state = recorder_thread.bytes_to_sample = 0;
+}
+
+/* A count that reaches the top stays there, since it may be too low from then on. */
+static void adjust_filter(const void *block, int change)
+{
+    uint8_t *count = &sampling_filter[sampling_bucket(block)];
+    uint8_t old = __atomic_load_n(count, __ATOMIC_RELAXED);
+    while (old != FILTER_STUCK &&
+           !__atomic_compare_exchange_n(count, &old, (uint8_t)(old + change), true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        ;
+}
+
+static bool replace_slot(const void *block, const void *from, const void *to)
+{
+    struct node *node = __atomic_load_n(&buckets[sampling_bucket(block)], __ATOMIC_ACQUIRE);
+    for (; node; node = node->next) {
+        for (size_t i = 0; i < SLOTS_PER_NODE; i++) {
+            const void *expected = from;
+            if (__atomic_load_n(&node->slots[i], __ATOMIC_RELAXED) == from &&
+                __atomic_compare_exchange_n(&node->slots[i], &expected, to, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool add_node(const void *block)
+{
+    uint64_t mask = recorder.host->lock();
+    if (unused_nodes == end_of_nodes) {
+        unused_nodes = recorder.host->map_memory(NODES_PER_SLAB * sizeof *unused_nodes);
+        end_of_nodes = unused_nodes ? unused_nodes + NODES_PER_SLAB : NULL;
+    }
+    struct node *node = unused_nodes;
+    if (node) {
+        struct node **bucket = &buckets[sampling_bucket(block)];
+        unused_nodes++;
+        *node = (struct node){.slots = {block}, .next = *bucket};
+        __atomic_store_n(bucket, node, __ATOMIC_RELEASE);
+    }
+    recorder.host->unlock(mask);
+    return node != NULL;
+}
+
+bool sampling_add(const void *block)
+{
+    adjust_filter(block, 1);
+    return replace_slot(block, NULL, block) || add_node(block);
+}
+
+bool sampling_remove(const void *block)
+{
+    if (!sampling_may_hold(block) || !replace_slot(block, block, NULL))
+        return false;
+    adjust_filter(block, -1);
+    return true;
+}

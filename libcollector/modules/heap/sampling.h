@@ -1,0 +1,39 @@
+/* Poisson sampling by bytes, and the set of sampled blocks. Hook-safe; no locks. */
+#pragma once
+
+#include "libcollector/modules/heap/record.h"
+
+/* A seed of 0 stands for a different one in each run. */
+void sampling_init(uint64_t mean_bytes, uint64_t seed);
+/* In a forked child, which owns none of the sampled blocks. */
+void sampling_restart(void);
+
+/* True if the request falls short of the thread's next sample, and so needs nothing more. */
+ALWAYS_INLINE bool sampling_passes_over(size_t size)
+{
+    if (size >= recorder_thread.bytes_to_sample || recorder_thread.bytes_to_sample == 1)
+        return false;
+    recorder_thread.bytes_to_sample -= size + (size == 0);
+    return true;
+}
+
+/* For a request that was not passed over. */
+bool sampling_takes(size_t size);
+
+enum { SAMPLING_BUCKET_BITS = 16 };
+extern __attribute__((visibility("hidden"))) uint8_t sampling_filter[1 << SAMPLING_BUCKET_BITS];
+
+ALWAYS_INLINE size_t sampling_bucket(const void *block)
+{
+    return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLING_BUCKET_BITS);
+}
+
+ALWAYS_INLINE bool sampling_may_hold(const void *block)
+{
+    return __atomic_load_n(&sampling_filter[sampling_bucket(block)], __ATOMIC_RELAXED);
+}
+
+/* False when out of memory. */
+bool sampling_add(const void *block);
+/* Returns whether the block was in the set. */
+bool sampling_remove(const void *block);

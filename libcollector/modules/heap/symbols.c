@@ -1,0 +1,194 @@
+#include "libcollector/modules/heap/symbols.h"
+
+#include "experiments/write/syscall.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { HIDDEN_VERSION = 0x8000 };
+
+struct tables {
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const uint16_t *versions;
+    const uint32_t *gnu_hash, *hash;
+};
+
+static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates these in place, unless the section is read-only. */
+static const void *dynamic_pointer(const struct link_map *object, ElfW(Sxword) tag)
+{
+    uintptr_t value = dynamic_value(object, tag);
+    return (const void *)(value && value < object->l_addr ? value + object->l_addr : value);
+}
+
+static bool is_definition(const struct tables *tables, uint32_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = &tables->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+           !(tables->versions && (tables->versions[index] & HIDDEN_VERSION)) &&
+           strcmp(tables->names + symbol->st_name, name) == 0;
+}
+
+static uint32_t find_by_gnu_hash(const struct tables *tables, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1];
+    const uint32_t *buckets = tables->gnu_hash + 4 + 2 * (size_t)tables->gnu_hash[2];
+    const uint32_t *hashes = buckets + bucket_count;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t candidate = hashes[index - first_hashed];
+        if ((candidate | 1) == (hash | 1) && is_definition(tables, index, name))
+            return index;
+        if (candidate & 1)
+            break;
+    }
+    return 0;
+}
+
+static uint32_t find_by_search(const struct tables *tables, const char *name)
+{
+    for (uint32_t index = 1; tables->hash && index < tables->hash[1]; index++)
+        if (is_definition(tables, index, name))
+            return index;
+    return 0;
+}
+
+static struct tables tables_of(const struct link_map *object)
+{
+    return (struct tables){dynamic_pointer(object, DT_SYMTAB), dynamic_pointer(object, DT_STRTAB),
+                           dynamic_pointer(object, DT_VERSYM), dynamic_pointer(object, DT_GNU_HASH),
+                           dynamic_pointer(object, DT_HASH)};
+}
+
+static struct definition find_in(const struct link_map *object, const char *name)
+{
+    struct tables tables = tables_of(object);
+    uint32_t index = tables.gnu_hash ? find_by_gnu_hash(&tables, name) : find_by_search(&tables, name);
+    if (!index)
+        return (struct definition){0};
+    const ElfW(Sym) *symbol = &tables.symbols[index];
+    void *address = (void *)(object->l_addr + symbol->st_value);
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        address = ((void *(*)(void))address)();
+    return (struct definition){object, symbol, address};
+}
+
+static const struct link_map *own_object(void)
+{
+    const struct link_map *object = _r_debug.r_map;
+    while (object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+static struct definition find_between(const struct link_map *first, const struct link_map *end,
+                                      const char *name)
+{
+    struct definition found = {0};
+    for (const struct link_map *object = first; object != end && !found.object; object = object->l_next)
+        found = find_in(object, name);
+    return found;
+}
+
+struct definition symbols_next(const char *name)
+{
+    return find_between(own_object()->l_next, NULL, name);
+}
+
+struct definition symbols_earlier(const char *name)
+{
+    return find_between(_r_debug.r_map, own_object(), name);
+}
+
+bool symbols_defines(const struct link_map *object, const char *name)
+{
+    return find_in(object, name).object != NULL;
+}
+
+/* The kernel adds 0 to the word, or says that it cannot. */
+static bool is_writable(const void *word)
+{
+    return EXP_SYSCALL(futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -EFAULT;
+}
+
+/* `protection` is what the page has if it is not writable. */
+static void overwrite(const uintptr_t *word, uintptr_t value, int protection)
+{
+    uintptr_t page = exp_page_floor((uintptr_t)word);
+    bool is_protected = !is_writable(word);
+    if (is_protected && EXP_SYSCALL(mprotect, page, EXP_PAGE_SIZE, protection | PROT_WRITE) < 0)
+        return;
+    *(volatile uintptr_t *)word = value;
+    if (is_protected)
+        EXP_SYSCALL(mprotect, page, EXP_PAGE_SIZE, protection);
+}
+
+/* A library's symbol table lies in its first segment, which may hold code too. */
+static void set_value(struct definition definition, uintptr_t value)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)definition.symbol, &found) != 0)
+        return;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    const ElfW(Phdr) *segment = (const ElfW(Phdr) *)((const char *)header + header->e_phoff);
+    while (segment->p_type != PT_LOAD)
+        segment++;
+    overwrite(&definition.symbol->st_value, value,
+              PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0));
+}
+
+/* The loader passes over a symbol whose value is 0. */
+void symbols_hide(const char *name)
+{
+    set_value(find_in(own_object(), name), 0);
+}
+
+static void redirect_bound(const struct link_map *object, ElfW(Sxword) table, ElfW(Sxword) size,
+                           const struct redirection *list, size_t count)
+{
+    struct tables tables = tables_of(object);
+    const ElfW(Rela) *relocation = dynamic_pointer(object, table);
+    for (size_t left = dynamic_value(object, size) / sizeof *relocation; left > 0; left--, relocation++) {
+        const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
+        uint64_t type = ELF64_R_TYPE(relocation->r_info);
+        const uintptr_t *slot = (const uintptr_t *)(object->l_addr + relocation->r_offset);
+        if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
+            symbol->st_shndx != SHN_UNDEF || (uintptr_t)slot % sizeof *slot)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (list[i].original && *slot == (uintptr_t)list[i].original &&
+                strcmp(tables.names + symbol->st_name, list[i].name) == 0)
+                overwrite(slot, (uintptr_t)list[i].wrapper, PROT_READ);
+    }
+}
+
+void symbols_redirect(const struct link_map *owner, struct redirection *list, size_t count)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        struct definition definition = find_in(owner, list[i].name);
+        if (!definition.object || ELF64_ST_TYPE(definition.symbol->st_info) != STT_FUNC)
+            continue;
+        list[i].original = definition.address;
+        set_value(definition, (uintptr_t)list[i].wrapper - owner->l_addr);
+        any = true;
+    }
+    for (const struct link_map *object = _r_debug.r_map; any && object; object = object->l_next) {
+        redirect_bound(object, DT_RELA, DT_RELASZ, list, count);
+        redirect_bound(object, DT_JMPREL, DT_PLTRELSZ, list, count);
+    }
+}

@@ -1,0 +1,61 @@
+/* The step from a return address to its caller, boiled down to 32 bits and cached for all threads.
+ * All of it is hook-safe and takes no lock. */
+#pragma once
+
+#include "libcollector/unwind/eh_frame.h"
+
+#include <dlfcn.h>
+
+/* Bits 0-2: the kind. Bits 3-23: a distance in bytes. Bits 24-31: how many words below the CFA the
+ * caller's rbp is saved, or 0 if rbp still holds it. */
+typedef uint32_t unwind_rule;
+
+enum rule_kind {
+    RULE_MISSING, /* no unwind table covers the address; also what an empty entry says of page 0 */
+    RULE_FROM_SP,   /* the CFA is rsp plus the distance */
+    RULE_FROM_BP,   /* the CFA is rbp plus the distance */
+    RULE_REALIGNED, /* the CFA is stored at rbp minus the distance, the caller's rbp at rbp */
+    RULE_OUTERMOST,
+    RULE_COMPLEX, /* it takes the interpreter */
+};
+
+enum { RULE_KIND_MASK = 7, RULE_DISTANCE_MASK = 0xfffff8, RULE_SAVED_BP_SHIFT = 24 };
+
+static inline enum rule_kind rule_kind(unwind_rule rule)
+{
+    return (enum rule_kind)(rule & RULE_KIND_MASK);
+}
+
+static inline uintptr_t rule_distance(unwind_rule rule)
+{
+    return rule & RULE_DISTANCE_MASK;
+}
+
+static inline uintptr_t rule_saved_bp_distance(unwind_rule rule)
+{
+    return (uintptr_t)(rule >> RULE_SAVED_BP_SHIFT) * sizeof(uintptr_t);
+}
+
+/* An entry is a rule under the high bits of its address; with its index they give all the bits.
+ * The second table takes the collisions of the first. */
+enum { RULE_INDEX_BITS = 15, RULE_CACHE_SIZE = 1 << RULE_INDEX_BITS };
+extern __attribute__((visibility("hidden"))) uint64_t rule_cache[2][RULE_CACHE_SIZE];
+
+/* Told of an object before any of its rules is cached. If it returns false, none is. */
+extern bool (*rule_object_observer)(const struct dl_find_object *object);
+
+unwind_rule rule_find_uncached(uintptr_t return_address);
+
+static inline unwind_rule rule_find(uintptr_t return_address)
+{
+    uint64_t entry =
+        __atomic_load_n(&rule_cache[0][return_address % RULE_CACHE_SIZE], __ATOMIC_RELAXED);
+    if (__builtin_expect(entry >> 32 == return_address >> RULE_INDEX_BITS, 1))
+        return (unwind_rule)entry;
+    return rule_find_uncached(return_address);
+}
+
+/* For code that was unloaded. */
+void rules_forget(uintptr_t start, uintptr_t end);
+
+bool rule_table_for(uintptr_t address, struct eh_table *table);

@@ -1,0 +1,78 @@
+#include "libcollector/unwind/stack_memory.h"
+
+#include "experiments/write/syscall.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+extern void *__libc_stack_end;
+
+/* glibc's thread descriptor is larger than the first, and ends within the second of the top of its
+ * stack block. */
+enum { DESCRIPTOR_SEARCH_SIZE = 2048, DESCRIPTOR_TOP_DISTANCE = 16384, STACK_ALIGNMENT = 16 };
+
+/* pthread_getattr_np allocates and locks. But the descriptor holds the start and the size of the
+ * block that it lies in side by side, and no other pair of its words can look like that. */
+static bool find_thread_stack(struct stack_bounds *bounds)
+{
+    uintptr_t self = (uintptr_t)pthread_self();
+    const uintptr_t *words = (const uintptr_t *)self;
+    for (size_t i = DESCRIPTOR_SEARCH_SIZE / sizeof *words; i-- > 0;) {
+        uintptr_t start = words[i], size = words[i + 1];
+        if (start && start < self && size < start &&
+            start + size - self - DESCRIPTOR_SEARCH_SIZE < DESCRIPTOR_TOP_DISTANCE) {
+            *bounds = (struct stack_bounds){start, self, start};
+            return true;
+        }
+    }
+    return false;
+}
+
+void stack_bounds_init(struct stack_bounds *bounds)
+{
+    uintptr_t top = (uintptr_t)__libc_stack_end + STACK_ALIGNMENT;
+    if (!find_thread_stack(bounds))
+        *bounds = (struct stack_bounds){exp_page_floor(top - STACK_ALIGNMENT), top, 0};
+}
+
+bool stack_bounds_hold(struct stack_bounds *bounds, uintptr_t sp)
+{
+    if (sp >= bounds->low)
+        return sp <= bounds->high;
+    if (sp < bounds->growth_floor)
+        return false;
+    /* The kernel keeps a gap below the first stack, and msync fails on a range with a gap. */
+    uintptr_t page = exp_page_floor(sp);
+    if (EXP_SYSCALL(msync, page, bounds->low - page, MS_ASYNC) < 0) {
+        bounds->growth_floor = page + EXP_PAGE_SIZE;
+        return false;
+    }
+    bounds->low = page;
+    return true;
+}
+
+bool stack_is_process_entry(uintptr_t sp)
+{
+    return (uintptr_t)__libc_stack_end - sp <= STACK_ALIGNMENT;
+}
+
+/* The kernel reads the signal set before it rejects the invalid action. */
+static bool is_readable(uintptr_t address)
+{
+    return address && EXP_SYSCALL(rt_sigprocmask, -1, address, 0, sizeof address) == -EINVAL;
+}
+
+bool stack_memory_read(struct stack_memory *memory, uintptr_t address, uintptr_t *value)
+{
+    if (address % sizeof *value)
+        return false;
+    if ((address < memory->bounds->low || address >= memory->bounds->high) &&
+        exp_page_floor(address) != memory->readable_page) {
+        if (!is_readable(address))
+            return false;
+        memory->readable_page = exp_page_floor(address);
+    }
+    *value = *(const uintptr_t *)address;
+    return true;
+}

@@ -1,0 +1,266 @@
+#include "libcollector/unwind/walk.h"
+
+#include "experiments/packet.h"
+#include "experiments/write/syscall.h"
+#include "libcollector/unwind/cfi.h"
+#include "libcollector/unwind/expression.h"
+#include "libcollector/unwind/rules.h"
+
+/* Damaged stacks can form a loop; no real one is this deep. */
+enum { MAX_STEPS = 1 << 24 };
+
+struct code_range hook_code;
+
+enum step { STEP_DONE, STEP_OUTERMOST, STEP_FAILED, STEP_NEEDS_REGISTERS };
+
+struct walker {
+    struct registers registers;
+    struct stack_memory memory;
+    bool interpret;
+    bool interrupted; /* the pc is an instruction that has not run, not a return address */
+    bool passed_signal;
+    size_t steps;
+};
+
+static uintptr_t frame_address(const struct walker *walker)
+{
+    return walker->registers.value[REGISTER_PC] - !walker->interrupted;
+}
+
+static uintptr_t frame_sp(const struct walker *walker)
+{
+    return walker->registers.value[REGISTER_SP];
+}
+
+static bool resolve(struct walker *walker, const struct eh_table *table, struct cfi_rule rule,
+                    const uintptr_t *cfa, uintptr_t *value)
+{
+    uintptr_t offset = (uintptr_t)(intptr_t)rule.value;
+    bool in_memory = rule.place == CFI_AT_OFFSET || rule.place == CFI_AT_EXPRESSION;
+    if (rule.place == CFI_IS_REGISTER && register_get(&walker->registers, rule.base, value))
+        *value += offset;
+    else if (cfa && (rule.place == CFI_AT_OFFSET || rule.place == CFI_IS_OFFSET))
+        *value = *cfa + offset;
+    else if (rule.place < CFI_AT_EXPRESSION ||
+             !expression_evaluate(cfi_expression(table, rule), &walker->registers, &walker->memory,
+                                  cfa, value))
+        return false;
+    return !in_memory || stack_memory_read(&walker->memory, *value, value);
+}
+
+static bool apply_row(struct walker *walker, const struct eh_table *table, const struct cfi_row *row)
+{
+    uintptr_t cfa;
+    if (!resolve(walker, table, row->cfa, NULL, &cfa))
+        return false;
+    struct registers caller = walker->registers;
+    caller.known &= REGISTERS_PRESERVED & ~(1U << REGISTER_PC);
+    caller.value[REGISTER_SP] = cfa;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++) {
+        if (row->registers[i].place == CFI_UNCHANGED)
+            continue;
+        if (resolve(walker, table, row->registers[i], &cfa, &caller.value[i]))
+            caller.known |= 1U << i;
+        else
+            caller.known &= ~(1U << i);
+    }
+    walker->registers = caller;
+    return (caller.known >> REGISTER_PC & 1) && (caller.known >> REGISTER_SP & 1);
+}
+
+static enum step step_by_table(struct walker *walker)
+{
+    struct eh_table table;
+    struct eh_entry entry;
+    struct cfi_row row;
+    uintptr_t address = frame_address(walker);
+    if (!rule_table_for(address, &table))
+        return STEP_FAILED;
+    if (!eh_find_entry(&table, address, &entry))
+        return !walker->interrupted && rule_find(address + 1) == RULE_OUTERMOST ? STEP_OUTERMOST
+                                                                                : STEP_FAILED;
+    if (!cfi_find_row(&table, &entry, address, &row))
+        return STEP_FAILED;
+    if (row.registers[REGISTER_PC].place == CFI_UNDEFINED)
+        return STEP_OUTERMOST;
+    if (!apply_row(walker, &table, &row))
+        return walker->interpret ? STEP_FAILED : STEP_NEEDS_REGISTERS;
+    walker->interrupted = entry.is_signal_frame;
+    walker->passed_signal |= entry.is_signal_frame;
+    return STEP_DONE;
+}
+
+static enum step step_by_rule(struct walker *walker, unwind_rule rule)
+{
+    uintptr_t *value = walker->registers.value;
+    uint32_t known = walker->registers.known & REGISTERS_OF_FRAME;
+    uintptr_t cfa = (rule_kind(rule) == RULE_FROM_SP ? value[REGISTER_SP] : value[REGISTER_BP]) +
+                    rule_distance(rule);
+    if (rule_kind(rule) == RULE_FROM_BP && !(known >> REGISTER_BP & 1))
+        return STEP_FAILED;
+    if (rule_saved_bp_distance(rule)) {
+        if (!stack_memory_read(&walker->memory, cfa - rule_saved_bp_distance(rule),
+                               &value[REGISTER_BP]))
+            return STEP_FAILED;
+        known |= 1U << REGISTER_BP;
+    }
+    value[REGISTER_SP] = cfa;
+    walker->registers.known = known;
+    return stack_memory_read(&walker->memory, cfa - sizeof cfa, &value[REGISTER_PC]) ? STEP_DONE
+                                                                                     : STEP_FAILED;
+}
+
+static enum step step(struct walker *walker)
+{
+    uintptr_t sp = frame_sp(walker), pc = walker->registers.value[REGISTER_PC];
+    unwind_rule rule = walker->interpret || walker->interrupted ? RULE_COMPLEX : rule_find(pc);
+    enum step result = STEP_FAILED;
+    if (rule_kind(rule) == RULE_FROM_SP || rule_kind(rule) == RULE_FROM_BP)
+        result = step_by_rule(walker, rule);
+    else if (rule == RULE_OUTERMOST)
+        result = STEP_OUTERMOST;
+    else if (rule != RULE_MISSING)
+        result = step_by_table(walker);
+
+    if (result != STEP_DONE)
+        return result == STEP_FAILED && stack_is_process_entry(sp) ? STEP_OUTERMOST : result;
+    uintptr_t caller = walker->registers.value[REGISTER_PC];
+    if (caller == 0)
+        return STEP_OUTERMOST;
+    bool stands_still = frame_sp(walker) == sp && caller == pc;
+    return stands_still || caller >= EXP_NAMED_FRAME_BASE || ++walker->steps > MAX_STEPS
+               ? STEP_FAILED
+               : STEP_DONE;
+}
+
+static void start(struct walker *walker, struct stack_bounds *bounds, bool interpret)
+{
+    uintptr_t here = (uintptr_t)walker;
+    stack_bounds_hold(bounds, here);
+    *walker = (struct walker){.memory = {bounds, exp_page_floor(here)}, .interpret = interpret};
+}
+
+static void start_at_hook(struct walker *walker, const struct hook_frame *hook,
+                          struct stack_bounds *bounds)
+{
+    start(walker, bounds, false);
+    walker->registers.value[REGISTER_PC] = hook->return_address;
+    walker->registers.value[REGISTER_SP] = (uintptr_t)(hook + 1);
+    walker->registers.value[REGISTER_BP] = hook->caller_bp;
+    walker->registers.known = REGISTERS_OF_FRAME;
+}
+
+static void reverse(uint64_t *first, uint64_t *end)
+{
+    for (; first + 1 < end; first++, end--) {
+        uint64_t held = *first;
+        *first = end[-1];
+        end[-1] = held;
+    }
+}
+
+/* The outermost frames go round a ring at the end of `frames`. Returns 0 when registers lack. */
+static size_t collect(struct walker *walker, uint64_t *frames, size_t depth)
+{
+    size_t ring_size = walk_outer_share(depth), inner = depth - ring_size;
+    size_t count = 0, oldest = 0;
+    bool truncated = false;
+    enum step result;
+    do {
+        if (count < depth) {
+            frames[count++] = frame_address(walker);
+            continue;
+        }
+        truncated = true;
+        if (ring_size) {
+            frames[inner + oldest] = frame_address(walker);
+            oldest = oldest + 1 < ring_size ? oldest + 1 : 0;
+        }
+    } while ((result = step(walker)) == STEP_DONE);
+    if (result == STEP_NEEDS_REGISTERS)
+        return 0;
+    if (truncated) {
+        uint64_t *ring = frames + inner;
+        reverse(ring, ring + oldest);
+        reverse(ring + oldest, ring + ring_size);
+        ring[ring_size] = EXP_FRAME_TRUNCATED;
+        reverse(ring, ring + ring_size + 1);
+        count++;
+    }
+    if (result == STEP_FAILED)
+        frames[count++] = EXP_FRAME_UNWIND_FAILED;
+    return count;
+}
+
+/* Interprets its way out from here, so that it knows every preserved register. */
+size_t walk_from_address(const void *inside, size_t skip, struct stack_bounds *bounds,
+                         uint64_t *frames, size_t depth)
+{
+    struct walker walker;
+    start(&walker, bounds, true);
+    registers_capture(&walker.registers);
+    walker.interrupted = true;
+    struct walker holder = walker;
+    enum step result;
+    while ((result = step(&walker)) == STEP_DONE && frame_sp(&walker) <= (uintptr_t)inside)
+        holder = walker;
+    for (; skip > 0 && result == STEP_DONE; skip--) {
+        holder = walker;
+        result = step(&walker);
+    }
+    if (skip == 0)
+        return collect(&holder, frames, depth);
+    frames[0] = EXP_FRAME_UNWIND_FAILED;
+    return 1;
+}
+
+static __attribute__((noinline)) size_t walk_by_rules(const struct hook_frame *hook,
+                                                      struct stack_bounds *bounds, uint64_t *frames,
+                                                      size_t depth)
+{
+    struct walker walker;
+    start_at_hook(&walker, hook, bounds);
+    return collect(&walker, frames, depth);
+}
+
+size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds, bool interpret,
+                      uint64_t *frames, size_t depth)
+{
+    size_t count = interpret ? 0 : walk_by_rules(hook, bounds, frames, depth);
+    return count ? count : walk_from_address(hook, 1, bounds, frames, depth);
+}
+
+size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds, uint64_t *frames,
+                         size_t depth)
+{
+    static const uint8_t saved_as[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    struct walker walker;
+    start(&walker, bounds, true);
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        walker.registers.value[i] = (uintptr_t)context->uc_mcontext.gregs[saved_as[i]];
+    walker.registers.known = (1U << REGISTER_COUNT) - 1;
+    walker.interrupted = true;
+    return collect(&walker, frames, depth);
+}
+
+enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_frame *earlier,
+                               struct stack_bounds *bounds)
+{
+    struct walker walker;
+    start_at_hook(&walker, hook, bounds);
+    enum step result = STEP_DONE;
+    while (result == STEP_DONE) {
+        uintptr_t address = frame_address(&walker);
+        result = step(&walker);
+        /* The program may have built a frame of its own where the earlier hook's was. */
+        if (result == STEP_DONE && frame_sp(&walker) == (uintptr_t)(earlier + 1) &&
+            address - hook_code.start < hook_code.end - hook_code.start)
+            return walker.passed_signal ? WALK_INTERRUPTED : WALK_CALLED_BY;
+    }
+    bool saw_its_stack = stack_bounds_hold(bounds, (uintptr_t)earlier) &&
+                         stack_bounds_hold(bounds, frame_sp(&walker));
+    return hook == earlier || (result == STEP_OUTERMOST && saw_its_stack) ? WALK_UNRELATED
+                                                                          : WALK_INTERRUPTED;
+}

@@ -1,0 +1,46 @@
+/* Walks every frame of the calling thread, on any stack and through signal frames. Hook-safe. */
+#pragma once
+
+#include "libcollector/unwind/stack_memory.h"
+#include "libcollector/unwind/x86_64.h"
+
+#include <stddef.h>
+#include <sys/ucontext.h>
+
+/* A stack of more than `depth` frames keeps this many of its outermost ones. */
+static inline size_t walk_outer_share(size_t depth)
+{
+    return depth / 4;
+}
+
+/* Room for `depth` frames, a mark for the left-out ones and one for a failed walk. */
+static inline size_t walk_capacity(size_t depth)
+{
+    return depth + 2;
+}
+
+/* Both store frames as doc/format.md describes them, and return their count. The first starts at
+ * the hook's caller. `interpret` does without cached rules. */
+size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds, bool interpret,
+                      uint64_t *frames, size_t depth);
+size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds, uint64_t *frames,
+                         size_t depth);
+
+/* Starts at the frame that holds the stack address `inside`, less `skip` further frames. */
+size_t walk_from_address(const void *inside, size_t skip, struct stack_bounds *bounds,
+                         uint64_t *frames, size_t depth);
+
+enum walk_relation {
+    WALK_CALLED_BY,   /* the earlier hook is among the callers */
+    WALK_INTERRUPTED, /* a signal frame lies between, or the earlier hook may be on another stack */
+    WALK_UNRELATED,   /* the earlier hook was left by longjmp or an exception */
+};
+
+/* The object that the hooks lie in. */
+extern struct code_range {
+    uintptr_t start, end;
+} hook_code;
+
+/* How a hook relates to an earlier one of this thread that never said it was done. */
+enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_frame *earlier,
+                               struct stack_bounds *bounds);
