@@ -8,6 +8,11 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+/* What zstd called it before 1.5.1. */
+#if ZSTD_VERSION_NUMBER < 10501
+#define ZSTD_ps_enable ZSTD_lcm_huffman
+#endif
+
 #define PAYLOAD_VERSION 1
 #define SMALLEST_COMPRESSED 48
 
@@ -21,7 +26,19 @@ _Static_assert(sizeof(struct payload_header) == 32, "on-disk size");
 
 enum effort { STORE, COUNT_BYTES, FIND_REPEATS };
 
+/* Thorough packing takes two to three times as long. It is used while it saves a third, or while
+ * quick packing leaves too much; otherwise it is tried again after some turns. */
+enum { QUICK_TURNS = 63, MOST_TENTHS_PER_PACKET = 37 };
+static const struct {
+    enum effort quick, thorough;
+} efforts[COLUMN_COUNT] = {
+    [COLUMN_CODES] = {COUNT_BYTES, FIND_REPEATS}, [COLUMN_TIMES] = {COUNT_BYTES, COUNT_BYTES},
+    [COLUMN_SIZES] = {STORE, FIND_REPEATS},       [COLUMN_STACKS] = {STORE, FIND_REPEATS},
+    [COLUMN_ADDRESSES] = {STORE, FIND_REPEATS},   [COLUMN_REST] = {STORE, FIND_REPEATS},
+};
+
 struct pack_codec {
+    unsigned quick_turns;
     ZSTD_CCtx *compressors[FIND_REPEATS + 1];
     ZSTD_DCtx *decompressor;
     struct columns columns;
@@ -51,16 +68,16 @@ static uint64_t mix(uint64_t sum, uint64_t word)
 
 static uint32_t checksum(const uint8_t *payload, size_t size)
 {
-    uint64_t sums[4] = {size, 0, 0, 0}, words[4];
-    for (size_t at = sizeof(uint32_t); at < size; at += sizeof words) {
-        if (size - at >= sizeof words)
-            memcpy(words, payload + at, sizeof words);
-        else
-            memcpy(memset(words, 0, sizeof words), payload + at, size - at);
-        for (int i = 0; i < 4; i++)
-            sums[i] = mix(sums[i], words[i]);
+    const uint8_t *at = payload + sizeof(uint32_t), *end = payload + size;
+    uint64_t even = size, odd = 0, words[2];
+    for (; end - at >= (ptrdiff_t)sizeof words; at += sizeof words) {
+        memcpy(words, at, sizeof words);
+        even = mix(even, words[0]);
+        odd = mix(odd, words[1]);
     }
-    return (uint32_t)mix(mix(mix(mix(0, sums[0]), sums[1]), sums[2]), sums[3]);
+    for (; at < end; at++)
+        odd = mix(odd, *at);
+    return (uint32_t)mix(mix(even, 0), odd);
 }
 
 static ZSTD_CCtx *compressor_for(struct pack_codec *codec, enum effort effort)
@@ -97,25 +114,47 @@ static size_t put_column(struct pack_codec *codec, enum column column, enum effo
     return size;
 }
 
+/* Returns the size that quick packing gives or, after thorough packing, about would have given. */
+static size_t put_columns(struct pack_codec *codec, bool thoroughly, size_t *payload_size)
+{
+    struct payload_header header = {.version = PAYLOAD_VERSION};
+    size_t size = sizeof header, quick_size = sizeof header;
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        enum effort effort = thoroughly ? efforts[column].thorough : efforts[column].quick;
+        size_t plain = codec->columns.sizes[column];
+        size_t written = put_column(codec, column, effort, codec->payload + size);
+        header.sizes[column] = (uint32_t)written;
+        if (written < plain)
+            header.compressed |= 1 << column;
+        size += written;
+        quick_size += efforts[column].quick == STORE ? plain : written;
+    }
+    memcpy(codec->payload, &header, sizeof header);
+    header.checksum = checksum(codec->payload, size);
+    memcpy(codec->payload, &header, sizeof header);
+    *payload_size = size;
+    return quick_size;
+}
+
+static bool is_too_large(size_t size, size_t count)
+{
+    return size * 10 > count * MOST_TENTHS_PER_PACKET;
+}
+
 const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, size_t count,
                         size_t *payload_size)
 {
     if (count == 0 || count > EXP_CHUNK_MAX_PACKETS)
         return NULL;
     columns_from_packets(&codec->columns, packets, count);
-    struct payload_header header = {.version = PAYLOAD_VERSION};
-    size_t size = sizeof header;
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        size_t written = put_column(codec, column, COUNT_BYTES, codec->payload + size);
-        header.sizes[column] = (uint32_t)written;
-        if (written < codec->columns.sizes[column])
-            header.compressed |= 1 << column;
-        size += written;
+    if (codec->quick_turns > 0) {
+        codec->quick_turns--;
+        if (!is_too_large(put_columns(codec, false, payload_size), count))
+            return codec->payload;
     }
-    memcpy(codec->payload, &header, sizeof header);
-    header.checksum = checksum(codec->payload, size);
-    memcpy(codec->payload, &header, sizeof header);
-    *payload_size = size;
+    size_t quick_size = put_columns(codec, true, payload_size);
+    bool was_worth_it = is_too_large(quick_size, count) || 3 * *payload_size < 2 * quick_size;
+    codec->quick_turns = was_worth_it ? 0 : QUICK_TURNS;
     return codec->payload;
 }
 

@@ -6,21 +6,22 @@
 #include <string.h>
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 #define HOT static inline __attribute__((always_inline))
 
 /* A packet's code: shape in bits 0-2, address in 3-5, stack in 6-7. */
 enum { ADDRESS_SHIFT = 3, STACK_SHIFT = 6, FIELD_MASK = 7 };
 enum { SHAPE_SLOTS = 7, NEW_SHAPE = 7 };
-enum { ADDRESS_RECENT = 0, ADDRESS_WHOLE = 7 }; /* 1 to 6: a difference of that many bytes */
-enum { STACK_SAME, STACK_CACHED, STACK_SHORT, STACK_LONG };
+enum { ADDRESS_RECENT = 0 }; /* 1 to 6: a step of that many bytes; 7: of 8 */
+enum { STACK_SAME = 0, STACK_LONG = 1, STACK_SHORT = 2 };
 /* In the one-byte columns: the number is in COLUMN_REST. */
 enum { ESCAPE = 255 };
-enum { RECENT = 256, PREFETCH_DISTANCE = 32 };
+enum { RECENT = 256, HASH_BITS = 12, PREFETCH_DISTANCE = 32 };
 /* Steps between addresses count in units of up to 2^4 bytes. */
-enum { MAX_ALIGNMENT = 4, ALIGNMENT_SAMPLE = 128 };
+enum { MAX_ALIGNMENT = 4 };
 
 /* What a packet has besides a time and an address. */
-enum form { FORM_BARE, FORM_SIZED, FORM_MOVED };
+enum form { FORM_BARE, FORM_SIZED, FORM_MOVED, FORM_COUNT };
 
 /* The members that seldom differ. */
 struct shape {
@@ -49,25 +50,9 @@ HOT void store(void *bytes, uint64_t word)
     memcpy(bytes, &word, sizeof word);
 }
 
-HOT uint64_t choose(bool condition, uint64_t if_true, uint64_t if_false)
+HOT uint64_t all_if(bool condition)
 {
-    return if_false ^ ((if_true ^ if_false) & -(uint64_t)condition);
-}
-
-HOT uint64_t hash(uint64_t value, unsigned bits)
-{
-    return value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
-
-/* 0, -1, 1, -2... become 0, 1, 2, 3... */
-HOT uint64_t zigzag(int64_t number)
-{
-    return (uint64_t)number << 1 ^ (uint64_t)(number >> 63);
-}
-
-HOT uint64_t unzigzag(uint64_t number)
-{
-    return number >> 1 ^ -(number & 1);
+    return -(uint64_t)condition;
 }
 
 static uint8_t *put_number(uint8_t *out, uint64_t number)
@@ -101,47 +86,52 @@ static unsigned add_shape(struct shapes *shapes, struct shape shape)
 /* What the encoder's loop keeps in memory. */
 struct encoder_tables {
     struct shapes shapes;
+    struct {
+        uint64_t header, operation;
+        unsigned slot; /* NEW_SHAPE if the other two mean nothing */
+    } latest[FORM_COUNT];
     uint8_t *rest;
-    uint8_t shape_by_hash[256];
-    uint8_t position_by_hash[4096];
+    uint8_t position_by_hash[1 << HASH_BITS];
     uint64_t recent[RECENT];
-    uint64_t stacks[256];
 };
 
 /* What it keeps in registers. */
 struct encoder {
     uint8_t *sizes, *stacks, *addresses;
     uint64_t stack;
+    uint64_t address_bits;
     unsigned alignment;
 };
 
-HOT bool is_shape(const struct shape *known, struct shape shape)
-{
-    return known->header == shape.header && known->operation == shape.operation &&
-           known->form == shape.form;
-}
-
 static __attribute__((noinline)) unsigned put_other_shape(struct encoder_tables *tables,
-                                                          const Heap_packet *packet, enum form form,
-                                                          uint8_t *hint)
+                                                          const Heap_packet *packet, enum form form)
 {
     struct shape shape = {load(packet), load(&packet->type), form};
-    for (unsigned slot = 0; slot < SHAPE_SLOTS; slot++)
-        if (is_shape(&tables->shapes.slots[slot], shape))
-            return *hint = (uint8_t)slot;
-    *hint = (uint8_t)add_shape(&tables->shapes, shape);
-    memcpy(tables->rest, &shape, SHAPE_SIZE);
-    tables->rest += SHAPE_SIZE;
-    return NEW_SHAPE;
+    unsigned slot = 0;
+    while (slot < SHAPE_SLOTS && memcmp(&tables->shapes.slots[slot], &shape, sizeof shape) != 0)
+        slot++;
+    unsigned code = slot;
+    if (code == NEW_SHAPE) {
+        slot = add_shape(&tables->shapes, shape);
+        memcpy(tables->rest, &shape, SHAPE_SIZE);
+        tables->rest += SHAPE_SIZE;
+        for (int other = 0; other < FORM_COUNT; other++)
+            if (tables->latest[other].slot == slot)
+                tables->latest[other].slot = NEW_SHAPE;
+    }
+    tables->latest[form].header = shape.header;
+    tables->latest[form].operation = shape.operation;
+    tables->latest[form].slot = slot;
+    return code;
 }
 
 HOT unsigned put_shape(struct encoder_tables *tables, const Heap_packet *packet, enum form form)
 {
-    struct shape shape = {load(packet), load(&packet->type), form};
-    uint8_t *hint = &tables->shape_by_hash[(uint8_t)(hash(shape.operation, 8) + form)];
-    if (unlikely(!is_shape(&tables->shapes.slots[*hint], shape)))
-        return put_other_shape(tables, packet, form, hint);
-    return *hint;
+    if (unlikely(tables->latest[form].header != load(packet) ||
+                 tables->latest[form].operation != load(&packet->type) ||
+                 tables->latest[form].slot == NEW_SHAPE))
+        return put_other_shape(tables, packet, form);
+    return tables->latest[form].slot;
 }
 
 HOT uint8_t put_small(struct encoder_tables *tables, uint64_t number)
@@ -153,64 +143,66 @@ HOT uint8_t put_small(struct encoder_tables *tables, uint64_t number)
     return (uint8_t)number;
 }
 
+/* By the position that a step's sign bit needs. */
+#define EIGHT(value) value, value, value, value, value, value, value, value
+#define BY_BIT(F)                                                                                  \
+    {                                                                                              \
+        EIGHT(F(1)), EIGHT(F(2)), EIGHT(F(3)), EIGHT(F(4)), EIGHT(F(5)), EIGHT(F(6)), EIGHT(F(8)), \
+            EIGHT(F(8))                                                                            \
+    }
+#define LENGTH(bytes) (bytes)
+#define CODE(bytes) (((bytes) - (bytes) / 8) << ADDRESS_SHIFT)
+static const struct {
+    uint8_t length[64], code[64];
+} steps = {BY_BIT(LENGTH), BY_BIT(CODE)};
+
+/* Returns its part of the code. */
 HOT unsigned put_address(struct encoder *encoder, struct encoder_tables *tables, uint64_t address,
                          uint64_t *previous, uint8_t position)
 {
-    uint8_t *seen_at = &tables->position_by_hash[hash(address, 12)];
-    bool is_recent = tables->recent[*seen_at] == address;
-    uint8_t distance = (uint8_t)(position - *seen_at);
-    *seen_at = position;
+    uint8_t *entry = &tables->position_by_hash[address * HASH_FACTOR >> (64 - HASH_BITS)];
+    uint64_t seen_at = *entry;
+    uint64_t is_new = all_if(tables->recent[seen_at] != address);
+    *entry = position;
     tables->recent[position] = address;
+    encoder->address_bits |= address;
 
-    int64_t step = (int64_t)(address - *previous);
-    uint64_t value = choose(is_recent, distance, zigzag(step >> encoder->alignment));
-    uint64_t base = choose(is_recent, *previous, address);
-    if (unlikely(value >> 48 || (base - *previous) & ((1U << encoder->alignment) - 1))) {
-        store(encoder->addresses, address);
-        encoder->addresses += sizeof address;
-        *previous = address;
-        return ADDRESS_WHOLE;
-    }
-    unsigned length = (unsigned)(__builtin_clzll(value | 1) ^ 63) / 8 + 1;
-    store(encoder->addresses, value);
-    encoder->addresses += length;
-    *previous = base;
-    return length - is_recent;
+    uint64_t step = (address - *previous) & is_new;
+    *previous += step;
+    step = (uint64_t)((int64_t)step >> encoder->alignment);
+    size_t bit = (size_t)(__builtin_clzll((step ^ step << 1) | 1) ^ 63);
+    store(encoder->addresses, step | ((position - seen_at) & ~is_new));
+    encoder->addresses += steps.length[bit];
+    return steps.code[bit] & (unsigned)is_new;
 }
 
-HOT unsigned put_stack(struct encoder *encoder, struct encoder_tables *tables, uint64_t stack)
+HOT unsigned put_stack(struct encoder *encoder, uint64_t stack)
 {
-    uint64_t slot = hash(stack, 8);
-    bool is_cached = tables->stacks[slot] == stack, is_same = stack == encoder->stack;
-    tables->stacks[slot] = encoder->stack = stack;
-    uint64_t value = choose(is_cached, slot, stack);
-    if (unlikely(value > UINT16_MAX)) {
+    /* The code is also the length. */
+    size_t code = stack == encoder->stack ? STACK_SAME : STACK_SHORT;
+    encoder->stack = stack;
+    if (unlikely(stack > UINT16_MAX) && code != STACK_SAME) {
         encoder->stacks = put_number(encoder->stacks, stack);
-        return STACK_LONG;
+        return STACK_LONG << STACK_SHIFT;
     }
-    /* The stack before is always cached, and the code is also the length. */
-    unsigned code = STACK_SHORT - is_cached - is_same;
-    store(encoder->stacks, value);
+    store(encoder->stacks, stack);
     encoder->stacks += code;
-    return code;
+    return (unsigned)code << STACK_SHIFT;
 }
 
-/* Judged by a sample: an address that does not fit merely costs more. */
-static unsigned common_alignment(const Heap_packet *packets, size_t count)
-{
-    uint64_t bits = 1 << MAX_ALIGNMENT;
-    for (size_t i = 0; i < count && i < ALIGNMENT_SAMPLE; i++)
-        bits |= packets[i].address;
-    return (unsigned)__builtin_ctzll(bits);
-}
-
-void columns_from_packets(struct columns *columns, const Heap_packet *packets, size_t count)
+/* Returns the alignment that all addresses have; if it is less than assumed, the result is void. */
+HOT unsigned encode(struct columns *columns, const Heap_packet *packets, size_t count,
+                    unsigned alignment)
 {
     struct encoder_tables tables = {.rest = columns->bytes[COLUMN_REST]};
-    struct encoder encoder = {columns->bytes[COLUMN_SIZES], columns->bytes[COLUMN_STACKS],
-                              columns->bytes[COLUMN_ADDRESSES], 0,
-                              common_alignment(packets, count)};
-    *tables.rest++ = (uint8_t)encoder.alignment;
+    for (int form = 0; form < FORM_COUNT; form++)
+        tables.latest[form].slot = NEW_SHAPE;
+    struct encoder encoder = {.sizes = columns->bytes[COLUMN_SIZES],
+                              .stacks = columns->bytes[COLUMN_STACKS],
+                              .addresses = columns->bytes[COLUMN_ADDRESSES],
+                              .address_bits = 1 << MAX_ALIGNMENT,
+                              .alignment = alignment};
+    *tables.rest++ = (uint8_t)alignment;
     uint64_t time = 0, released = 0, acquired = 0;
     for (size_t i = 0; i < count; i++) {
         const Heap_packet *packet = &packets[i];
@@ -220,8 +212,7 @@ void columns_from_packets(struct columns *columns, const Heap_packet *packets, s
         unsigned code;
         if (packet->stack == EXP_STACK_NONE && !(packet->size | packet->old_address)) {
             code = put_shape(&tables, packet, FORM_BARE);
-            code |= put_address(&encoder, &tables, packet->address, &released, (uint8_t)i)
-                    << ADDRESS_SHIFT;
+            code |= put_address(&encoder, &tables, packet->address, &released, (uint8_t)i);
         } else {
             if (unlikely(packet->old_address)) {
                 code = put_shape(&tables, packet, FORM_MOVED);
@@ -229,9 +220,8 @@ void columns_from_packets(struct columns *columns, const Heap_packet *packets, s
             } else {
                 code = put_shape(&tables, packet, FORM_SIZED);
             }
-            code |= put_address(&encoder, &tables, packet->address, &acquired, (uint8_t)i)
-                    << ADDRESS_SHIFT;
-            code |= put_stack(&encoder, &tables, packet->stack) << STACK_SHIFT;
+            code |= put_address(&encoder, &tables, packet->address, &acquired, (uint8_t)i);
+            code |= put_stack(&encoder, packet->stack);
             *encoder.sizes++ = put_small(&tables, packet->size);
         }
         columns->bytes[COLUMN_CODES][i] = (uint8_t)code;
@@ -242,6 +232,21 @@ void columns_from_packets(struct columns *columns, const Heap_packet *packets, s
     columns->sizes[COLUMN_ADDRESSES] =
         (size_t)(encoder.addresses - columns->bytes[COLUMN_ADDRESSES]);
     columns->sizes[COLUMN_REST] = (size_t)(tables.rest - columns->bytes[COLUMN_REST]);
+    return (unsigned)__builtin_ctzll(encoder.address_bits);
+}
+
+void columns_from_packets(struct columns *columns, const Heap_packet *packets, size_t count)
+{
+    /* The usual case has a loop of its own, with the shift as a constant. */
+    if (columns->alignment == MAX_ALIGNMENT) {
+        columns->alignment = encode(columns, packets, count, MAX_ALIGNMENT);
+        if (columns->alignment == MAX_ALIGNMENT)
+            return;
+    }
+    for (unsigned assumed = MAX_ALIGNMENT + 1; assumed != columns->alignment;) {
+        assumed = columns->alignment;
+        columns->alignment = encode(columns, packets, count, assumed);
+    }
 }
 
 struct decoder {
@@ -253,7 +258,6 @@ struct decoder {
 struct decoder_tables {
     struct shapes shapes;
     uint64_t recent[RECENT];
-    uint64_t stacks[256];
 };
 
 HOT uint64_t get_small(struct decoder *decoder, uint8_t byte)
@@ -272,35 +276,32 @@ HOT const struct shape *get_shape(struct decoder *decoder, struct shapes *shapes
     return &shapes->slots[slot];
 }
 
-HOT uint64_t get_address(struct decoder *decoder, struct decoder_tables *tables, unsigned code,
+HOT uint64_t get_address(struct decoder *decoder, struct decoder_tables *tables, size_t code,
                          uint64_t *previous, uint8_t position)
 {
+    static const struct {
+        uint64_t mask[8], sign[8], length[8];
+    } by_code = {
+        {0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX},
+        {0, 0x80, 0x8000, 0x800000, 0x80000000, 0x8000000000, 0x800000000000, 0},
+        {1, 1, 2, 3, 4, 5, 6, 8},
+    };
     uint64_t word = load(decoder->addresses);
-    if (unlikely(code == ADDRESS_WHOLE)) {
-        decoder->addresses += sizeof word;
-        return tables->recent[position] = *previous = word;
-    }
-    static const uint64_t masks[] = {0,          0xff,         0xffff,        0xffffff,
-                                     0xffffffff, 0xffffffffff, 0xffffffffffff};
-    bool is_recent = code == ADDRESS_RECENT;
-    decoder->addresses += code + is_recent;
-    *previous += unzigzag(word & masks[code]) << decoder->alignment;
+    decoder->addresses += by_code.length[code];
+    *previous += (((word & by_code.mask[code]) ^ by_code.sign[code]) - by_code.sign[code])
+                 << decoder->alignment;
+    uint64_t recent = tables->recent[(uint8_t)(position - word)];
     return tables->recent[position] =
-               choose(is_recent, tables->recent[(uint8_t)(position - word)], *previous);
+               *previous ^ ((*previous ^ recent) & all_if(code == ADDRESS_RECENT));
 }
 
-HOT uint64_t get_stack(struct decoder *decoder, struct decoder_tables *tables, unsigned code)
+HOT uint64_t get_stack(struct decoder *decoder, unsigned code)
 {
-    uint64_t stack;
-    if (unlikely(code == STACK_LONG)) {
-        stack = get_number(&decoder->stacks);
-    } else {
-        uint16_t value = (uint16_t)load(decoder->stacks);
-        decoder->stacks += code;
-        stack = choose(code == STACK_CACHED, tables->stacks[(uint8_t)value], value);
-        stack = choose(code == STACK_SAME, decoder->stack, stack);
-    }
-    return tables->stacks[hash(stack, 8)] = decoder->stack = stack;
+    if (unlikely(code == STACK_LONG))
+        return decoder->stack = get_number(&decoder->stacks);
+    uint64_t value = (uint16_t)load(decoder->stacks);
+    decoder->stacks += code;
+    return decoder->stack = value ^ ((value ^ decoder->stack) & all_if(code == STACK_SAME));
 }
 
 static bool ends_at(const struct columns *columns, enum column column, const uint8_t *end)
@@ -339,7 +340,7 @@ bool columns_to_packets(const struct columns *columns, Heap_packet *packets, siz
             packet->address = get_address(&decoder, &tables, address_code, &acquired, (uint8_t)i);
             if (unlikely(shape->form == FORM_MOVED))
                 packet->old_address = get_number(&decoder.rest) ^ packet->address;
-            packet->stack = get_stack(&decoder, &tables, code >> STACK_SHIFT);
+            packet->stack = get_stack(&decoder, code >> STACK_SHIFT);
             packet->size = get_small(&decoder, *decoder.sizes++);
         }
     }

@@ -21,7 +21,9 @@ enum column {
 #define COLUMN_MAX_PER_PACKET 48
 #define COLUMN_CAPACITY (EXP_CHUNK_MAX_PACKETS * COLUMN_MAX_PER_PACKET)
 
+/* Start with all zero. */
 struct columns {
+    unsigned alignment; /* of the addresses encoded last: the first guess for the next */
     size_t sizes[COLUMN_COUNT];
     /* With room past the end: values move as whole words, and bounds are checked afterwards. */
     uint8_t bytes[COLUMN_COUNT][COLUMN_CAPACITY + COLUMN_MAX_PER_PACKET + 8];
