@@ -46,7 +46,8 @@ static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const stru
     return intern_last(lane, first);
 }
 
-static inline uint64_t native_stack(struct lane *lane, const struct hook_frame *hook, uint64_t first)
+static inline uint64_t native_stack(struct lane *lane, const struct hook_frame *hook,
+                                    uint64_t first)
 {
     enum last_stack_result result = last_stack_update(&lane->last_stack, hook);
     if (unlikely(result == LAST_STACK_UNFIT))
@@ -88,10 +89,11 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
 #define verify(lane, hook, first, id) ((void)0)
 #endif
 
-static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t id)
+static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first,
+                                                    uint64_t id)
 {
     for (size_t i = 0; i < hook_count; i++)
-        id = hooks[i](lane, id);
+        id = hooks[i](lane, first, id);
     return id;
 }
 
@@ -104,5 +106,5 @@ uint64_t capture_stack(struct heapledger_lane *open, const void *frame, uint64_t
     while (unlikely(code_has_changed(lane)))
         id = stack_in_new_code(lane, frame, first);
     verify(lane, frame, first, id);
-    return unlikely(hook_count) ? run_hooks(open, id) : id;
+    return unlikely(hook_count) ? run_hooks(open, first, id) : id;
 }

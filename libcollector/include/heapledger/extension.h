@@ -39,8 +39,10 @@ enum heapledger_nesting {
     HEAPLEDGER_RECORD_NESTED /* it is an event of its own */
 };
 
-/* Gives the stack to record in place of `stack`, the native one. It must preserve errno. */
-typedef uint64_t heapledger_stack_hook(struct heapledger_lane *lane, uint64_t stack);
+/* Gives the stack to record in place of `stack`, whose first frame is `first`. It runs before
+ * the real call, and must preserve errno. */
+typedef uint64_t heapledger_stack_hook(struct heapledger_lane *lane, uint64_t first,
+                                       uint64_t stack);
 
 struct heapledger_extension {
     uint32_t version;
@@ -101,8 +103,8 @@ struct heapledger_extension {
 };
 
 /* Its address is NULL in another collector. */
-extern HEAPLEDGER_EXPORT __attribute__((weak)) const struct heapledger_extension
-    __collector_extension;
+extern HEAPLEDGER_EXPORT __attribute__((weak))
+const struct heapledger_extension __collector_extension;
 
 #ifdef __cplusplus
 }

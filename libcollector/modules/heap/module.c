@@ -2,6 +2,7 @@
 #include "experiments/layout.h"
 #include "experiments/write/log.h"
 #include "libcollector/include/decimal.h"
+#include "libcollector/include/heap_observer.h"
 #include "libcollector/modules/heap/plain_host.h"
 #include "libcollector/modules/heap/real.h"
 #include "libcollector/modules/heap/record.h"
@@ -15,6 +16,14 @@ static bool is_enabled = true;
 
 /* NULL in a collector that is not ours. */
 static const struct heapledger_extension *const extension = &__collector_extension;
+
+#pragma weak __heapledger_observe_heap
+
+static void observe_and_publish(struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    __heapledger_observe_heap(lane, packet);
+    record_publish(lane, *packet);
+}
 
 static void read_parameters(void)
 {
@@ -46,7 +55,9 @@ static int init(CollectorInterface *collector)
     recorder.process = extension->claim_lanes(handle);
     if (!recorder.process)
         return COL_ERROR_HEAPINIT;
-    recorder.host = is_enabled ? extension : NULL;
+    if (__heapledger_observe_heap)
+        recorder.divert = is_enabled ? observe_and_publish : __heapledger_observe_heap;
+    recorder.host = is_enabled || recorder.divert ? extension : NULL;
     return COL_ERROR_NONE;
 }
 
@@ -68,7 +79,7 @@ static int open_experiment(const char *directory)
     segment_start();
     if (!extension)
         plain_host_attach(handle);
-    else if (real.shadowed_by && is_enabled)
+    else if (real.shadowed_by && recorder.host)
         warn_of_shadow();
     return COL_ERROR_NONE;
 }

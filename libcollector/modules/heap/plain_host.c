@@ -14,7 +14,6 @@ static struct heapledger_process process = {.epoch = 1};
 
 static __thread struct {
     struct heapledger_lane lane;
-    Heap_packet packet;
     uint64_t pending_time;
 } thread;
 
@@ -27,7 +26,6 @@ static struct heapledger_lane *enter(const void *frame, enum heapledger_nesting 
     lane->guard = frame;
     if (!lane->thread) {
         lane->thread = (uint32_t)EXP_SYSCALL(gettid);
-        lane->cursor = (char *)&thread.packet;
         lane->pending_time = &thread.pending_time;
         lane->home = lane;
     }
@@ -45,11 +43,14 @@ static uint64_t stack(struct heapledger_lane *lane, const void *frame, uint64_t 
     return id ? id : recorder.no_stack;
 }
 
-static void drain(struct heapledger_lane *lane)
+static void write_packet(struct heapledger_lane *lane, const Heap_packet *packet)
 {
+    Heap_packet whole;
+    lane->cursor = (char *)&whole;
+    record_publish(lane, *packet);
+    lane->cursor = NULL;
     int saved_errno = errno;
-    recorder.collector->writeDataPacket(handle, &thread.packet);
-    lane->cursor = (char *)&thread.packet;
+    recorder.collector->writeDataPacket(handle, &whole);
     errno = saved_errno;
 }
 
@@ -82,7 +83,7 @@ void plain_host_attach(CollectorModule module)
                                                      .unlock = unlock};
     handle = module;
     recorder.process = &process;
-    recorder.drain = drain;
+    recorder.divert = write_packet;
     recorder.host = &host;
 }
 

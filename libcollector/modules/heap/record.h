@@ -17,8 +17,8 @@
 struct recorder {
     const struct heapledger_extension *host; /* NULL until a collector has opened the experiment */
     struct heapledger_process *process;
-    /* Takes each packet from the lane, in a collector that has no lanes of its own. */
-    void (*drain)(struct heapledger_lane *lane);
+    /* If set, it gets each packet in place of the lane. */
+    void (*divert)(struct heapledger_lane *lane, const Heap_packet *packet);
     uint32_t is_selective; /* sizes are filtered or sampled */
     bool is_sampling;
     uint64_t no_stack;
@@ -48,7 +48,8 @@ ALWAYS_INLINE void record_leave(struct heapledger_lane *lane)
 }
 
 /* NULL if the call is not to be recorded. Either way the real functions are known afterwards. */
-ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame, enum heapledger_nesting nesting)
+ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
+                                                   enum heapledger_nesting nesting)
 {
     struct heapledger_lane *lane = recorder_thread.lane;
     if (likely(lane && !lane->guard)) {
@@ -104,16 +105,25 @@ ALWAYS_INLINE uint64_t record_stack(struct heapledger_lane *lane, const void *fr
     return recorder.host->stack(lane, frame, recorder.entry_frames[entry]);
 }
 
-/* At most twice between enter and leave. */
-ALWAYS_INLINE void record_write(struct heapledger_lane *lane, Heap_packet packet)
+ALWAYS_INLINE void record_publish(struct heapledger_lane *lane, Heap_packet packet)
 {
     Heap_packet *slot = (Heap_packet *)lane->cursor;
     packet.thread = lane->thread;
     exp_packet_publish(slot, &packet);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     lane->cursor = (char *)(slot + 1);
-    if (unlikely(recorder.drain))
-        recorder.drain(lane);
+}
+
+/* At most twice between enter and leave. */
+ALWAYS_INLINE void record_write(struct heapledger_lane *lane, Heap_packet packet)
+{
+    if (unlikely(recorder.divert)) {
+        /* A copy, so that the common path can keep the packet in registers. */
+        Heap_packet copy = packet;
+        recorder.divert(lane, &copy);
+    } else {
+        record_publish(lane, packet);
+    }
 }
 
 ALWAYS_INLINE void record_write_release(struct heapledger_lane *lane, uint64_t time,
