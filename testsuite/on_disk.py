@@ -9,6 +9,7 @@ BLOCK = 16384
 PACKET = 56
 Control = namedtuple("Control", "pid start_time end_time end end_status")
 Sample = namedtuple("Sample", "time pid flags parts ranges lineage")
+SAMPLE = struct.Struct("<4sIQIHH6Q")
 PARTS = ("break", "anonymous", "stacks", "files", "shared", "profiler")
 END_EXIT, END_EXEC, END_SIGNAL = 1, 2, 3
 
@@ -28,7 +29,7 @@ def process_folders(experiment):
 
 def is_locked(path):
     with open(path, "rb") as file:
-        lock = fcntl.fcntl(file, fcntl.F_OFD_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0))
+        lock = fcntl.fcntl(file, fcntl.F_OFD_GETLK, struct.pack("h30x", fcntl.F_WRLCK))
     return struct.unpack_from("h", lock)[0] != fcntl.F_UNLCK
 
 
@@ -68,7 +69,7 @@ def memory_samples(experiment):
     data = path.read_bytes() if path.exists() else b""
     samples, offset = [], 0
     while offset + 96 <= len(data):
-        magic, size, stamp, pid, flags, count, *parts = struct.unpack_from("<4sIQIHH6Q", data, offset)
+        magic, size, stamp, pid, flags, count, *parts = SAMPLE.unpack_from(data, offset)
         assert magic == b"HLMS"
         if offset + size > len(data):
             break

@@ -1,6 +1,7 @@
 """Packing while a program runs, and `analyzer pack` and `unpack`."""
 import contextlib
 import itertools
+import operator
 import os
 import random
 import shutil
@@ -135,7 +136,7 @@ def test_kill_neither_loses_nor_doubles(program, seed):
         elif victim == "collect":
             process.kill()
             before = finished_calls()
-            wait_until(lambda: all(now > then + 20_000 for now, then in zip(finished_calls(), before)))
+            wait_until(lambda: min(map(operator.sub, finished_calls(), before)) > 20_000)
     heap = assert_exact("run.er", unfinished=1)
     analyzer(chance.choice(["pack", "unpack"]), "run.er")
     assert report("run.er")["totals"] == heap["totals"]
@@ -144,8 +145,8 @@ def test_kill_neither_loses_nor_doubles(program, seed):
 
 @pytest.mark.parametrize("full_at", [3, 30, 200])
 def test_full_disk_while_packing_loses_nothing(program, failing_writes, full_at):
-    result = collect("-z", "on", "-a", "off", "-S", "off", "-o", "run.er", program, "counts", 200_000,
-                     env=failing_writes | {"DISK_FULL_AT": full_at})
+    result = collect("-z", "on", "-a", "off", "-S", "off", "-o", "run.er", program, "counts",
+                     200_000, env=failing_writes | {"DISK_FULL_AT": full_at})
     assert "left unpacked" in result.stderr and "No space left" in result.stderr
     assert_exact("run.er")
 
