@@ -16,6 +16,8 @@ enum { ADDRESS_RECENT = 0 }; /* 1 to 6: a step of that many bytes; 7: of 8 */
 enum { STACK_SAME = 0, STACK_LONG = 1, STACK_SHORT = 2 };
 /* In the one-byte columns: the number is in COLUMN_REST. */
 enum { ESCAPE = 255 };
+/* Gaps of some microseconds are common, and their low byte is noise: it alone goes there. */
+enum { SHORT_GAPS = 224, MEDIUM_GAPS = (ESCAPE - SHORT_GAPS) << 8 };
 enum { RECENT = 256, HASH_BITS = 12, PREFETCH_DISTANCE = 32 };
 /* Steps between addresses count in units of up to 2^4 bytes. */
 enum { MAX_ALIGNMENT = 4 };
@@ -143,6 +145,15 @@ HOT uint8_t put_small(struct encoder_tables *tables, uint64_t number)
     return (uint8_t)number;
 }
 
+HOT uint8_t put_gap(struct encoder_tables *tables, uint64_t gap)
+{
+    if (unlikely(gap >= SHORT_GAPS) && gap < MEDIUM_GAPS) {
+        *tables->rest++ = (uint8_t)gap;
+        return (uint8_t)(SHORT_GAPS + (gap >> 8));
+    }
+    return put_small(tables, gap);
+}
+
 /* By the position that a step's sign bit needs. */
 #define EIGHT(value) value, value, value, value, value, value, value, value
 #define BY_BIT(F)                                                                                  \
@@ -207,7 +218,7 @@ HOT unsigned encode(struct columns *columns, const Heap_packet *packets, size_t 
     for (size_t i = 0; i < count; i++) {
         const Heap_packet *packet = &packets[i];
         __builtin_prefetch((const char *)packet + PREFETCH_DISTANCE * sizeof *packet);
-        columns->bytes[COLUMN_TIMES][i] = put_small(&tables, packet->time - time);
+        columns->bytes[COLUMN_TIMES][i] = put_gap(&tables, packet->time - time);
         time = packet->time;
         unsigned code;
         if (packet->stack == EXP_STACK_NONE && !(packet->size | packet->old_address)) {
@@ -263,6 +274,13 @@ struct decoder_tables {
 HOT uint64_t get_small(struct decoder *decoder, uint8_t byte)
 {
     return unlikely(byte == ESCAPE) ? get_number(&decoder->rest) : byte;
+}
+
+HOT uint64_t get_gap(struct decoder *decoder, uint8_t byte)
+{
+    if (unlikely(byte >= SHORT_GAPS) && byte != ESCAPE)
+        return (uint64_t)(byte - SHORT_GAPS) << 8 | *decoder->rest++;
+    return get_small(decoder, byte);
 }
 
 HOT const struct shape *get_shape(struct decoder *decoder, struct shapes *shapes, unsigned slot)
@@ -327,7 +345,7 @@ bool columns_to_packets(const struct columns *columns, Heap_packet *packets, siz
         Heap_packet *packet = &packets[i];
         unsigned code = columns->bytes[COLUMN_CODES][i];
         unsigned address_code = code >> ADDRESS_SHIFT & FIELD_MASK;
-        packet->time = time += get_small(&decoder, columns->bytes[COLUMN_TIMES][i]);
+        packet->time = time += get_gap(&decoder, columns->bytes[COLUMN_TIMES][i]);
         const struct shape *shape = get_shape(&decoder, &tables.shapes, code & FIELD_MASK);
         store(packet, shape->header);
         store(&packet->type, shape->operation);

@@ -63,7 +63,7 @@ static void fill_with_edges(Heap_packet *packet, const Heap_packet *before)
     *packet = (Heap_packet){
         .packet_size = sizeof *packet,
         .thread = (uint32_t)(random_word() % 2),
-        .time = before->time + edge_word(),
+        .time = before->time + (random_word() % 2 ? edge_word() : random_word() % 9000),
         .stack = bare ? EXP_STACK_NONE : edge_word(),
         .size = bare ? 0 : edge_word(),
         .address = before->address + edge_word() * 16,
