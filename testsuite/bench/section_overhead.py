@@ -29,10 +29,10 @@ def disk_bytes(pattern: str) -> int:
 
 
 def check_size(bench: Bench, name: str) -> None:
-    counters = view("heap")
-    if counters["warnings"]:
-        raise Failure(f"the recording of {name} is not whole: {counters['warnings']}")
-    events = counters["totals"]["allocs"] + counters["totals"]["frees"]
+    heap = view("heap")
+    if heap["warnings"]:
+        raise Failure(f"the recording of {name} is not whole: {heap['warnings']}")
+    events = heap["events"]
     bench.detail(f"{name}: {events:,} events; the experiment takes {disk_bytes('*') / 1e6:.1f} MB")
     if events * PACKET_SIZE > 2 * UNPACKED_ALLOWANCE:
         exempt = min(disk_bytes("heaptrace"), UNPACKED_ALLOWANCE)
