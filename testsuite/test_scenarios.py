@@ -93,6 +93,8 @@ def check_report(scenario, heap):
         for names in map(function_names, stacks):
             rest = iter(names)
             assert all(name in rest for name in chain), f"{names[:12]} lacks {chain}"
+    if not scenario.lines("warn") + scenario.lines("lossy"):
+        assert heap["warnings"] == []
     for words in scenario.lines("warn"):
         assert any(" ".join(words) in warning for warning in heap["warnings"]), heap["warnings"]
 

@@ -2,6 +2,7 @@
 // dlsym(RTLD_NEXT)
 // build: -ldl -fno-builtin
 // exit: 0
+// warn: malloc
 // expect: mark_wrapped allocs=400 bytes=48000 leaked_blocks=2 leaked_bytes=400
 // stack: mark_wrapped main
 

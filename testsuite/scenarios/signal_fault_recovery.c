@@ -1,6 +1,7 @@
 // what: a SIGSEGV handler on an alternate stack allocates and jumps out, after a bad store and
 // after a stack overflow
 // exit: 0
+// warn: truncated
 // expect: mark_in_handler allocs=20 bytes=1600 leaked_blocks=10 leaked_bytes=800
 // expect: mark_recovered allocs=100 bytes=1600 leaked_blocks=10 leaked_bytes=160
 // stack: mark_in_handler on_fault

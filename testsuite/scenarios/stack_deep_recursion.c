@@ -1,5 +1,6 @@
 // what: allocation at the bottom of a 5,000-deep recursion, and at every 50th level on the way back
 // exit: 0
+// warn: truncated
 // expect: mark_bottom allocs=10 bytes=1280 leaked_blocks=10 leaked_bytes=1280
 // expect: mark_on_the_way allocs=1000 bytes=32000 leaked_blocks=0 leaked_bytes=0
 // stack: mark_bottom descend start_descent main

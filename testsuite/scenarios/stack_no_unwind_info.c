@@ -1,6 +1,7 @@
 // what: callbacks are reached through generated code and through assembly with no unwind info and
 // arbitrary data in rbp
 // exit: 0
+// warn: cut
 // expect: mark_via_jit allocs=200 bytes=11200 leaked_blocks=2 leaked_bytes=112
 // expect: mark_via_asm allocs=200 bytes=20800 leaked_blocks=2 leaked_bytes=208
 // expect: mark_ordinary allocs=200 bytes=1600 leaked_blocks=0 leaked_bytes=0

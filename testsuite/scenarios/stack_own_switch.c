@@ -1,6 +1,7 @@
 // what: coroutines switch stacks in assembly; each stack ends at an unreadable page, and its
 // outermost return address is junk
 // exit: 0
+// warn: cut
 // expect: mark_in_coroutine allocs=2000 bytes=108000 leaked_blocks=1000 leaked_bytes=54000
 // expect: mark_in_scheduler allocs=2000 bytes=28000 leaked_blocks=1000 leaked_bytes=14000
 // stack: mark_in_coroutine coroutine
