@@ -11,3 +11,4 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
 
 $(UNIT)/codec: $(patsubst %,$(OBJ)/host/experiments/pack/%.o,codec columns)
+$(UNIT)/memory_samples: $(call host_objects,experiments/read experiments/pack experiments/write)
