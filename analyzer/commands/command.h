@@ -29,9 +29,9 @@ REGISTRY_DECLARE(analyzer_exports, struct command);
 
 /* Written `--name VALUE`, `--name=VALUE` or, as in gprofng, `-name VALUE`. */
 struct command_option {
-    const char *name;       /* without dashes; NULL ends a list */
-    const char *value_name; /* NULL for a flag */
-    const char *help;
+    const char *name;           /* without dashes; NULL ends a list */
+    const char *value_name;     /* NULL for a flag */
+    const char *help;           /* NULL leaves it out of the help */
     const char **value;         /* receives the last value; a flag's is its name */
     struct string_list *values; /* or this receives every value */
 };

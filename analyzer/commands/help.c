@@ -33,6 +33,8 @@ static void print_options(const struct command_option *options)
 {
     struct string_list entries = {0};
     for (const struct command_option *option = options; option && option->name; option++) {
+        if (!option->help)
+            continue;
         char *name = mem_format("%s%s %s", option->name[1] ? "--" : "-", option->name,
                                 option->value_name ? option->value_name : "");
         add_entry(&entries, name, option->help);

@@ -108,3 +108,8 @@ bool text_parse_count(const char *text, uint64_t *count)
     *count = strtoull(text, &end, 10);
     return text[0] >= '0' && text[0] <= '9' && !*end && !errno;
 }
+
+struct short_text text_share(uint64_t part, uint64_t whole)
+{
+    return text_percent(whole ? (double)part / (double)whole : 0);
+}

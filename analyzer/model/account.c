@@ -1,0 +1,40 @@
+#include "analyzer/model/account.h"
+
+void account_close(struct account *account, uint64_t epoch)
+{
+    account_change(account, epoch, (struct amount){0});
+    amount_add(&account->earlier_peaks, account->at_peak);
+    amount_add(&account->leaked, account->live);
+    account->at_peak = account->live = (struct amount){0};
+}
+
+static uint64_t whole_blocks(uint64_t blocks)
+{
+    return (blocks + ONE_BLOCK / 2) / ONE_BLOCK;
+}
+
+struct figures account_figures(const struct account *account, uint64_t epoch)
+{
+    struct account closed = *account;
+    account_close(&closed, epoch);
+    return (struct figures){
+        .allocs = whole_blocks((uint64_t)closed.allocated.blocks),
+        .bytes = (uint64_t)closed.allocated.bytes,
+        .frees = whole_blocks(closed.frees),
+        .leaked_blocks = whole_blocks((uint64_t)closed.leaked.blocks),
+        .leaked_bytes = (uint64_t)closed.leaked.bytes,
+        .peak_blocks = whole_blocks((uint64_t)closed.earlier_peaks.blocks),
+        .peak_bytes = (uint64_t)closed.earlier_peaks.bytes,
+    };
+}
+
+void figures_add(struct figures *sum, const struct figures *figures)
+{
+    sum->allocs += figures->allocs;
+    sum->bytes += figures->bytes;
+    sum->frees += figures->frees;
+    sum->leaked_blocks += figures->leaked_blocks;
+    sum->leaked_bytes += figures->leaked_bytes;
+    sum->peak_blocks += figures->peak_blocks;
+    sum->peak_bytes += figures->peak_bytes;
+}

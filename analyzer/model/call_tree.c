@@ -1,0 +1,225 @@
+#include "analyzer/model/call_tree.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A code frame's key holds its object above its offset. */
+enum { OFFSET_BITS = 40 };
+
+void call_tree_init(struct call_tree *tree)
+{
+    *tree = (struct call_tree){.symbolizer = sym_create()};
+    if (!tree->symbolizer)
+        mem_exhausted();
+    (void)MEM_APPEND(tree->nodes, tree->node_count);
+    /* The gaps come first, each numbered by its reason. */
+    for (unsigned reason = 0; reason <= STACK_MISSING; reason++)
+        *MEM_APPEND(tree->frames, tree->frame_count) = (struct frame){
+            .type = FRAME_GAP,
+            .name = reason == STACK_TRUNCATED       ? "[frames left out]"
+                    : reason == STACK_UNWIND_FAILED ? "[unwinding failed]"
+                                                    : "[no stack]",
+        };
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    sym_destroy(tree->symbolizer);
+    free(tree->nodes);
+    free(tree->frames);
+    free(tree->objects);
+    free(tree->functions);
+    id_map_clear(&tree->node_numbers);
+    id_map_clear(&tree->code_frames);
+    id_map_clear(&tree->unmapped_frames);
+    id_map_clear(&tree->named_frames);
+    id_map_clear(&tree->object_numbers);
+    string_set_clear(&tree->strings);
+    string_set_clear(&tree->function_keys);
+}
+
+static const char *attribute_or_empty(const struct exp_region *region, const char *name)
+{
+    const char *value = exp_attribute(region->element, name);
+    return value ? value : "";
+}
+
+/* Takes `key`, and gives a number that only equal keys share. */
+static uint64_t key_number(struct call_tree *tree, char *key)
+{
+    uint64_t number = string_set_add(&tree->strings, key);
+    free(key);
+    return number;
+}
+
+uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
+                          const char *archive_directory)
+{
+    struct sym_identity identity = {
+        .path = segment->name,
+        .build_id = attribute_or_empty(segment, "buildid"),
+        .file_size = exp_attribute_number(segment->element, "filesize", 0),
+        .mtime = (int64_t)exp_attribute_number(segment->element, "mtime", 0),
+        .archive_dir = archive_directory,
+    };
+    /* One build is one object in all experiments. Without any identity only the archive tells. */
+    bool identified = identity.build_id[0] || identity.file_size;
+    uint64_t key = key_number(tree, mem_format("%s\n%s\n%" PRIu64 " %" PRId64, identity.path,
+                                               identified ? identity.build_id : archive_directory,
+                                               identity.file_size, identity.mtime));
+    uint64_t found = id_map_get(&tree->object_numbers, key);
+    if (found)
+        return (uint32_t)(found - 1);
+    *MEM_APPEND(tree->objects, tree->object_count) = (struct code_object){
+        string_set_intern(&tree->strings, identity.path), sym_open(tree->symbolizer, &identity)};
+    id_map_put(&tree->object_numbers, key, tree->object_count);
+    return (uint32_t)(tree->object_count - 1);
+}
+
+static uint32_t intern_frame(struct call_tree *tree, struct id_map *numbers, uint64_t key,
+                             struct frame frame)
+{
+    uint64_t number = id_map_get(numbers, key);
+    if (!number) {
+        number = tree->frame_count;
+        *MEM_APPEND(tree->frames, tree->frame_count) = frame;
+        id_map_put(numbers, key, number);
+    }
+    return (uint32_t)number;
+}
+
+uint32_t call_tree_code_frame(struct call_tree *tree, uint32_t object, uint64_t offset)
+{
+    if (offset >> OFFSET_BITS)
+        return call_tree_unmapped_frame(tree, offset);
+    return intern_frame(tree, &tree->code_frames, (uint64_t)object << OFFSET_BITS | offset,
+                        (struct frame){.type = FRAME_CODE, .object = object, .offset = offset});
+}
+
+uint32_t call_tree_unmapped_frame(struct call_tree *tree, uint64_t address)
+{
+    return intern_frame(tree, &tree->unmapped_frames, address,
+                        (struct frame){.type = FRAME_UNMAPPED, .offset = address});
+}
+
+uint32_t call_tree_named_frame(struct call_tree *tree, const struct exp_region *region)
+{
+    struct frame frame = {
+        .type = FRAME_NAMED,
+        .name = string_set_intern(&tree->strings, region->name),
+        .role = string_set_intern(&tree->strings, exp_attribute(region->element, "role")),
+        .file = string_set_intern(&tree->strings, exp_attribute(region->element, "file")),
+        .line = (uint32_t)exp_attribute_number(region->element, "line", 0),
+    };
+    char *key = mem_format("%p %p %p %u", (const void *)frame.name, (const void *)frame.role,
+                           (const void *)frame.file, frame.line);
+    return intern_frame(tree, &tree->named_frames, key_number(tree, key), frame);
+}
+
+bool frame_has_role(const struct frame *frame, const char *role)
+{
+    return frame->role && strcmp(frame->role, role) == 0;
+}
+
+bool frame_is_script(const struct frame *frame)
+{
+    return frame_has_role(frame, "script") || frame_has_role(frame, "java");
+}
+
+uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
+{
+    uint64_t key = (uint64_t)caller << 32 | frame;
+    uint64_t stack = id_map_get(&tree->node_numbers, key);
+    if (stack)
+        return (uint32_t)stack;
+    uint32_t flags = tree->nodes[caller].flags;
+    if (tree->frames[frame].type == FRAME_GAP)
+        flags |= frame;
+    else if (frame_is_script(&tree->frames[frame]))
+        flags |= STACK_HAS_SCRIPT;
+    stack = tree->node_count;
+    *MEM_APPEND(tree->nodes, tree->node_count) = (struct call_node){caller, frame, flags};
+    id_map_put(&tree->node_numbers, key, stack);
+    return (uint32_t)stack;
+}
+
+uint32_t call_tree_push_gap(struct call_tree *tree, uint32_t caller, enum stack_flag reason)
+{
+    return call_tree_push(tree, caller, reason);
+}
+
+static struct function describe_function(struct call_tree *tree, const struct frame *frame)
+{
+    struct function function = {.name = frame->name};
+    uint64_t offset = frame->offset;
+    if (frame->type == FRAME_CODE) {
+        const struct code_object *object = &tree->objects[frame->object];
+        function.object = object->path;
+        function.name = sym_function(object->symbols, offset);
+        if (!function.name) {
+            const struct sym_location *location = sym_resolve(object->symbols, offset);
+            function.name = location->frames[location->frame_count - 1].function;
+            offset = location->address;
+        }
+    }
+    function.label = function.name;
+    if (!function.label) {
+        char *label = mem_format("%s%s0x%" PRIx64, function.object ? basename(function.object) : "",
+                                 function.object ? "+" : "", offset);
+        function.label = string_set_intern(&tree->strings, label);
+        free(label);
+    }
+    return function;
+}
+
+uint32_t stack_function(struct call_tree *tree, uint32_t stack)
+{
+    struct frame *frame = stack_frame(tree, stack);
+    if (frame->function)
+        return frame->function - 1;
+    struct function function = describe_function(tree, frame);
+    const char *home = function.object ? function.object : frame->file;
+    char *key = mem_format("%s\n%s", function.label, home ? home : "");
+    size_t index = string_set_add(&tree->function_keys, key);
+    free(key);
+    if (index == tree->function_count)
+        *MEM_APPEND(tree->functions, tree->function_count) = function;
+    frame->function = (uint32_t)index + 1;
+    return (uint32_t)index;
+}
+
+bool frame_walk_next(struct frame_walk *walk, struct source_frame *source)
+{
+    if (walk->stack == STACK_EMPTY)
+        return false;
+    struct call_tree *tree = walk->tree;
+    const struct frame *frame = stack_frame(tree, walk->stack);
+    *source = (struct source_frame){
+        .type = frame->type,
+        .function = frame->name,
+        .file = frame->file,
+        .role = frame->role,
+        .line = frame->line,
+        .offset = frame->offset,
+    };
+    if (frame->type == FRAME_CODE) {
+        const struct code_object *object = &tree->objects[frame->object];
+        const struct sym_location *location = sym_resolve(object->symbols, frame->offset);
+        const struct sym_frame *found = &location->frames[walk->inlined_passed++];
+        source->function = found->function;
+        source->file = found->file;
+        source->line = found->line;
+        source->object = object->path;
+        source->offset = location->address;
+        source->inlined = walk->inlined_passed < location->frame_count;
+    }
+    source->label = source->function;
+    if (!source->label) {
+        uint32_t function = stack_function(tree, walk->stack);
+        source->label = tree->functions[function].label;
+    }
+    if (!source->inlined)
+        *walk = (struct frame_walk){tree, tree->nodes[walk->stack].caller, 0};
+    return true;
+}

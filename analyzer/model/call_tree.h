@@ -1,0 +1,111 @@
+/* Every distinct stack of all processes, once. A frame is an offset in a file, so stacks are equal
+ * wherever their code was loaded. Names are looked up only when someone asks. */
+#pragma once
+
+#include "analyzer/symbols/symbols.h"
+#include "experiments/read/code_map.h"
+
+enum frame_type {
+    FRAME_CODE,     /* `offset` in `object` */
+    FRAME_UNMAPPED, /* `offset` is an address that belongs to no file */
+    FRAME_NAMED,
+    FRAME_GAP, /* frames are missing here */
+};
+
+struct frame {
+    enum frame_type type;
+    uint32_t object; /* in `objects` */
+    uint64_t offset;
+    const char *name, *role, *file; /* of a named frame */
+    uint32_t line;
+    uint32_t function; /* 1 + its index in `functions`, once looked up */
+};
+
+struct code_object {
+    const char *path;
+    struct sym_object *symbols;
+};
+
+/* A function with code of its own, a named frame, or an address outside every symbol. */
+struct function {
+    const char *name;   /* NULL if unknown */
+    const char *label;  /* the name, or OBJECT+0xOFFSET */
+    const char *object; /* or NULL */
+};
+
+enum stack_flag {
+    STACK_TRUNCATED = 1,     /* at the depth limit */
+    STACK_UNWIND_FAILED = 2, /* the unwinder could not go on */
+    STACK_MISSING = 4,       /* the experiment lacks it, or a part of it */
+    STACK_CUT = STACK_TRUNCATED | STACK_UNWIND_FAILED | STACK_MISSING,
+    STACK_HAS_SCRIPT = 8, /* a script's or Java frame */
+};
+
+/* A stack is the index of its innermost node. Callers have lower indexes than their callees. */
+#define STACK_EMPTY 0
+/* The only frame of an event that was recorded without any. */
+#define FRAME_NO_STACK 0
+
+struct call_node {
+    uint32_t caller;
+    uint32_t frame;
+    uint32_t flags; /* of the whole stack */
+};
+
+struct call_tree {
+    struct call_node *nodes;
+    size_t node_count;
+    struct frame *frames;
+    size_t frame_count;
+    struct code_object *objects;
+    size_t object_count;
+    struct function *functions;
+    size_t function_count;
+    struct symbolizer *symbolizer;
+
+    struct id_map node_numbers, code_frames, unmapped_frames, named_frames, object_numbers;
+    struct string_set strings, function_keys;
+};
+
+void call_tree_init(struct call_tree *tree);
+void call_tree_deinit(struct call_tree *tree);
+
+/* Each finds or adds, and returns an index. */
+uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
+                          const char *archive_directory);
+uint32_t call_tree_code_frame(struct call_tree *tree, uint32_t object, uint64_t offset);
+uint32_t call_tree_unmapped_frame(struct call_tree *tree, uint64_t address);
+uint32_t call_tree_named_frame(struct call_tree *tree, const struct exp_region *region);
+uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame);
+/* `reason` is one of the flags in STACK_CUT. */
+uint32_t call_tree_push_gap(struct call_tree *tree, uint32_t caller, enum stack_flag reason);
+
+static inline struct frame *stack_frame(const struct call_tree *tree, uint32_t stack)
+{
+    return &tree->frames[tree->nodes[stack].frame];
+}
+
+bool frame_has_role(const struct frame *frame, const char *role);
+bool frame_is_script(const struct frame *frame);
+
+/* The index in `functions` of the stack's innermost frame. Needs no debug information. */
+uint32_t stack_function(struct call_tree *tree, uint32_t stack);
+
+/* A frame as the programmer sees it: an inlined call is one too. What is unknown is NULL or 0. */
+struct source_frame {
+    enum frame_type type;
+    const char *function, *file, *object, *role;
+    const char *label; /* never NULL: the function, or OBJECT+0xOFFSET */
+    uint32_t line;
+    uint64_t offset;
+    bool inlined;
+};
+
+/* Goes outward from the innermost frame. Start with `tree` and `stack` set. */
+struct frame_walk {
+    struct call_tree *tree;
+    uint32_t stack;
+    uint32_t inlined_passed;
+};
+
+bool frame_walk_next(struct frame_walk *walk, struct source_frame *frame);

@@ -1,0 +1,110 @@
+#include "analyzer/model/model.h"
+
+#include <stdlib.h>
+
+enum { MAX_WARNINGS = 200 };
+
+const char *const kind_names[EXP_KIND_COUNT] = {
+    [EXP_KIND_MALLOC] = "malloc", [EXP_KIND_MMAP] = "mmap",       [EXP_KIND_JAVA] = "java",
+    [EXP_KIND_POOL] = "pool",     [EXP_KIND_CARRIER] = "carrier",
+};
+
+const char *entry_point_name(unsigned entry)
+{
+#define ENTRY_NAME(id, name) name,
+    static const char *const names[] = {EXP_ENTRY_POINTS(ENTRY_NAME)};
+#undef ENTRY_NAME
+    return entry < COUNT_OF(names) ? names[entry] : NULL;
+}
+
+struct model *model_create(void)
+{
+    struct model *model = mem_zeroed(1, sizeof *model);
+    call_tree_init(&model->tree);
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    for (size_t i = 0; i < model->process_count; i++) {
+        free(model->processes[i].lineage);
+        free(model->processes[i].command);
+    }
+    for (size_t i = 0; i < model->experiment_count; i++)
+        free(model->experiments[i].path);
+    for (size_t i = 0; i < model->warning_count; i++) {
+        free(model->warnings[i].code);
+        free(model->warnings[i].text);
+    }
+    call_tree_deinit(&model->tree);
+    id_map_clear(&model->site_numbers);
+    string_set_clear(&model->warning_texts);
+    free(model->sites);
+    free(model->threads);
+    free(model->processes);
+    free(model->experiments);
+    free(model->warnings);
+    free(model->observers);
+    free(model);
+}
+
+void model_observe(struct model *model, struct model_observer observer)
+{
+    *MEM_APPEND(model->observers, model->observer_count) = observer;
+}
+
+uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed)
+{
+    uint64_t key = (uint64_t)stack << 4 | (uint64_t)kind << 1 | file_backed;
+    uint64_t found = id_map_get(&model->site_numbers, key);
+    if (found)
+        return (uint32_t)(found - 1);
+    *MEM_APPEND(model->sites, model->site_count) =
+        (struct site){.stack = stack, .kind = (uint8_t)kind, .file_backed = file_backed};
+    id_map_put(&model->site_numbers, key, model->site_count);
+    return (uint32_t)(model->site_count - 1);
+}
+
+struct figures model_site_figures(const struct model *model, const struct site *site)
+{
+    return account_figures(&site->account, model->ledgers[site->kind].epoch);
+}
+
+struct figures model_thread_figures(const struct model *model, const struct model_thread *thread)
+{
+    return account_figures(&thread->account, model->ledgers[thread->kind].epoch);
+}
+
+struct figures model_totals(const struct model *model, enum exp_kind kind)
+{
+    struct figures totals = {0};
+    for (size_t i = 0; i < model->site_count; i++) {
+        if (model->sites[i].kind == kind) {
+            struct figures figures = model_site_figures(model, &model->sites[i]);
+            figures_add(&totals, &figures);
+        }
+    }
+    return totals;
+}
+
+void model_warn(struct model *model, const char *code, bool incomplete, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vformat(format, arguments);
+    va_end(arguments);
+    if (model->warning_count >= MAX_WARNINGS) {
+        free(text);
+        code = "more";
+        incomplete = true;
+        text = mem_string("there are more warnings than are listed");
+    }
+    size_t index = string_set_add(&model->warning_texts, text);
+    if (index < model->warning_count) {
+        model->warnings[index].repeats++;
+        free(text);
+        return;
+    }
+    *MEM_APPEND(model->warnings, model->warning_count) =
+        (struct model_warning){.code = mem_string(code), .text = text, .incomplete = incomplete};
+}

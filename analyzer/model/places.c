@@ -1,0 +1,154 @@
+#include "analyzer/model/places.h"
+
+#include "analyzer/support/function_name.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum verdict {
+    NO_WRAPPER = 1,
+    LIBRARY_CODE, /* a language's library, into which the program's own code may be inlined */
+    ALLOCATOR,    /* by its name */
+    NAMED_BY_USER,
+};
+
+/* A stripped library's static functions have no names; so many may lie inside an allocator. */
+enum { MAX_NAMELESS_IN_ALLOCATOR = 2 };
+
+static const char *const library_patterns[] = {
+    "std::*",       "__gnu_cxx::*", "__cxa_*", "alloc::*", "core::*",
+    "hashbrown::*", "__rust_*",     "__rdl_*", "__rg_*",   "__rustc*",
+};
+
+/* For the last part of a name, in any case. */
+static const char *const allocator_patterns[] = {
+    "operator new*", "*malloc*",   "*calloc*",         "*realloc*",    "*alloc",        "*alloc0",
+    "*allocate",     "*memalign*", "*strdup*",         "*strndup*",    "*memdup*",      "mmap",
+    "mmap64",        "*asprintf*", "*_alloc_internal", "Perl_savepv*", "Perl_sv_grow*",
+};
+
+void folding_deinit(struct folding *folding)
+{
+    string_list_clear(&folding->wrappers);
+    string_list_clear(&folding->not_wrappers);
+    id_map_clear(&folding->verdicts);
+}
+
+static bool matches(const char *const *patterns, size_t count, const char *name, int flags)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], name, flags) == 0)
+            return true;
+    return false;
+}
+
+static bool user_matches(const struct string_list *list, const char *name, const char *bare)
+{
+    const char *const *patterns = (const char *const *)list->items;
+    return matches(patterns, list->count, name, 0) || matches(patterns, list->count, bare, 0);
+}
+
+static enum verdict judge_name(const struct folding *folding, const char *name, const char *bare)
+{
+    if (user_matches(&folding->not_wrappers, name, bare))
+        return NO_WRAPPER;
+    if (user_matches(&folding->wrappers, name, bare))
+        return NAMED_BY_USER;
+    if (matches(library_patterns, COUNT_OF(library_patterns), bare, 0))
+        return LIBRARY_CODE;
+    const char *colon = strrchr(bare, ':'), *last = colon ? colon + 1 : bare;
+    if (matches(allocator_patterns, COUNT_OF(allocator_patterns), last, FNM_CASEFOLD) &&
+        !strcasestr(last, "dealloc"))
+        return ALLOCATOR;
+    return NO_WRAPPER;
+}
+
+static enum verdict judge(struct folding *folding, const char *name)
+{
+    if (!name)
+        return NO_WRAPPER;
+    uint64_t verdict = id_map_get(&folding->verdicts, (uintptr_t)name);
+    if (!verdict) {
+        char *bare = function_name_bare(name);
+        verdict = judge_name(folding, name, bare);
+        free(bare);
+        id_map_put(&folding->verdicts, (uintptr_t)name, verdict);
+    }
+    return (enum verdict)verdict;
+}
+
+static const char *name_of(struct call_tree *tree, uint32_t stack)
+{
+    uint32_t function = stack_function(tree, stack);
+    return tree->functions[function].name;
+}
+
+static bool is_all_wrappers(struct folding *folding, uint32_t stack)
+{
+    struct frame_walk walk = {folding->tree, stack, 0};
+    for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);)
+        if (judge(folding, frame.function) == NO_WRAPPER)
+            return false;
+    return true;
+}
+
+static bool lies_in_allocator(struct folding *folding, uint32_t stack)
+{
+    struct call_tree *tree = folding->tree;
+    for (int i = 0; i < MAX_NAMELESS_IN_ALLOCATOR && stack && !name_of(tree, stack); i++)
+        stack = tree->nodes[stack].caller;
+    return stack && stack_frame(tree, stack)->type == FRAME_CODE &&
+           judge(folding, name_of(tree, stack)) >= ALLOCATOR;
+}
+
+static bool is_folded(struct folding *folding, uint32_t stack)
+{
+    const struct frame *frame = stack_frame(folding->tree, stack);
+    if (frame->type != FRAME_CODE)
+        return frame_has_role(frame, "entry") || frame_has_role(frame, "class");
+    const char *name = name_of(folding->tree, stack);
+    if (!name)
+        return lies_in_allocator(folding, stack);
+    enum verdict verdict = judge(folding, name);
+    return verdict == LIBRARY_CODE ? is_all_wrappers(folding, stack) : verdict != NO_WRAPPER;
+}
+
+/* A function that the user names is folded with all that it calls. */
+static uint32_t skip_named_wrappers(struct folding *folding, uint32_t stack)
+{
+    struct call_tree *tree = folding->tree;
+    for (uint32_t node = stack; tree->nodes[node].caller; node = tree->nodes[node].caller)
+        if (judge(folding, name_of(tree, node)) == NAMED_BY_USER)
+            stack = tree->nodes[node].caller;
+    return stack;
+}
+
+uint32_t place_stack(struct folding *folding, uint32_t stack)
+{
+    struct call_tree *tree = folding->tree;
+    if (folding->wrappers.count)
+        stack = skip_named_wrappers(folding, stack);
+    if (tree->nodes[stack].flags & STACK_HAS_SCRIPT) {
+        while (!frame_is_script(stack_frame(tree, stack)))
+            stack = tree->nodes[stack].caller;
+        return stack;
+    }
+    for (uint32_t caller; (caller = tree->nodes[stack].caller); stack = caller)
+        if (stack_frame(tree, caller)->type == FRAME_GAP || !is_folded(folding, stack))
+            break;
+    return stack;
+}
+
+struct frame_walk place_walk(struct folding *folding, uint32_t stack)
+{
+    struct frame_walk place = {folding->tree, place_stack(folding, stack), 0}, walk = place;
+    bool only_wrappers = true;
+    for (struct source_frame frame; frame_walk_next(&walk, &frame) && frame.inlined;) {
+        enum verdict verdict = judge(folding, frame.function);
+        only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && verdict != NO_WRAPPER);
+        if (only_wrappers)
+            place = walk;
+    }
+    return place;
+}

@@ -1,0 +1,20 @@
+/* The place of an allocation: the innermost frame that is no allocator wrapper. The rule is
+ * stated in doc/analyzer.md. */
+#pragma once
+
+#include "analyzer/model/call_tree.h"
+
+/* Start with `tree` set. The patterns are the shell's, for names without parameters. */
+struct folding {
+    struct call_tree *tree;
+    struct string_list wrappers;     /* --alloc-fn */
+    struct string_list not_wrappers; /* --no-alloc-fn */
+    struct id_map verdicts;          /* by the address of a name */
+};
+
+void folding_deinit(struct folding *folding);
+
+/* The stack from the frame that holds the place. Seldom needs debug information. */
+uint32_t place_stack(struct folding *folding, uint32_t stack);
+/* A walk that starts at the place itself, past the wrappers inlined there. */
+struct frame_walk place_walk(struct folding *folding, uint32_t stack);

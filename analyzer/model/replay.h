@@ -1,0 +1,18 @@
+/* Feeds one experiment to a model. Several are replayed one after another, and add up. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+struct replay;
+
+/* NULL on failure. */
+struct replay *replay_open(struct model *model, const char *path, struct exp_error *error);
+/* Replays all that is recorded so far. While `model->live`, call it again for what is new. */
+bool replay_advance(struct replay *replay, struct exp_error *error);
+/* What is still live counts as leaked, and the experiment's warnings join the model's. */
+void replay_close(struct replay *replay);
+
+/* All three for each path, and for each rank of an MPI job. Without `packets`, it reads only
+ * the logs, for their warnings. */
+bool replay_paths(struct model *model, const struct string_list *paths, bool packets,
+                  struct exp_error *error);

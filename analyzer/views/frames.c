@@ -1,0 +1,83 @@
+#include "analyzer/views/frames.h"
+
+#include "analyzer/support/function_name.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *frame_location(const struct source_frame *frame, bool whole_path)
+{
+    if (!frame->file)
+        return mem_string(frame->object && frame->function ? basename(frame->object) : "");
+    const char *file = whole_path ? frame->file : basename(frame->file);
+    return frame->line ? mem_format("%s:%u", file, frame->line) : mem_string(file);
+}
+
+/* What every stack ends in, and tells nothing. */
+static bool is_startup(const struct source_frame *frame)
+{
+    static const char *const names[] = {"__libc_start_call_main", "__libc_start_main",
+                                        "__libc_start_main_impl", "_start", "start_thread"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(frame->label, names[i]) == 0)
+            return true;
+    return false;
+}
+
+char *frames_in_line(struct frame_walk walk, size_t width)
+{
+    char *line = mem_string("");
+    const char *previous = "";
+    for (struct source_frame frame; frame_walk_next(&walk, &frame) && !is_startup(&frame);) {
+        if (strcmp(previous, frame.label) == 0)
+            continue;
+        previous = frame.label;
+        char *name = function_name_bare(frame.label);
+        bool fits = !*line || strlen(line) + strlen(name) + strlen(" <  < ...") <= width;
+        char *longer = mem_format("%s%s%s", line, *line ? " < " : "", fits ? name : "...");
+        free(name);
+        free(line);
+        line = longer;
+        if (!fits || strcmp(frame.label, "main") == 0)
+            break;
+    }
+    return line;
+}
+
+void json_frame(struct json *json, const struct source_frame *frame)
+{
+    json_string(json, "function", frame->function);
+    if (frame->file)
+        json_string(json, "file", frame->file);
+    if (frame->line)
+        json_unsigned(json, "line", frame->line);
+    if (frame->role && strcmp(frame->role, "entry") != 0)
+        json_string(json, "role", frame->role);
+    if (frame->type != FRAME_CODE && frame->type != FRAME_UNMAPPED)
+        return;
+    json_string(json, "object", frame->object);
+    if (!frame->function)
+        json_unsigned(json, "offset", frame->offset);
+    json_bool(json, "inlined", frame->inlined);
+}
+
+void json_stack(struct json *json, struct call_tree *tree, uint32_t stack)
+{
+    json_bool(json, "truncated", tree->nodes[stack].flags & STACK_CUT);
+    json_begin_array(json, "frames");
+    struct frame_walk walk = {tree, stack, 0};
+    size_t count = 0, gap = SIZE_MAX;
+    for (struct source_frame frame; frame_walk_next(&walk, &frame);) {
+        if (frame.type == FRAME_GAP) {
+            gap = gap < count ? gap : count;
+            continue;
+        }
+        json_begin_object(json, NULL);
+        json_frame(json, &frame);
+        json_end_object(json);
+        count++;
+    }
+    json_end_array(json);
+    if (tree->nodes[stack].flags & STACK_CUT)
+        json_unsigned(json, "truncated_at", gap);
+}

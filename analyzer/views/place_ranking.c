@@ -1,0 +1,127 @@
+#include "analyzer/views/place_ranking.h"
+
+#include <stdlib.h>
+
+/* The sites whose place lies in one function's code. */
+struct group {
+    struct row *sites;
+    size_t site_count;
+};
+
+struct place_ranking {
+    struct report *report;
+    struct group *groups;
+    struct row *sums; /* of the groups */
+    size_t group_count;
+};
+
+struct place_ranking *place_ranking_create(struct report *report)
+{
+    struct place_ranking *ranking = mem_zeroed(1, sizeof *ranking);
+    ranking->report = report;
+    struct model *model = report->model;
+    struct id_map group_numbers = {0};
+    size_t count, sum_count = 0;
+    struct row *rows = report_site_rows(report, &count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t stack = place_stack(&report->folding, model->sites[rows[i].index].stack);
+        uint32_t function = stack_function(&model->tree, stack);
+        uint64_t number = id_map_get(&group_numbers, function);
+        if (!number) {
+            MEM_APPEND(ranking->sums, sum_count)->index = (uint32_t)ranking->group_count;
+            (void)MEM_APPEND(ranking->groups, ranking->group_count);
+            id_map_put(&group_numbers, function, number = ranking->group_count);
+        }
+        struct group *group = &ranking->groups[number - 1];
+        *MEM_APPEND(group->sites, group->site_count) = rows[i];
+        figures_add(&ranking->sums[number - 1].figures, &rows[i].figures);
+    }
+    id_map_clear(&group_numbers);
+    free(rows);
+    return ranking;
+}
+
+void place_ranking_destroy(struct place_ranking *ranking)
+{
+    for (size_t i = 0; i < ranking->group_count; i++)
+        free(ranking->groups[i].sites);
+    free(ranking->groups);
+    free(ranking->sums);
+    free(ranking);
+}
+
+/* Names and paths are interned, so their addresses tell. */
+static struct place *find_place(struct place *places, size_t count,
+                                const struct source_frame *frame)
+{
+    for (size_t i = 0; i < count; i++)
+        if (places[i].frame.line == frame->line && places[i].frame.label == frame->label &&
+            places[i].frame.file == frame->file)
+            return &places[i];
+    return NULL;
+}
+
+static void add_places(struct report *report, const struct group *group, enum metric metric,
+                       struct place **places, size_t *count)
+{
+    size_t first = *count;
+    for (size_t i = 0; i < group->site_count; i++) {
+        const struct row *row = &group->sites[i];
+        struct frame_walk walk =
+            place_walk(&report->folding, report->model->sites[row->index].stack);
+        struct source_frame frame;
+        frame_walk_next(&walk, &frame);
+        struct place *place =
+            *count > first ? find_place(*places + first, *count - first, &frame) : NULL;
+        if (!place) {
+            place = MEM_APPEND(*places, *count);
+            place->frame = frame;
+        }
+        figures_add(&place->figures, &row->figures);
+        if (metric_value(&row->figures, metric) >= place->largest_stack) {
+            place->largest_stack = metric_value(&row->figures, metric);
+            place->callers = walk;
+        }
+    }
+}
+
+static int compare_places(const void *left, const void *right, void *metric)
+{
+    const struct place *a = left, *b = right;
+    uint64_t x = metric_value(&a->figures, *(const enum metric *)metric);
+    uint64_t y = metric_value(&b->figures, *(const enum metric *)metric);
+    if (x != y)
+        return x > y ? -1 : 1;
+    return (a->callers.stack > b->callers.stack) - (a->callers.stack < b->callers.stack);
+}
+
+static void keep_top(struct place *places, size_t *count, enum metric metric, size_t limit)
+{
+    if (!places)
+        return;
+    qsort_r(places, *count, sizeof *places, compare_places, &metric);
+    while (*count &&
+           ((limit && *count > limit) || !metric_value(&places[*count - 1].figures, metric)))
+        --*count;
+}
+
+struct place *place_ranking_top(struct place_ranking *ranking, enum metric metric, size_t limit,
+                                size_t *count)
+{
+    rows_sort(ranking->sums, ranking->group_count, metric);
+    struct place *places = NULL;
+    *count = 0;
+    for (size_t i = 0; i < ranking->group_count; i++) {
+        /* No place is larger than its function. */
+        uint64_t most = metric_value(&ranking->sums[i].figures, metric);
+        bool full = places && limit && *count == limit;
+        if (most <= (full ? metric_value(&places[limit - 1].figures, metric) : 0))
+            break;
+        add_places(ranking->report, &ranking->groups[ranking->sums[i].index], metric, &places,
+                   count);
+        if (limit && *count >= limit)
+            keep_top(places, count, metric, limit);
+    }
+    keep_top(places, count, metric, limit);
+    return places;
+}

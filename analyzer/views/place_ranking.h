@@ -1,0 +1,20 @@
+/* Sites added up by place. Lines are looked up only in functions that can hold a top place. */
+#pragma once
+
+#include "analyzer/views/report.h"
+
+struct place {
+    struct source_frame frame;
+    struct figures figures;
+    struct frame_walk callers; /* of its largest stack */
+    uint64_t largest_stack;    /* that stack's part of the metric */
+};
+
+struct place_ranking;
+
+struct place_ranking *place_ranking_create(struct report *report);
+void place_ranking_destroy(struct place_ranking *ranking);
+
+/* The top `limit` places (0: all) whose metric is not 0, for the caller to free. */
+struct place *place_ranking_top(struct place_ranking *ranking, enum metric metric, size_t limit,
+                                size_t *count);

@@ -1,0 +1,116 @@
+#include "analyzer/views/report.h"
+
+#include "analyzer/support/suggest.h"
+#include "analyzer/support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool metric_parse(const char *name, enum metric *metric, struct exp_error *error)
+{
+    static const char *const names[METRIC_COUNT][3] = {
+        [METRIC_PEAK_BYTES] = {"peak_bytes", "peak"},
+        [METRIC_LEAKED_BYTES] = {"leaked_bytes", "leaked", "heapleakbytes"},
+        [METRIC_LEAKED_BLOCKS] = {"leaked_blocks", "leaks", "heapleakcnt"},
+        [METRIC_BYTES] = {"bytes", "allocated", "heapallocbytes"},
+        [METRIC_ALLOCS] = {"allocs", "count", "heapalloccnt"},
+    };
+    if (strncmp(name, "i.", 2) == 0 || strncmp(name, "e.", 2) == 0)
+        name += 2;
+    struct suggestion suggestion = {.typed = name};
+    for (*metric = 0; *metric < METRIC_COUNT; ++*metric) {
+        for (size_t i = 0; i < COUNT_OF(names[0]) && names[*metric][i]; i++) {
+            if (strcmp(names[*metric][i], name) == 0)
+                return true;
+            suggestion_consider(&suggestion, names[*metric][i]);
+        }
+    }
+    suggestion_fail(&suggestion, "metric", "", error);
+    return false;
+}
+
+uint64_t metric_value(const struct figures *figures, enum metric metric)
+{
+    switch (metric) {
+    case METRIC_PEAK_BYTES:
+        return figures->peak_bytes;
+    case METRIC_LEAKED_BYTES:
+        return figures->leaked_bytes;
+    case METRIC_LEAKED_BLOCKS:
+        return figures->leaked_blocks;
+    case METRIC_BYTES:
+        return figures->bytes;
+    default:
+        return figures->allocs;
+    }
+}
+
+size_t report_limit(const struct report *report, size_t count, size_t usual)
+{
+    uint64_t limit = report->limit == LIMIT_DEFAULT ? usual : report->limit;
+    return limit && limit < count ? limit : count;
+}
+
+enum metric report_sort(const struct report *report, enum metric usual)
+{
+    return report->sort == METRIC_COUNT ? usual : report->sort;
+}
+
+void report_omitted(struct report *report, size_t count, const char *singular, const char *plural)
+{
+    if (report->output.format == FORMAT_JSON)
+        json_unsigned(&report->output.json, "omitted", count);
+    else if (report->output.format == FORMAT_TEXT && count)
+        fprintf(report->output.file, "  ... and %s more %s (--limit 0 shows all)\n",
+                text_count(count).text, count == 1 ? singular : plural);
+}
+
+const char *report_leak_title(const struct report *report)
+{
+    return report->model->stopped ? "Live at stop" : report->model->live ? "Live now" : "Leaked";
+}
+
+struct row *report_site_rows(const struct report *report, size_t *count)
+{
+    const struct model *model = report->model;
+    struct row *rows = mem_zeroed(model->site_count, sizeof *rows);
+    *count = 0;
+    for (uint32_t i = 0; i < model->site_count; i++)
+        if (model->sites[i].kind == report->kind)
+            rows[(*count)++] = (struct row){model_site_figures(model, &model->sites[i]), i};
+    return rows;
+}
+
+static int compare_rows(const void *left, const void *right, void *first_metric)
+{
+    const struct row *a = left, *b = right;
+    enum metric metric = *(const enum metric *)first_metric;
+    for (enum metric next = 0; next <= METRIC_COUNT; metric = next++) {
+        uint64_t x = metric_value(&a->figures, metric), y = metric_value(&b->figures, metric);
+        if (x != y)
+            return x > y ? -1 : 1;
+    }
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+void rows_sort(struct row *rows, size_t count, enum metric metric)
+{
+    if (count)
+        qsort_r(rows, count, sizeof *rows, compare_rows, &metric);
+}
+
+void table_figures(struct table *table, const struct figures *figures)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        table_number(table, metric_value(figures, metric));
+}
+
+void json_figures(struct json *json, const struct figures *figures)
+{
+    json_unsigned(json, "allocs", figures->allocs);
+    json_unsigned(json, "bytes", figures->bytes);
+    json_unsigned(json, "frees", figures->frees);
+    json_unsigned(json, "leaked_blocks", figures->leaked_blocks);
+    json_unsigned(json, "leaked_bytes", figures->leaked_bytes);
+    json_unsigned(json, "peak_bytes", figures->peak_bytes);
+}

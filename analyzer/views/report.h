@@ -1,0 +1,64 @@
+/* What every view gets: the model, the user's choices and the output; and what views share. */
+#pragma once
+
+#include "analyzer/model/model.h"
+#include "analyzer/model/places.h"
+#include "analyzer/views/view.h"
+
+/* Named as in JSON. */
+enum metric {
+    METRIC_PEAK_BYTES,
+    METRIC_LEAKED_BYTES,
+    METRIC_LEAKED_BLOCKS,
+    METRIC_BYTES,
+    METRIC_ALLOCS,
+    METRIC_COUNT,
+};
+
+#define LIMIT_DEFAULT UINT64_MAX
+
+struct report {
+    struct model *model;
+    struct output output;
+    struct folding folding;
+    enum exp_kind kind;
+    uint64_t limit;        /* 0: all; or LIMIT_DEFAULT */
+    uint64_t frame_limit;  /* of a stack in text; 0: all */
+    enum metric sort;      /* METRIC_COUNT: the view's own order */
+    struct figures totals; /* of `kind` */
+};
+
+/* Also takes gprofng's names, such as i.heapleakbytes. */
+bool metric_parse(const char *name, enum metric *metric, struct exp_error *error);
+uint64_t metric_value(const struct figures *figures, enum metric metric);
+
+/* How many of `count` rows to show. A `usual` limit of 0 is all. */
+size_t report_limit(const struct report *report, size_t count, size_t usual);
+enum metric report_sort(const struct report *report, enum metric usual);
+/* Says how many rows the limit left out, if any; in JSON always, as `omitted`. */
+void report_omitted(struct report *report, size_t count, const char *singular, const char *plural);
+/* "Leaked", or "Live at stop" or "Live now" where the recording has not seen the end. */
+const char *report_leak_title(const struct report *report);
+
+/* Figures with the index of whatever they belong to. */
+struct row {
+    struct figures figures;
+    uint32_t index;
+};
+
+/* The sites of the report's kind, for the caller to free. */
+struct row *report_site_rows(const struct report *report, size_t *count);
+/* Largest first. Ties go by the other metrics, then by index. */
+void rows_sort(struct row *rows, size_t count, enum metric metric);
+
+#define FIGURE_COLUMNS                                                                   \
+    {"peak_bytes", "At peak", COLUMN_BYTES}, {"leaked_bytes", "Leaked", COLUMN_BYTES},   \
+        {"leaked_blocks", "Blocks", COLUMN_COUNT}, {"bytes", "Allocated", COLUMN_BYTES}, \
+    {                                                                                    \
+        "allocs", "Allocations", COLUMN_COUNT                                            \
+    }
+
+/* The cells of FIGURE_COLUMNS. */
+void table_figures(struct table *table, const struct figures *figures);
+/* As members of the open object. */
+void json_figures(struct json *json, const struct figures *figures);

@@ -1,0 +1,197 @@
+/* One screen: the totals, then the places that made the peak, leaked and churned. */
+#include "analyzer/support/function_name.h"
+#include "analyzer/support/text.h"
+#include "analyzer/views/frames.h"
+#include "analyzer/views/place_ranking.h"
+#include "analyzer/views/totals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5 };
+
+static const struct section {
+    const char *key, *title;
+    enum metric metric;
+} sections[] = {
+    {"peak", "At the peak", METRIC_PEAK_BYTES},
+    {"leaks", NULL, METRIC_LEAKED_BYTES},
+    {"churn", "Most allocations", METRIC_ALLOCS},
+};
+
+static void print_shortened(FILE *file, const char *text, size_t width)
+{
+    size_t length = 0;
+    while (text[length] && length < width)
+        length += text_character_length(text + length) ?: 1;
+    char *part = mem_substring(text, length);
+    text_print(file, part);
+    fputs(text[length] ? "..." : "", file);
+    free(part);
+}
+
+static void print_heading(struct report *report)
+{
+    const struct model *model = report->model;
+    const struct model_experiment *first = &model->experiments[0];
+    FILE *file = report->output.file;
+    output_section(&report->output, NULL);
+    text_print(file, first->path);
+    if (model->experiment_count > 1)
+        fprintf(file, " and %zu more", model->experiment_count - 1);
+    if (model->process_count && model->processes[0].command[0]) {
+        fputs(": ", file);
+        print_shortened(file, model->processes[0].command, LINE_WIDTH * 2 / 3);
+    }
+    size_t threads = 0;
+    for (size_t i = 0; i < model->thread_count; i++)
+        threads += model->threads[i].kind == report->kind;
+    fprintf(file, "\n%s, %s process%s, %s allocating thread%s", text_duration(first->duration).text,
+            text_count(model->process_count).text, model->process_count == 1 ? "" : "es",
+            text_count(threads).text, text_plural(threads));
+    if (model->process_count && model->processes[0].end == EXP_END_SIGNAL)
+        fprintf(file, "; ended by signal %d (%s)", model->processes[0].end_status,
+                strsignal(model->processes[0].end_status));
+    if (report->kind != EXP_KIND_MALLOC)
+        fprintf(file, "; %s memory", kind_names[report->kind]);
+    fputs("\n\n", file);
+}
+
+static void print_other_kinds(struct report *report)
+{
+    bool any = false;
+    for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++) {
+        uint64_t peak = kind == report->kind ? 0 : model_totals(report->model, kind).peak_bytes;
+        if (peak)
+            fprintf(report->output.file, "%s%s %s",
+                    any ? ", " : "  Other peaks, by --kind: ", kind_names[kind],
+                    text_bytes(peak).text);
+        any |= peak != 0;
+    }
+    fputs(any ? "\n" : "", report->output.file);
+}
+
+static void print_place(struct report *report, const struct place *place, enum metric metric)
+{
+    FILE *file = report->output.file;
+    const struct figures *figures = &place->figures;
+    uint64_t value = metric_value(figures, metric);
+    fprintf(file, "  %10s %6s   ",
+            metric == METRIC_ALLOCS ? text_count(value).text : text_bytes(value).text,
+            text_share(value, metric_value(&report->totals, metric)).text);
+    char *name = function_name_short(place->frame.label);
+    char *location = frame_location(&place->frame, false);
+    print_shortened(file, name, LINE_WIDTH - PLACE_COLUMN);
+    fputs(*location ? "  " : "", file);
+    text_print(file, location);
+    uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->leaked_blocks;
+    if (metric == METRIC_ALLOCS)
+        fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
+    else
+        fprintf(file, "  (%s block%s)\n", text_count(blocks).text, text_plural(blocks));
+
+    char *callers =
+        frames_in_line(place->callers, LINE_WIDTH - PLACE_COLUMN - strlen("  mostly from "));
+    if (*callers && strcmp(place->frame.label, "main") != 0) {
+        const char *part = place->largest_stack == value      ? ""
+                           : place->largest_stack > value / 2 ? "mostly "
+                                                              : "partly ";
+        fprintf(file, "%*s  %sfrom ", PLACE_COLUMN, "", part);
+        print_shortened(file, callers, LINE_WIDTH - PLACE_COLUMN);
+        fputc('\n', file);
+    }
+    free(callers);
+    free(location);
+    free(name);
+}
+
+static void print_section(struct report *report, const struct section *section,
+                          const struct place *places, size_t count)
+{
+    if (count)
+        output_section(&report->output,
+                       section->title ? section->title : report_leak_title(report));
+    for (size_t i = 0; i < count; i++)
+        print_place(report, &places[i], section->metric);
+}
+
+static void add_row(struct table *table, const char *section, const struct figures *figures,
+                    const struct source_frame *frame)
+{
+    table_text(table, section);
+    table_figures(table, figures);
+    table_text(table, frame->label);
+    table_text(table, frame->file);
+    if (frame->line)
+        table_number(table, frame->line);
+    else
+        table_text(table, NULL);
+    table_text(table, frame->object);
+}
+
+static void json_section(struct json *json, const char *key, const struct place *places,
+                         size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(json, NULL);
+        json_frame(json, &places[i].frame);
+        json_figures(json, &places[i].figures);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+/* Warnings take their lines from the places, so that the whole stays within a screen. */
+static size_t usual_places(const struct model *model)
+{
+    return model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
+}
+
+static bool show_summary(struct report *report, void *state, struct exp_error *error)
+{
+    (void)state;
+    (void)error;
+    static const struct column columns[] = {
+        {"section", NULL, COLUMN_TEXT},  FIGURE_COLUMNS,
+        {"function", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_TEXT},
+        {"line", NULL, COLUMN_NUMBER},   {"object", NULL, COLUMN_TEXT},
+    };
+    enum output_format format = report->output.format;
+    struct table *table = NULL;
+    if (format == FORMAT_TEXT) {
+        print_heading(report);
+        totals_print(report);
+        print_other_kinds(report);
+    } else if (format == FORMAT_JSON) {
+        totals_json(report);
+    } else {
+        table = table_begin(&report->output, "places", NULL, columns, COUNT_OF(columns));
+        add_row(table, "totals", &report->totals, &(struct source_frame){0});
+    }
+
+    struct place_ranking *ranking = place_ranking_create(report);
+    size_t limit = report->limit == LIMIT_DEFAULT ? usual_places(report->model) : report->limit;
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
+        size_t count;
+        struct place *places = place_ranking_top(ranking, section->metric, limit, &count);
+        if (format == FORMAT_TEXT)
+            print_section(report, section, places, count);
+        else if (format == FORMAT_JSON)
+            json_section(&report->output.json, section->key, places, count);
+        for (size_t i = 0; table && i < count; i++)
+            add_row(table, section->key, &places[i].figures, &places[i].frame);
+        free(places);
+    }
+    place_ranking_destroy(ranking);
+    if (table)
+        table_end(table);
+    if (format == FORMAT_TEXT && report->totals.allocs)
+        output_section(&report->output, "For whole stacks, use the views peak, leaks and allocs.");
+    return true;
+}
+
+ANALYZER_VIEW(summary, .name = "summary",
+              .summary = "the totals, and the places that made the peak, leaked and churned",
+              .show = show_summary);
