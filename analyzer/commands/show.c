@@ -134,6 +134,7 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
         sort_operands(request, &operands, error);
     report->output.format = format_choice;
     report->kind = kind_choice;
+    report->sort_exclusive = sort && strncmp(sort, "e.", 2) == 0;
     string_list_clear(&operands);
     free(options);
     return parsed;

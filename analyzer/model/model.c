@@ -101,7 +101,7 @@ void model_warn(struct model *model, const char *code, bool incomplete, const ch
     }
     size_t index = string_set_add(&model->warning_texts, text);
     if (index < model->warning_count) {
-        model->warnings[index].repeats++;
+
         free(text);
         return;
     }

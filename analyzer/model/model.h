@@ -94,8 +94,7 @@ struct model_observer {
 struct model_warning {
     char *code; /* a short word for programs */
     char *text;
-    bool incomplete;  /* something is missing from the profile; otherwise it is a note */
-    uint64_t repeats; /* further processes or experiments with the same warning */
+    bool incomplete; /* something is missing from the profile; otherwise it is a note */
 };
 
 struct model {

@@ -20,9 +20,10 @@ struct space {
     enum exp_kind kind;
     struct ledger *ledger;
     struct live_table blocks;
-    struct range_set mappings; /* a value is a site above a thread */
-    struct id_map sites[2];    /* stack id -> 1 + site; the second is for file-backed memory */
-    struct id_map threads;     /* thread id -> 1 + its index in the model */
+    struct range_set mappings;     /* a value is a site above a thread */
+    struct id_map sites[2];        /* stack id -> 1 + site; the second is for file-backed memory */
+    struct id_map threads;         /* thread id -> 1 + its index in the model */
+    struct id_map remapping_files; /* threads between the halves of a file's mremap */
     uint64_t unknown_frees;
 };
 
@@ -94,9 +95,8 @@ static uint32_t add_thread(struct space *space, uint32_t id)
     return (uint32_t)(model->thread_count - 1);
 }
 
-HOT struct block describe_block(struct space *space, const Heap_packet *packet)
+HOT struct block describe_block(struct space *space, const Heap_packet *packet, bool file_backed)
 {
-    bool file_backed = packet->flags & EXP_FLAG_FILE_BACKED;
     uint64_t site = id_map_get(&space->sites[file_backed], packet->stack);
     uint64_t thread = id_map_get(&space->threads, packet->thread);
     bool known = site && packet->time <= space->heap->sites_valid_until;
@@ -239,7 +239,7 @@ static void overwrite(struct space *space, const struct block *block, const Heap
 
 HOT void allocate(struct space *space, const Heap_packet *packet)
 {
-    struct block block = describe_block(space, packet);
+    struct block block = describe_block(space, packet, false);
     struct block *slot = live_table_claim(&space->blocks, packet->address);
     if (unlikely(slot->address))
         overwrite(space, slot, packet);
@@ -262,7 +262,10 @@ static void map_range(struct space *space, const Heap_packet *packet)
 {
     struct departure departure = {space, CHANGE_OVERWRITTEN, packet};
     range_set_remove(&space->mappings, packet->address, packet->size, range_departs, &departure);
-    struct block block = describe_block(space, packet);
+    bool remaps_file =
+        id_map_remove(&space->remapping_files, packet->thread) && (packet->flags & EXP_FLAG_PAIRED);
+    struct block block =
+        describe_block(space, packet, remaps_file || (packet->flags & EXP_FLAG_FILE_BACKED));
     block.sampled = false;
     block.size = MIN(block.size, UINT64_MAX - block.address);
     if (block.size == 0)
@@ -275,9 +278,12 @@ static void map_range(struct space *space, const Heap_packet *packet)
 static void unmap_range(struct space *space, const Heap_packet *packet)
 {
     struct range range = {.start = packet->address, .size = packet->size};
-    const struct range *whole = range.size ? NULL : range_set_find(&space->mappings, range.start);
-    if (whole)
-        range = *whole;
+    const struct range *found = range_set_find(&space->mappings, range.start);
+    if (found && range.size == 0)
+        range = *found;
+    if (found && (packet->flags & EXP_FLAG_PAIRED) &&
+        space->heap->model->sites[found->value >> 32].file_backed)
+        id_map_put(&space->remapping_files, packet->thread, true);
     /* The loader and libc map much that we never see, so this is never unexpected. */
     struct departure departure = {space, CHANGE_FREED, packet};
     if (!range_set_remove(&space->mappings, range.start, range.size, range_departs, &departure))
@@ -340,6 +346,7 @@ static void end_space(struct space *space, uint64_t time)
     id_map_clear(&space->sites[0]);
     id_map_clear(&space->sites[1]);
     id_map_clear(&space->threads);
+    id_map_clear(&space->remapping_files);
 }
 
 void process_heap_end(struct process_heap *heap, uint64_t time)

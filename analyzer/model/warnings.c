@@ -147,6 +147,11 @@ void warn_of_experiment(struct model *model, const struct experiment *experiment
                    text_count(lost).text, lost == 1 ? " was" : "s were");
     if (experiment->tree)
         warn_of_tree(model, experiment->tree);
+    warn_of_damage(model, experiment);
+}
+
+void warn_of_damage(struct model *model, const struct experiment *experiment)
+{
     for (size_t i = 0; i < experiment->damage.list.count; i++)
         model_warn(model, "damage", true, "%s", experiment->damage.list.items[i]);
 }

@@ -6,6 +6,8 @@
 /* What the logs and the control files say, and what the reader had to skip. */
 void warn_of_experiment(struct model *model, const struct experiment *experiment,
                         uint64_t start_time);
+/* The last of those alone. */
+void warn_of_damage(struct model *model, const struct experiment *experiment);
 /* What the replay found in one kind of memory. */
 void warn_of_kind(struct model *model, enum exp_kind kind);
 /* What went wrong while looking up names; so this comes after the views. */

@@ -1,5 +1,7 @@
 #include "analyzer/support/text.h"
 
+#include "experiments/read/memory.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,6 +54,16 @@ size_t text_width(const char *text)
         text += length ? length : 1;
     }
     return width;
+}
+
+char *text_shortened(const char *text, size_t length)
+{
+    size_t kept = 0;
+    while (text[kept] && kept < length) {
+        size_t character = text_character_length(text + kept);
+        kept += character ? character : 1;
+    }
+    return mem_format("%.*s%s", (int)kept, text, text[kept] ? "..." : "");
 }
 
 struct short_text text_count(uint64_t count)

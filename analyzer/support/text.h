@@ -16,6 +16,9 @@ void text_print(FILE *file, const char *text);
 /* The columns that text_print fills. */
 size_t text_width(const char *text);
 
+/* Cut after about `length` bytes, between characters, and marked so. The caller frees it. */
+char *text_shortened(const char *text, size_t length);
+
 /* Returned by value, so that `text_bytes(n).text` can stand in a printf call. */
 struct short_text {
     char text[32];

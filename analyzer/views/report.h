@@ -25,6 +25,7 @@ struct report {
     uint64_t limit;        /* 0: all; or LIMIT_DEFAULT */
     uint64_t frame_limit;  /* of a stack in text; 0: all */
     enum metric sort;      /* METRIC_COUNT: the view's own order */
+    bool sort_exclusive;   /* the metric was written e.NAME */
     struct figures totals; /* of `kind` */
 };
 

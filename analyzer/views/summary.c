@@ -21,12 +21,8 @@ static const struct section {
 
 static void print_shortened(FILE *file, const char *text, size_t width)
 {
-    size_t length = 0;
-    while (text[length] && length < width)
-        length += text_character_length(text + length) ?: 1;
-    char *part = mem_substring(text, length);
+    char *part = text_shortened(text, width);
     text_print(file, part);
-    fputs(text[length] ? "..." : "", file);
     free(part);
 }
 

@@ -1,0 +1,105 @@
+/* Figures by process image: an exec starts a new one. */
+#include "analyzer/support/text.h"
+#include "analyzer/views/totals.h"
+
+#include <stdlib.h>
+
+enum { USUAL_PROCESSES = 25, COMMAND_WIDTH = 48 };
+
+static void add_end(struct table *table, const struct model_process *process)
+{
+    static const char *const names[] = {[EXP_END_UNKNOWN] = "unknown",
+                                        [EXP_END_EXIT] = "exit",
+                                        [EXP_END_EXEC] = "exec",
+                                        [EXP_END_SIGNAL] = "signal"};
+    table_text(table, process->running ? "running" : names[process->end]);
+    if ((process->end == EXP_END_EXIT || process->end == EXP_END_SIGNAL) &&
+        process->end_status >= 0)
+        table_number(table, (uint64_t)process->end_status);
+    else
+        table_text(table, NULL);
+}
+
+static void add_row(struct report *report, struct table *table, const struct row *row)
+{
+    const struct model_process *process = &report->model->processes[row->index];
+    const struct model_experiment *experiment = &report->model->experiments[process->experiment];
+    table_text(table, experiment->path);
+    if (experiment->rank == EXP_NO_RANK)
+        table_text(table, NULL);
+    else
+        table_number(table, (uint64_t)experiment->rank);
+    table_number(table, process->pid);
+    table_number(table, process->parent_pid);
+    table_number(table, process->levels[report->kind].peak);
+    table_figures(table, &row->figures);
+    table_number(table, process->start_time);
+    table_number(table, process->end_time);
+    add_end(table, process);
+    table_text(table, process->lineage);
+    char *command = text_shortened(process->command,
+                                   report->output.format == FORMAT_TEXT ? COMMAND_WIDTH : SIZE_MAX);
+    table_text(table, command);
+    free(command);
+}
+
+/* By their own peaks, unless the user chose an order. */
+static struct row *sorted_rows(const struct report *report)
+{
+    const struct model *model = report->model;
+    struct row *sums = mem_zeroed(model->process_count, sizeof *sums);
+    struct row *rows = mem_zeroed(model->process_count, sizeof *rows);
+    for (size_t i = 0; i < model->thread_count; i++) {
+        struct figures figures = model_thread_figures(model, &model->threads[i]);
+        if (model->threads[i].kind == report->kind)
+            figures_add(&sums[model->threads[i].process].figures, &figures);
+    }
+    for (uint32_t i = 0; i < model->process_count; i++) {
+        rows[i] = (struct row){sums[i].figures, i};
+        if (report->sort == METRIC_COUNT)
+            rows[i].figures.peak_bytes = model->processes[i].levels[report->kind].peak;
+    }
+    rows_sort(rows, model->process_count, report_sort(report, METRIC_PEAK_BYTES));
+    for (size_t i = 0; i < model->process_count; i++)
+        rows[i].figures = sums[rows[i].index].figures;
+    free(sums);
+    return rows;
+}
+
+static bool show_processes(struct report *report, void *state, struct exp_error *error)
+{
+    (void)state;
+    (void)error;
+    const struct model *model = report->model;
+    bool has_ranks = model->experiments[0].rank != EXP_NO_RANK;
+    const struct column columns[] = {
+        {"experiment", model->experiment_count > 1 && !has_ranks ? "Experiment" : NULL,
+         COLUMN_TEXT},
+        {"rank", has_ranks ? "Rank" : NULL, COLUMN_NUMBER},
+        {"pid", "Process", COLUMN_NUMBER},
+        {"ppid", NULL, COLUMN_NUMBER},
+        {"own_peak_bytes", "Own peak", COLUMN_BYTES},
+        FIGURE_COLUMNS,
+        {"start_time", NULL, COLUMN_DURATION},
+        {"end_time", NULL, COLUMN_DURATION},
+        {"end", "End", COLUMN_TEXT},
+        {"status", "", COLUMN_NUMBER},
+        {"lineage", "Lineage", COLUMN_TEXT},
+        {"command", "Command", COLUMN_TEXT},
+    };
+    if (report->output.format == FORMAT_JSON)
+        totals_json(report);
+    struct row *rows = sorted_rows(report);
+    size_t shown = report_limit(report, model->process_count, USUAL_PROCESSES);
+    struct table *table =
+        table_begin(&report->output, "processes", "Processes", columns, COUNT_OF(columns));
+    for (size_t i = 0; i < shown; i++)
+        add_row(report, table, &rows[i]);
+    table_end(table);
+    report_omitted(report, model->process_count - shown, "process", "processes");
+    free(rows);
+    return true;
+}
+
+ANALYZER_VIEW(processes, .name = "processes", .summary = "figures by process, and how each ended",
+              .show = show_processes);
