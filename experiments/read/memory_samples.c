@@ -1,9 +1,8 @@
 #include "experiments/read/memory_samples.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/read/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -42,9 +41,10 @@ void exp_memory_samples_close(struct exp_memory_samples *samples)
 static bool open_file(struct exp_memory_samples *samples)
 {
     char *path = mem_format("%s/" EXP_MEMORY_SAMPLE_FILE, samples->experiment->path);
-    samples->file = exp_open_regular(AT_FDCWD, path, O_RDONLY);
+    samples->file = exp_open_file(path);
     if (samples->file < 0 && errno != ENOENT) {
-        exp_note_damage(samples->experiment, "%s: %m; resident memory is not shown", path);
+        exp_note_damage(samples->experiment, "%s: %s; resident memory is not shown", path,
+                        exp_open_failure());
         samples->damaged = true;
     }
     free(path);
@@ -98,12 +98,18 @@ static bool note_damage(struct exp_memory_samples *samples)
     return false;
 }
 
+static bool read_part(const struct exp_memory_samples *samples, void *part, size_t size,
+                      size_t start)
+{
+    return exp_read_at(samples->file, part, size, samples->offset + start) == size;
+}
+
 static bool read_record(struct exp_memory_samples *samples)
 {
     struct exp_memory_reading *reading = &samples->reading;
     struct exp_memory_sample *sample = &reading->sample;
     char lineage[NAME_MAX + 8];
-    if (!exp_read_whole(samples->file, sample, sizeof *sample, samples->offset))
+    if (!read_part(samples, sample, sizeof *sample, 0))
         return false;
     size_t ranges_size = sample->range_count * sizeof *reading->ranges;
     size_t lineage_start = sizeof *sample + ranges_size;
@@ -111,9 +117,8 @@ static bool read_record(struct exp_memory_samples *samples)
         sample->size <= lineage_start || sample->size - lineage_start > sizeof lineage)
         return note_damage(samples);
     size_t lineage_size = sample->size - lineage_start;
-    if (!exp_read_whole(samples->file, reading->ranges, ranges_size,
-                        samples->offset + sizeof *sample) ||
-        !exp_read_whole(samples->file, lineage, lineage_size, samples->offset + lineage_start))
+    if (!read_part(samples, reading->ranges, ranges_size, sizeof *sample) ||
+        !read_part(samples, lineage, lineage_size, lineage_start))
         return false;
     if (!memchr(lineage, '\0', lineage_size) || !values_are_possible(reading))
         return note_damage(samples);

@@ -3,7 +3,7 @@
 #include "experiments/archive.h"
 #include "experiments/binaries/locate.h"
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "libcollector/collect/archive_copy.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/modules.h"

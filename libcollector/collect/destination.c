@@ -1,7 +1,7 @@
 #include "libcollector/collect/destination.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/rank.h"
 #include "libcollector/collect/removal.h"

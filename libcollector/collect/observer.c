@@ -1,7 +1,7 @@
 #include "libcollector/collect/observer.h"
 
-#include "experiments/pack/files.h"
-#include "experiments/pack/process_files.h"
+#include "experiments/upkeep/files.h"
+#include "experiments/upkeep/process_files.h"
 #include "libcollector/collect/archiver.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/sampler.h"

@@ -2,7 +2,7 @@
 
 #include "experiments/control.h"
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>

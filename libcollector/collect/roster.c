@@ -1,7 +1,7 @@
 #include "libcollector/collect/roster.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include <fcntl.h>
 #include <stdio.h>

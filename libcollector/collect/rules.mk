@@ -1,7 +1,7 @@
 TARGETS += $(BIN)/collect
 
 COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments experiments/binaries \
-	experiments/pack experiments/write) \
+	experiments/pack experiments/upkeep experiments/write) \
 	$(patsubst %,$(OBJ)/host/%.o,libcollector/core/program_probe \
 		experiments/read/error experiments/read/files experiments/read/memory experiments/read/xml)
 
@@ -10,5 +10,4 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ \
 		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
 
-$(UNIT)/codec: $(patsubst %,$(OBJ)/host/experiments/pack/%.o,codec columns)
-$(UNIT)/memory_samples: $(call host_objects,experiments/read experiments/pack experiments/write)
+$(UNIT)/memory_samples: $(call host_objects,experiments/read experiments/pack)

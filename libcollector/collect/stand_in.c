@@ -1,7 +1,7 @@
 #include "libcollector/collect/stand_in.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "experiments/write/log.h"
 #include "experiments/write/writer.h"
 #include "libcollector/collect/message.h"

@@ -1,8 +1,8 @@
 #include "libcollector/collect/supervisor.h"
 
-#include "experiments/pack/files.h"
-#include "experiments/pack/notice.h"
-#include "experiments/pack/packer.h"
+#include "experiments/upkeep/files.h"
+#include "experiments/upkeep/notice.h"
+#include "experiments/upkeep/packer.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/roster.h"

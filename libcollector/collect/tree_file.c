@@ -1,7 +1,7 @@
 #include "libcollector/collect/tree_file.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "libcollector/collect/message.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "libcollector/collect/witness.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #include "libcollector/collect/xml_file.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include <fcntl.h>
 

@@ -46,9 +46,9 @@ static void expect(size_t file_size, size_t readings, size_t damages)
         assert(reading->process == (count++ ? &top : &child));
         assert(exp_memory_resident(&reading->sample) == 21 && reading->ranges[0].size == 8192);
     }
-    assert(count == readings && experiment.damage.count == damages);
+    assert(count == readings && experiment.damage.list.count == damages);
     exp_memory_samples_close(samples);
-    string_list_clear(&experiment.damage);
+    string_set_clear(&experiment.damage);
     make_records();
 }
 

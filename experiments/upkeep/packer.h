@@ -3,9 +3,9 @@
  * the call may be repeated. */
 #pragma once
 
-#include "experiments/pack/chunk_file.h"
 #include "experiments/pack/codec.h"
-#include "experiments/pack/process_files.h"
+#include "experiments/upkeep/chunk_file.h"
+#include "experiments/upkeep/process_files.h"
 
 /* What all the packers of one thread share. */
 struct pack_bench {

@@ -1,6 +1,6 @@
-#include "experiments/pack/notice.h"
+#include "experiments/upkeep/notice.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

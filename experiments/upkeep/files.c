@@ -1,4 +1,4 @@
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include "experiments/control.h"
 #include "experiments/layout.h"

@@ -1,6 +1,6 @@
-#include "experiments/pack/chunk_file.h"
+#include "experiments/upkeep/chunk_file.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 
 #include <errno.h>
 

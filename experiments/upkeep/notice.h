@@ -1,7 +1,7 @@
 /* The warning that tells gprofng's users to unpack. Failures set errno. */
 #pragma once
 
-#include "experiments/pack/process_files.h"
+#include "experiments/upkeep/process_files.h"
 
 /* A running process owns its log, so until it ends the warning is in gprofng's `warnings.xml`. */
 bool notice_add_beside_log(const struct process_files *process);

@@ -1,9 +1,9 @@
-#include "experiments/pack/packer.h"
+#include "experiments/upkeep/packer.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/arrays.h"
-#include "experiments/pack/files.h"
-#include "experiments/pack/packed_file.h"
+#include "experiments/upkeep/arrays.h"
+#include "experiments/upkeep/files.h"
+#include "experiments/upkeep/packed_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "experiments/pack/packed_file.h"
+#include "experiments/upkeep/packed_file.h"
 
-#include "experiments/pack/arrays.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/arrays.h"
+#include "experiments/upkeep/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "experiments/pack/process_files.h"
+#include "experiments/upkeep/process_files.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/chunk_file.h"
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/chunk_file.h"
+#include "experiments/upkeep/files.h"
 #include "experiments/write/writer.h"
 #include "experiments/write/xml.h"
 

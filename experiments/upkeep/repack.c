@@ -1,11 +1,11 @@
-#include "experiments/pack/repack.h"
+#include "experiments/upkeep/repack.h"
 
 #include "experiments/layout.h"
-#include "experiments/pack/files.h"
-#include "experiments/pack/notice.h"
-#include "experiments/pack/packed_file.h"
-#include "experiments/pack/packer.h"
 #include "experiments/read/memory.h"
+#include "experiments/upkeep/files.h"
+#include "experiments/upkeep/notice.h"
+#include "experiments/upkeep/packed_file.h"
+#include "experiments/upkeep/packer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,1 @@
+$(UNIT)/codec: $(call host_objects,experiments/pack)

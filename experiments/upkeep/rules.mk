@@ -1,0 +1,2 @@
+# For `analyzer pack` and `unpack`.
+$(BIN)/analyzer: $(call host_objects,experiments/upkeep)
