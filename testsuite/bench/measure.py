@@ -125,6 +125,6 @@ class Bench:
         self.row(measure, f"{value:.2f}{unit}", f"<= {target:g}{unit}", value <= target)
 
     def row(self, measure: str, value: str, target: str, passed: bool) -> None:
-        self.rows.append(f"{measure:62}{value:>11}{target:>12}  {'pass' if passed else 'MISS'}")
+        self.rows.append(f"{measure:68}{value:>11}{target:>12}  {'pass' if passed else 'MISS'}")
         self.misses += not passed
         self.detail(self.rows[-1])

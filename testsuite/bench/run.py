@@ -64,7 +64,7 @@ def main() -> int:
             except (Failure, FileNotFoundError) as failure:
                 bench.detail(str(failure))
                 bench.row(f"section {name}", "failed", "", False)
-    print(f"\n{'Measure':62}{'Result':>11}{'Target':>12}", *bench.rows, sep="\n")
+    print(f"\n{'Measure':68}{'Result':>11}{'Target':>12}", *bench.rows, sep="\n")
     print(f"{bench.misses} of {len(bench.rows)} missed, in {time.monotonic() - start:.0f} s")
     return 1 if bench.misses else 0
 

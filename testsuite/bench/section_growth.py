@@ -22,5 +22,5 @@ def run(bench: Bench) -> None:
         tenth = bench.size(full_size // 10)
         small, large = costs(bench, dimension, tenth), costs(bench, dimension, 10 * tenth)
         for cost in small:
-            bench.at_most(f"{cost}, growth with 10 times the {dimension}",
+            bench.at_most(f"growth of the {cost}, {dimension} x 10",
                           large[cost] / small[cost], TARGET)
