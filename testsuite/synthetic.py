@@ -1,0 +1,102 @@
+"""Writes experiments from doc/format.md, for tests whose answers are known by construction."""
+import struct
+from pathlib import Path
+
+START = 1_000_000_000
+ALLOC, FREE, REALLOC, MAP, UNMAP, GENERATION, FOREIGN = range(7)
+MMAP, JAVA, POOL, CARRIER = range(1, 5)
+PAIRED, FILE_BACKED, SAMPLED, FAILED = 8, 16, 32, 64
+BY_MALLOC, BY_REALLOC, BY_FREE = 1 << 8, 3 << 8, 5 << 8
+UNKNOWN, EXIT, EXEC, SIGNAL = range(4)
+TRUNCATED, UNWIND_FAILED = 2**64 - 2, 2**64 - 3
+CHUNK_SIZE = 16384
+PACKET = struct.Struct("<HHIQQQQQII")
+PACKETS_PER_CHUNK = (CHUNK_SIZE - 64) // PACKET.size
+FIELDS = (("THRID", 4, "INT32"), ("TSTAMP", 8, "INT64"), ("FRINFO", 16, "INT64"),
+          ("HSIZE", 24, "UINT64"), ("HVADDR", 32, "UINT64"), ("HOVADDR", 40, "UINT64"),
+          ("HTYPE", 48, "INT32"), ("HFLAGS", 52, "UINT32"))
+
+
+def escaped(text):
+    data = text if isinstance(text, bytes) else text.encode()
+    return "".join(chr(byte) if chr(byte).isalnum() and byte < 128 else f"%{byte:02X}%"
+                   for byte in data)
+
+
+def profile(name, kind, fields, extra=""):
+    lines = "".join(f'<field name="{field}" offset="{offset}" type="{type_name}"/>\n'
+                    for field, offset, type_name in fields)
+    return (f'<profile name="{name}">\n<profpckt kind="{kind}" {extra}>\n{lines}'
+            "</profpckt>\n</profile>\n")
+
+
+class Process:
+    """One process's files. Times count from the start; stacks are names, innermost first."""
+
+    def __init__(self, path="run.er", *, pid=100, start=0, params="H:on;", version=1):
+        self.path, self.pid, self.start = Path(path), pid, start
+        self.log = (f'<experiment version="12.4" heapledger="{version}" source="collect"/>\n'
+                    f'<process pid="{pid}" ppid="1" params="{params}">./app</process>\n'
+                    '<event kind="run" tstamp="1.000000000" time="86400"/>\n'
+                    + profile("heaptrace", 5, FIELDS, 'auxkind="64"'))
+        self.map = ""
+        self.frames = struct.pack("<HHIQ", 16, 11, 16, 1)
+        self.addresses, self.stacks, self.lanes = {}, {(): 1}, {}
+        self.last_time = start
+
+    def address_of(self, name):
+        if isinstance(name, int):
+            return name
+        if name not in self.addresses:
+            # Different in every process, as after address randomization.
+            self.addresses[name] = address = 2**56 + 16 * (self.pid + len(self.addresses))
+            role = "entry" if name in ("malloc", "realloc", "mmap") else "caller"
+            self.map += (f'<event kind="map" object="function" tstamp="0.000000000" '
+                         f'vaddr="{address:#x}" size="16" name="{escaped(name)}" role="{role}"/>\n')
+        return self.addresses[name]
+
+    def add_stack(self, names, link=None):
+        number = self.stacks[names] = len(self.stacks) + 1
+        words = [*map(self.address_of, names), *([link] if link else [])]
+        size = 16 + 8 * len(words)
+        self.frames += struct.pack(f"<HHIQIIQ{len(words)}Q", 16 + size, 11, 16, number,
+                                   size, 1 | bool(link) << 31, number, *words)
+        return number
+
+    def event(self, time, operation, address, size=0, *stack, old=0, flags=0, thread=1):
+        number = self.stacks.get(stack) or self.add_stack(stack)
+        is_heap = operation <= REALLOC and flags & 7 in (0, JAVA) and not flags & FAILED
+        self.lanes.setdefault(thread, []).append(PACKET.pack(
+            PACKET.size, 5 if is_heap else 64, thread, START + time, number, size, address, old,
+            operation, flags))
+        self.last_time = max(self.last_time, time)
+
+    def malloc(self, time, address, size, *stack, flags=0, **options):
+        self.event(time, ALLOC, address, size, "malloc", *stack, flags=flags | BY_MALLOC, **options)
+
+    def free(self, time, address, **options):
+        self.event(time, FREE, address, flags=BY_FREE, **options)
+
+    def chunks(self):
+        """In falling order of their ids, as reuse may leave them."""
+        chunks = []
+        for lane, packets in self.lanes.items():
+            for first in range(0, len(packets), PACKETS_PER_CHUNK):
+                head = struct.pack("<HHIQII40x", 64, 65, CHUNK_SIZE, len(chunks) + 1, lane, 2)
+                body = b"".join(packets[first:first + PACKETS_PER_CHUNK])
+                chunks.append((head + body).ljust(CHUNK_SIZE, b"\0"))
+        return chunks[::-1]
+
+    def write(self, *, end=EXIT, end_time=None, stop=(0, 0, 0), lost=0):
+        self.path.mkdir(parents=True, exist_ok=True)
+        chunks = self.chunks()
+        end_time = self.last_time + 1 if end_time is None else end_time
+        control = struct.pack("<4sIQQIIIIQ6Q32x", b"HLCT", self.pid, START + self.start,
+                              START + end_time, end, 0, stop[0], stop[1], START + stop[2], lost,
+                              len(chunks) * CHUNK_SIZE, len(self.frames), len(self.log),
+                              len(self.map), len(chunks))
+        for name, data in (("log.xml", self.log.encode()), ("map.xml", self.map.encode()),
+                           ("heaptrace", b"".join(chunks)), ("data.frameinfo", self.frames),
+                           ("control", control)):
+            (self.path / name).write_bytes(data)
+        return self.path
