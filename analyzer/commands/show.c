@@ -22,6 +22,7 @@ struct request {
     struct chosen_view *views;
     size_t view_count;
     struct string_list paths;
+    bool kind_chosen;
 };
 
 static const struct view *find_view(const char *name)
@@ -100,7 +101,7 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
     static const char *const formats[] = {
         [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
     struct report *report = &request->report;
-    const char *format = "text", *kind = "malloc", *limit = NULL, *sort = NULL, *frames = NULL;
+    const char *format = "text", *kind = NULL, *limit = NULL, *sort = NULL, *frames = NULL;
     const struct command_option own_options[] = {
         {"format", "FORMAT", "text (default), csv or json", &format, NULL},
         {"limit", "N", "rows to show; 0 for all", &limit, NULL},
@@ -123,17 +124,18 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
             (struct command_option){.name = (*view)->name, .values = &operands};
     (void)MEM_APPEND(options, count);
 
-    unsigned format_choice = 0, kind_choice = 0;
+    unsigned format_choice = 0, kind_choice = EXP_KIND_MALLOC;
     bool parsed =
         command_parse(arguments, options, &operands, error) &&
         parse_choice("format", format, formats, COUNT_OF(formats), &format_choice, error) &&
-        parse_choice("kind", kind, kind_names, EXP_KIND_COUNT, &kind_choice, error) &&
+        (!kind || parse_choice("kind", kind, kind_names, EXP_KIND_COUNT, &kind_choice, error)) &&
         parse_count("limit", limit, &report->limit, error) &&
         parse_count("frames", frames, &report->frame_limit, error) &&
         (!sort || metric_parse(sort, &report->sort, error)) &&
         sort_operands(request, &operands, error);
     report->output.format = format_choice;
     report->kind = kind_choice;
+    request->kind_chosen = kind != NULL;
     report->sort_exclusive = sort && strncmp(sort, "e.", 2) == 0;
     string_list_clear(&operands);
     free(options);
@@ -229,6 +231,9 @@ static bool serve_request(struct request *request, struct exp_error *error)
     }
     if (!replay_paths(report->model, &request->paths, needs_packets, error))
         return false;
+    const struct view *first = request->views[0].view;
+    if (!request->kind_chosen && request->view_count == 1 && first->default_kind)
+        report->kind = first->default_kind(report->model);
     report->totals = model_totals(report->model, report->kind);
     if (needs_packets)
         warn_of_kind(report->model, report->kind);

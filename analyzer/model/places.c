@@ -17,8 +17,8 @@ enum verdict {
 enum { MAX_NAMELESS_IN_ALLOCATOR = 2 };
 
 static const char *const library_patterns[] = {
-    "std::*",       "__gnu_cxx::*", "__cxa_*", "alloc::*", "core::*",
-    "hashbrown::*", "__rust_*",     "__rdl_*", "__rg_*",   "__rustc*",
+    "std::*",  "__gnu_cxx::*", "__cxa_*",  "alloc::*", "core::*", "hashbrown::*", "__rust_*",
+    "__rdl_*", "__rg_*",       "__rustc*", "java.*",   "javax.*", "jdk.*",        "sun.*",
 };
 
 /* For the last part of a name, in any case. */
@@ -124,16 +124,29 @@ static uint32_t skip_named_wrappers(struct folding *folding, uint32_t stack)
     return stack;
 }
 
+/* The innermost script or Java frame outside the runtime's library, or else the innermost. */
+static uint32_t script_place(struct folding *folding, uint32_t stack)
+{
+    struct call_tree *tree = folding->tree;
+    uint32_t innermost = STACK_EMPTY;
+    for (; tree->nodes[stack].flags & STACK_HAS_SCRIPT; stack = tree->nodes[stack].caller) {
+        const struct frame *frame = stack_frame(tree, stack);
+        if (!frame_is_script(frame))
+            continue;
+        if (judge(folding, frame->name) != LIBRARY_CODE)
+            return stack;
+        innermost = innermost ? innermost : stack;
+    }
+    return innermost;
+}
+
 uint32_t place_stack(struct folding *folding, uint32_t stack)
 {
     struct call_tree *tree = folding->tree;
     if (folding->wrappers.count)
         stack = skip_named_wrappers(folding, stack);
-    if (tree->nodes[stack].flags & STACK_HAS_SCRIPT) {
-        while (!frame_is_script(stack_frame(tree, stack)))
-            stack = tree->nodes[stack].caller;
-        return stack;
-    }
+    if (tree->nodes[stack].flags & STACK_HAS_SCRIPT)
+        return script_place(folding, stack);
     for (uint32_t caller; (caller = tree->nodes[stack].caller); stack = caller)
         if (stack_frame(tree, caller)->type == FRAME_GAP || !is_folded(folding, stack))
             break;

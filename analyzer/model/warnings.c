@@ -40,8 +40,10 @@ bool expects_unknown_frees(const struct exp_process *process)
     bool is_descendant = *process->lineage || basename(process->directory)[0] == '_';
     bool forked = is_descendant && step && (step[1] == 'f' || step[1] == 'C');
     char *range = size_range(process);
-    bool filtered = range != NULL;
+    char *java = exp_parameter(process, "j"); /* a JVM frees its agent's unrecorded blocks */
+    bool filtered = range || java;
     free(range);
+    free(java);
     return forked || filtered || process->sample_bytes || process->control.lost_events ||
            was_paused(process);
 }
@@ -115,6 +117,10 @@ static void warn_of_process(struct model *model, const struct exp_process *proce
         model_warn(model, "gprofng_realloc", true,
                    "gprofng records no old address for realloc, so a block that moved stays live: "
                    "leaks and the peak may be too high");
+    if (!process->running && has_event(process, "jvm_start") && !has_event(process, "jvm_end"))
+        model_warn(model, "java_uncollected", true,
+                   "a JVM did not shut down in order, so no last collection ran: Java objects "
+                   "shown as leaked include garbage that was not yet collected");
     if (!process->has_control && process->has_started && process->control.end == EXP_END_UNKNOWN)
         model_warn(model, "unclosed", true,
                    "a process's log has no end: it was killed, or is still running");

@@ -24,15 +24,16 @@ static bool is_startup(const struct source_frame *frame)
     return false;
 }
 
-char *frames_in_line(struct frame_walk walk, size_t width)
+char *frames_in_line(struct frame_walk walk, const char *callee, size_t width)
 {
     char *line = mem_string("");
-    const char *previous = "";
+    const char *previous = callee;
     for (struct source_frame frame; frame_walk_next(&walk, &frame) && !is_startup(&frame);) {
-        if (strcmp(previous, frame.label) == 0)
+        const char *function = frame.function ? frame.function : "?";
+        if (strcmp(previous, function) == 0)
             continue;
-        previous = frame.label;
-        char *name = function_name_bare(frame.label);
+        previous = function;
+        char *name = function_name_bare(function);
         bool fits = !*line || strlen(line) + strlen(name) + strlen(" <  < ...") <= width;
         char *longer = mem_format("%s%s%s", line, *line ? " < " : "", fits ? name : "...");
         free(name);

@@ -86,9 +86,9 @@ static void print_place(struct report *report, const struct place *place, enum m
     else
         fprintf(file, "  (%s block%s)\n", text_count(blocks).text, text_plural(blocks));
 
-    char *callers =
-        frames_in_line(place->callers, LINE_WIDTH - PLACE_COLUMN - strlen("  mostly from "));
-    if (*callers && strcmp(place->frame.label, "main") != 0) {
+    char *callers = frames_in_line(place->callers, place->frame.label,
+                                   LINE_WIDTH - PLACE_COLUMN - strlen("  mostly from "));
+    if (*callers && strcmp(callers, "?") != 0 && strcmp(place->frame.label, "main") != 0) {
         const char *part = place->largest_stack == value      ? ""
                            : place->largest_stack > value / 2 ? "mostly "
                                                               : "partly ";
@@ -188,6 +188,11 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
     return true;
 }
 
+static enum exp_kind summary_kind(const struct model *model)
+{
+    return model_totals(model, EXP_KIND_JAVA).allocs ? EXP_KIND_JAVA : EXP_KIND_MALLOC;
+}
+
 ANALYZER_VIEW(summary, .name = "summary",
               .summary = "the totals, and the places that made the peak, leaked and churned",
-              .show = show_summary);
+              .default_kind = summary_kind, .show = show_summary);

@@ -6,10 +6,12 @@
 
 #include "analyzer/support/registry.h"
 #include "analyzer/support/table.h"
+#include "experiments/packet.h"
 #include "experiments/read/error.h"
 
 /* The model, the user's choices and the output: see report.h. */
 struct report;
+struct model;
 
 struct view {
     const char *name;
@@ -18,6 +20,9 @@ struct view {
     /* Optional. Runs before the replay, to add an observer to the model; gives `state`. */
     void *(*prepare)(struct report *report);
     bool (*show)(struct report *report, void *state, struct exp_error *error);
+    /* Optional. The kind to show, after the replay, if this is the only view and the user chose
+     * none. */
+    enum exp_kind (*default_kind)(const struct model *model);
     void (*release)(void *state); /* optional */
 };
 

@@ -57,6 +57,7 @@ uint64_t exp_attribute_number(const struct exp_element *element, const char *nam
     const char *text = exp_attribute(element, name);
     if (!text)
         return fallback;
+    text += *text == '+'; /* gprofng gives file offsets a sign */
     char *end;
     uint64_t value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
     return end == text ? fallback : value;
