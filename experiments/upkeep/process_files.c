@@ -79,6 +79,18 @@ static bool log_close(struct log *log, bool result)
     return result;
 }
 
+/* Also drops the start of an element whose writer was killed while appending it. */
+static bool log_open_to_change(struct log *log, const struct process_files *process)
+{
+    if (!log_open(log, process->directory))
+        return false;
+    uint64_t used = process->control->log_size;
+    if (strlen(log->text) <= used || strchr(log->text + used, '\n'))
+        return true;
+    log->text[used] = '\0';
+    return ftruncate(log->file, (off_t)used) == 0;
+}
+
 bool process_log_has(int directory, const char *xml)
 {
     struct log log;
@@ -97,7 +109,7 @@ static bool log_append(struct log *log, struct process_files *process, const cha
 bool process_log_add(struct process_files *process, const char *xml)
 {
     struct log log;
-    return log_close(&log, log_open(&log, process->directory) &&
+    return log_close(&log, log_open_to_change(&log, process) &&
                                (strstr(log.text, xml) || log_append(&log, process, xml)));
 }
 
@@ -117,7 +129,7 @@ static bool log_replace(struct process_files *process, const char *text)
 bool process_log_remove(struct process_files *process, const char *xml)
 {
     struct log log;
-    if (!log_open(&log, process->directory))
+    if (!log_open_to_change(&log, process))
         return log_close(&log, false);
     char *found = strstr(log.text, xml);
     if (found)
@@ -132,7 +144,7 @@ static bool add_exit_event(struct process_files *process, uint64_t time)
     exp_xml_event(&text, process->control->end == EXP_END_EXEC ? "exec_start" : "exit", time);
     exp_xml_end(&text);
     struct log log;
-    return log_close(&log, log_open(&log, process->directory) &&
+    return log_close(&log, log_open_to_change(&log, process) &&
                                (strstr(log.text, "<event kind=\"exit\"") ||
                                 strstr(log.text, "<event kind=\"exec_start\"") ||
                                 log_append(&log, process, event)));
