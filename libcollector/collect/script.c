@@ -1,6 +1,6 @@
 #include "libcollector/collect/script.h"
 
-#include "experiments/pack/files.h"
+#include "experiments/upkeep/files.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>
