@@ -1,0 +1,130 @@
+/* Ruby's frames, read from the current fiber's control frames, and its count of collections. */
+#include "libcollector/modules/script/runtime.h"
+
+#include "libcollector/modules/ruby/vm.h"
+#include "libcollector/modules/script/hash.h"
+
+#include <heapledger/heapledger.h>
+
+#pragma weak ruby_api_version
+#pragma weak rb_during_gc
+#pragma weak rb_gc_count
+#pragma weak __collector_heap_record
+
+static size_t reported_generation;
+
+static enum script_presence attach(void)
+{
+    if (!rb_gc_count)
+        return SCRIPT_ABSENT;
+    bool is_ours = VM_IS_KNOWN && &ruby_api_version &&
+                   ruby_api_version[0] == RUBY_API_VERSION_MAJOR &&
+                   ruby_api_version[1] == RUBY_API_VERSION_MINOR;
+    /* A Ruby that is linked statically exports less. */
+    return is_ours && &ruby_current_vm_ptr && ruby_thread_has_gvl_p && rb_iseq_line_no &&
+                   rb_iseq_label && rb_iseq_path && rb_vm_exec
+               ? SCRIPT_PRESENT
+               : SCRIPT_OTHER_BUILD;
+}
+
+static void report_generation(void)
+{
+    size_t generation = rb_gc_count();
+    if (generation != reported_generation) {
+        reported_generation = generation;
+        __collector_heap_record(HEAPLEDGER_RECORD_GENERATION, generation, NULL);
+    }
+}
+
+static void walk(struct script_walk *found)
+{
+    /* Without the lock, or during a collection, objects may be on the move. */
+    const struct vm_context *context = ruby_current_vm_ptr ? ruby_current_ec : NULL;
+    if (!context || !context->frame || !ruby_thread_has_gvl_p() || rb_during_gc())
+        return;
+    report_generation();
+    /* The outermost frame is a dummy. */
+    const struct vm_frame *end =
+        (const struct vm_frame *)(context->stack + context->stack_size) - 1;
+    for (size_t left = (size_t)(end - context->frame); left > 0;
+         left = script_walk_shorten(found, left - 1)) {
+        const struct vm_frame *frame = end - left;
+        VALUE flags = *frame->environment;
+        if (frame->code && frame->pc && !(flags & VM_FRAME_IS_NATIVE))
+            script_walk_add(found, frame->code, frame->pc, flags & VM_FRAME_IS_ENTRY);
+    }
+}
+
+struct bytes {
+    const char *start;
+    size_t length;
+};
+
+/* RSTRING_PTR would link a function of libruby's. */
+static struct bytes bytes_of(VALUE string)
+{
+    if (!RB_TYPE_P(string, RUBY_T_STRING))
+        return (struct bytes){"", 0};
+    struct RString flat = rbimpl_rstring_getmem(string);
+    return (struct bytes){flat.as.heap.ptr, (size_t)flat.as.heap.len};
+}
+
+static uint32_t line_of(const struct script_frame *frame)
+{
+    const struct vm_code *code = frame->function;
+    return rb_iseq_line_no(code,
+                           (size_t)((const VALUE *)frame->position - code->body->instructions));
+}
+
+/* A core method that happens to be written in Ruby is no place for an allocation. */
+static bool is_built_in(struct bytes path)
+{
+    static const char prefix[] = "<internal:";
+    return path.length >= strlen(prefix) && memcmp(path.start, prefix, strlen(prefix)) == 0;
+}
+
+static uint64_t key(const struct script_frame *frame)
+{
+    struct bytes path = bytes_of(rb_iseq_path(frame->function));
+    if (is_built_in(path))
+        return 0;
+    struct bytes label = bytes_of(rb_iseq_label(frame->function));
+    return hash_bytes(hash_bytes(line_of(frame), path.start, path.length), label.start,
+                      label.length);
+}
+
+/* The name has no class, because finding that allocates. */
+static uint32_t describe(const struct script_frame *frame, struct exp_text *function,
+                         struct exp_text *file)
+{
+    struct bytes label = bytes_of(rb_iseq_label(frame->function));
+    struct bytes path = bytes_of(rb_iseq_path(frame->function));
+    exp_text_add_bytes(function, label.start, label.length);
+    exp_text_add_bytes(file, path.start, path.length);
+    return line_of(frame);
+}
+
+static const char *pools(void)
+{
+    return "Ruby keeps objects, short strings and short arrays in its own pages, which are under "
+           "--kind mmap; malloc sees only what does not fit there";
+}
+
+static void detach(void)
+{
+    reported_generation = 0;
+}
+
+const struct script_runtime script_runtime = {
+    .name = "ruby",
+    .built_for = "Ruby " SCRIPT_VERSION(RUBY_API_VERSION_MAJOR, RUBY_API_VERSION_MINOR),
+    .attach = attach,
+    .loop = rb_vm_exec,
+    /* A thread's pointer to its context outlives the context, and the virtual machine. */
+    .needs_loop = true,
+    .walk = walk,
+    .key = key,
+    .describe = describe,
+    .pools = pools,
+    .detach = detach,
+};
