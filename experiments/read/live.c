@@ -1,0 +1,253 @@
+#include "experiments/read/live.h"
+
+#include "experiments/read/files.h"
+#include "experiments/read/id_map.h"
+#include "experiments/read/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { SLOTS_PER_READ = 512 };
+
+struct live_file {
+    const struct exp_process *process;
+    struct exp_error *error;
+    int descriptor;
+    uint64_t bytes_read;
+    struct exp_live_header header;
+};
+
+struct place_sums {
+    struct id_map positions; /* from 1 */
+    struct exp_live_tally *sums;
+    size_t count;
+};
+
+static bool has_parameter(const struct exp_process *process, const char *key, const char *wanted)
+{
+    char *value = exp_parameter(process, key);
+    bool has = value && strcmp(value, wanted) == 0;
+    free(value);
+    return has;
+}
+
+bool exp_live_is_kept(const struct exp_process *process)
+{
+    return has_parameter(process, "live", "on");
+}
+
+bool exp_live_is_all(const struct exp_process *process)
+{
+    return exp_live_is_kept(process) && has_parameter(process, "H", "off");
+}
+
+static bool is_damaged(const struct live_file *file, uint64_t offset)
+{
+    return exp_fail(file->error, "%s/" EXP_LIVE_FILE ": damaged or cut short at byte %" PRIu64,
+                    file->process->directory, offset);
+}
+
+/* Records do not overlap, so links that make us read more than the file holds are wrong. */
+static bool read_record(struct live_file *file, void *record, size_t size, uint64_t offset)
+{
+    file->bytes_read += size;
+    return (exp_read_at(file->descriptor, record, size, offset) == size &&
+            file->bytes_read <= exp_file_size(file->descriptor)) ||
+           is_damaged(file, offset);
+}
+
+static bool open_file(struct live_file *file, const struct exp_process *process,
+                      struct exp_error *error)
+{
+    const char *directory = process->directory;
+    *file = (struct live_file){
+        .process = process, .error = error, .descriptor = exp_open_in(directory, EXP_LIVE_FILE)};
+    if (file->descriptor < 0)
+        return exp_fail(error, "%s/" EXP_LIVE_FILE ": %s", directory, exp_open_failure());
+    if (!read_record(file, &file->header, sizeof file->header, 0))
+        return false;
+    if (file->header.magic != EXP_LIVE_MAGIC)
+        return is_damaged(file, 0);
+    return file->header.version == EXP_LIVE_VERSION ||
+           exp_fail(error, "%s/" EXP_LIVE_FILE ": version %" PRIu32 " needs a newer analyzer",
+                    directory, file->header.version);
+}
+
+static void add_tally(struct place_sums *places, const struct exp_live_tally *tally,
+                      uint32_t resets)
+{
+    uint64_t position = id_map_get(&places->positions, tally->stack);
+    if (!position) {
+        (void)MEM_APPEND(places->sums, places->count);
+        position = places->count;
+        id_map_put(&places->positions, tally->stack, position);
+    }
+    exp_live_tally_add(&places->sums[position - 1], *tally, resets);
+}
+
+static bool read_tallies(struct live_file *file, uint64_t offset, struct place_sums *places)
+{
+    struct exp_live_tally_table table;
+    struct exp_live_tally slots[SLOTS_PER_READ];
+    if (!read_record(file, &table, sizeof table, offset))
+        return false;
+    for (uint64_t done = 0; done < table.capacity; done += SLOTS_PER_READ) {
+        size_t count = MIN(table.capacity - done, SLOTS_PER_READ);
+        if (!read_record(file, slots, count * sizeof *slots,
+                         offset + sizeof table + done * sizeof *slots))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (slots[i].stack)
+                add_tally(places, &slots[i], file->header.resets);
+    }
+    return true;
+}
+
+/* All counters come before any tally, so that they are read at nearly the same time. */
+static bool read_accounts(struct live_file *file, struct exp_live_totals *totals,
+                          struct place_sums *places)
+{
+    struct exp_live_account account;
+    uint64_t *tables = NULL;
+    size_t table_count = 0;
+    uint64_t offset = file->header.accounts;
+    while (offset && read_record(file, &account, sizeof account, offset) &&
+           (account.older < offset || is_damaged(file, offset))) {
+        exp_live_totals_add(totals, &account);
+        if (account.tallies)
+            *MEM_APPEND(tables, table_count) = account.tallies;
+        offset = account.older;
+    }
+    exp_live_totals_finish(totals, &file->header);
+    bool is_whole = !offset;
+    for (size_t i = 0; is_whole && i < table_count; i++)
+        is_whole = read_tallies(file, tables[i], places);
+    free(tables);
+    return is_whole;
+}
+
+static int by_live_bytes(const void *left, const void *right)
+{
+    const struct exp_live_place *a = left, *b = right;
+    if (a->live_bytes != b->live_bytes)
+        return a->live_bytes < b->live_bytes ? 1 : -1;
+    if (a->bytes != b->bytes)
+        return a->bytes < b->bytes ? 1 : -1;
+    return (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+static void list_places(struct exp_live *live, const struct place_sums *places)
+{
+    live->places = mem_zeroed(places->count + 1, sizeof *live->places);
+    for (size_t i = 0; i < places->count; i++) {
+        const struct exp_live_tally *sum = &places->sums[i];
+        if (!exp_live_is_idle(sum))
+            live->places[live->place_count++] =
+                (struct exp_live_place){.stack = sum->stack,
+                                        .live_blocks = exp_live_blocks_of(sum),
+                                        .live_bytes = exp_live_bytes_of(sum),
+                                        .allocations = sum->allocations,
+                                        .bytes = sum->bytes,
+                                        .frees = sum->frees,
+                                        .freed_bytes = sum->freed_bytes,
+                                        .mean_life = exp_live_mean_life(sum),
+                                        .longest_life = sum->longest_life};
+    }
+    qsort(live->places, live->place_count, sizeof *live->places, by_live_bytes);
+}
+
+static void warn(struct exp_live *live, char *text)
+{
+    string_list_add(&live->warnings, text);
+    free(text);
+}
+
+static void list_warnings(struct exp_live *live, const struct live_file *file)
+{
+    uint32_t pid = file->process->pid;
+    if (file->header.overflow_error)
+        warn(live, mem_format("the live figures of process %" PRIu32 " are incomplete, since their "
+                              "file could not grow: %s",
+                              pid, strerror((int)file->header.overflow_error)));
+    if (file->header.lost)
+        warn(live, mem_format("the live figures of process %" PRIu32 " lack %" PRIu64
+                              " allocations, since memory ran out",
+                              pid, file->header.lost));
+    if (file->header.resets)
+        warn(live, mem_format("process %" PRIu32 " has reset its live figures: totals and the peak "
+                              "count from then",
+                              pid));
+}
+
+static uint64_t reading_time(const struct exp_process *process)
+{
+    const struct exp_tree *tree = process->experiment->tree;
+    if (process->stop.reason != EXP_STOP_NONE)
+        return process->stop.time;
+    return process->running && tree ? exp_clock_now(&tree->clock) : process->control.end_time;
+}
+
+bool exp_live_read(const struct exp_process *process, struct exp_live *live,
+                   struct exp_error *error)
+{
+    struct live_file file;
+    struct place_sums places = {0};
+    *live = (struct exp_live){.time = reading_time(process)};
+    bool is_read = open_file(&file, process, error) && read_accounts(&file, &live->totals, &places);
+    if (is_read) {
+        live->resets = file.header.resets;
+        list_places(live, &places);
+        list_warnings(live, &file);
+    }
+    id_map_clear(&places.positions);
+    free(places.sums);
+    exp_close_file(file.descriptor);
+    return is_read;
+}
+
+void exp_live_release(struct exp_live *live)
+{
+    free(live->places);
+    string_list_clear(&live->warnings);
+    *live = (struct exp_live){0};
+}
+
+struct block_visitor {
+    uint64_t stack;
+    void (*visit)(const struct exp_live_block *block, void *context);
+    void *context;
+};
+
+static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capacity,
+                        const struct block_visitor *visitor)
+{
+    struct exp_live_block slots[SLOTS_PER_READ];
+    for (uint64_t done = 0; done < capacity; done += SLOTS_PER_READ) {
+        size_t count = MIN(capacity - done, SLOTS_PER_READ);
+        if (!read_record(file, slots, count * sizeof *slots, offset + done * sizeof *slots))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (slots[i].time && (!visitor->stack || slots[i].stack == visitor->stack))
+                visitor->visit(&slots[i], visitor->context);
+    }
+    return true;
+}
+
+bool exp_live_each_block(const struct exp_process *process, uint64_t stack,
+                         void (*visit)(const struct exp_live_block *block, void *context),
+                         void *context, struct exp_error *error)
+{
+    const struct block_visitor visitor = {stack, visit, context};
+    struct live_file file;
+    struct exp_live_block_table table;
+    bool is_open = open_file(&file, process, error);
+    uint64_t offset = file.header.block_tables;
+    while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&
+           (table.older < offset || is_damaged(&file, offset)) &&
+           visit_slots(&file, offset + sizeof table, table.capacity, &visitor))
+        offset = table.older;
+    exp_close_file(file.descriptor);
+    return is_open && !offset;
+}
