@@ -43,7 +43,8 @@ def test_functions_count_recursion_once(experiment):
 def test_heapstat(experiment):
     heapstat = report(experiment, view="heapstat")
     assert [(row["min_size"], row["max_size"], row["allocs"], row["leaked_bytes"])
-            for row in heapstat["sizes"]] == [(16, 31, 2, 60), (256, 511, 1, 500), (512, 1023, 1, 0)]
+            for row in heapstat["sizes"]] == \
+        [(16, 31, 2, 60), (256, 511, 1, 500), (512, 1023, 1, 0)]
     assert heapstat["leaked"] == {"smallest": 30, "largest": 500}
 
 
