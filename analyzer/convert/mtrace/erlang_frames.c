@@ -114,15 +114,6 @@ static uint64_t write_block_stack(struct erlang_frames *frames, uint16_t wire_ty
     return recorder_stack(frames->recorder, stack, type->name ? 2 : 1);
 }
 
-static void note_odd_carriers(struct erlang_frames *frames, uint16_t provider, uint16_t user)
-{
-    const char *name = frames->allocators[user].name;
-    if (provider == frames->segment_id && name && strcmp(name, "sys_alloc") == 0)
-        recorder_note(frames->recorder, "brk_carrier",
-                      "The carrier of sys_alloc is the VM's brk heap. It contains other carriers, "
-                      "and its size does not measure memory use.");
-}
-
 static uint64_t carrier_stack(struct erlang_frames *frames, uint16_t provider, uint16_t user)
 {
     uint64_t key = (uint64_t)provider << 16 | user;
@@ -133,7 +124,6 @@ static uint64_t carrier_stack(struct erlang_frames *frames, uint16_t provider, u
         stack[1] = allocator_frame(frames, MTRACE_PROVIDER_FRAME, provider);
         id = recorder_stack(frames->recorder, stack, MTRACE_STACK_DEPTH);
         id_map_put(&frames->carrier_stacks, key, id);
-        note_odd_carriers(frames, provider, user);
     }
     return id;
 }

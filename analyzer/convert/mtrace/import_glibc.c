@@ -134,7 +134,8 @@ static void skip_line(struct mtrace_input *input, size_t length)
 {
     mtrace_input_skip(input, length);
     for (const char *end = "\r\n"; *end; end++) {
-        if ((input->view.length || mtrace_input_more(input)) && input->view.data[0] == *end)
+        if ((input->view.length || mtrace_input_more(input)) &&
+            input->view.data[0] == (uint8_t)*end)
             mtrace_input_skip(input, 1);
     }
 }
