@@ -1,5 +1,6 @@
 """Native experiments as Erlang memory traces, read by an independent decoder."""
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -66,6 +67,29 @@ def test_racing_reallocs_give_a_consistent_stream_with_our_totals():
     stream = export(experiment)
     assert wire.strict_totals(stream.entries) == totals(experiment)
     assert len(calls(stream, wire.REALLOC)) == 40000
+
+
+def test_a_realloc_in_two_halves_stays_one_entry_unless_that_would_raise_the_peak():
+    alloc, free, realloc, paired = 0, 1, 2, 8
+    packets = [(1, alloc, 0, 0x10, 1000), (1, free, 0, 0x10, 0), (1, alloc, 0, 0x20, 100),
+               (1, free, paired, 0x20, 0), (2, alloc, 0, 0x20, 50), (1, realloc, paired, 0x30, 200),
+               (2, free, 0, 0x20, 0),
+               (1, free, paired, 0x30, 0), (2, alloc, 0, 0x40, 900), (1, realloc, paired, 0x50, 10)]
+    analyzer("import", "-", "-o", "made.er", input=b"+ 0x1 0x1\n")
+    with open("made.er/heaptrace", "r+b") as chunk:
+        chunk.seek(64)
+        for number, (thread, call, flags, address, size) in enumerate(packets):
+            time = (1 + 5000 * number) * 10**9
+            chunk.write(struct.pack("<HHI5QII", 56, 5, thread, time, 2, size, address, 0, call,
+                                    flags))
+    entries = export("made.er").entries
+    alias = 1 << 48 | 0x20
+    assert [(entry["tag"], entry.get("new"), entry.get("old"))
+            for entry in entries if "type" in entry][3:] == [
+        (wire.ALLOC, alias, None), (wire.REALLOC, 0x30, 0x20), (wire.FREE, None, alias),
+        (wire.FREE, None, 0x30), (wire.ALLOC, 0x40, None), (wire.REALLOC, 0x50, 0)]
+    assert wire.strict_totals(entries) == totals("made.er")
+    assert sum(entry.get("secs", 0) for entry in entries) == 5000 * 9
 
 
 def test_the_rarest_functions_are_folded_past_the_limit():
