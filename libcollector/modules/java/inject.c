@@ -1,0 +1,133 @@
+/* Adds the agent to the options of every JVM that the process creates. JAVA_TOOL_OPTIONS would do
+ * that too, but the JVM announces it on stderr, and scripts reset it. */
+#include "libcollector/include/jumping_wrapper_x86_64.h"
+#include "libcollector/modules/java/module.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The JVM finds Agent_OnLoad_heapledger in this preloaded library, so no path needs quoting. */
+#define AGENT_OPTION "-agentlib:heapledger"
+#define CREATOR_NAME "JNI_CreateJavaVM"
+#define JVM_LIBRARY "libjvm.so"
+
+typedef jint creator(JavaVM **vm, void **env, void *arguments);
+typedef void *symbol_finder(void *handle, const char *name);
+
+static creator *launchers_creator;
+
+static symbol_finder *next_dlsym(void)
+{
+    static symbol_finder *known;
+    symbol_finder *next = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (!next) {
+        symbol_finder *libcs = (symbol_finder *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+        next = (symbol_finder *)libcs(RTLD_NEXT, "dlsym");
+        __atomic_store_n(&known, next, __ATOMIC_RELAXED);
+    }
+    return next;
+}
+
+static bool mentions_archiving(const char *options)
+{
+    static const char *const signs[] = {"-Xshare:dump",           "-XX:ArchiveClassesAtExit",
+                                        "+RecordDynamicDumpInfo", "+AutoCreateSharedArchive",
+                                        "-XX:AOTMode=create",     "-XX:AOTMode=record",
+                                        "-XX:AOTCacheOutput"};
+    for (size_t i = 0; options && i < sizeof signs / sizeof *signs; i++)
+        if (strstr(options, signs[i]))
+            return true;
+    return false;
+}
+
+/* Such a JVM refuses to start with an agent. */
+static bool writes_class_archive(const JavaVMInitArgs *arguments)
+{
+    for (jint i = 0; i < arguments->nOptions; i++)
+        if (mentions_archiving(arguments->options[i].optionString))
+            return true;
+    return mentions_archiving(getenv("JAVA_TOOL_OPTIONS")) ||
+           mentions_archiving(getenv("_JAVA_OPTIONS"));
+}
+
+static bool wants_agent(const JavaVMInitArgs *arguments)
+{
+    if (!java.is_recorded || !arguments || arguments->version < JNI_VERSION_1_2 ||
+        arguments->nOptions < 0)
+        return false;
+    if (!writes_class_archive(arguments))
+        return true;
+    java.host->warn("java_agent", "the objects of a JVM were not recorded: it writes a class "
+                                  "archive, which it cannot do with an agent");
+    return false;
+}
+
+static jint create_with_agent(creator *create, JavaVM **vm, void **env, JavaVMInitArgs *given)
+{
+    if (!wants_agent(given))
+        return create(vm, env, given);
+    JavaVMInitArgs arguments = *given;
+    size_t size = (size_t)++arguments.nOptions * sizeof(JavaVMOption);
+    if (!(arguments.options = java.host->map_memory(size)))
+        return JNI_ENOMEM;
+    /* First, so that we see what other agents allocate as they start. */
+    arguments.options[0].optionString = AGENT_OPTION;
+    for (jint i = 0; i < given->nOptions; i++)
+        arguments.options[i + 1] = given->options[i];
+    jint result = create(vm, env, &arguments);
+    java.host->unmap_memory(arguments.options, size);
+    return result;
+}
+
+static jint create_for_launcher(JavaVM **vm, void **env, void *arguments)
+{
+    return create_with_agent(launchers_creator, vm, env, arguments);
+}
+
+/* Native images export the same function, and the minimal VM has no JVMTI: both reject agents. */
+static bool takes_agents(creator *create)
+{
+    Dl_info library;
+    return dladdr((void *)create, &library) &&
+           strcmp(basename(library.dli_fname), JVM_LIBRARY) == 0 &&
+           !strstr(library.dli_fname, "/minimal/" JVM_LIBRARY);
+}
+
+/* The definition that ours hides; a plugin's libjvm.so is not in the global scope. */
+static creator *hidden_creator(void)
+{
+    void *library = dlopen(JVM_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    return (creator *)next_dlsym()(library ? library : RTLD_NEXT, CREATOR_NAME);
+}
+
+/* For programs that are linked with libjvm.so. */
+JNIEXPORT jint JNI_CreateJavaVM(JavaVM **vm, void **env, void *arguments)
+{
+    creator *create = hidden_creator();
+    if (!create)
+        return JNI_ERR;
+    return takes_agents(create) ? create_with_agent(create, vm, env, arguments)
+                                : create(vm, env, arguments);
+}
+
+/* For the `java` launcher and others that open libjvm.so themselves. */
+static void *find_creator(void *handle, const char *name)
+{
+    creator *create = (creator *)next_dlsym()(handle, name);
+    if (create == JNI_CreateJavaVM)
+        create = hidden_creator();
+    if (!create || !takes_agents(create))
+        return (void *)create;
+    launchers_creator = create;
+    return (void *)create_for_launcher;
+}
+
+__attribute__((used)) static symbol_finder *before_dlsym(const void *handle, const char *name)
+{
+    return handle != RTLD_NEXT && strcmp(name, CREATOR_NAME) == 0 ? find_creator : next_dlsym();
+}
+
+DEFINE_JUMPING_WRAPPER(dlsym);

@@ -1,0 +1,98 @@
+/* The module's registration. In a process that starts no JVM, nothing else happens. */
+#include "libcollector/modules/java/module.h"
+
+#include "libcollector/include/decimal.h"
+#include "libcollector/modules/java/bookkeeping.h"
+#include "libcollector/modules/java/native_calls.h"
+#include "libcollector/modules/java/objects.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/param.h>
+
+enum { DEFAULT_DEPTH = 256, MAX_DEPTH = 16384, MARKS_PER_STACK = 4 };
+
+struct java java;
+
+static unsigned scratch_key;
+
+static size_t stack_capacity(void)
+{
+    return 2 * java.depth + MARKS_PER_STACK;
+}
+
+bool java_scratch(struct java_scratch *scratch)
+{
+    scratch->locations = java.collector->getKey(scratch_key);
+    if (!scratch->locations)
+        return false;
+    scratch->callers = (uint64_t *)(scratch->locations + java.depth + 1);
+    scratch->stack = scratch->callers + java.depth + 1;
+    return true;
+}
+
+static uint64_t choose_stack(struct heapledger_lane *lane, uint64_t first, uint64_t stack)
+{
+    /* A lane other than the first is a signal handler's, which may have interrupted us. */
+    if (!java.jvmti || lane != lane->home)
+        return stack;
+    if (objects_pending_stack())
+        return objects_pending_stack();
+    size_t count;
+    const uint64_t *frames = java.host->last_frames(lane, &count);
+    if (bookkeeping_is_ours(frames, count))
+        return 0;
+    int saved_errno = errno;
+    uint64_t longer = native_calls_stack(first, frames, count);
+    errno = saved_errno;
+    return longer ? longer : stack;
+}
+
+static int init(CollectorInterface *collector)
+{
+    java.host = &__collector_extension;
+    java.collector = collector;
+    if (!java.host)
+        return COL_ERROR_EXPOPEN;
+    java.depth = MIN(decimal_value(java.host->parameter("depth")) ?: DEFAULT_DEPTH, MAX_DEPTH);
+    java.sample_bytes = decimal_value(java.host->parameter("sample"));
+    decimal_range(java.host->parameter("H"), &java.smallest, &java.too_large);
+    scratch_key = collector->createKey((java.depth + 1) * sizeof(jvmtiFrameInfo) +
+                                           (java.depth + 1 + stack_capacity()) * sizeof(uint64_t),
+                                       NULL, NULL);
+    return scratch_key != COLLECTOR_TSD_INVALID_KEY && java.host->add_stack_hook(choose_stack) == 0
+               ? COL_ERROR_NONE
+               : COL_ERROR_EXPOPEN;
+}
+
+static int open_experiment(const char *directory)
+{
+    (void)directory;
+    const char *heap = java.host->parameter("H");
+    java.is_recorded = !heap || strcmp(heap, "off") != 0 || java.host->parameter("live");
+    return COL_ERROR_NONE;
+}
+
+/* A forked child has none of the JVM's threads: it would wait for a safepoint's end for ever. */
+static int detach(void)
+{
+    java_set_running(false);
+    java.is_recorded = false;
+    return COL_ERROR_NONE;
+}
+
+static ModuleInterface module = {
+    .description = "java",
+    .initInterface = init,
+    .openExperiment = open_experiment,
+    .detachExperiment = detach,
+};
+
+void __collector_module_init(CollectorInterface *collector)
+{
+    collector->registerModule(&module);
+    void (*next)(CollectorInterface *) =
+        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
+    if (next)
+        next(collector);
+}

@@ -1,0 +1,165 @@
+#include "libcollector/modules/java/native_calls.h"
+
+#include "experiments/packet.h"
+#include "libcollector/modules/java/frames.h"
+#include "libcollector/modules/java/hotspot.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* The JNI functions that return a copy from malloc, which the caller must release. */
+#define COPYING_FUNCTIONS(X)             \
+    X(GetStringChars, const jchar)       \
+    X(GetStringUTFChars, const char)     \
+    X(GetBooleanArrayElements, jboolean) \
+    X(GetByteArrayElements, jbyte)       \
+    X(GetCharArrayElements, jchar)       \
+    X(GetShortArrayElements, jshort)     \
+    X(GetIntArrayElements, jint)         \
+    X(GetLongArrayElements, jlong)       \
+    X(GetFloatArrayElements, jfloat)     \
+    X(GetDoubleArrayElements, jdouble)
+
+static struct dl_find_object jvm_code, own_code;
+static uint64_t generated_frame;
+
+static struct JNINativeInterface_ real_jni;
+static jlong (*real_allocate)(JNIEnv *jni, jobject unsafe, jlong size);
+static jlong (*real_reallocate)(JNIEnv *jni, jobject unsafe, jlong address, jlong size);
+
+/* Inside a wrapper: how many of the scratch's callers are those of the wrapped call. */
+static __thread size_t caller_count;
+
+void native_calls_init(void)
+{
+    _dl_find_object((void *)(*java.vm)->GetEnv, &jvm_code);
+    _dl_find_object((void *)native_calls_init, &own_code);
+    generated_frame = java.host->name_frame("<JVM generated code>", "generated", NULL, 0);
+}
+
+static void note_callers(JNIEnv *jni)
+{
+    struct java_scratch scratch;
+    if (!java_is_running() || !java_scratch(&scratch))
+        return;
+    java.host->suspend_thread();
+    caller_count = frames_of_thread(jni, &scratch, scratch.callers);
+    java.host->resume_thread();
+}
+
+#define RETURN_WITH_CALLERS(jni, call) \
+    note_callers(jni);                 \
+    __auto_type result = (call);       \
+    caller_count = 0;                  \
+    return result
+
+static jlong allocate_memory(JNIEnv *jni, jobject unsafe, jlong size)
+{
+    RETURN_WITH_CALLERS(jni, real_allocate(jni, unsafe, size));
+}
+
+static jlong reallocate_memory(JNIEnv *jni, jobject unsafe, jlong address, jlong size)
+{
+    RETURN_WITH_CALLERS(jni, real_reallocate(jni, unsafe, address, size));
+}
+
+#define DEFINE_WRAPPER(name, element)                                              \
+    static element *wrapped_##name(JNIEnv *jni, jobject object, jboolean *is_copy) \
+    {                                                                              \
+        RETURN_WITH_CALLERS(jni, real_jni.name(jni, object, is_copy));             \
+    }
+COPYING_FUNCTIONS(DEFINE_WRAPPER)
+
+/* These are called too often for a sampled run to read a stack each time. */
+void native_calls_start(void)
+{
+    jniNativeInterface *table;
+    if (java.sample_bytes ||
+        (*java.jvmti)->GetJNIFunctionTable(java.jvmti, &table) != JVMTI_ERROR_NONE)
+        return;
+#define WRAP(name, element)      \
+    real_jni.name = table->name; \
+    table->name = wrapped_##name;
+    COPYING_FUNCTIONS(WRAP)
+    (*java.jvmti)->SetJNIFunctionTable(java.jvmti, table);
+    java_deallocate(table);
+}
+
+static bool lies_in(const struct dl_find_object *object, uint64_t address)
+{
+    return address >= (uintptr_t)object->dlfo_map_start &&
+           address < (uintptr_t)object->dlfo_map_end;
+}
+
+/* Direct buffers and the foreign memory API both go through these two methods of Unsafe. */
+void native_calls_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method,
+                       void *address, void **new_address)
+{
+    (void)jni;
+    (void)thread;
+    if (!lies_in(&jvm_code, (uintptr_t)address))
+        return;
+    char *name = NULL;
+    java.host->suspend_thread();
+    (*jvmti)->GetMethodName(jvmti, method, &name, NULL, NULL);
+    java.host->resume_thread();
+    if (name && strcmp(name, "allocateMemory0") == 0) {
+        real_allocate = (__typeof__(real_allocate))address;
+        *new_address = (void *)allocate_memory;
+    } else if (name && strcmp(name, "reallocateMemory0") == 0) {
+        real_reallocate = (__typeof__(real_reallocate))address;
+        *new_address = (void *)reallocate_memory;
+    }
+    java_deallocate(name);
+}
+
+/* Code that the JVM has generated lies in no object, and has no unwind tables. */
+static bool ends_in_generated_code(const uint64_t *frames, size_t count)
+{
+    struct dl_find_object object;
+    return count >= 2 && frames[count - 1] == EXP_FRAME_UNWIND_FAILED &&
+           _dl_find_object((void *)frames[count - 2], &object) != 0;
+}
+
+/* The thread's JNIEnv, if it is safe to ask for its Java stack below these frames. */
+static JNIEnv *jni_if_native(const uint64_t *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (lies_in(&jvm_code, frames[i]) || frames[i] == EXP_FRAME_TRUNCATED)
+            return NULL;
+    JNIEnv *jni;
+    return java_is_running() &&
+                   (*java.vm)->GetEnv(java.vm, (void **)&jni, JNI_VERSION_1_2) == JNI_OK &&
+                   hotspot_is_in_native(jni)
+               ? jni
+               : NULL;
+}
+
+static size_t add_callers(const uint64_t *native, size_t native_count,
+                          const struct java_scratch *scratch, uint64_t *frames)
+{
+    if (caller_count) {
+        memcpy(frames, scratch->callers, caller_count * sizeof *frames);
+        return caller_count;
+    }
+    JNIEnv *jni = jni_if_native(native, native_count);
+    size_t count = jni ? frames_of_thread(jni, scratch, frames) : 0;
+    if (!count)
+        frames[count++] = generated_frame;
+    return count;
+}
+
+uint64_t native_calls_stack(uint64_t first, const uint64_t *frames, size_t count)
+{
+    struct java_scratch scratch;
+    if (!generated_frame || !ends_in_generated_code(frames, count) || !java_scratch(&scratch))
+        return 0;
+    count -= 2;
+    size_t length = 0;
+    scratch.stack[length++] = first;
+    for (size_t i = 0; i < count; i++)
+        if (!lies_in(&own_code, frames[i]))
+            scratch.stack[length++] = frames[i];
+    length += add_callers(frames, count, &scratch, scratch.stack + length);
+    return java.host->intern_stack(scratch.stack, length);
+}

@@ -1,0 +1,16 @@
+/* Reports Java objects, and their release by the garbage collector, to the heap module. */
+#pragma once
+
+#include "libcollector/modules/java/module.h"
+
+/* The JVMTI events SampledObjectAlloc and ObjectFree. */
+void objects_allocated(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type,
+                       jlong size);
+void objects_freed(jvmtiEnv *jvmti, jlong tag);
+
+/* At VMInit and at VMDeath. */
+void objects_start(JNIEnv *jni);
+void objects_finish(JNIEnv *jni);
+
+/* The stack of the object that this thread is reporting, or 0. */
+uint64_t objects_pending_stack(void);

@@ -1,0 +1,33 @@
+"""Time that recording Java objects adds to a JVM traced with -j off."""
+import os
+import statistics
+from pathlib import Path
+
+import loads
+from measure import Bench, best_times, collect, interleaved, seconds, view
+
+JDK = Path(os.environ.get("HEAPLEDGER_JAVA_HOME", "/usr/lib/jvm/default-java")) / "bin"
+ROUND_MULTIPLE = 5
+
+
+def shop(orders: int) -> loads.Command:
+    return [str(JDK / "java"), "Shop", str(orders)]
+
+
+def run(bench: Bench) -> None:
+    seconds([str(JDK / "javac"), "-d", ".", str(loads.WORKLOADS / "Shop.java")])
+
+    load = shop(bench.size(20_000))
+    best = best_times({"off": collect("-j", "off") + load, "on": collect("-j", "on") + load}, 1)
+    objects = view("classes")["totals"]["allocs"]
+    bench.detail(f"every object: {1e6 * (best['on'] - best['off']) / objects:.1f} us each, "
+                 f"for {objects:,} objects")
+
+    load = shop(bench.size(3_000_000))
+    times = interleaved({"off": collect("-j", "off") + load,
+                         "sampled": collect("-j", "on", "--sample", "524288") + load},
+                        bench.rounds * ROUND_MULTIPLE)
+    added = statistics.median(ours - base for base, ours in zip(times["off"], times["sampled"]))
+    typical = statistics.median(times["off"])
+    bench.detail(f"-j off {typical:.3f} s, added {added:+.3f} s")
+    bench.at_most("time added to a JVM by -j on --sample 524288", 100 * added / typical, 5, "%")
