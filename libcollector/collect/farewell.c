@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_WARNINGS 10
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
@@ -114,6 +115,9 @@ static char *quoted_for_shell(const char *path)
 
 void farewell_print(const struct run *run, const struct tally *tally)
 {
+    /* A dump may have been appended through another opening of the same file. */
+    if (options_parameter(&run->options, "dump_fd"))
+        lseek(STDERR_FILENO, 0, SEEK_END);
     repeat_warnings(run);
     tell_of_losses(run, tally);
     if (!run->destination.announces)

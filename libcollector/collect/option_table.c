@@ -1,5 +1,6 @@
 #include "libcollector/collect/option_table.h"
 
+#include "libcollector/collect/live_options.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_values.h"
 #include "libcollector/collect/units.h"
@@ -192,12 +193,6 @@ static const char *apply_script_frames(struct options *options, const char *valu
     return set_switch(options, "script", value);
 }
 
-static const char *apply_live(struct options *options, const char *value)
-{
-    (void)value;
-    return set_switch(options, "live", "on");
-}
-
 static const char *apply_packing(struct options *options, const char *value)
 {
     if (is(value, "auto"))
@@ -320,8 +315,16 @@ const struct option_entry option_table[] = {
      "make the sampling repeatable"},
     {"--script-frames", "on|off", NULL, apply_script_frames,
      "Perl, Ruby and Python frames (default off)"},
-    {"--live", NULL, NULL, apply_live,
+    {"--live", NULL, NULL, live_apply,
      "keep statistics inside the process"},
+    {"--dump", "PATH", NULL, live_apply_dump,
+     "write them at exit and on the -l signal (%p: the pid)"},
+    {"--dump-fd", "N", NULL, live_apply_dump_descriptor,
+     "the same, to an open descriptor"},
+    {"--dump-min", "BYTES", NULL, live_apply_dump_minimum,
+     "leave out places that have allocated less"},
+    {"--dump-format", "text|csv", NULL, live_apply_dump_format,
+     "default: csv if PATH ends in .csv"},
     {"--module", "PATH", NULL, apply_module,
      "load another module; may be repeated"},
     {"--help", NULL, NULL, print_help,

@@ -1,5 +1,6 @@
 #include "libcollector/collect/options.h"
 
+#include "libcollector/collect/live_options.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_table.h"
 #include "libcollector/collect/units.h"
@@ -117,6 +118,7 @@ void options_parse(struct options *options, int argc, char **argv)
     const char *pause = options_parameter(options, "y"), *marker = options_parameter(options, "l");
     if (pause && marker && strtol(pause, NULL, 10) == strtol(marker, NULL, 10))
         fail("options '-y' and '-l' need different signals");
+    live_options_finish(options);
 }
 
 const char *options_parameter(const struct options *options, const char *key)

@@ -1,0 +1,116 @@
+#include "libcollector/modules/live/accounts.h"
+
+#include "libcollector/modules/live/store.h"
+
+enum { FIRST_CAPACITY = 16 };
+
+struct told_level told_level;
+static struct account *accounts;
+
+struct account *accounts_first(void)
+{
+    return __atomic_load_n(&accounts, __ATOMIC_ACQUIRE);
+}
+
+struct account *account_of(const struct heapledger_lane *lane)
+{
+    struct account *account = accounts_first();
+    while (account && account->lane != lane)
+        account = account->next;
+    if (account)
+        return account;
+    uint64_t offset, mask = HOST->lock();
+    if ((account = store_take(sizeof *account, &offset))) {
+        account->lane = lane;
+        account->next = accounts;
+        store_link(&live.header->accounts, &account->shown.older, offset);
+        __atomic_store_n(&accounts, account, __ATOMIC_RELEASE);
+    }
+    HOST->unlock(mask);
+    return account;
+}
+
+/* The old table stays as it was, for readers that are in the middle of it. */
+static bool grow(struct account *account)
+{
+    uint64_t offset, mask = HOST->lock();
+    const struct exp_live_tally_table *old = account->table;
+    size_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+    struct exp_live_tally_table *table =
+        store_take(sizeof *table + capacity * sizeof *table->slots, &offset);
+    if (table) {
+        table->capacity = capacity;
+        for (size_t i = 0; old && i < old->capacity; i++)
+            if (old->slots[i].stack)
+                *tally_slot(table, old->slots[i].stack) = old->slots[i];
+        __atomic_store_n(&account->table, table, __ATOMIC_RELEASE);
+        if (offset)
+            __atomic_store_n(&account->shown.tallies, offset, __ATOMIC_RELEASE);
+    }
+    HOST->unlock(mask);
+    return table;
+}
+
+struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack)
+{
+    struct exp_live_tally_table *table = account->table;
+    struct exp_live_tally *tally = table ? tally_slot(table, stack) : NULL;
+    if (!tally || !tally->stack) {
+        if ((!table || account->tally_count >= table->capacity / 4 * 3) && !grow(account))
+            return NULL;
+        if (!(table = account->table))
+            return NULL;
+        account->tally_count++;
+        tally = tally_slot(table, stack);
+        tally->stack = stack;
+    }
+    *tally = exp_live_tally_after(*tally, __atomic_load_n(&live.header->resets, __ATOMIC_RELAXED));
+    return tally;
+}
+
+static void add_up(struct exp_live_totals *totals)
+{
+    *totals = (struct exp_live_totals){0};
+    for (const struct account *account = accounts_first(); account; account = account->next)
+        exp_live_totals_add(totals, &account->shown);
+    exp_live_totals_finish(totals, live.header);
+}
+
+void accounts_totals(struct exp_live_totals *totals)
+{
+    /* The peak must not fall below a level that the program has been told. */
+    uint64_t known = exp_live_load(&live.header->peak);
+    add_up(totals);
+    if (totals->level > known)
+        __atomic_compare_exchange_n(&live.header->peak, &known, totals->level, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+uint64_t accounts_take_recent_peak(void)
+{
+    uint64_t peak = 0;
+    for (struct account *account = accounts_first(); account; account = account->next)
+        peak =
+            exp_live_larger(peak, __atomic_exchange_n(&account->recent_peak, 0, __ATOMIC_RELAXED));
+    return peak;
+}
+
+void accounts_reset(void)
+{
+    struct exp_live_totals totals;
+    uint64_t mask = HOST->lock();
+    for (struct account *account = accounts; account; account = account->next)
+        __atomic_store_n(&account->shown.peak, 0, __ATOMIC_RELAXED);
+    add_up(&totals);
+    for (int i = 0; i < EXP_LIVE_COUNTER_COUNT; i++)
+        __atomic_store_n(&live.header->at_reset[i], totals.whole_counters[i], __ATOMIC_RELAXED);
+    __atomic_store_n(&live.header->peak, totals.level, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&live.header->resets, 1, __ATOMIC_RELEASE);
+    HOST->unlock(mask);
+}
+
+void accounts_detach(void)
+{
+    accounts = NULL;
+    told_level.bytes = 0;
+}

@@ -1,0 +1,75 @@
+/* Each lane's counters and its share in each place. Only the hook that holds the lane writes to
+ * them, so they need no atomic operation. Hook-safe; only growth takes a lock. */
+#pragma once
+
+#include "libcollector/modules/live/state.h"
+
+struct account {
+    struct exp_live_account shown;
+    const struct heapledger_lane *lane;
+    struct account *next;
+    struct exp_live_tally_table *table; /* NULL before its first place */
+    size_t tally_count;
+    int64_t drift;        /* its change to the level that `told_level` lacks */
+    uint64_t recent_peak; /* like `shown.peak`, for accounts_take_recent_peak */
+    struct script_memo *script_memo;
+};
+
+/* On a cache line of its own. */
+extern HIDDEN struct told_level {
+    _Alignas(64) int64_t bytes;
+} told_level;
+
+/* NULL when out of memory. */
+struct account *account_of(const struct heapledger_lane *lane);
+struct account *accounts_first(void);
+
+/* Adds the tally if it is new, and brings it up to the last reset. NULL when out of memory. */
+struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack);
+
+/* The stack's slot, or the empty one that it would get. */
+ALWAYS_INLINE struct exp_live_tally *tally_slot(struct exp_live_tally_table *table, uint32_t stack)
+{
+    /* The capacity is 0 in a table that a fork has wiped. */
+    uint64_t capacity = table->capacity;
+    size_t index = (stack * GOLDEN_RATIO >> 32) * capacity >> 32;
+    while (unlikely(table->slots[index].stack != stack) && table->slots[index].stack)
+        index = (index + 1) & (capacity - 1);
+    return &table->slots[index];
+}
+
+/* NULL if it needs account_prepare_tally. */
+ALWAYS_INLINE struct exp_live_tally *account_ready_tally(struct account *account, uint32_t stack)
+{
+    struct exp_live_tally_table *table = account->table;
+    struct exp_live_tally *tally = likely(table) ? tally_slot(table, stack) : NULL;
+    return likely(tally && tally->stack == stack && tally->resets == live.header->resets) ? tally
+                                                                                          : NULL;
+}
+
+ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)
+{
+    int64_t drift = account->drift + change;
+    if (unlikely(drift > EXP_LIVE_DRIFT || drift < -EXP_LIVE_DRIFT)) {
+        __atomic_add_fetch(&told_level.bytes, drift, __ATOMIC_RELAXED);
+        drift = 0;
+    }
+    account->drift = drift;
+}
+
+/* Other threads may clear the peaks, so they are written only when they rise. */
+ALWAYS_INLINE void account_note_peak(struct account *account)
+{
+    int64_t level = __atomic_load_n(&told_level.bytes, __ATOMIC_RELAXED) + account->drift;
+    if (unlikely(level > (int64_t)exp_live_load(&account->shown.peak)))
+        __atomic_store_n(&account->shown.peak, (uint64_t)level, __ATOMIC_RELAXED);
+    if (unlikely(level > (int64_t)exp_live_load(&account->recent_peak)))
+        __atomic_store_n(&account->recent_peak, (uint64_t)level, __ATOMIC_RELAXED);
+}
+
+void accounts_totals(struct exp_live_totals *totals);
+uint64_t accounts_take_recent_peak(void);
+void accounts_reset(void);
+
+/* In a forked child. */
+void accounts_detach(void);

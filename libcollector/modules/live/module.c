@@ -1,0 +1,81 @@
+/* The live module's registration and lifecycle. */
+#include "libcollector/include/decimal.h"
+#include "libcollector/modules/live/accounts.h"
+#include "libcollector/modules/live/blocks.h"
+#include "libcollector/modules/live/dump.h"
+#include "libcollector/modules/live/objects.h"
+#include "libcollector/modules/live/store.h"
+
+#include <dlfcn.h>
+
+/* A stack with a script's frames may hold the depth twice, and a few markers. */
+enum { DEFAULT_DEPTH = 256, SPARE_FRAMES = 16 };
+
+static enum naming naming_at_exit = NAMING_SIGNAL_SAFE;
+
+static void on_marker(const char *label)
+{
+    if (strcmp(label, "signal") == 0)
+        dump_now(NAMING_SIGNAL_SAFE);
+}
+
+static int init(CollectorInterface *collector)
+{
+    if (!HOST)
+        return COL_ERROR_HEAPINIT;
+    uint64_t depth = decimal_value(HOST->parameter("depth"));
+    live.collector = collector;
+    live.frame_capacity = 2 * (depth ? depth : DEFAULT_DEPTH) + SPARE_FRAMES;
+    live.by_script_line = HOST->parameter("script");
+    dump_init();
+    HOST->keep_stacks();
+    HOST->add_marker_hook(on_marker);
+    return COL_ERROR_NONE;
+}
+
+static int open_experiment(const char *directory)
+{
+    store_open(directory);
+    live.is_open = true;
+    return COL_ERROR_NONE;
+}
+
+static int close_experiment(void)
+{
+    dump_now(naming_at_exit);
+    return COL_ERROR_NONE;
+}
+
+static int detach(void)
+{
+    live.is_open = false;
+    accounts_detach();
+    blocks_detach();
+    objects_detach();
+    store_detach();
+    dump_detach();
+    return COL_ERROR_NONE;
+}
+
+static ModuleInterface module = {
+    .description = EXP_LIVE_FILE,
+    .initInterface = init,
+    .openExperiment = open_experiment,
+    .closeExperiment = close_experiment,
+    .detachExperiment = detach,
+};
+
+void __collector_module_init(CollectorInterface *collector)
+{
+    collector->registerModule(&module);
+    void (*next)(CollectorInterface *) =
+        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
+    if (next)
+        next(collector);
+}
+
+/* exit() has just taken the loader's lock to get here; _exit() may come from a signal handler. */
+__attribute__((destructor)) static void destruct(void)
+{
+    naming_at_exit = NAMING_ASK_LOADER;
+}

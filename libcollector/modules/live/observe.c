@@ -1,0 +1,195 @@
+/* Turns the heap module's packets into statistics. This is the hot path. */
+#include "libcollector/include/heap_observer.h"
+#include "libcollector/modules/live/accounts.h"
+#include "libcollector/modules/live/blocks.h"
+#include "libcollector/modules/live/objects.h"
+#include "libcollector/modules/live/script_lines.h"
+
+#define SPECIAL_FLAGS (EXP_FLAG_KIND_MASK | EXP_FLAG_FAILED)
+
+static __thread struct account *last_account;
+
+static const uint8_t counter_of_entry[UINT8_MAX + 1] = {
+    [EXP_ENTRY_CALLOC] = EXP_LIVE_CALLOC_CALLS,
+    [EXP_ENTRY_REALLOC] = EXP_LIVE_REALLOC_CALLS,
+    [EXP_ENTRY_REALLOCARRAY] = EXP_LIVE_REALLOC_CALLS,
+    [EXP_ENTRY_EXTRA_REALLOC] = EXP_LIVE_REALLOC_CALLS,
+    [EXP_ENTRY_POSIX_MEMALIGN] = EXP_LIVE_MEMALIGN_CALLS,
+    [EXP_ENTRY_ALIGNED_ALLOC] = EXP_LIVE_MEMALIGN_CALLS,
+    [EXP_ENTRY_MEMALIGN] = EXP_LIVE_MEMALIGN_CALLS,
+    [EXP_ENTRY_VALLOC] = EXP_LIVE_MEMALIGN_CALLS,
+    [EXP_ENTRY_PVALLOC] = EXP_LIVE_MEMALIGN_CALLS,
+    [EXP_ENTRY_STRDUP] = EXP_LIVE_STRDUP_CALLS,
+    [EXP_ENTRY_STRNDUP] = EXP_LIVE_STRDUP_CALLS,
+    [EXP_ENTRY_SHMAT] = EXP_LIVE_SHMAT_CALLS,
+    [EXP_ENTRY_SHMDT] = EXP_LIVE_SHMDT_CALLS,
+};
+
+ALWAYS_INLINE enum exp_live_counter call_counter(const Heap_packet *packet,
+                                                 enum exp_live_counter otherwise)
+{
+    unsigned counter = counter_of_entry[exp_flags_entry(packet->flags)];
+    return counter ? counter : otherwise;
+}
+
+static SLOW_PATH void note_loss(void)
+{
+    if (__atomic_fetch_add(&live.header->lost, 1, __ATOMIC_RELAXED) == 0)
+        HOST->warn("live", "memory ran out for the live statistics, so they lack some allocations");
+}
+
+ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_block *block,
+                                 uint64_t time)
+{
+    account->shown.counters[EXP_LIVE_FREES]++;
+    account->shown.counters[EXP_LIVE_BYTES_FREED] += block->size;
+    if (unlikely(block->flags & EXP_LIVE_SEGMENT))
+        account->shown.segment_bytes -= block->size;
+    account_move_level(account, -(int64_t)block->size);
+    struct exp_live_tally *tally = account_ready_tally(account, block->stack);
+    if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack))) {
+        note_loss();
+        return;
+    }
+    uint64_t life = exp_live_not_negative(time - block->time);
+    tally->frees++;
+    tally->freed_bytes += block->size;
+    tally->life_sum += (double)(int64_t)life;
+    tally->longest_life = exp_live_larger(tally->longest_life, life);
+}
+
+/* The block at an address that is handed out again was released unseen, or by a realloc on another
+ * thread that has yet to say so. */
+static __attribute__((noinline)) void release_predecessor(struct account *account, uint64_t address,
+                                                          uint32_t space, uint64_t time)
+{
+    struct exp_live_block block;
+    struct block_spot spot = blocks_search(address, space, &block);
+    if (spot.slot && blocks_remove(spot, block.time))
+        count_release(account, &block, time);
+}
+
+/* Returns whether the block was known. */
+ALWAYS_INLINE bool release(struct account *account, uint64_t address, uint32_t space, uint64_t time,
+                           struct exp_live_block *block)
+{
+    struct block_key key = block_key(address, space);
+    struct block_spot spot = blocks_find(&key, block);
+    /* A younger block is the successor of the one that is meant. */
+    if (unlikely(!spot.slot || block->time > time || !blocks_remove(spot, block->time)))
+        return false;
+    count_release(account, block, time);
+    return true;
+}
+
+ALWAYS_INLINE void observe_release(struct account *account, const struct heapledger_lane *lane,
+                                   const Heap_packet *packet, uint32_t space)
+{
+    struct exp_live_block block;
+    bool was_known = release(account, packet->address, space, packet->time, &block);
+    if (unlikely(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) ||
+        unlikely(!was_known && lane->paused))
+        return;
+    enum exp_live_counter counter = call_counter(packet, EXP_LIVE_FREE_CALLS);
+    account->shown.counters[counter]++;
+    if (unlikely(was_known && (block.flags & EXP_LIVE_ALIGNED)) && counter == EXP_LIVE_FREE_CALLS)
+        account->shown.counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
+}
+
+static SLOW_PATH struct exp_live_tally *enter_place(struct account *account,
+                                                    struct heapledger_lane *lane, uint32_t stack)
+{
+    objects_note_stack(lane, stack);
+    return account_prepare_tally(account, stack);
+}
+
+ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledger_lane *lane,
+                                       const Heap_packet *packet, uint32_t space)
+{
+    enum exp_live_counter counter = call_counter(packet, EXP_LIVE_MALLOC_CALLS);
+    struct exp_live_block block = {
+        .time = packet->time,
+        .address = packet->address,
+        .size = packet->size,
+        .stack = unlikely(live.by_script_line) ? script_line_of(account, (uint32_t)packet->stack)
+                                               : (uint32_t)packet->stack,
+        .flags = space | (counter == EXP_LIVE_MEMALIGN_CALLS ? EXP_LIVE_ALIGNED : 0)};
+    struct block_key key = block_key(block.address, space);
+    bool may_be_there;
+    table_reference table = blocks_survey(&key, &may_be_there);
+    if (unlikely(may_be_there))
+        release_predecessor(account, block.address, space, block.time);
+    struct exp_live_tally *tally = account_ready_tally(account, block.stack);
+    if ((unlikely(!tally) && !(tally = enter_place(account, lane, block.stack))) ||
+        (unlikely(!table || !blocks_put(table, &key, block)) && !blocks_add(block))) {
+        note_loss();
+        return;
+    }
+    tally->allocations++;
+    tally->bytes += block.size;
+    account->shown.counters[counter]++;
+    account->shown.counters[EXP_LIVE_ALLOCATIONS]++;
+    account->shown.counters[EXP_LIVE_BYTES_ALLOCATED] += block.size;
+    if (space)
+        account->shown.segment_bytes += block.size;
+    account_move_level(account, (int64_t)block.size);
+    account_note_peak(account);
+}
+
+static __attribute__((noinline)) void
+observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    observe_release(account, lane, packet, 0);
+}
+
+static __attribute__((noinline)) void
+observe_allocation(struct account *account, struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    observe_acquisition(account, lane, packet, 0);
+}
+
+static bool is_counted(const Heap_packet *packet)
+{
+    unsigned entry = exp_flags_entry(packet->flags);
+    return (exp_flags_kind(packet->flags) == EXP_KIND_MALLOC && packet->type <= EXP_HEAP_REALLOC) ||
+           entry == EXP_ENTRY_SHMAT || entry == EXP_ENTRY_SHMDT;
+}
+
+static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
+                                                  const Heap_packet *packet)
+{
+    /* A lane without a limit is in a call that began in the parent, before a handler forked. */
+    if (!is_counted(packet) || !lane->limit)
+        return;
+    struct account *account = last_account;
+    if (!account || account->lane != lane)
+        last_account = account = account_of(lane);
+    struct exp_live_block old;
+    if (!account) {
+        note_loss();
+    } else if (packet->flags & EXP_FLAG_FAILED) {
+        account->shown.counters[EXP_LIVE_FAILED_CALLS]++;
+    } else if (packet->type == EXP_HEAP_MAP) {
+        observe_acquisition(account, lane, packet, EXP_LIVE_SEGMENT);
+    } else if (packet->type == EXP_HEAP_UNMAP) {
+        observe_release(account, lane, packet, EXP_LIVE_SEGMENT);
+    } else if (packet->type == EXP_HEAP_FREE) {
+        observe_free(account, lane, packet);
+    } else {
+        if (packet->old_address)
+            release(account, packet->old_address, 0, packet->time, &old);
+        observe_allocation(account, lane, packet);
+    }
+}
+
+void __heapledger_observe_heap(struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    struct account *account = last_account;
+    if (unlikely(!account || account->lane != lane || (packet->flags & SPECIAL_FLAGS) ||
+                 packet->type > EXP_HEAP_FREE))
+        observe_any(lane, packet);
+    else if (packet->type == EXP_HEAP_FREE)
+        observe_free(account, lane, packet);
+    else
+        observe_allocation(account, lane, packet);
+}

@@ -1,0 +1,28 @@
+/* What all parts of the live module share. */
+#pragma once
+
+#include "experiments/live.h"
+
+#include <heapledger/extension.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define SLOW_PATH __attribute__((noinline, cold))
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* Only live.so's own collector gets it started, so this is never NULL where it is used. */
+#define HOST (&__collector_extension)
+
+/* Its multiples spread any series of numbers evenly over the high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+struct live_state {
+    const CollectorInterface *collector;
+    struct exp_live_header *header; /* never NULL */
+    bool is_open;                   /* this process has an experiment */
+    bool by_script_line;
+    size_t frame_capacity; /* holds any stack */
+};
+
+extern HIDDEN struct live_state live;

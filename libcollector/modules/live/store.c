@@ -1,0 +1,136 @@
+#include "libcollector/modules/live/store.h"
+
+#include "experiments/write/mapped_file.h"
+#include "experiments/write/syscall.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* Each extent adds a quarter, so these are enough for any address space. */
+enum { MAX_EXTENTS = 128, CACHE_LINE = 64 };
+#define CONFINED_LENGTH (UINT64_C(16) << 30)
+
+/* A mapping of the bytes from `offset` on. */
+struct extent {
+    char *start;
+    uint64_t offset, size;
+};
+
+static struct {
+    struct exp_folder folder;
+    struct exp_file file;
+    int error; /* why the file has stopped growing */
+    uint64_t used;
+    size_t extent_count;
+    struct extent extents[MAX_EXTENTS];
+} store;
+
+static struct exp_live_header private_header;
+struct live_state live = {.header = &private_header};
+
+static struct extent *last_extent(void)
+{
+    return &store.extents[store.extent_count - 1];
+}
+
+static char *address_of(uint64_t offset)
+{
+    return last_extent()->start + (offset - last_extent()->offset);
+}
+
+static long map_private(void *at, size_t size)
+{
+    return EXP_SYSCALL(mmap, at, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1);
+}
+
+static int add_extent(size_t needed)
+{
+    uint64_t offset = exp_page_floor(store.used);
+    uint64_t size = exp_page_ceiling(exp_live_larger(needed, store.used / 4)) + EXP_WINDOW_SIZE;
+    if (store.extent_count == MAX_EXTENTS)
+        return ENOMEM;
+    /* An old size of 0 maps the same file again from that page on, without a descriptor. */
+    long start = store.error ? map_private(NULL, size)
+                             : EXP_SYSCALL(mremap, address_of(offset), 0, size, MREMAP_MAYMOVE);
+    if (exp_syscall_error(start))
+        return exp_syscall_error(start);
+    store.extents[store.extent_count] = (struct extent){(char *)start, offset, size};
+    __atomic_store_n(&store.extent_count, store.extent_count + 1, __ATOMIC_RELEASE);
+    return 0;
+}
+
+/* An extent is never filled to its end, since the next one starts from a page of it. */
+static bool fits(size_t size)
+{
+    return store.extent_count && store.used + size < last_extent()->offset + last_extent()->size;
+}
+
+static int grow_file(size_t size)
+{
+    uint64_t reserved = store.file.reserved, end = exp_page_ceiling(store.used + size);
+    int error = fits(size) ? 0 : add_extent(size);
+    if (error || end <= reserved || (error = exp_file_lengthen(&store.file, end)) ||
+        (error = exp_reserve_pages(address_of(reserved), end - reserved)))
+        return error;
+    store.file.reserved = end;
+    return 0;
+}
+
+void *store_take(size_t size, uint64_t *offset)
+{
+    size = (size + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
+    if (!store.error && (store.error = grow_file(size))) {
+        live.header->overflow_error = (uint32_t)store.error;
+        store.used = last_extent()->offset + last_extent()->size;
+    }
+    if (!fits(size) && add_extent(size) != 0)
+        return NULL;
+    char *record = address_of(store.used);
+    *offset = store.error ? 0 : store.used;
+    store.used += size;
+    return record;
+}
+
+void store_link(uint64_t *newest, uint64_t *older, uint64_t offset)
+{
+    *older = *newest;
+    if (offset)
+        __atomic_store_n(newest, offset, __ATOMIC_RELEASE);
+}
+
+void store_open(const char *directory)
+{
+    store.error = exp_folder_init(&store.folder, directory, NULL);
+    if (!store.error)
+        store.error = exp_file_create(&store.file, &store.folder, EXP_LIVE_FILE, &store.used);
+    if (!store.error)
+        store.extents[store.extent_count++] =
+            (struct extent){store.file.window, 0, EXP_WINDOW_SIZE};
+    uint64_t offset, mask = HOST->lock();
+    struct exp_live_header *header = store_take(sizeof *header, &offset);
+    HOST->unlock(mask);
+    live.header = header ? header : &private_header;
+    live.header->version = EXP_LIVE_VERSION;
+    __atomic_store_n(&live.header->magic, EXP_LIVE_MAGIC, __ATOMIC_RELEASE);
+    if (store.error)
+        HOST->warn("live", "the file of live statistics could not be created, so only the process "
+                           "itself can read them");
+}
+
+void store_detach(void)
+{
+    for (size_t i = 0; i < store.extent_count; i++)
+        map_private(store.extents[i].start, store.extents[i].size);
+    store.extent_count = store.used = 0;
+    private_header = (struct exp_live_header){0};
+    live.header = &private_header;
+}
+
+void store_lengthen(void)
+{
+    uint64_t mask = HOST->lock();
+    if (live.is_open && !store.error)
+        exp_file_lengthen(&store.file, CONFINED_LENGTH);
+    HOST->unlock(mask);
+}

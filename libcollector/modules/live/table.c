@@ -1,0 +1,170 @@
+#include "libcollector/modules/live/table.h"
+
+#include "experiments/write/syscall.h"
+#include "experiments/write/xml.h"
+#include "libcollector/modules/live/accounts.h"
+#include "libcollector/modules/live/places.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+enum { BUFFER_SIZE = 64 * 1024, COLUMN_WIDTH = 15, STALL_MILLISECONDS = 5000 };
+
+struct output {
+    int descriptor, error;
+    bool is_csv;
+    size_t length;
+    char buffer[BUFFER_SIZE];
+};
+
+static void flush(struct output *out)
+{
+    for (size_t done = 0; done < out->length && !out->error;) {
+        long result = EXP_SYSCALL(write, out->descriptor, out->buffer + done, out->length - done);
+        struct pollfd wait = {.fd = out->descriptor, .events = POLLOUT};
+        if (result > 0)
+            done += (size_t)result;
+        else if (result != -EINTR &&
+                 (result != -EAGAIN || EXP_SYSCALL(poll, &wait, 1, STALL_MILLISECONDS) == 0))
+            out->error = result ? exp_syscall_error(result) : EIO;
+    }
+    out->length = 0;
+}
+
+static void put_byte(struct output *out, char byte)
+{
+    if (out->length == BUFFER_SIZE)
+        flush(out);
+    out->buffer[out->length++] = byte;
+}
+
+static void put(struct output *out, const char *text)
+{
+    while (*text)
+        put_byte(out, *text++);
+}
+
+static void put_cell(struct output *out, const char *text)
+{
+    for (size_t width = strlen(text); !out->is_csv && width < COLUMN_WIDTH; width++)
+        put_byte(out, ' ');
+    put(out, text);
+    put_byte(out, out->is_csv ? ',' : ' ');
+}
+
+static void put_number(struct output *out, void (*put_text)(struct output *, const char *),
+                       uint64_t value)
+{
+    char digits[sizeof "18446744073709551615"];
+    struct exp_text text = exp_text_in(digits, sizeof digits);
+    exp_text_add_number(&text, value, 10, 1);
+    put_text(out, digits);
+}
+
+static void put_quoted(struct output *out, const char *text)
+{
+    /* A spreadsheet would run these as formulas. */
+    put(out, *text && strchr("=+-@", *text) ? "\"'" : "\"");
+    for (; *text; text++) {
+        if (*text == '"')
+            put_byte(out, '"');
+        put_byte(out, *text);
+    }
+    put_byte(out, '"');
+}
+
+static void put_figure(struct output *out, const char *name, uint64_t value)
+{
+    put(out, "# ");
+    put(out, name);
+    put(out, " ");
+    put_number(out, put, value);
+    put(out, "\n");
+}
+
+static void put_totals(struct output *out)
+{
+    struct exp_live_totals totals;
+    accounts_totals(&totals);
+    put_figure(out, "pid", (uint64_t)EXP_SYSCALL(getpid));
+    put_figure(out, "level", totals.level);
+    put_figure(out, "peak", totals.peak);
+    put_figure(out, "peak_margin", totals.peak_margin);
+#define PUT_COUNTER(id, name) put_figure(out, #name, totals.counters[EXP_LIVE_##id]);
+    EXP_LIVE_COUNTERS(PUT_COUNTER)
+#undef PUT_COUNTER
+    put_figure(out, "segment_bytes", totals.segment_bytes);
+    put_figure(out, "lost", totals.lost);
+}
+
+#define COLUMNS(X)                \
+    X(bytes, "bytes")             \
+    X(allocations, "allocations") \
+    X(freed_bytes, "freed_bytes") \
+    X(frees, "frees")             \
+    X(live_bytes, "live_bytes")   \
+    X(live_blocks, "live_blocks") \
+    X(mean_life, "mean_life_ns")  \
+    X(longest_life, "longest_life_ns")
+
+static void put_table(struct output *out, const struct place_list *places, struct locator *locator)
+{
+    if (!out->is_csv)
+        put_totals(out);
+#define PUT_TITLE(member, title) put_cell(out, title);
+    COLUMNS(PUT_TITLE)
+#undef PUT_TITLE
+    put(out, "location\n");
+    for (size_t i = 0; i < places->count && !out->error; i++) {
+        struct heapledger_place place = places_figures(&places->sums[i]);
+#define PUT_VALUE(member, title) put_number(out, put_cell, place.member);
+        COLUMNS(PUT_VALUE)
+#undef PUT_VALUE
+        (out->is_csv ? put_quoted : put)(out, locator_text(locator, places->sums[i].stack));
+        put(out, "\n");
+    }
+    flush(out);
+}
+
+static uint64_t signal_bit(int number)
+{
+    return UINT64_C(1) << (number - 1);
+}
+
+static void put_table_quietly(struct output *out, const struct place_list *places,
+                              struct locator *locator)
+{
+    uint64_t blocked = signal_bit(SIGPIPE) | signal_bit(SIGXFSZ), previous = 0, pending = 0;
+    EXP_SYSCALL(rt_sigprocmask, SIG_BLOCK, &blocked, &previous, sizeof blocked);
+    EXP_SYSCALL(rt_sigpending, &pending, sizeof pending);
+    put_table(out, places, locator);
+    uint64_t raised = out->error == EPIPE ? signal_bit(SIGPIPE) : 0;
+    raised = (out->error == EFBIG ? signal_bit(SIGXFSZ) : raised) & ~pending;
+    if (raised)
+        EXP_SYSCALL(rt_sigtimedwait, &raised, 0, &(struct timespec){0}, sizeof raised);
+    EXP_SYSCALL(rt_sigprocmask, SIG_SETMASK, &previous, 0, sizeof previous);
+}
+
+int table_write(int descriptor, const struct table_style *style)
+{
+    int error = ENOMEM;
+    struct place_list places;
+    struct output *out = HOST->map_memory(sizeof *out);
+    struct locator *locator = locator_create(style->naming);
+    if (out && locator && places_list(&places, style->min_bytes)) {
+        out->descriptor = descriptor;
+        out->is_csv = style->format == HEAPLEDGER_CSV;
+        put_table_quietly(out, &places, locator);
+        error = out->error;
+        places_release(&places);
+    }
+    if (locator)
+        locator_destroy(locator);
+    if (out)
+        HOST->unmap_memory(out, sizeof *out);
+    return error;
+}
