@@ -5,8 +5,8 @@ $(LIB)/%.so:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(GUEST_LDFLAGS) $^ -o $@
 
-$(LIB)/libcollector.so: \
-	$(call guest_objects,libcollector/core libcollector/unwind experiments/write)
+CORE_OBJECTS := $(call guest_objects,libcollector/core libcollector/unwind experiments/write)
+$(LIB)/libcollector.so: $(CORE_OBJECTS)
 
 $(BUILD)/lib/libheapledger.so.1: $(call guest_objects,libcollector/api)
 	@mkdir -p $(@D)
@@ -14,3 +14,18 @@ $(BUILD)/lib/libheapledger.so.1: $(call guest_objects,libcollector/api)
 
 $(BUILD)/lib/libheapledger.so: $(BUILD)/lib/libheapledger.so.1
 	ln -sf $(<F) $@
+
+# A debug build, which traps if a stack differs from that of a walk without any cache.
+VERIFYING := $(BUILD)/verifying
+TEST_TARGETS += $(addprefix $(VERIFYING)/,bin/collect lib/heapledger/heap.so \
+	lib/heapledger/libcollector.so)
+
+$(VERIFYING)/lib/heapledger/libcollector.so: $(srcdir)/libcollector/core/capture.c \
+	$(filter-out %/capture.o,$(CORE_OBJECTS)) $(LIB)/libcollector.so
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) -DHEAPLEDGER_VERIFY_STACKS $(CFLAGS) $(GUEST_FLAGS) $(LDFLAGS) \
+		$(GUEST_LDFLAGS) $(filter %.c %.o,$^) -o $@
+
+$(VERIFYING)/%: $(BUILD)/%
+	@mkdir -p $(@D)
+	cp $< $@

@@ -82,7 +82,7 @@ static bool is_followed(void)
     return matches;
 }
 
-static void join_roster(void)
+static int append_to_roster(void)
 {
     static char path[EXP_PATH_SIZE];
     struct exp_text text = exp_text_in(path, sizeof path);
@@ -90,7 +90,7 @@ static void join_roster(void)
     exp_text_add(&text, "/" EXP_ROSTER_FILE);
     long roster = EXP_SYSCALL(open, path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
     if (roster < 0)
-        return;
+        return exp_syscall_error(roster);
     text = exp_text_in(path, sizeof path);
     exp_text_add_number(&text, process.pid, 10, 1);
     exp_text_add(&text, " ");
@@ -99,6 +99,12 @@ static void join_roster(void)
     if (exp_file_length_allowed((uint64_t)EXP_SYSCALL(lseek, roster, 0, SEEK_END) + EXP_PAGE_SIZE))
         EXP_SYSCALL(write, roster, text.data, text.length);
     EXP_SYSCALL(close, roster);
+    return 0;
+}
+
+void lineage_join_roster(void)
+{
+    run_with_descriptor(append_to_roster);
 }
 
 static int make_directory(void)
@@ -118,7 +124,6 @@ static int open_files(void)
         return error;
     process.writer.control->pid = process.pid;
     process.writer.control->start_time = process_now();
-    join_roster();
     return 0;
 }
 
@@ -142,9 +147,7 @@ static bool open_experiment(void)
         return false;
     }
     int error = step.letter ? make_directory() : 0;
-    if (!error && (error = open_files()) == EMFILE)
-        error = run_with_spare_descriptor(open_files);
-    if (!error)
+    if (!error && !(error = run_with_descriptor(open_files)))
         return true;
     if (step.letter)
         remove_directory();

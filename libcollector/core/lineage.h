@@ -17,5 +17,8 @@ bool lineage_open_image(const char *parent);
 /* `fork_number` is 0 for a child that fork's handlers did not see. */
 bool lineage_open_child(uint32_t fork_number);
 
+/* Tells `collect` of this process, once its log has a head. */
+void lineage_join_roster(void);
+
 /* Whether deciding on a child's fate calls malloc, which a fork handler must not do. */
 bool lineage_choice_allocates(void);

@@ -28,10 +28,10 @@ static int helper(void *argument)
     return 0;
 }
 
-int run_with_spare_descriptor(int (*task)(void))
+int run_with_descriptor(int (*task)(void))
 {
-    struct job job = {task, EMFILE};
-    char *stack = memory_map(HELPER_STACK_SIZE);
+    struct job job = {task, task()};
+    char *stack = job.result == EMFILE ? memory_map(HELPER_STACK_SIZE) : NULL;
     if (!stack)
         return job.result;
     /* The lock keeps signals from the helper. It sends none at its exit, so nobody else sees it. */

@@ -67,6 +67,7 @@ static void begin_recording(void)
     events_log_head();
     control_log_initial_state();
     modules_open(process.directory);
+    lineage_join_roster();
     process_announce_change();
     /* A failed write has stopped it already. */
     uint32_t starting = PROCESS_STARTING;

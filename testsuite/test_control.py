@@ -1,0 +1,124 @@
+"""Pauses, markers, size ranges, stops and the calls that a program can make."""
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+
+from harness import (BUILD, COLLECT, analyzer, compile_program, record, report, require, run, sums,
+                     unavailable)
+
+
+@pytest.fixture
+def program():
+    folder = BUILD / "lib"
+    return compile_program("controlled.c", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lheapledger")
+
+
+def profile(program, steps, *options):
+    return report(record(program, *steps.split(), options=options))
+
+
+def figures(heap):
+    return heap["totals"]["allocs"], heap["totals"]["bytes"], heap["totals"]["leaked_bytes"]
+
+
+def warns(heap, words):
+    return any(words in warning for warning in heap["warnings"])
+
+
+def test_program_runs_without_the_profiler(program):
+    assert run([program, "pause", "carve", "mark", "runtime", "terminate"]).stdout == "done\n"
+
+
+@pytest.mark.parametrize("steps, options, expected", [
+    ("first pause second resume third", [], (20, 4000, 4000)),
+    ("first pause release resume", [], (10, 1000, 0)),
+    ("first pause grow resume", [], (10, 1000, 0)),
+    ("pause first resume release second", [], (10, 2000, 2000)),
+    ("pause first resume grow", [], (10, 50000, 50000)),
+    ("first pause exec second resume third", [], (20, 4000, 4000)),
+    ("first signal second signal third", ["-y", "USR1"], (10, 2000, 2000)),
+    ("first signal second signal third", ["-y", "USR1,r"], (20, 4000, 4000)),
+    ("first second third", ["-H", "200-300"], (10, 2000, 2000)),
+    ("first second third", ["-H", "200"], (20, 5000, 5000)),
+    ("first grow", ["-H", "1-1000"], (10, 1000, 0)),
+    ("first release third", ["-H", "200"], (10, 3000, 3000)),
+    ("first second", ["-H", "off"], (0, 0, 0)),
+])
+def test_what_is_left_out_makes_no_leak(program, steps, options, expected):
+    heap = profile(program, steps, *options)
+    assert figures(heap) == expected
+    assert not warns(heap, "unknown")
+
+
+def test_terminate_sets_a_cut_off(program):
+    experiment = record(program, "first", "terminate", "release", "second")
+    assert figures(report(experiment)) == (10, 1000, 1000)
+    assert warns(report(experiment), "stopped")
+    assert "live at stop" in analyzer(experiment).stdout.lower()
+
+
+def test_span_of_time(program):
+    heap = profile(program, "first nap second nap release third", "-t", "0.8-1.9")
+    assert figures(heap) == (10, 2000, 2000)
+    assert warns(heap, "stopped")
+
+
+def test_markers_from_a_call_and_a_signal(program):
+    experiment = record(program, "first", "mark", "second", "signal", options=["-l", "USR1"])
+    header = analyzer("header", experiment).stdout
+    assert "<half> & way" in header and "signal" in header
+
+
+def test_pool_blocks_are_a_kind_of_their_own(program):
+    experiment = record(program, "carve")
+    assert figures(report(experiment)) == (1, 1000, 1000)
+    assert sums(report(experiment, "--kind", "pool"), "carve") == {
+        "allocs": 10, "bytes": 500, "leaked_blocks": 3, "leaked_bytes": 150, "peak_bytes": 500}
+
+
+def test_runtime_reports_blocks(program):
+    assert sums(profile(program, "runtime"), "report_for_runtime") == {
+        "allocs": 2, "bytes": 77, "leaked_blocks": 1, "leaked_bytes": 7, "peak_bytes": 77}
+
+
+def check_stopped_in_flood(heap, cause):
+    assert sums(heap, "first")["allocs"] == 10 and sums(heap, "second")["allocs"] == 0
+    flood = sums(heap, "flood")
+    assert 1000 < flood["allocs"] < 200000 and flood["leaked_blocks"] <= 1
+    assert warns(heap, "stopped") and warns(heap, cause), heap["warnings"]
+
+
+def test_size_limit_stops_the_recording(program):
+    check_stopped_in_flood(profile(program, "first flood second", "-L", "2"), "-L")
+    assert Path("run.er/heaptrace").stat().st_size <= 2 << 20
+
+
+def test_file_size_limit_stops_the_recording(program):
+    command = ["sh", "-c", 'ulimit -f 2048 && exec "$@"', "sh", program, "first", "flood", "second"]
+    check_stopped_in_flood(report(record(*command)), "too large")
+
+
+@pytest.mark.parametrize("packing", ["off", "on"])
+def test_full_disk_stops_the_recording(program, packing):
+    unshare = [require("unshare"), "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if run([*unshare, "true"], status=None).returncode:
+        unavailable("no mount namespace can be made here")
+    Path("disk").mkdir()
+    command = shlex.join(map(str, [COLLECT, "-a", "off", "-z", packing, "-o", "disk/run.er", program,
+                                   "first", "flood", "second"]))
+    script = f"mount -t tmpfs -o size=400k tmpfs disk && {command} && cp -r disk/run.er ."
+    assert run([*unshare, "sh", "-c", script]).stdout == "done\n"
+    check_stopped_in_flood(report("run.er"), "No space")
+
+
+@pytest.mark.parametrize("choice, folders, allocs", [
+    ("on", ["_f1.er", "_f1_x1.er"], 10), ("off", [], 0), ("=^contr", ["_f1_x1.er"], 10),
+    ("=_f1$", ["_f1.er"], 0)])
+def test_choice_of_descendants(program, choice, folders, allocs):
+    experiment = record("bash", "-c", '"$0" first; true', program, options=["-F", choice])
+    assert sorted(path.name for path in experiment.glob("_*")) == folders
+    heap = report(experiment)
+    assert sums(heap, "first")["allocs"] == allocs
+    assert warns(heap, "-F") == (choice != "on")
