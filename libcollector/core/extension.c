@@ -7,6 +7,7 @@
 #include "libcollector/core/modules.h"
 #include "libcollector/core/names.h"
 #include "libcollector/core/objects.h"
+#include "libcollector/core/privileges.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/settings.h"
 #include "libcollector/core/stack_table.h"
@@ -21,7 +22,8 @@ static struct heapledger_process *claim_lanes(CollectorModule module)
     struct dl_find_object object;
     if (!inside || _dl_find_object((void *)inside, &object) != 0)
         return NULL;
-    hook_code = (struct code_range){(uintptr_t)object.dlfo_map_start, (uintptr_t)object.dlfo_map_end};
+    hook_code =
+        (struct code_range){(uintptr_t)object.dlfo_map_start, (uintptr_t)object.dlfo_map_end};
     return &process.page->shared;
 }
 
@@ -87,4 +89,5 @@ const struct heapledger_extension __collector_extension = {
     .unmap_memory = memory_unmap,
     .lock = process_lock,
     .unlock = process_unlock,
+    .add_confinement_hook = privileges_add_hook,
 };

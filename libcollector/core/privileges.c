@@ -1,5 +1,7 @@
 /* Wrappers of the calls after which the experiment's path may be out of reach. Files grow by path,
  * so they are made long, but sparse, beforehand; `collect` trims them at the end. */
+#include "libcollector/core/privileges.h"
+
 #include "experiments/write/syscall.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/next.h"
@@ -9,6 +11,19 @@
 #define XML_LENGTH (64 * MEBIBYTE)
 #define FRAME_LENGTH (1024 * MEBIBYTE)
 #define HEAP_LENGTH (64 * FRAME_LENGTH)
+
+enum { MAX_HOOKS = 8 };
+
+static void (*hooks[MAX_HOOKS])(void);
+static size_t hook_count;
+
+int privileges_add_hook(void (*hook)(void))
+{
+    if (hook_count == MAX_HOOKS)
+        return -1;
+    hooks[hook_count++] = hook;
+    return 0;
+}
 
 static void lengthen_files(bool is_needed)
 {
@@ -21,6 +36,8 @@ static void lengthen_files(bool is_needed)
     exp_file_lengthen(&process.writer.heap, HEAP_LENGTH);
     modules_lengthen_files(FRAME_LENGTH);
     process_unlock(mask);
+    for (size_t i = 0; i < hook_count; i++)
+        hooks[i]();
 }
 
 static void before_becoming(uid_t user)

@@ -1,4 +1,4 @@
-/* Lets one other preloaded module see the heap module's packets as they are made. */
+/* What other preloaded modules can ask of the heap module. */
 #pragma once
 
 #include "experiments/packet.h"
@@ -12,3 +12,7 @@
  * the time from before it, so another thread's acquisition of that address may be seen first. */
 HEAPLEDGER_EXPORT void __heapledger_observe_heap(struct heapledger_lane *lane,
                                                  const Heap_packet *packet);
+
+/* For a runtime's module, from its initInterface. Before each packet the heap module then calls
+ * `count`, which must be hook-safe, and writes a GENERATION packet if the result has risen. */
+HEAPLEDGER_EXPORT void __heapledger_count_generations(size_t (*count)(void));

@@ -13,7 +13,7 @@ extern "C" {
 #define HEAPLEDGER_EXTENSION_VERSION 1
 
 /* Bytes that a hook may write at a lane's cursor once it has entered. */
-#define HEAPLEDGER_LANE_ROOM 112
+#define HEAPLEDGER_LANE_ROOM 168
 
 /* A thread's place in the chunked data file. One module may claim that file. */
 struct heapledger_lane {
@@ -100,6 +100,9 @@ struct heapledger_extension {
      * nothing that can wait, while holding it. */
     uint64_t (*lock)(void);
     void (*unlock)(uint64_t signal_mask);
+    /* From initInterface only. It runs before a change of user or root directory, which may put
+     * the experiment's path out of reach. 0 on success. */
+    int (*add_confinement_hook)(void (*hook)(void));
 };
 
 /* Its address is NULL in another collector. */

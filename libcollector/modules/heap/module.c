@@ -2,7 +2,7 @@
 #include "experiments/layout.h"
 #include "experiments/write/log.h"
 #include "libcollector/include/decimal.h"
-#include "libcollector/include/heap_observer.h"
+#include "libcollector/modules/heap/observers.h"
 #include "libcollector/modules/heap/plain_host.h"
 #include "libcollector/modules/heap/real.h"
 #include "libcollector/modules/heap/record.h"
@@ -16,14 +16,6 @@ static bool is_enabled = true;
 
 /* NULL in a collector that is not ours. */
 static const struct heapledger_extension *const extension = &__collector_extension;
-
-#pragma weak __heapledger_observe_heap
-
-static void observe_and_publish(struct heapledger_lane *lane, const Heap_packet *packet)
-{
-    __heapledger_observe_heap(lane, packet);
-    record_publish(lane, *packet);
-}
 
 static void read_parameters(void)
 {
@@ -55,9 +47,7 @@ static int init(CollectorInterface *collector)
     recorder.process = extension->claim_lanes(handle);
     if (!recorder.process)
         return COL_ERROR_HEAPINIT;
-    if (__heapledger_observe_heap)
-        recorder.divert = is_enabled ? observe_and_publish : __heapledger_observe_heap;
-    recorder.host = is_enabled || recorder.divert ? extension : NULL;
+    recorder.host = observers_init(is_enabled) ? extension : NULL;
     return COL_ERROR_NONE;
 }
 
@@ -105,6 +95,7 @@ static int detach(void)
         plain_host_detach();
     if (recorder.is_sampling)
         sampling_restart();
+    observers_restart();
     return COL_ERROR_NONE;
 }
 

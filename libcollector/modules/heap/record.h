@@ -136,4 +136,4 @@ ALWAYS_INLINE void record_write_release(struct heapledger_lane *lane, uint64_t t
                                      .flags = flags});
 }
 
-_Static_assert(HEAPLEDGER_LANE_ROOM >= 2 * sizeof(Heap_packet), "room for a pair");
+_Static_assert(HEAPLEDGER_LANE_ROOM >= 3 * sizeof(Heap_packet), "a pair and a generation");

@@ -1,0 +1,3 @@
+#pragma once
+
+int privileges_add_hook(void (*hook)(void));

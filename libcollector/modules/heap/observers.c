@@ -1,0 +1,54 @@
+#include "libcollector/modules/heap/observers.h"
+
+#include "libcollector/include/heap_observer.h"
+#include "libcollector/modules/heap/record.h"
+
+#pragma weak __heapledger_observe_heap
+
+static bool is_publishing;
+static size_t (*count_generations)(void);
+static size_t last_generation;
+
+static void pass_on(struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    if (__heapledger_observe_heap)
+        __heapledger_observe_heap(lane, packet);
+    if (is_publishing)
+        record_publish(lane, *packet);
+}
+
+static void pass_on_after_generation(struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    /* Nothing may come between the halves of a pair. */
+    bool ends_pair = (packet->flags & EXP_FLAG_PAIRED) && packet->type != EXP_HEAP_FREE &&
+                     packet->type != EXP_HEAP_UNMAP;
+    size_t generation = ends_pair ? 0 : count_generations();
+    if (generation > __atomic_load_n(&last_generation, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&last_generation, generation, __ATOMIC_RELAXED);
+        pass_on(lane, &(Heap_packet){.time = packet->time,
+                                     .stack = recorder.no_stack,
+                                     .size = generation,
+                                     .type = EXP_HEAP_GENERATION,
+                                     .flags = record_flags(EXP_KIND_MALLOC, EXP_ENTRY_RUNTIME)});
+    }
+    pass_on(lane, packet);
+}
+
+void __heapledger_count_generations(size_t (*count)(void))
+{
+    count_generations = count;
+    recorder.divert = pass_on_after_generation;
+}
+
+bool observers_init(bool publishes)
+{
+    is_publishing = publishes;
+    if (__heapledger_observe_heap && !count_generations)
+        recorder.divert = publishes ? pass_on : __heapledger_observe_heap;
+    return publishes || __heapledger_observe_heap;
+}
+
+void observers_restart(void)
+{
+    last_generation = 0;
+}
