@@ -137,9 +137,10 @@ def test_kill_neither_loses_nor_doubles(program, seed):
             process.kill()
             before = finished_calls()
             wait_until(lambda: min(map(operator.sub, finished_calls(), before)) > 20_000)
-    heap = assert_exact("run.er", unfinished=1)
+    before = assert_exact("run.er", unfinished=1)["totals"]
     analyzer(chance.choice(["pack", "unpack"]), "run.er")
-    assert report("run.er")["totals"] == heap["totals"]
+    # Events of different threads with one time stamp have no order, and the peak depends on it.
+    assert report("run.er")["totals"] | {"peak_bytes": None} == before | {"peak_bytes": None}
     shutil.rmtree("run.er")
 
 
