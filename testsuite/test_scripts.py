@@ -1,0 +1,298 @@
+"""Perl, Ruby and Python frames, in the real interpreters."""
+import re
+import textwrap
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+import harness
+import script_cases
+from harness import (LIB, PROGRAMS, analyzer, collect, compile_program, compile_text, record,
+                     report, require, run)
+from script_cases import SIZE
+
+Language = namedtuple("Language", "interpreter suffix prologue epilogue loop cases")
+LANGUAGES = {
+    "perl": Language(harness.PERL, ".pl", f"our $size = {SIZE};", 'print "done\\n";',
+                     "Perl_runops_standard", script_cases.PERL),
+    "ruby": Language(harness.RUBY, ".rb", f"SIZE = {SIZE}", 'puts "done"', "rb_vm_exec",
+                     script_cases.RUBY),
+    "python": Language(harness.PYTHON, ".py", f"SIZE = {SIZE}", 'print("done")',
+                       "_PyEval_EvalFrameDefault", script_cases.PYTHON),
+}
+SCRIPT_FRAMES = ["--script-frames", "on"]
+# glibc's thread cache does not poison what it holds.
+POISON = {"MALLOC_PERTURB_": 165, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+BYSTANDER_SIZE = 77777
+
+each_language = pytest.mark.parametrize("name", LANGUAGES)
+
+
+@pytest.fixture(autouse=True)
+def no_chosen_allocator(monkeypatch):
+    monkeypatch.delenv("PYTHONMALLOC", raising=False)
+
+
+@pytest.fixture(scope="module")
+def bystander(tmp_path_factory):
+    return compile_program("scripts/bystander.c", "-D_GNU_SOURCE", "-shared", "-fPIC",
+                           output=tmp_path_factory.mktemp("bystander") / "bystander.so")
+
+
+def interpreter(name):
+    require(LIB / f"{name}.so")
+    return require(LANGUAGES[name].interpreter)
+
+
+def write_script(name, text):
+    language = LANGUAGES[name]
+    script = Path("script" + language.suffix).absolute()
+    script.write_text(f"{language.prologue}\n{textwrap.dedent(text)}\n{language.epilogue}\n")
+    return script
+
+
+def profile(name, script, *options, env=None):
+    """Records a script into run.er, and returns what it printed."""
+    command = [interpreter(name), script]
+    if env and "LD_PRELOAD" in env:
+        preload = f'LD_PRELOAD="$LD_PRELOAD:{env["LD_PRELOAD"]}" exec "$@"'
+        command, env = ["sh", "-c", preload, "sh", *command], env | {"LD_PRELOAD": None}
+    output = collect("-q", "-O", "run.er", *SCRIPT_FRAMES, *options, *command, env=env).stdout
+    assert output.endswith("done\n")
+    return output.splitlines()[:-1]
+
+
+def line_marked(script, mark):
+    lines = Path(script).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
+
+
+def stacks_of_size(size=SIZE, slack=200):
+    stacks = [stack for stack in report("run.er")["stacks"]
+              if size <= stack["bytes"] / stack["allocs"] <= size + slack]
+    assert stacks
+    return stacks
+
+
+def script_frames(stack):
+    """They alone have a file, but no object."""
+    return [frame for frame in stack["frames"] if frame.get("file") and not frame.get("object")]
+
+
+def places(stack):
+    return [(frame["file"], frame["line"]) for frame in script_frames(stack)]
+
+
+def messages(kind):
+    log = Path("run.er/log.xml").read_text()
+    return re.findall(f'kind="{kind}"[^>]* text="([^"]*)"', log)
+
+
+@each_language
+def test_planted_leak_leads_the_summary(name):
+    script = PROGRAMS / "scripts" / ("server" + LANGUAGES[name].suffix)
+    experiment = record(interpreter(name), script, options=SCRIPT_FRAMES)
+    first_place = re.search(r"%  +\S*handle +(\S+)|%.*", analyzer(experiment).stdout)
+    assert first_place[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
+    stack = max(report(experiment)["stacks"], key=lambda stack: stack["peak_bytes"])
+    assert places(stack) == [(str(script), line_marked(script, mark))
+                             for mark in ("LEAK", "CALL", "MAIN")]
+    assert stack["frames"][0]["function"] in ("malloc", "realloc")
+    assert 500 * 20000 <= stack["peak_bytes"] <= 500 * 20100
+
+
+@pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
+                                        for case in language.cases])
+def test_survives_with_freed_memory_poisoned(name, case, bystander):
+    script = write_script(name, LANGUAGES[name].cases[case])
+    profile(name, script, env=POISON | {"LD_PRELOAD": bystander})
+    assert (str(script), line_marked(script, "HERE")) in [
+        place for stack in stacks_of_size() for place in places(stack)[:1]]
+    assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0)))
+
+
+# Each calls `inner` through native code, and prints the interpreter's own idea of the stack.
+CALLBACKS = {
+    "perl": """
+        use utf8; use List::Util 'first';
+        sub show { my $n = 0; while (my @call = caller $n++) { print "$call[1]:$call[2]\\n" } }
+        sub Größe::inner { show(), $kept = pack "A$size", "" }
+        sub middle { my $nothing;
+            Größe::inner() }
+        sub outer { first { my $nothing;
+            middle() } 1 }
+        outer();""",
+    "ruby": """
+        def ruby_frames = caller_locations(2).reject { %w[each eval].include?(_1.label) }
+        def show = ruby_frames.each { puts "#{_1.path}:#{_1.lineno}" }
+        def größe = show && "x" * SIZE
+        def middle = eval("\\n\\ngröße", binding, "template", 1)
+        def outer = [1].each {
+          middle }
+        outer""",
+    "python": """
+        import traceback
+        def show():
+            for frame in traceback.extract_stack()[-2::-1]:
+                print(f"{frame.filename}:{frame.lineno}")
+        def größe(): show(); return bytes(SIZE)
+        def middle(item):
+            return größe()
+        def outer():
+            return sorted([1], key=middle)
+        outer()""",
+}
+
+
+@each_language
+def test_stack_is_the_interpreters_own_and_interleaved(name):
+    expected = profile(name, write_script(name, CALLBACKS[name]), env={"LC_ALL": "C.UTF-8"})
+    stack = stacks_of_size()[0]
+    assert [f"{file}:{line}" for file, line in places(stack)] == expected
+    assert "größe" in script_frames(stack)[0]["function"].lower()
+    functions = [frame["function"] or "" for frame in stack["frames"]]
+    middle, outer = (next(index for index, function in enumerate(functions)
+                          if function in (word, f"main::{word}")) for word in ("middle", "outer"))
+    assert LANGUAGES[name].loop in functions[middle:outer]
+    assert functions[outer + 2] == LANGUAGES[name].loop
+
+
+RECURSIONS = {
+    "perl": """
+        sub down { my $n = shift;
+            return 1 + %s if $n;
+            $kept = pack "A$size", ""; # HERE
+        }
+        use List::Util 'first';
+        down(600); # MAIN""",
+    "ruby": """
+        def keep = "x" * SIZE # HERE
+        def down(n) = n.zero? ? keep : %s
+        down(600) # MAIN""",
+    "python": """
+        import sys
+        sys.setrecursionlimit(5000)
+        def down(n):
+            if n:
+                return %s
+            return bytes(SIZE) # HERE
+        down(600) # MAIN""",
+}
+RECURSIVE_CALLS = {
+    "perl": ("down($n - 1)", "first { down($n - 1) } 1"),
+    "ruby": ("down(n - 1)", "[1].each { down(n - 1) }"),
+    "python": ("down(n - 1)", "list(map(down, [n - 1]))"),
+}
+
+
+@each_language
+@pytest.mark.parametrize("through_native_code", [False, True])
+@pytest.mark.parametrize("depth", [2, 40, 256])
+def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, depth):
+    script = write_script(name, RECURSIONS[name] % RECURSIVE_CALLS[name][through_native_code])
+    profile(name, script, "--depth", depth, env=POISON)
+    stack = stacks_of_size()[0]
+    assert stack["truncated"]
+    assert places(stack)[0] == (str(script), line_marked(script, "HERE"))
+    kept = [frame for frame in stack["frames"][1:]
+            if not frame.get("inlined") and (frame.get("object") or frame.get("file"))]
+    assert len(kept) == depth
+    if depth == 256:
+        assert places(stack)[-1] == (str(script), line_marked(script, "MAIN"))
+        assert stack["frames"][-1]["function"] == "_start"
+
+
+REUSED_CODE = {
+    "perl": r'eval qq{#line $_ "made"\nmy \$x = pack "A" . (\$size + $_), ""} for 1 .. 50;',
+    "ruby": '(1..50).each { |i| eval("\'x\' * (SIZE + #{i})", nil, "made", i); GC.start }',
+    "python": r'for i in range(50): exec(compile("\n" * i + f"bytes(SIZE + {i})", "made", "exec"))',
+}
+
+
+@each_language
+def test_new_code_at_an_old_address_has_its_own_lines(name):
+    profile(name, write_script(name, REUSED_CODE[name]))
+    stacks = sorted(stacks_of_size(), key=lambda stack: stack["bytes"] / stack["allocs"])
+    assert {places(stack)[0] for stack in stacks} == {("made", line) for line in range(1, 51)}
+
+
+@each_language
+def test_report_says_what_the_pools_hide(name):
+    profile(name, write_script(name, ""))
+    note, = messages("note")
+    assert note.startswith(name.capitalize())
+    assert note[:30] in analyzer("run.er").stdout
+    assert not messages("warning")
+
+
+@pytest.mark.parametrize("flags, allocator, sees_objects", [
+    ([], None, True), ([], "pymalloc", False), (["-I"], None, False)])
+def test_small_python_objects(flags, allocator, sees_objects):
+    script = write_script("python", "kept = [object() for _ in range(10000)] # HERE")
+    record(interpreter("python"), *flags, script, options=SCRIPT_FRAMES,
+           env={"PYTHONMALLOC": allocator})
+    calls = sum(stack["allocs"] for stack in report("run.er")["stacks"]
+                if places(stack)[:1] == [(str(script), line_marked(script, "HERE"))])
+    assert (10000 <= calls < 10200) if sees_objects else (calls < 200)
+    assert ("PYTHONMALLOC" in messages("note")[0]) != sees_objects
+
+
+def test_python_allocator_is_left_alone_without_the_option():
+    assert collect("-q", "-O", "run.er", "sh", "-c", "echo ${PYTHONMALLOC-no}").stdout == "no\n"
+
+
+# Every function that a module could call is missing, so any use of it would crash.
+OTHER_VERSIONS = {
+    "perl": "const char PL_revision = 5, PL_version = 8; void Perl_runops_standard(void) {}",
+    "ruby": "const int ruby_api_version[] = {2, 7, 0}; void rb_gc_count(void) {}",
+    "python": "const unsigned long Py_Version = 0x036300f0; void Py_GetVersion(void) {}",
+    "python without Py_Version": "void Py_GetVersion(void) {}",
+}
+
+
+@pytest.mark.parametrize("case", OTHER_VERSIONS)
+def test_other_version_gets_native_frames_and_a_warning(case):
+    name = case.split()[0]
+    interpreter(name)
+    program = compile_text(f"""#include <stdlib.h>
+        {OTHER_VERSIONS[case]}
+        int main(void) {{ void *volatile block = malloc({SIZE}); return !block; }}""", "-rdynamic")
+    record(program, options=SCRIPT_FRAMES)
+    assert harness.function_names(stacks_of_size()[0])[:2] == ["malloc", "main"]
+    warning, = messages("warning")
+    assert name.capitalize() in warning and "native frames only" in warning
+    assert "native frames only" in analyzer("run.er").stdout
+
+
+def test_other_programs_notice_nothing():
+    program = compile_text("""#include <dlfcn.h>
+        #include <stdlib.h>
+        int main(void) { void *volatile block = malloc(10); return !block || dlerror(); }""")
+    result = collect("-q", "-O", "run.er", *SCRIPT_FRAMES, program, env={"LD_BIND_NOW": 1})
+    assert result.stderr == ""
+    assert report("run.er")["totals"]["allocs"] == 1
+    assert not messages("note") and not messages("warning")
+
+
+@each_language
+def test_module_links_libc_alone(name):
+    dynamic = run(["readelf", "-d", require(LIB / f"{name}.so")]).stdout
+    assert re.findall(r"NEEDED.*\[(.*)\]", dynamic) == ["libc.so.6"]
+
+
+@pytest.mark.parametrize("first_line, language", [
+    (None, "Perl"), ("#!{perl} -w", "Perl"), ("#! /usr/bin/env ruby", "Ruby"),
+    ("#!/usr/bin/env -S A=1 python3.11 -u", "Python"), ("#!/bin/sh\n# perl", None),
+    ("#!/usr/bin/env perlish", None)])
+def test_collect_mentions_the_option(first_line, language):
+    command = [interpreter("perl"), "-e", "1"]
+    if first_line:
+        Path("tool").write_text(first_line.format(perl=command[0]) + "\n")
+        Path("tool").chmod(0o755)
+        Path("link").symlink_to("tool")
+        command = ["./link"]
+    said = collect("-O", "run.er", *command, status=None).stderr
+    assert re.findall(r"(\w+) functions.*--script-frames on", said) == [language] * bool(language)
+    for option in (SCRIPT_FRAMES, ["-q"]):
+        assert "--script-frames" not in collect("-O", "run.er", *option, *command, status=None).stderr
