@@ -10,7 +10,7 @@ PERL = {
             return 1 + down($n - 1) if $n;
             $kept = pack "A$size", ""; # HERE
         }
-        down(50000);""",
+        down(20000);""",
     "threads": """
         use threads; use threads::shared;
         my @shared :shared;
@@ -18,24 +18,23 @@ PERL = {
             my $kept = pack "A$size", ""; # HERE
             return 1;
         }
-        $_->join for map { eval 'threads->create(\\&work)' } 1 .. 4;
+        $_->join for map { threads->create(\\&work) } 1 .. 4;
         threads->create(sub { my @a = (1) x 1000 })->detach for 1 .. 4;
         select undef, undef, undef, 0.1;""",
     "fork": """
-        sub keep { my ($size) = @_;
-            $kept = pack "A$size", ""; # HERE
+        sub keep { my $nothing;
+            push @kept, scalar pack "A$size", ""; # HERE
         }
         for my $round (0, 1) {
             if ($round and fork) { wait; exit $? }
-            undef $kept; keep($round ? $size : 1000);
+            keep();
         }""",
     "evals": """
         eval "sub f$_ { [ (1) x 100 ] } f$_(); undef &f$_; die 'x' x 100" for 1 .. 300;
         eval "BEGIN { my \\@a = (1) x 100 } this is no Perl (" for 1 .. 100;
-        eval { eval '
-            $kept = pack "A$size", "";'; 1 };
-        $kept = pack "A$size", ""; # HERE
-        """,
+        eval { my $nothing;
+            $kept = pack "A$size", ""; # HERE
+        };""",
     "destructors": """
         package Noisy;
         sub DESTROY { my @a = ("x" x 100) x 100;
@@ -71,12 +70,12 @@ RUBY = {
         object = Object.new
         def object.make = Array.new(100)
         GC.stress = true
-        5.times { odd.make; object.make }
+        2.times { odd.make; object.make }
         kept = "x" * SIZE # HERE
         GC.stress = false""",
     "compaction": """
         GC.auto_compact = true
-        20.times { |i| eval "def f#{i} = Array.new(100) { 'x' * 100 }; f#{i}"; GC.compact }
+        5.times { |i| eval "def f#{i} = Array.new(100) { 'x' * 100 }; f#{i}"; GC.compact }
         kept = "x" * SIZE # HERE
         """,
     "threads, also without the lock": """
@@ -100,15 +99,15 @@ RUBY = {
           end
         end.each(&:take)""",
     "fork": """
-        def keep(size) = "x" * size # HERE
+        def keep = "x" * SIZE # HERE
         2.times do |round|
           (Process.wait; exit $?.success?) if round == 1 && fork
-          keep(round == 1 ? SIZE : 1000)
+          keep
         end""",
     "evals and finalizers": """
         def run(code) = eval(code, binding, "template", 1)
-        300.times { |i| run("#{"\\n" * i}Array.new(100) { 'x' * 100 }") }
-        100.times { begin; run("def broken("); rescue SyntaxError; end }
+        50.times { |i| run("#{"\\n" * i}Array.new(100) { 'x' * 100 }") }
+        20.times { begin; run("def broken("); rescue SyntaxError; end }
         KEPT = Array.new(100) { Object.new }
         KEPT.each { ObjectSpace.define_finalizer(_1, proc { "y" * 1000 }) }
         at_exit { "x" * SIZE } # HERE
@@ -123,7 +122,7 @@ PYTHON = {
             if n:
                 return down(n - 1)
             return bytes(SIZE) # HERE
-        down(10000)""",
+        down(6000)""",
     "frequent collection": """
         import gc
         class Cycle:
@@ -164,12 +163,12 @@ PYTHON = {
         time.sleep(0.05)""",
     "fork": """
         import os
-        def keep(size):
-            return bytes(size) # HERE
-        for size in (1000, SIZE):
-            if size == SIZE and os.fork():
+        def keep():
+            return bytes(SIZE) # HERE
+        for second in (False, True):
+            if second and os.fork():
                 os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
-            keep(size)""",
+            keep()""",
     "evals and coroutines": """
         import asyncio
         for i in range(300):

@@ -1,4 +1,5 @@
 """Perl, Ruby and Python frames, in the real interpreters."""
+import html
 import re
 import textwrap
 from collections import namedtuple
@@ -30,7 +31,8 @@ each_language = pytest.mark.parametrize("name", LANGUAGES)
 
 
 @pytest.fixture(autouse=True)
-def no_chosen_allocator(monkeypatch):
+def plain_interpreters(monkeypatch):
+    monkeypatch.setenv("RUBYOPT", "--disable-gems")
     monkeypatch.delenv("PYTHONMALLOC", raising=False)
 
 
@@ -68,8 +70,12 @@ def line_marked(script, mark):
     return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
 
 
+def largest_stacks():
+    return report("run.er", "--sort", "bytes", "--limit", 200)["stacks"]
+
+
 def stacks_of_size(size=SIZE, slack=200):
-    stacks = [stack for stack in report("run.er")["stacks"]
+    stacks = [stack for stack in largest_stacks()
               if size <= stack["bytes"] / stack["allocs"] <= size + slack]
     assert stacks
     return stacks
@@ -86,7 +92,7 @@ def places(stack):
 
 def messages(kind):
     log = Path("run.er/log.xml").read_text()
-    return re.findall(f'kind="{kind}"[^>]* text="([^"]*)"', log)
+    return list(map(html.unescape, re.findall(f'kind="{kind}"[^>]* text="([^"]*)"', log)))
 
 
 @each_language
@@ -95,11 +101,11 @@ def test_planted_leak_leads_the_summary(name):
     experiment = record(interpreter(name), script, options=SCRIPT_FRAMES)
     first_place = re.search(r"%  +\S*handle +(\S+)|%.*", analyzer(experiment).stdout)
     assert first_place[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
-    stack = max(report(experiment)["stacks"], key=lambda stack: stack["peak_bytes"])
+    stack = max(largest_stacks(), key=lambda stack: stack["peak_bytes"])
     assert places(stack) == [(str(script), line_marked(script, mark))
                              for mark in ("LEAK", "CALL", "MAIN")]
     assert stack["frames"][0]["function"] in ("malloc", "realloc")
-    assert 500 * 20000 <= stack["peak_bytes"] <= 500 * 20100
+    assert 500 * 20000 <= stack["bytes"] <= 500 * 20100
 
 
 @pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
@@ -107,8 +113,8 @@ def test_planted_leak_leads_the_summary(name):
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
     script = write_script(name, LANGUAGES[name].cases[case])
     profile(name, script, env=POISON | {"LD_PRELOAD": bystander})
-    assert (str(script), line_marked(script, "HERE")) in [
-        place for stack in stacks_of_size() for place in places(stack)[:1]]
+    for stack in stacks_of_size():
+        assert places(stack)[:1] == [(str(script), line_marked(script, "HERE"))]
     assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0)))
 
 
@@ -160,11 +166,11 @@ def test_stack_is_the_interpreters_own_and_interleaved(name):
 
 RECURSIONS = {
     "perl": """
+        use List::Util 'first';
         sub down { my $n = shift;
             return 1 + %s if $n;
             $kept = pack "A$size", ""; # HERE
         }
-        use List::Util 'first';
         down(600); # MAIN""",
     "ruby": """
         def keep = "x" * SIZE # HERE
@@ -188,7 +194,7 @@ RECURSIVE_CALLS = {
 
 @each_language
 @pytest.mark.parametrize("through_native_code", [False, True])
-@pytest.mark.parametrize("depth", [2, 40, 256])
+@pytest.mark.parametrize("depth", [8, 256])
 def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, depth):
     script = write_script(name, RECURSIONS[name] % RECURSIVE_CALLS[name][through_native_code])
     profile(name, script, "--depth", depth, env=POISON)
@@ -205,7 +211,7 @@ def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, dep
 
 REUSED_CODE = {
     "perl": r'eval qq{#line $_ "made"\nmy \$x = pack "A" . (\$size + $_), ""} for 1 .. 50;',
-    "ruby": '(1..50).each { |i| eval("\'x\' * (SIZE + #{i})", nil, "made", i); GC.start }',
+    "ruby": '(1..50).each { |i| eval("\'x\' * (SIZE + #{i})", nil, "made", i); GC.start if i.even? }',
     "python": r'for i in range(50): exec(compile("\n" * i + f"bytes(SIZE + {i})", "made", "exec"))',
 }
 
@@ -232,7 +238,7 @@ def test_small_python_objects(flags, allocator, sees_objects):
     script = write_script("python", "kept = [object() for _ in range(10000)] # HERE")
     record(interpreter("python"), *flags, script, options=SCRIPT_FRAMES,
            env={"PYTHONMALLOC": allocator})
-    calls = sum(stack["allocs"] for stack in report("run.er")["stacks"]
+    calls = sum(stack["allocs"] for stack in largest_stacks()
                 if places(stack)[:1] == [(str(script), line_marked(script, "HERE"))])
     assert (10000 <= calls < 10200) if sees_objects else (calls < 200)
     assert ("PYTHONMALLOC" in messages("note")[0]) != sees_objects

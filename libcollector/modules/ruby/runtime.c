@@ -72,8 +72,8 @@ static struct bytes bytes_of(VALUE string)
 static uint32_t line_of(const struct script_frame *frame)
 {
     const struct vm_code *code = frame->function;
-    return rb_iseq_line_no(code,
-                           (size_t)((const VALUE *)frame->position - code->body->instructions));
+    size_t next = (size_t)((const VALUE *)frame->position - code->body->instructions);
+    return rb_iseq_line_no(code, next ? next - 1 : 0);
 }
 
 /* A core method that happens to be written in Ruby is no place for an allocation. */
