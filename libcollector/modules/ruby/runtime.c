@@ -1,17 +1,24 @@
 /* Ruby's frames, read from the current fiber's control frames, and its count of collections. */
 #include "libcollector/modules/script/runtime.h"
 
+#include "libcollector/include/heap_observer.h"
 #include "libcollector/modules/ruby/vm.h"
 #include "libcollector/modules/script/hash.h"
-
-#include <heapledger/heapledger.h>
 
 #pragma weak ruby_api_version
 #pragma weak rb_during_gc
 #pragma weak rb_gc_count
-#pragma weak __collector_heap_record
+#pragma weak __heapledger_count_generations
 
-static size_t reported_generation;
+/* Until script code has run, the virtual machine may be without its collector. */
+static _Atomic bool has_started;
+
+static size_t count_generations(void)
+{
+    size_t count = has_started && ruby_current_vm_ptr && ruby_current_ec ? rb_gc_count() : 0;
+    /* The very last free of the virtual machine comes after that of its collector. */
+    return count <= UINT32_MAX ? count : 0;
+}
 
 static enum script_presence attach(void)
 {
@@ -21,19 +28,12 @@ static enum script_presence attach(void)
                    ruby_api_version[0] == RUBY_API_VERSION_MAJOR &&
                    ruby_api_version[1] == RUBY_API_VERSION_MINOR;
     /* A Ruby that is linked statically exports less. */
-    return is_ours && &ruby_current_vm_ptr && ruby_thread_has_gvl_p && rb_iseq_line_no &&
-                   rb_iseq_label && rb_iseq_path && rb_vm_exec
-               ? SCRIPT_PRESENT
-               : SCRIPT_OTHER_BUILD;
-}
-
-static void report_generation(void)
-{
-    size_t generation = rb_gc_count();
-    if (generation != reported_generation) {
-        reported_generation = generation;
-        __collector_heap_record(HEAPLEDGER_RECORD_GENERATION, generation, NULL);
-    }
+    if (!is_ours || !&ruby_current_vm_ptr || !ruby_thread_has_gvl_p || !rb_iseq_line_no ||
+        !rb_iseq_label || !rb_iseq_path || !rb_vm_exec)
+        return SCRIPT_OTHER_BUILD;
+    if (__heapledger_count_generations)
+        __heapledger_count_generations(count_generations);
+    return SCRIPT_PRESENT;
 }
 
 static void walk(struct script_walk *found)
@@ -42,7 +42,8 @@ static void walk(struct script_walk *found)
     const struct vm_context *context = ruby_current_vm_ptr ? ruby_current_ec : NULL;
     if (!context || !context->frame || !ruby_thread_has_gvl_p() || rb_during_gc())
         return;
-    report_generation();
+    if (!has_started)
+        has_started = true;
     /* The outermost frame is a dummy. */
     const struct vm_frame *end =
         (const struct vm_frame *)(context->stack + context->stack_size) - 1;
@@ -110,11 +111,6 @@ static const char *pools(void)
            "--kind mmap; malloc sees only what does not fit there";
 }
 
-static void detach(void)
-{
-    reported_generation = 0;
-}
-
 const struct script_runtime script_runtime = {
     .name = "ruby",
     .built_for = "Ruby " SCRIPT_VERSION(RUBY_API_VERSION_MAJOR, RUBY_API_VERSION_MINOR),
@@ -126,5 +122,4 @@ const struct script_runtime script_runtime = {
     .key = key,
     .describe = describe,
     .pools = pools,
-    .detach = detach,
 };

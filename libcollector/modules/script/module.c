@@ -32,8 +32,6 @@ static int open_experiment(const char *directory)
 static int detach(void)
 {
     script_stacks_detach();
-    if (script_runtime.detach)
-        script_runtime.detach();
     return COL_ERROR_NONE;
 }
 

@@ -30,8 +30,6 @@ struct script_runtime {
                          struct exp_text *file);
     /* What the report should say of the memory that malloc does not see. */
     const char *(*pools)(void);
-    /* In a forked child; may be NULL. */
-    void (*detach)(void);
 };
 
 /* Each module defines this. */
