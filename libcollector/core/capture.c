@@ -92,7 +92,8 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
 static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first,
                                                     uint64_t id)
 {
-    for (size_t i = 0; i < hook_count; i++)
+    /* A further lane means that this thread may be in the middle of one of them. */
+    for (size_t i = 0; i < hook_count && lane == lane->home; i++)
         id = hooks[i](lane, first, id);
     return id;
 }

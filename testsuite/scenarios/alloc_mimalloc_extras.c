@@ -6,6 +6,7 @@
 // expect: mark_mi allocs=1000 bytes=64000 leaked_blocks=10 leaked_bytes=640
 // expect: mark_mi_realloc allocs=100 bytes=500000 leaked_blocks=0 leaked_bytes=0
 // expect: mark_malloc allocs=200 bytes=12000 leaked_blocks=0 leaked_bytes=0
+// expect: mark_own_heap allocs=51 bytes=2500 leaked_blocks=0 leaked_bytes=0
 // stack: mark_mi main
 
 #include <mimalloc.h>
@@ -23,6 +24,9 @@
 #pragma weak mi_new
 #pragma weak mi_heap_malloc
 #pragma weak mi_heap_get_default
+#pragma weak mi_heap_new
+#pragma weak mi_heap_realloc
+#pragma weak mi_heap_destroy
 #pragma weak mi_realloc
 #pragma weak mi_free
 #pragma weak mi_free_size
@@ -60,8 +64,19 @@ NOINLINE void *mark_malloc(void)
     return block;
 }
 
+NOINLINE void mark_own_heap(mi_heap_t *heap)
+{
+    void *last = NULL;
+    for (int i = 0; i < 50; i++)
+        last = mi_heap_malloc(heap, 40);
+    CHECK(mi_heap_realloc(heap, last, 500));
+}
+
 int main(void)
 {
+    mi_heap_t *heap = mi_heap_new();
+    mark_own_heap(heap);
+    mi_heap_destroy(heap);
     for (int i = 0; i < 100; i++) {
         mark_mi(i == 0);
         mi_free(mark_mi_realloc(mark_malloc()));

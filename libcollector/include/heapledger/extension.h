@@ -40,7 +40,7 @@ enum heapledger_nesting {
 };
 
 /* Gives the stack to record in place of `stack`, whose first frame is `first`. It runs before
- * the real call, and must preserve errno. */
+ * the real call, and must preserve errno. It is not run for a call made during another hook. */
 typedef uint64_t heapledger_stack_hook(struct heapledger_lane *lane, uint64_t first,
                                        uint64_t stack);
 
