@@ -118,7 +118,15 @@ def test_survives_with_freed_memory_poisoned(name, case, bystander):
     assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0)))
 
 
-# Each calls `inner` through native code, and prints the interpreter's own idea of the stack.
+@each_language
+def test_survives_threads_and_shutdown_when_native_stacks_are_cut(name, bystander):
+    """A cut stack does not show whether the interpreter is running."""
+    case = next(text for title, text in LANGUAGES[name].cases.items() if "threads" in title)
+    profile(name, write_script(name, case), "--depth", 1, env=POISON | {"LD_PRELOAD": bystander})
+    assert all(map(places, stacks_of_size()))
+
+
+# Each calls back through native code, and prints the interpreter's own idea of the stack.
 CALLBACKS = {
     "perl": """
         use utf8; use List::Util 'first';
@@ -206,7 +214,7 @@ def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, dep
     assert len(kept) == depth
     if depth == 256:
         assert places(stack)[-1] == (str(script), line_marked(script, "MAIN"))
-        assert stack["frames"][-1]["function"] == "_start"
+        assert "__libc_start_main" in harness.function_names(stack)
 
 
 REUSED_CODE = {

@@ -6,6 +6,7 @@
 #include "libcollector/modules/script/hash.h"
 
 #pragma weak ruby_api_version
+#pragma weak rb_debug_rstring_null_ptr
 #pragma weak rb_during_gc
 #pragma weak rb_gc_count
 #pragma weak __heapledger_count_generations
@@ -36,19 +37,28 @@ static enum script_presence attach(void)
     return SCRIPT_PRESENT;
 }
 
+/* 0 for a context that has ended. */
+static size_t count_frames(const struct vm_context *context)
+{
+    size_t size = context->stack_size * sizeof(VALUE);
+    size_t used = (uintptr_t)context->stack + size - (uintptr_t)context->frame;
+    return context->frame && used <= size && used % sizeof(struct vm_frame) == 0
+               ? used / sizeof(struct vm_frame)
+               : 0;
+}
+
 static void walk(struct script_walk *found)
 {
-    /* Without the lock, or during a collection, objects may be on the move. */
     const struct vm_context *context = ruby_current_vm_ptr ? ruby_current_ec : NULL;
-    if (!context || !context->frame || !ruby_thread_has_gvl_p() || rb_during_gc())
+    size_t count = context ? count_frames(context) : 0;
+    /* Without the lock, or during a collection, objects may be on the move. */
+    if (count < 2 || !ruby_thread_has_gvl_p() || rb_during_gc())
         return;
     if (!has_started)
         has_started = true;
     /* The outermost frame is a dummy. */
-    const struct vm_frame *end =
-        (const struct vm_frame *)(context->stack + context->stack_size) - 1;
-    for (size_t left = (size_t)(end - context->frame); left > 0;
-         left = script_walk_shorten(found, left - 1)) {
+    const struct vm_frame *end = context->frame + count - 1;
+    for (size_t left = count - 1; left > 0; left = script_walk_shorten(found, left - 1)) {
         const struct vm_frame *frame = end - left;
         VALUE flags = *frame->environment;
         if (frame->code && frame->pc && !(flags & VM_FRAME_IS_NATIVE))
@@ -61,13 +71,11 @@ struct bytes {
     size_t length;
 };
 
-/* RSTRING_PTR would link a function of libruby's. */
 static struct bytes bytes_of(VALUE string)
 {
     if (!RB_TYPE_P(string, RUBY_T_STRING))
         return (struct bytes){"", 0};
-    struct RString flat = rbimpl_rstring_getmem(string);
-    return (struct bytes){flat.as.heap.ptr, (size_t)flat.as.heap.len};
+    return (struct bytes){RSTRING_PTR(string), (size_t)RSTRING_LEN(string)};
 }
 
 static uint32_t line_of(const struct script_frame *frame)

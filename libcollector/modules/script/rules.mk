@@ -9,3 +9,5 @@ endef
 $(eval $(call script_module,perl,PERL))
 $(eval $(call script_module,ruby,RUBY))
 $(eval $(call script_module,python,PYTHON))
+
+$(UNIT)/script_merge: $(patsubst %,$(OBJ)/host/libcollector/modules/script/%.o,merge walk)
