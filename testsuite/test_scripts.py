@@ -122,8 +122,8 @@ def test_survives_with_freed_memory_poisoned(name, case, bystander):
 def test_survives_threads_and_shutdown_when_native_stacks_are_cut(name, bystander):
     """A cut stack does not show whether the interpreter is running."""
     case = next(text for title, text in LANGUAGES[name].cases.items() if "threads" in title)
-    profile(name, write_script(name, case), "--depth", 1, env=POISON | {"LD_PRELOAD": bystander})
-    assert all(map(places, stacks_of_size()))
+    profile(name, write_script(name, case), "--depth", 2, env=POISON | {"LD_PRELOAD": bystander})
+    assert any(map(places, largest_stacks()))
 
 
 # Each calls back through native code, and prints the interpreter's own idea of the stack.

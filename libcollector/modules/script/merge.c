@@ -62,16 +62,20 @@ static size_t place_inward(const struct native_frames *native, size_t first,
 }
 
 /* Starting from the outside keeps the root of the call tree in one piece when a loop is not
- * recognized, as in a part of it that the compiler has moved out of line. */
+ * recognized, as in a part of it that the compiler has moved out of line. Only what lies inside of
+ * left-out frames has to be counted from the inside. */
 static void place(const struct native_frames *native, struct named_frame *script, size_t count)
 {
-    size_t cut = find_cut(native);
-    bool is_whole = cut == native->count;
-    size_t inner = is_whole ? 0 : place_outward(native, cut, script, count);
-    size_t left = place_inward(native, is_whole ? 0 : cut, script + inner, count - inner);
-    uint32_t caller = is_whole && left < count ? script[left].caller : (uint32_t)cut;
-    for (size_t i = 0; i < left; i++)
-        script[inner + i].caller = caller;
+    size_t cut = find_cut(native), gap = 0;
+    while (gap < count && script[gap].frame != EXP_FRAME_TRUNCATED)
+        gap++;
+    bool is_cut = cut < native->count;
+    size_t inner = is_cut || gap < count ? place_outward(native, cut, script, gap) : 0;
+    size_t first = is_cut ? cut : inner ? script[inner - 1].caller : 0;
+    size_t outer = inner + place_inward(native, first, script + inner, count - inner);
+    uint32_t caller = !is_cut && outer < count ? script[outer].caller : (uint32_t)cut;
+    for (size_t i = inner; i < outer; i++)
+        script[i].caller = caller;
 }
 
 static size_t interleave(const struct native_frames *native, const struct named_frame *script,
