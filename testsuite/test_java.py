@@ -160,6 +160,8 @@ def test_sampling_estimates():
     allocated, leaked = item_counts(experiment)
     assert allocated == pytest.approx(THREADS * 400_000, rel=0.1)
     assert leaked == pytest.approx(THREADS * 40_000, rel=0.3)
+    version = int(re.search(r'JAVA_VERSION="(\d+)', (JAVA_HOME / "release").read_text())[1])
+    assert ("java_sampling" in warning_codes(experiment)) == (version < 25)
 
 
 def test_planted_leak_heads_the_summary():
@@ -178,13 +180,17 @@ def test_javac():
 
 
 @pytest.fixture(scope="module")
-def natives(classes, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("natives")
-    library = compile_program("java/natives.c", "-shared", "-fPIC", *JNI_FLAGS,
-                              output=folder / "natives.so")
-    experiment = folder / "run.er"
+def library(tmp_path_factory):
+    return compile_program("java/natives.c", "-shared", "-fPIC", *JNI_FLAGS,
+                           output=tmp_path_factory.mktemp("natives") / "natives.so")
+
+
+@pytest.fixture(scope="module")
+def natives(classes, library):
+    """A JVM that was asked for its stack inside each of these mallocs would crash or hang."""
+    experiment = library.with_name("run.er")
     result = collect("-j", "on", "-O", experiment, JAVA, "-cp", classes, "Natives", library,
-                     env={"MALLOC_PERTURB_": 165})
+                     "fork", env={"MALLOC_PERTURB_": 165})
     assert result.stdout == "done\n"
     return report(experiment)
 
@@ -220,6 +226,22 @@ def test_no_java_callers_where_the_jvm_cannot_be_asked(natives):
            if any(name.startswith("InterpreterRuntime::") for name in function_names(stack))]
     assert {function_names(stack)[-1] for stack in own} == {"<JVM generated code>"}
     assert "failed_stacks" not in natives["warning_codes"]
+
+
+@pytest.mark.parametrize("collector", ["Serial", "G1"])
+def test_daemon_in_a_critical_region_does_not_hang_the_exit(library, collector):
+    experiment = record_java(JAVA, f"-XX:+Use{collector}GC", "Natives", library, "stay", timeout=60)
+    assert "java_uncollected" in warning_codes(experiment)
+
+
+def test_jni_checks_find_no_fault(library):
+    result = collect("-q", "-j", "on", JAVA, "-Xcheck:jni", "Natives", library, "look up")
+    assert (result.stdout, result.stderr) == ("", "")
+
+
+def test_malloc_looked_up_in_libc_is_warned_of(natives, library):
+    assert "bypassed" in warning_codes(record_java(JAVA, "Natives", library, "look up"))
+    assert "bypassed" not in natives["warning_codes"]
 
 
 def test_program_sees_no_difference():

@@ -1,15 +1,41 @@
 /* The JVMTI agent's life: load, start and death of the JVM. */
+#include "libcollector/modules/java/critical.h"
 #include "libcollector/modules/java/frames.h"
 #include "libcollector/modules/java/hotspot.h"
 #include "libcollector/modules/java/native_calls.h"
 #include "libcollector/modules/java/objects.h"
+
+static void wrap_jni_functions(jvmtiEnv *jvmti)
+{
+    jniNativeInterface *table;
+    if ((*jvmti)->GetJNIFunctionTable(jvmti, &table) != JVMTI_ERROR_NONE)
+        return;
+    critical_wrap(table);
+    native_calls_wrap(table);
+    (*jvmti)->SetJNIFunctionTable(jvmti, table);
+    java_deallocate(table);
+}
+
+/* Java 17 has this bias, and Java 25 does not. */
+static void note_biased_sampler(jvmtiEnv *jvmti)
+{
+    enum { FIRST_UNBIASED = 25 };
+    jint version = 0;
+    (*jvmti)->GetVersionNumber(jvmti, &version);
+    if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR < FIRST_UNBIASED)
+        java.host->note("java_sampling",
+                        "a JVM before Java 25 drew the samples: where large and small objects "
+                        "alternate, it takes too few of the large and too many of the small");
+}
 
 static void start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     java.host->suspend_thread();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
     hotspot_init(jni, thread);
-    native_calls_start();
+    wrap_jni_functions(jvmti);
+    if (java.sample_bytes)
+        note_biased_sampler(jvmti);
     objects_start(jni);
     java.collector->writeLog("<event kind=\"jvm_start\"/>\n");
     java_set_running(true);
@@ -58,21 +84,20 @@ static const char *attach(JavaVM *vm)
         /* Unsafe's methods are bound before they could be named otherwise. */
         .can_generate_early_vmstart = 1,
     };
-#define NOT_RECORDED "the objects of a JVM were not recorded: "
     jvmtiEnv *jvmti;
     java.vm = vm;
     if (java.sample_bytes > INT32_MAX)
-        return NOT_RECORDED "it cannot sample at a mean of 2 GiB or more";
+        return JAVA_NOT_RECORDED "it cannot sample at a mean of 2 GiB or more";
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_11) != JNI_OK)
-        return NOT_RECORDED "that takes Java 11 or later";
+        return JAVA_NOT_RECORDED "that takes Java 11 or later";
     if ((*jvmti)->AddCapabilities(jvmti, &wanted) != JVMTI_ERROR_NONE)
-        return NOT_RECORDED "it does not report them, or reports them to another agent";
+        return JAVA_NOT_RECORDED "it does not report them, or reports them to another agent";
     if (!frames_init() ||
         (*jvmti)->SetHeapSamplingInterval(jvmti, (jint)java.sample_bytes) != JVMTI_ERROR_NONE)
-        return NOT_RECORDED "the agent could not be set up";
+        return JAVA_NOT_RECORDED "the agent could not be set up";
     native_calls_init();
     __atomic_store_n(&java.jvmti, jvmti, __ATOMIC_RELEASE);
-    return subscribe(jvmti) ? NULL : NOT_RECORDED "it refused the agent's events";
+    return subscribe(jvmti) ? NULL : JAVA_NOT_RECORDED "it refused the agent's events";
 }
 
 JNIEXPORT jint Agent_OnLoad_heapledger(JavaVM *vm, char *options, void *reserved);

@@ -2,6 +2,7 @@
 
 #include "experiments/packet.h"
 #include "experiments/write/xml.h"
+#include "libcollector/modules/java/critical.h"
 
 #include <string.h>
 
@@ -116,7 +117,9 @@ static __attribute__((noinline)) uint64_t name_location(JNIEnv *jni, jvmtiFrameI
     }
     java_deallocate(method);
     java_deallocate(signature);
-    (*jni)->DeleteLocalRef(jni, type);
+    /* Otherwise it goes when the native method returns. */
+    if (!critical_holds_this_thread())
+        (*jni)->DeleteLocalRef(jni, type);
     return frame;
 }
 

@@ -33,8 +33,7 @@ static bool mentions_archiving(const char *options)
 {
     static const char *const signs[] = {"-Xshare:dump",           "-XX:ArchiveClassesAtExit",
                                         "+RecordDynamicDumpInfo", "+AutoCreateSharedArchive",
-                                        "-XX:AOTMode=create",     "-XX:AOTMode=record",
-                                        "-XX:AOTCacheOutput"};
+                                        "-XX:AOTMode=create",     "-XX:AOTCacheOutput"};
     for (size_t i = 0; options && i < sizeof signs / sizeof *signs; i++)
         if (strstr(options, signs[i]))
             return true;
@@ -58,31 +57,35 @@ static bool wants_agent(const JavaVMInitArgs *arguments)
         return false;
     if (!writes_class_archive(arguments))
         return true;
-    java.host->warn("java_agent", "the objects of a JVM were not recorded: it writes a class "
-                                  "archive, which it cannot do with an agent");
+    java.host->warn("java_agent", JAVA_NOT_RECORDED
+                    "it writes a class archive, which it cannot do with an agent");
     return false;
 }
 
-static jint create_with_agent(creator *create, JavaVM **vm, void **env, JavaVMInitArgs *given)
+/* The copy is never freed, so that its callers can end in a jump and stay out of the stacks. */
+static JavaVMInitArgs *with_agent(JavaVMInitArgs *given)
 {
     if (!wants_agent(given))
-        return create(vm, env, given);
-    JavaVMInitArgs arguments = *given;
-    size_t size = (size_t)++arguments.nOptions * sizeof(JavaVMOption);
-    if (!(arguments.options = java.host->map_memory(size)))
-        return JNI_ENOMEM;
+        return given;
+    size_t count = (size_t)given->nOptions + 1;
+    JavaVMInitArgs *copy = java.host->map_memory(sizeof *copy + count * sizeof(JavaVMOption));
+    if (!copy) {
+        java.host->warn("java_agent", JAVA_NOT_RECORDED "memory ran out");
+        return given;
+    }
+    *copy = *given;
+    copy->nOptions++;
+    copy->options = (JavaVMOption *)(copy + 1);
     /* First, so that we see what other agents allocate as they start. */
-    arguments.options[0].optionString = AGENT_OPTION;
+    copy->options[0].optionString = AGENT_OPTION;
     for (jint i = 0; i < given->nOptions; i++)
-        arguments.options[i + 1] = given->options[i];
-    jint result = create(vm, env, &arguments);
-    java.host->unmap_memory(arguments.options, size);
-    return result;
+        copy->options[i + 1] = given->options[i];
+    return copy;
 }
 
 static jint create_for_launcher(JavaVM **vm, void **env, void *arguments)
 {
-    return create_with_agent(launchers_creator, vm, env, arguments);
+    return launchers_creator(vm, env, with_agent(arguments));
 }
 
 /* Native images export the same function, and the minimal VM has no JVMTI: both reject agents. */
@@ -109,8 +112,7 @@ JNIEXPORT jint JNI_CreateJavaVM(JavaVM **vm, void **env, void *arguments)
     creator *create = hidden_creator();
     if (!create)
         return JNI_ERR;
-    return takes_agents(create) ? create_with_agent(create, vm, env, arguments)
-                                : create(vm, env, arguments);
+    return create(vm, env, takes_agents(create) ? with_agent(arguments) : arguments);
 }
 
 /* For the `java` launcher and others that open libjvm.so themselves. */
@@ -125,8 +127,18 @@ static void *find_creator(void *handle, const char *name)
     return (void *)create_for_launcher;
 }
 
+/* As Java's foreign function API does: a library's own scope does not hold the preloaded malloc. */
+static void warn_of_bypass(const void *handle, const char *name)
+{
+    if (java_is_running() && handle != RTLD_DEFAULT && handle != RTLD_NEXT &&
+        (strcmp(name, "malloc") == 0 || strcmp(name, "calloc") == 0))
+        java.host->warn("bypassed", "a JVM looked up a library's own malloc or calloc: calls "
+                                    "through that address may bypass the profiler");
+}
+
 __attribute__((used)) static symbol_finder *before_dlsym(const void *handle, const char *name)
 {
+    warn_of_bypass(handle, name);
     return handle != RTLD_NEXT && strcmp(name, CREATOR_NAME) == 0 ? find_creator : next_dlsym();
 }
 

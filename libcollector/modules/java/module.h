@@ -5,6 +5,8 @@
 #include <jvmti.h>
 #include <stdbool.h>
 
+#define JAVA_NOT_RECORDED "the objects of a JVM were not recorded: "
+
 struct java {
     const struct heapledger_extension *host;
     const CollectorInterface *collector;

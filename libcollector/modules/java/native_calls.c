@@ -71,18 +71,14 @@ static jlong reallocate_memory(JNIEnv *jni, jobject unsafe, jlong address, jlong
 COPYING_FUNCTIONS(DEFINE_WRAPPER)
 
 /* These are called too often for a sampled run to read a stack each time. */
-void native_calls_start(void)
+void native_calls_wrap(jniNativeInterface *table)
 {
-    jniNativeInterface *table;
-    if (java.sample_bytes ||
-        (*java.jvmti)->GetJNIFunctionTable(java.jvmti, &table) != JVMTI_ERROR_NONE)
+    if (java.sample_bytes)
         return;
 #define WRAP(name, element)      \
     real_jni.name = table->name; \
     table->name = wrapped_##name;
     COPYING_FUNCTIONS(WRAP)
-    (*java.jvmti)->SetJNIFunctionTable(java.jvmti, table);
-    java_deallocate(table);
 }
 
 static bool lies_in(const struct dl_find_object *object, uint64_t address)

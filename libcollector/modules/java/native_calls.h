@@ -7,7 +7,7 @@
 
 /* At Agent_OnLoad and at VMInit. */
 void native_calls_init(void);
-void native_calls_start(void);
+void native_calls_wrap(jniNativeInterface *table);
 
 /* The JVMTI event NativeMethodBind. */
 void native_calls_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method,

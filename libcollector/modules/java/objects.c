@@ -1,6 +1,7 @@
 #include "libcollector/modules/java/objects.h"
 
 #include "libcollector/modules/java/bookkeeping.h"
+#include "libcollector/modules/java/critical.h"
 #include "libcollector/modules/java/frames.h"
 #include "libcollector/modules/java/hotspot.h"
 
@@ -151,13 +152,15 @@ static bool can_collect_at_exit(void)
            hotspot_flag_is_set("UseParallelGC");
 }
 
-/* The JVM silently skips a collection while a thread is in a JNI critical region. */
+/* While a thread is in a critical region, the JVM either skips a collection without saying so or
+ * waits, and a daemon thread may never leave. */
 static bool collect(JNIEnv *jni)
 {
     jweak weak = (*jni)->NewWeakGlobalRef(jni, witness);
     (*jni)->DeleteGlobalRef(jni, witness);
     for (int i = 0; weak && i < COLLECTION_ATTEMPTS; i++) {
-        (*java.jvmti)->ForceGarbageCollection(java.jvmti);
+        if (!critical_holds_any_thread())
+            (*java.jvmti)->ForceGarbageCollection(java.jvmti);
         if ((*jni)->IsSameObject(jni, weak, NULL))
             return true;
         nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_ATTEMPTS}, NULL);

@@ -2,7 +2,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Native memory: from a JNI library (natives.c) and for direct buffers. The argument: the library. */
+/** Mallocs from JNI (natives.c) and for direct buffers. The arguments: the library, how to end. */
 public final class Natives {
     static final List<ByteBuffer> BUFFERS = new ArrayList<>();
     static volatile boolean collecting = true;
@@ -12,6 +12,12 @@ public final class Natives {
     static native void copyString(String text);
 
     static native void mallocInCriticalRegion(byte[] array);
+
+    static native void stayInCriticalRegion(byte[] array);
+
+    static native boolean isStaying();
+
+    static native void lookUpMalloc();
 
     static native void mallocOnOwnThread();
 
@@ -43,12 +49,25 @@ public final class Natives {
         System.out.println(passed ? "done" : "a child failed");
     }
 
+    static void leaveDaemonInCriticalRegion() throws InterruptedException {
+        Thread daemon = new Thread(() -> stayInCriticalRegion(new byte[8]));
+        daemon.setDaemon(true);
+        daemon.start();
+        while (!isStaying()) {
+            Thread.sleep(1);
+        }
+    }
+
     public static void main(String[] arguments) throws InterruptedException {
         System.load(arguments[0]);
         callLibrary();
         for (int i = 0; i < 10; i++) {
             BUFFERS.add(ByteBuffer.allocateDirect(1_000_000)); // buffer
         }
-        forkDuringCollections();
+        switch (arguments[1]) {
+            case "fork" -> forkDuringCollections();
+            case "stay" -> leaveDaemonInCriticalRegion();
+            default -> lookUpMalloc();
+        }
     }
 }

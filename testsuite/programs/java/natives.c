@@ -1,6 +1,8 @@
 /* The native methods of Natives.java. Each size is unlike any of the JVM's own. */
+#include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
                              __attribute__((unused)) jclass owner, ##__VA_ARGS__)
 
 static const void *volatile kept;
+static _Atomic bool is_staying;
 
 NATIVE(void, leak, jint size)
 {
@@ -27,6 +30,24 @@ NATIVE(void, mallocInCriticalRegion, jbyteArray array)
     void *elements = (*jni)->GetPrimitiveArrayCritical(jni, array, NULL);
     kept = malloc(7001);
     (*jni)->ReleasePrimitiveArrayCritical(jni, array, elements, 0);
+}
+
+NATIVE(void, stayInCriticalRegion, jbyteArray array)
+{
+    kept = (*jni)->GetPrimitiveArrayCritical(jni, array, NULL);
+    is_staying = true;
+    for (;;)
+        pause();
+}
+
+NATIVE(jboolean, isStaying)
+{
+    return is_staying;
+}
+
+NATIVE(void, lookUpMalloc)
+{
+    kept = dlsym(dlopen("libc.so.6", RTLD_LAZY), "malloc");
 }
 
 static void *unattached_thread(void *unused)
