@@ -46,7 +46,7 @@ PERL = {
     "code that vanishes while it runs": """
         sub target { [ (1) x 100 ] }
         for (1 .. 100) {
-            eval 'package Gone; sub f { my $o = bless []; delete $::{"Gone::"}; [ (1) x 100 ] } f()';
+            eval 'package Gone; sub f { my $o = bless []; delete $::{"Gone::"}; [1 .. 99] } f()';
             eval 'sub jump { delete $::{jump}; my @a = (1) x 100; goto &target } jump()';
             my $self; $self = eval 'sub { undef $self; [ (1) x 100 ] }'; $self->();
         }
@@ -82,12 +82,13 @@ RUBY = {
         require "zlib"
         def keep = "x" * SIZE # HERE
         3.times do
-          Array.new(4) { Thread.new { Zlib.inflate(Zlib.deflate("y" * 300_000)); keep } }.each(&:join)
+          Array.new(4) { Thread.new { Zlib.inflate(Zlib.deflate("y" * 300_000)); keep } }
+               .each(&:join)
           GC.start
         end
         Thread.new { loop { Zlib.deflate("y" * 100_000) } }""",
     "fibers": """
-        Array.new(50) { Fiber.new { loop { Fiber.yield "y" * 1000 } } }.each(&:resume).each(&:resume)
+        Array.new(50) { Fiber.new { loop { Fiber.yield "y" * 1000 } } }.cycle(2, &:resume)
         Enumerator.new { |out|
           out << "x" * SIZE # HERE
         }.next""",

@@ -219,7 +219,7 @@ def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, dep
 
 REUSED_CODE = {
     "perl": r'eval qq{#line $_ "made"\nmy \$x = pack "A" . (\$size + $_), ""} for 1 .. 50;',
-    "ruby": '(1..50).each { |i| eval("\'x\' * (SIZE + #{i})", nil, "made", i); GC.start if i.even? }',
+    "ruby": '(1..50).each { |i| eval("?x * (SIZE + #{i})", nil, "made", i); GC.start }',
     "python": r'for i in range(50): exec(compile("\n" * i + f"bytes(SIZE + {i})", "made", "exec"))',
 }
 
@@ -309,4 +309,5 @@ def test_collect_mentions_the_option(first_line, language):
     said = collect("-O", "run.er", *command, status=None).stderr
     assert re.findall(r"(\w+) functions.*--script-frames on", said) == [language] * bool(language)
     for option in (SCRIPT_FRAMES, ["-q"]):
-        assert "--script-frames" not in collect("-O", "run.er", *option, *command, status=None).stderr
+        said = collect("-O", "run.er", *option, *command, status=None).stderr
+        assert "--script-frames" not in said

@@ -76,7 +76,7 @@ static const COP *caller_of(pTHX_ const PERL_CONTEXT *context)
 static const COP *walk_contexts(pTHX_ struct script_walk *found, const PERL_SI *stack,
                                 const COP *statement)
 {
-    for (size_t left = (size_t)(stack->si_cxix + 1); left > 0;) {
+    for (size_t left = (size_t)((ptrdiff_t)stack->si_cxix + 1); left > 0;) {
         const PERL_CONTEXT *context = &stack->si_cxstack[--left];
         const void *function;
         if (!find_function(context, &function))
