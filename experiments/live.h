@@ -71,8 +71,9 @@ struct exp_live_tally {
     double life_sum; /* nanoseconds, which would overflow an integer */
     uint64_t longest_life;
     uint64_t earlier_blocks, earlier_bytes; /* live at the last reset, modulo 2^64 */
+    uint64_t time; /* of one of its allocations, which tells what code its addresses meant */
 };
-_Static_assert(sizeof(struct exp_live_tally) == 72, "on-disk size");
+_Static_assert(sizeof(struct exp_live_tally) == 80, "on-disk size");
 
 struct exp_live_tally_table {
     uint64_t capacity;
@@ -182,6 +183,7 @@ static inline struct exp_live_tally exp_live_tally_after(struct exp_live_tally t
     return (struct exp_live_tally){
         .stack = tally.stack,
         .resets = resets,
+        .time = tally.time,
         .earlier_blocks = tally.earlier_blocks + tally.allocations - tally.frees,
         .earlier_bytes = tally.earlier_bytes + tally.bytes - tally.freed_bytes};
 }
@@ -191,6 +193,7 @@ static inline void exp_live_tally_add(struct exp_live_tally *sum, struct exp_liv
 {
     tally = exp_live_tally_after(tally, resets);
     sum->stack = tally.stack;
+    sum->time = exp_live_larger(sum->time, tally.time);
     sum->allocations += tally.allocations;
     sum->bytes += tally.bytes;
     sum->frees += tally.frees;

@@ -146,6 +146,7 @@ static void list_places(struct exp_live *live, const struct place_sums *places)
         if (!exp_live_is_idle(sum))
             live->places[live->place_count++] =
                 (struct exp_live_place){.stack = sum->stack,
+                                        .time = sum->time,
                                         .live_blocks = exp_live_blocks_of(sum),
                                         .live_bytes = exp_live_bytes_of(sum),
                                         .allocations = sum->allocations,

@@ -7,6 +7,7 @@
 
 struct exp_live_place {
     uint64_t stack; /* for stacks.h; also names the place for as long as the process lives */
+    uint64_t time;  /* of one of its allocations, for code_map.h */
     uint64_t live_blocks, live_bytes;
     uint64_t allocations, bytes;
     uint64_t frees, freed_bytes;

@@ -8,6 +8,7 @@
 #include "libcollector/collect/modules.h"
 #include "libcollector/collect/observer.h"
 #include "libcollector/collect/relay.h"
+#include "libcollector/collect/script.h"
 #include "libcollector/collect/stand_in.h"
 #include "libcollector/collect/tree_file.h"
 #include "libcollector/core/program_probe.h"
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
     char *program = launch_find_program(run.options.command[0]);
     enum program_kind kind = program_probe(AT_FDCWD, program);
     create_experiment(&run, kind);
+    script_mention_option(&run.options, program);
     struct observer *observer = observer_create(&run, program);
     struct supervisor *supervisor = supervisor_create(&run, observer_bell(observer));
     tree_file_start(run.tree, calibration_finish(first_reading), run.options.size_limit);

@@ -2,6 +2,7 @@
 
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/preload_path.h"
+#include "libcollector/collect/script.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static const struct module modules[] = {
     {"java.so", "j", "-j on", NULL},
     {"perl.so", "script", "--script-frames on", NULL},
     {"ruby.so", "script", "--script-frames on", NULL},
-    {"python.so", "script", "--script-frames on", NULL},
+    {"python.so", "script", "--script-frames on", script_prepare_python},
 };
 #define MODULE_COUNT (sizeof modules / sizeof *modules)
 

@@ -51,7 +51,7 @@ static bool grow(struct account *account)
     return table;
 }
 
-struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack)
+struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack, uint64_t time)
 {
     struct exp_live_tally_table *table = account->table;
     struct exp_live_tally *tally = table ? tally_slot(table, stack) : NULL;
@@ -62,7 +62,8 @@ struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t s
             return NULL;
         account->tally_count++;
         tally = tally_slot(table, stack);
-        tally->stack = stack;
+        tally->time = time;
+        __atomic_store_n(&tally->stack, stack, __ATOMIC_RELEASE);
     }
     *tally = exp_live_tally_after(*tally, __atomic_load_n(&live.header->resets, __ATOMIC_RELAXED));
     return tally;

@@ -25,7 +25,8 @@ struct account *account_of(const struct heapledger_lane *lane);
 struct account *accounts_first(void);
 
 /* Adds the tally if it is new, and brings it up to the last reset. NULL when out of memory. */
-struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack);
+struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack,
+                                             uint64_t time);
 
 /* The stack's slot, or the empty one that it would get. */
 ALWAYS_INLINE struct exp_live_tally *tally_slot(struct exp_live_tally_table *table, uint32_t stack)

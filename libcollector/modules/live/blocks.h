@@ -115,8 +115,15 @@ ALWAYS_INLINE struct block_spot blocks_find(const struct block_key *key,
     return spot;
 }
 
+/* For a block that the allocator has not got back yet, so that no other thread looks for it. */
+ALWAYS_INLINE void blocks_remove(struct block_spot spot)
+{
+    __atomic_store_n(&spot.slot->time, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(spot.tag, 0, __ATOMIC_RELEASE);
+}
+
 /* False if another thread has removed that block first. */
-ALWAYS_INLINE bool blocks_remove(struct block_spot spot, uint64_t time)
+ALWAYS_INLINE bool blocks_remove_contested(struct block_spot spot, uint64_t time)
 {
     if (!__atomic_compare_exchange_n(&spot.slot->time, &time, 0, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_RELAXED))

@@ -30,6 +30,7 @@ static int init(CollectorInterface *collector)
     dump_init();
     HOST->keep_stacks();
     HOST->add_marker_hook(on_marker);
+    HOST->add_confinement_hook(store_lengthen);
     return COL_ERROR_NONE;
 }
 

@@ -47,7 +47,7 @@ ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_
         account->shown.segment_bytes -= block->size;
     account_move_level(account, -(int64_t)block->size);
     struct exp_live_tally *tally = account_ready_tally(account, block->stack);
-    if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack))) {
+    if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack, block->time))) {
         note_loss();
         return;
     }
@@ -58,49 +58,56 @@ ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_
     tally->longest_life = exp_live_larger(tally->longest_life, life);
 }
 
-/* The block at an address that is handed out again was released unseen, or by a realloc on another
- * thread that has yet to say so. */
-static __attribute__((noinline)) void release_predecessor(struct account *account, uint64_t address,
-                                                          uint32_t space, uint64_t time)
+/* For a block whose address the allocator has got back: the release by a realloc or shmdt, which is
+ * seen late, and the one that a new block at that address implies. Two threads may attempt both at
+ * once. Returns whether this one succeeded. */
+static __attribute__((noinline)) bool release_late(struct account *account, uint64_t address,
+                                                   uint32_t space, uint64_t time)
 {
     struct exp_live_block block;
     struct block_spot spot = blocks_search(address, space, &block);
-    if (spot.slot && blocks_remove(spot, block.time))
-        count_release(account, &block, time);
-}
-
-/* Returns whether the block was known. */
-ALWAYS_INLINE bool release(struct account *account, uint64_t address, uint32_t space, uint64_t time,
-                           struct exp_live_block *block)
-{
-    struct block_key key = block_key(address, space);
-    struct block_spot spot = blocks_find(&key, block);
     /* A younger block is the successor of the one that is meant. */
-    if (unlikely(!spot.slot || block->time > time || !blocks_remove(spot, block->time)))
+    if (!spot.slot || block.time > time || !blocks_remove_contested(spot, block.time))
         return false;
-    count_release(account, block, time);
+    count_release(account, &block, time);
     return true;
 }
 
-ALWAYS_INLINE void observe_release(struct account *account, const struct heapledger_lane *lane,
-                                   const Heap_packet *packet, uint32_t space)
+static void observe_late_release(struct account *account, const struct heapledger_lane *lane,
+                                 const Heap_packet *packet, uint32_t space)
 {
-    struct exp_live_block block;
-    bool was_known = release(account, packet->address, space, packet->time, &block);
-    if (unlikely(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) ||
-        unlikely(!was_known && lane->paused))
-        return;
-    enum exp_live_counter counter = call_counter(packet, EXP_LIVE_FREE_CALLS);
-    account->shown.counters[counter]++;
-    if (unlikely(was_known && (block.flags & EXP_LIVE_ALIGNED)) && counter == EXP_LIVE_FREE_CALLS)
-        account->shown.counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
+    bool was_known = release_late(account, packet->address, space, packet->time);
+    if (!(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) &&
+        (was_known || !lane->paused))
+        account->shown.counters[call_counter(packet, EXP_LIVE_FREE_CALLS)]++;
 }
 
-static SLOW_PATH struct exp_live_tally *enter_place(struct account *account,
-                                                    struct heapledger_lane *lane, uint32_t stack)
+static __attribute__((noinline)) void
+observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    if (unlikely(call_counter(packet, EXP_LIVE_FREE_CALLS) != EXP_LIVE_FREE_CALLS)) {
+        observe_late_release(account, lane, packet, 0);
+        return;
+    }
+    /* The allocator is about to need the block's header: let its cache miss overlap ours. */
+    __builtin_prefetch((const char *)(uintptr_t)packet->address - sizeof(size_t));
+    struct exp_live_block block;
+    struct block_key key = block_key(packet->address, 0);
+    struct block_spot spot = blocks_find(&key, &block);
+    account->shown.counters[EXP_LIVE_FREE_CALLS] += spot.slot || !lane->paused;
+    if (unlikely(!spot.slot))
+        return;
+    blocks_remove(spot);
+    if (unlikely(block.flags & EXP_LIVE_ALIGNED))
+        account->shown.counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
+    count_release(account, &block, packet->time);
+}
+
+static SLOW_PATH struct exp_live_tally *
+enter_place(struct account *account, struct heapledger_lane *lane, uint32_t stack, uint64_t time)
 {
     objects_note_stack(lane, stack);
-    return account_prepare_tally(account, stack);
+    return account_prepare_tally(account, stack, time);
 }
 
 ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledger_lane *lane,
@@ -118,9 +125,9 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
     bool may_be_there;
     table_reference table = blocks_survey(&key, &may_be_there);
     if (unlikely(may_be_there))
-        release_predecessor(account, block.address, space, block.time);
+        release_late(account, block.address, space, block.time);
     struct exp_live_tally *tally = account_ready_tally(account, block.stack);
-    if ((unlikely(!tally) && !(tally = enter_place(account, lane, block.stack))) ||
+    if ((unlikely(!tally) && !(tally = enter_place(account, lane, block.stack, block.time))) ||
         (unlikely(!table || !blocks_put(table, &key, block)) && !blocks_add(block))) {
         note_loss();
         return;
@@ -134,12 +141,6 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         account->shown.segment_bytes += block.size;
     account_move_level(account, (int64_t)block.size);
     account_note_peak(account);
-}
-
-static __attribute__((noinline)) void
-observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
-{
-    observe_release(account, lane, packet, 0);
 }
 
 static __attribute__((noinline)) void
@@ -164,7 +165,6 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     struct account *account = last_account;
     if (!account || account->lane != lane)
         last_account = account = account_of(lane);
-    struct exp_live_block old;
     if (!account) {
         note_loss();
     } else if (packet->flags & EXP_FLAG_FAILED) {
@@ -172,12 +172,12 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     } else if (packet->type == EXP_HEAP_MAP) {
         observe_acquisition(account, lane, packet, EXP_LIVE_SEGMENT);
     } else if (packet->type == EXP_HEAP_UNMAP) {
-        observe_release(account, lane, packet, EXP_LIVE_SEGMENT);
+        observe_late_release(account, lane, packet, EXP_LIVE_SEGMENT);
     } else if (packet->type == EXP_HEAP_FREE) {
         observe_free(account, lane, packet);
     } else {
         if (packet->old_address)
-            release(account, packet->old_address, 0, packet->time, &old);
+            release_late(account, packet->old_address, 0, packet->time);
         observe_allocation(account, lane, packet);
     }
 }

@@ -1,0 +1,7 @@
+/* What a process under `--live -H off` leaves instead of packets. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+/* Adds its figures to the sites, once, when the replay leaves it. Does nothing for any other. */
+void live_statistics_add(struct model *model, uint32_t process, struct exp_process *source);

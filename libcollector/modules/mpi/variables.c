@@ -1,0 +1,167 @@
+#include "libcollector/modules/mpi/variables.h"
+
+#include "libcollector/include/live_service.h"
+
+#include <heapledger/extension.h>
+#include <string.h>
+
+#define COUNTER(name, id, what)                                          \
+    {                                                                    \
+        name, MPI_T_PVAR_CLASS_COUNTER, EXP_LIVE_##id, "Number of " what \
+    }
+
+/* The names are MVAPICH2's. */
+const struct variable variables[VARIABLE_COUNT] = {
+    {"mem_allocated", MPI_T_PVAR_CLASS_LEVEL, 0, "Bytes allocated by the process and not freed"},
+    {"mem_allocated", MPI_T_PVAR_CLASS_HIGHWATERMARK, 0,
+     "Most bytes allocated by the process at one time"},
+    COUNTER("num_malloc_calls", MALLOC_CALLS, "calls of malloc and operator new"),
+    COUNTER("num_calloc_calls", CALLOC_CALLS, "calls of calloc"),
+    COUNTER("num_realloc_calls", REALLOC_CALLS, "calls of realloc"),
+    COUNTER("num_memalign_calls", MEMALIGN_CALLS, "aligned allocations"),
+    COUNTER("num_strdup_calls", STRDUP_CALLS, "calls of strdup and strndup"),
+    COUNTER("num_free_calls", FREE_CALLS, "calls of free and operator delete"),
+    COUNTER("num_memalign_free_calls", MEMALIGN_FREE_CALLS, "frees of aligned blocks"),
+};
+
+enum { MAX_ENTRIES = 16384 };
+
+/* A handle or, without a variable, a session. */
+static struct entry {
+    MPI_T_pvar_session session; /* NULL while it is unused */
+    const struct variable *variable;
+    uint64_t mark; /* a counter's value at the handle's creation, or the high-water mark since */
+} entries[MAX_ENTRIES];
+static size_t entry_count;
+
+/* The collector's lock blocks signals, so tools may read from a handler. */
+#define WITH_LOCK(call)                               \
+    ({                                                \
+        uint64_t mask = __collector_extension.lock(); \
+        int result = (call);                          \
+        __collector_extension.unlock(mask);           \
+        result;                                       \
+    })
+
+static struct entry *find_entry(MPI_T_pvar_session session)
+{
+    for (size_t i = 0; i < entry_count; i++)
+        if (entries[i].session == session)
+            return &entries[i];
+    return NULL;
+}
+
+static struct entry *add_entry(struct entry entry)
+{
+    struct entry *room = find_entry(NULL);
+    if (!room && entry_count < MAX_ENTRIES)
+        room = &entries[entry_count++];
+    if (room)
+        *room = entry;
+    return room;
+}
+
+static bool is_high_water_mark(const struct variable *variable)
+{
+    return variable && variable->class == MPI_T_PVAR_CLASS_HIGHWATERMARK;
+}
+
+/* The process's present value. For a high-water mark that is the level, and the handles that exist
+ * are brought up to date. */
+static uint64_t sample(const struct variable *variable)
+{
+    struct exp_live_totals totals;
+    __heapledger_live.totals(&totals);
+    if (is_high_water_mark(variable)) {
+        uint64_t peak = exp_live_larger(__heapledger_live.take_recent_peak(), totals.level);
+        for (size_t i = 0; i < entry_count; i++)
+            if (is_high_water_mark(entries[i].variable))
+                entries[i].mark = exp_live_larger(entries[i].mark, peak);
+    }
+    return variable->class == MPI_T_PVAR_CLASS_COUNTER ? totals.whole_counters[variable->counter]
+                                                       : totals.level;
+}
+
+static int check(MPI_T_pvar_session session, const struct entry *entry)
+{
+    if (!session || !find_entry(session))
+        return MPI_T_ERR_INVALID_SESSION;
+    return !entry || (entry->session == session && entry->variable) ? MPI_SUCCESS
+                                                                    : MPI_T_ERR_INVALID_HANDLE;
+}
+
+static int create(MPI_T_pvar_session session, const struct variable *variable,
+                  MPI_T_pvar_handle *handle)
+{
+    int error = check(session, NULL);
+    if (error != MPI_SUCCESS)
+        return error;
+    *handle = (MPI_T_pvar_handle)add_entry((struct entry){session, variable, sample(variable)});
+    return *handle ? MPI_SUCCESS : MPI_T_ERR_OUT_OF_HANDLES;
+}
+
+static int read_entry(MPI_T_pvar_session session, const struct entry *entry, uint64_t *value)
+{
+    int error = check(session, entry);
+    if (error != MPI_SUCCESS)
+        return error;
+    *value = sample(entry->variable);
+    if (entry->variable->class == MPI_T_PVAR_CLASS_COUNTER)
+        *value = exp_live_not_negative(*value - entry->mark);
+    else if (is_high_water_mark(entry->variable))
+        *value = entry->mark;
+    return MPI_SUCCESS;
+}
+
+static int destroy(MPI_T_pvar_session session, struct entry *entry)
+{
+    int error = check(session, entry);
+    if (error == MPI_SUCCESS)
+        *entry = (struct entry){0};
+    return error;
+}
+
+bool handle_is_ours(MPI_T_pvar_handle handle)
+{
+    return (uintptr_t)handle - (uintptr_t)entries < sizeof entries;
+}
+
+int session_add(MPI_T_pvar_session session)
+{
+    return WITH_LOCK(add_entry((struct entry){.session = session}) ? MPI_SUCCESS
+                                                                   : MPI_T_ERR_OUT_OF_SESSIONS);
+}
+
+int handle_create(MPI_T_pvar_session session, int index, MPI_T_pvar_handle *handle)
+{
+    return WITH_LOCK(create(session, &variables[index], handle));
+}
+
+int handle_check(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+{
+    return WITH_LOCK(check(session, (struct entry *)handle));
+}
+
+int handle_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buffer)
+{
+    uint64_t value;
+    _Static_assert(sizeof value == sizeof(unsigned long), "both datatypes have this size");
+    int error = WITH_LOCK(read_entry(session, (struct entry *)handle, &value));
+    if (error == MPI_SUCCESS)
+        memcpy(buffer, &value, sizeof value);
+    return error;
+}
+
+int handle_destroy(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+{
+    return WITH_LOCK(destroy(session, (struct entry *)handle));
+}
+
+void session_forget(MPI_T_pvar_session session)
+{
+    uint64_t mask = __collector_extension.lock();
+    for (size_t i = 0; i < entry_count; i++)
+        if (!session || entries[i].session == session)
+            entries[i] = (struct entry){0};
+    __collector_extension.unlock(mask);
+}
