@@ -1,16 +1,12 @@
 #include "analyzer/commands/show.h"
 
+#include "analyzer/commands/analysis.h"
 #include "analyzer/model/replay.h"
-#include "analyzer/model/warnings.h"
 #include "analyzer/support/suggest.h"
-#include "analyzer/support/text.h"
-#include "analyzer/views/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { USUAL_FRAMES = 12, WARNINGS_UNDER_A_VIEW = 6 };
 
 struct chosen_view {
     const struct view *view;
@@ -18,11 +14,10 @@ struct chosen_view {
 };
 
 struct request {
-    struct report report;
+    struct analysis analysis;
     struct chosen_view *views;
     size_t view_count;
     struct string_list paths;
-    bool kind_chosen;
 };
 
 static const struct view *find_view(const char *name)
@@ -76,42 +71,14 @@ static bool sort_operands(struct request *request, const struct string_list *ope
     return request->paths.count || exp_fail(error, "no experiment given; see analyzer --help");
 }
 
-static bool parse_choice(const char *what, const char *word, const char *const *choices,
-                         size_t count, unsigned *choice, struct exp_error *error)
-{
-    struct suggestion suggestion = {.typed = word};
-    for (*choice = 0; *choice < count; ++*choice) {
-        if (strcmp(choices[*choice], word) == 0)
-            return true;
-        suggestion_consider(&suggestion, choices[*choice]);
-    }
-    suggestion_fail(&suggestion, what, "", error);
-    return false;
-}
-
-static bool parse_count(const char *option, const char *text, uint64_t *count,
-                        struct exp_error *error)
-{
-    return !text || text_parse_count(text, count) ||
-           exp_fail(error, "--%s needs a number (0 for all), not '%s'", option, text);
-}
-
 static bool parse_request(struct request *request, char **arguments, struct exp_error *error)
 {
-    static const char *const formats[] = {
-        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    struct report *report = &request->report;
-    const char *format = "text", *kind = NULL, *limit = NULL, *sort = NULL, *frames = NULL;
+    struct analysis *analysis = &request->analysis;
     const struct command_option own_options[] = {
-        {"format", "FORMAT", "text (default), csv or json", &format, NULL},
-        {"limit", "N", "rows to show; 0 for all", &limit, NULL},
-        {"sort", "METRIC", "peak_bytes, leaked_bytes, leaked_blocks, bytes or allocs", &sort, NULL},
-        {"kind", "KIND", "malloc (default), mmap, java, pool or carrier", &kind, NULL},
-        {"frames", "N", "frames to show of a stack in text; 0 for all", &frames, NULL},
-        {"alloc-fn", "PATTERN", "also fold these functions into their callers", NULL,
-         &report->folding.wrappers},
-        {"no-alloc-fn", "PATTERN", "never fold these functions", NULL,
-         &report->folding.not_wrappers},
+        OUTPUT_OPTIONS(analysis),
+        SORT_OPTION(analysis),
+        {"frames", "N", "frames to show of a stack in text; 0 for all", &analysis->frames, NULL},
+        ANALYSIS_OPTIONS(analysis),
     };
     struct string_list operands = {0};
     struct command_option *options = NULL;
@@ -124,104 +91,42 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
             (struct command_option){.name = (*view)->name, .values = &operands};
     (void)MEM_APPEND(options, count);
 
-    unsigned format_choice = 0, kind_choice = EXP_KIND_MALLOC;
-    bool parsed =
-        command_parse(arguments, options, &operands, error) &&
-        parse_choice("format", format, formats, COUNT_OF(formats), &format_choice, error) &&
-        (!kind || parse_choice("kind", kind, kind_names, EXP_KIND_COUNT, &kind_choice, error)) &&
-        parse_count("limit", limit, &report->limit, error) &&
-        parse_count("frames", frames, &report->frame_limit, error) &&
-        (!sort || metric_parse(sort, &report->sort, error)) &&
-        sort_operands(request, &operands, error);
-    report->output.format = format_choice;
-    report->kind = kind_choice;
-    request->kind_chosen = kind != NULL;
-    report->sort_exclusive = sort && strncmp(sort, "e.", 2) == 0;
+    bool parsed = command_parse(arguments, options, &operands, error) &&
+                  analysis_prepare(analysis, error) && sort_operands(request, &operands, error);
     string_list_clear(&operands);
     free(options);
     return parsed;
 }
 
-static void json_warnings(struct json *json, const struct model *model)
-{
-    json_begin_array(json, "warnings");
-    for (size_t i = 0; i < model->warning_count; i++)
-        json_string(json, NULL, model->warnings[i].text);
-    json_end_array(json);
-    json_begin_array(json, "warning_codes");
-    for (size_t i = 0; i < model->warning_count; i++)
-        json_string(json, NULL, model->warnings[i].code);
-    json_end_array(json);
-}
-
-/* What is missing comes before what is only worth saying. */
-static void print_warnings(struct report *report, size_t limit)
-{
-    const struct model *model = report->model;
-    FILE *file = report->output.file;
-    if (model->warning_count)
-        output_section(&report->output, NULL);
-    size_t shown = 0;
-    for (size_t i = 0; i < 2 * model->warning_count && shown < limit; i++) {
-        const struct model_warning *warning = &model->warnings[i % model->warning_count];
-        if (warning->incomplete != (i < model->warning_count))
-            continue;
-        fputs("Warning: ", file);
-        text_print(file, warning->text);
-        fputc('\n', file);
-        shown++;
-    }
-    if (shown < model->warning_count)
-        fprintf(file, "... and %zu more warnings (--limit 0 shows all)\n",
-                model->warning_count - shown);
-}
-
-static void write_warnings(struct request *request)
-{
-    struct report *report = &request->report;
-    warn_of_symbols(report->model);
-    bool all = report->limit == 0 || request->views[0].view->skips_replay;
-    if (report->output.format == FORMAT_JSON)
-        json_warnings(&report->output.json, report->model);
-    else if (report->output.format == FORMAT_TEXT)
-        print_warnings(report, all ? SIZE_MAX : WARNINGS_UNDER_A_VIEW);
-    else
-        for (size_t i = 0; i < report->model->warning_count; i++)
-            command_warn("%s", report->model->warnings[i].text);
-}
-
 /* In JSON one view's members are the document's; several views each get a member of `views`. */
 static bool show_views(struct request *request, struct exp_error *error)
 {
-    struct json *json = &request->report.output.json;
-    bool is_json = request->report.output.format == FORMAT_JSON;
-    bool nested = is_json && request->view_count > 1;
-    if (is_json) {
-        json_begin_object(json, NULL);
-        json_unsigned(json, "schema", 1);
-    }
+    struct report *report = &request->analysis.report;
+    struct json *json = &report->output.json;
+    bool nested = report->output.format == FORMAT_JSON && request->view_count > 1;
+    analysis_begin_output(report);
     if (nested)
         json_begin_object(json, "views");
     for (size_t i = 0; i < request->view_count; i++) {
         const struct chosen_view *chosen = &request->views[i];
         if (nested)
             json_begin_object(json, chosen->view->name);
-        if (!chosen->view->show(&request->report, chosen->state, error))
+        if (!chosen->view->show(report, chosen->state, error))
             return false;
         if (nested)
             json_end_object(json);
     }
     if (nested)
         json_end_object(json);
-    write_warnings(request);
-    if (is_json)
-        json_end_object(json);
+    analysis_end_output(report, request->views[0].view->skips_replay);
     return true;
 }
 
 static bool serve_request(struct request *request, struct exp_error *error)
 {
-    struct report *report = &request->report;
+    struct report *report = &request->analysis.report;
+    if (!request->analysis.kind && request->view_count == 1)
+        request->analysis.selection.default_kind = request->views[0].view->default_kind;
     bool needs_packets = false;
     for (size_t i = 0; i < request->view_count; i++) {
         struct chosen_view *chosen = &request->views[i];
@@ -229,36 +134,22 @@ static bool serve_request(struct request *request, struct exp_error *error)
         if (chosen->view->prepare)
             chosen->state = chosen->view->prepare(report);
     }
-    if (!replay_paths(report->model, &request->paths, needs_packets, error))
-        return false;
-    const struct view *first = request->views[0].view;
-    if (!request->kind_chosen && request->view_count == 1 && first->default_kind)
-        report->kind = first->default_kind(report->model);
-    report->totals = model_totals(report->model, report->kind);
-    if (needs_packets)
-        warn_of_kind(report->model, report->kind);
-    return show_views(request, error);
+    return (needs_packets ? analysis_replay(report, &request->paths, error)
+                          : replay_paths(report->model, &request->paths, false, error)) &&
+           show_views(request, error);
 }
 
 static enum command_status run_show(char **arguments, struct exp_error *error)
 {
-    struct model *model = model_create();
-    struct request request = {.report = {
-                                  .model = model,
-                                  .output = {.file = stdout, .json = {.file = stdout}},
-                                  .folding = {.tree = &model->tree},
-                                  .limit = LIMIT_DEFAULT,
-                                  .frame_limit = USUAL_FRAMES,
-                                  .sort = METRIC_COUNT,
-                              }};
+    struct request request = {0};
+    analysis_init(&request.analysis);
     bool done = parse_request(&request, arguments, error) && serve_request(&request, error);
     for (size_t i = 0; i < request.view_count; i++)
         if (request.views[i].state && request.views[i].view->release)
             request.views[i].view->release(request.views[i].state);
     free(request.views);
     string_list_clear(&request.paths);
-    folding_deinit(&request.report.folding);
-    model_destroy(model);
+    analysis_deinit(&request.analysis);
     return done ? STATUS_DONE : STATUS_ERROR;
 }
 

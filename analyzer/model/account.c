@@ -8,11 +8,6 @@ void account_close(struct account *account, uint64_t epoch)
     account->at_peak = account->live = (struct amount){0};
 }
 
-static uint64_t whole_blocks(uint64_t blocks)
-{
-    return (blocks + ONE_BLOCK / 2) / ONE_BLOCK;
-}
-
 struct figures account_figures(const struct account *account, uint64_t epoch)
 {
     struct account closed = *account;

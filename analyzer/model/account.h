@@ -27,6 +27,11 @@ struct figures {
     uint64_t peak_blocks, peak_bytes;
 };
 
+static inline uint64_t whole_blocks(uint64_t blocks)
+{
+    return (blocks + ONE_BLOCK / 2) / ONE_BLOCK;
+}
+
 /* Wraps around on a damaged experiment's sizes, where plain addition would be undefined. */
 static inline void amount_add(struct amount *sum, struct amount amount)
 {

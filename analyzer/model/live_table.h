@@ -8,8 +8,9 @@
 struct block {
     uint64_t address; /* 0: the slot is empty */
     uint64_t size;
-    uint32_t site;
-    uint32_t thread : 31;
+    uint32_t origin; /* among those of its process */
+    uint32_t thread : 30;
+    uint32_t hidden : 1; /* by the selection: known, but in no account */
     uint32_t sampled : 1;
 };
 

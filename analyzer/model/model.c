@@ -20,7 +20,9 @@ const char *entry_point_name(unsigned entry)
 struct model *model_create(void)
 {
     struct model *model = mem_zeroed(1, sizeof *model);
+    static const struct selection everything;
     call_tree_init(&model->tree);
+    model->selection = &everything;
     return model;
 }
 
@@ -30,14 +32,19 @@ void model_destroy(struct model *model)
         free(model->processes[i].lineage);
         free(model->processes[i].command);
     }
-    for (size_t i = 0; i < model->experiment_count; i++)
+    for (size_t i = 0; i < model->experiment_count; i++) {
         free(model->experiments[i].path);
+        free(model->experiments[i].markers);
+    }
     for (size_t i = 0; i < model->warning_count; i++) {
         free(model->warnings[i].code);
         free(model->warnings[i].text);
     }
     call_tree_deinit(&model->tree);
     id_map_clear(&model->site_numbers);
+    id_map_clear(&model->selected_frames);
+    id_map_clear(&model->suppressed_frames);
+    free(model->suppressed);
     string_set_clear(&model->warning_texts);
     free(model->sites);
     free(model->threads);
@@ -46,6 +53,21 @@ void model_destroy(struct model *model)
     free(model->warnings);
     free(model->observers);
     free(model);
+}
+
+void model_select(struct model *model, const struct selection *selection)
+{
+    model->selection = selection;
+    model->suppressed = mem_zeroed(selection->suppressions.patterns.list.count * EXP_KIND_COUNT,
+                                   sizeof *model->suppressed);
+}
+
+bool model_is_cut(const struct model *model)
+{
+    for (size_t i = 0; i < model->experiment_count; i++)
+        if (model->experiments[i].cut)
+            return true;
+    return false;
 }
 
 void model_observe(struct model *model, struct model_observer observer)
@@ -101,7 +123,6 @@ void model_warn(struct model *model, const char *code, bool incomplete, const ch
     }
     size_t index = string_set_add(&model->warning_texts, text);
     if (index < model->warning_count) {
-
         free(text);
         return;
     }

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "analyzer/model/account.h"
-#include "analyzer/model/call_tree.h"
+#include "analyzer/model/selection.h"
+#include "analyzer/model/trend.h"
+#include "experiments/read/memory_samples.h"
 
 /* Where blocks come from: a stack, for one kind of memory. */
 struct site {
@@ -12,6 +14,7 @@ struct site {
     uint32_t stack;
     uint8_t kind;
     bool file_backed;
+    struct trend trend; /* of the processes that have ended */
 };
 
 /* What a thread allocated of one kind, whoever freed it. */
@@ -27,6 +30,11 @@ struct level {
     uint64_t peak_time;
 };
 
+/* A process's resident size, without the profiler, and the blocks that were live then. */
+struct footprint {
+    uint64_t time, resident, live;
+};
+
 struct model_process {
     uint32_t experiment; /* in `experiments` */
     uint32_t pid, parent_pid;
@@ -36,12 +44,33 @@ struct model_process {
     enum exp_end end;
     int end_status;                      /* -1 if it was not recorded */
     struct level levels[EXP_KIND_COUNT]; /* of this process alone */
+    bool hidden;                         /* by the selection */
+    uint64_t generation;                 /* its runtime's collections so far, if it reports them */
+    struct footprint widest_gap;         /* the sample that most exceeds the live malloc blocks */
+};
+
+struct model_marker {
+    uint64_t time;
+    uint32_t pid;
+    const char *label; /* may be empty */
+};
+
+/* What --from, and --to or --at, stand for in one experiment. Both ends belong to it. */
+struct window {
+    uint64_t from, to; /* or EXP_TIME_NEVER */
+    /* If not 0, it ends with the very event that takes this kind to this peak. */
+    uint64_t peak_bytes;
+    enum exp_kind peak_kind;
 };
 
 struct model_experiment {
     char *path;
-    int rank; /* or EXP_NO_RANK */
-    uint64_t duration;
+    int rank;          /* or EXP_NO_RANK */
+    uint64_t duration; /* up to the end of the window */
+    struct window window;
+    bool cut;                     /* the window ended before the recording */
+    struct model_marker *markers; /* in time order */
+    size_t marker_count;
     struct level levels[EXP_KIND_COUNT]; /* of all its processes together */
 };
 
@@ -67,6 +96,7 @@ enum model_change {
     CHANGE_FREED,       /* also a part of a mapping, and the old block of a realloc */
     CHANGE_OVERWRITTEN, /* its address was allocated again, or mapped over */
     CHANGE_LEAKED,      /* its process has ended, or the replay has */
+    CHANGE_DROPPED,     /* the same, but no leak: it is suppressed, or was gone before --at */
 };
 
 struct model_event {
@@ -84,10 +114,23 @@ struct model_event {
     uint32_t caller;
 };
 
+struct process_heap;
+
+/* A reading of resident memory, at its place among the events. */
+struct model_sample {
+    uint32_t process;
+    uint64_t time;
+    uint64_t resident; /* without the profiler's part */
+    const struct exp_memory_reading *reading;
+    struct process_heap *heap; /* for process_heap_each_block */
+};
+
 struct model_observer {
-    /* Either may be NULL. `changed` runs after the accounts were updated. */
+    /* Any may be NULL. `changed` runs after the accounts were updated. */
     void (*changed)(void *context, const struct model_event *event);
     void (*process_began)(void *context, uint32_t process, struct exp_process *source);
+    void (*process_ended)(void *context, uint32_t process);
+    void (*sampled)(void *context, const struct model_sample *sample);
     void *context;
 };
 
@@ -116,16 +159,27 @@ struct model {
     size_t warning_count;
     struct model_observer *observers;
     size_t observer_count;
+    const struct selection *selection; /* never NULL */
+    struct amount *suppressed;         /* by rule, then by kind */
 
-    struct id_map site_numbers;
+    struct id_map site_numbers, selected_frames, suppressed_frames;
     struct string_set warning_texts;
 };
 
 struct model *model_create(void);
 void model_destroy(struct model *model);
 
-/* Before the replay. */
+/* Both before the replay. The selection must outlast the model. */
+void model_select(struct model *model, const struct selection *selection);
 void model_observe(struct model *model, struct model_observer observer);
+
+#define MODEL_NOTIFY(model, hook, ...)                                        \
+    for (size_t observer = 0; observer < (model)->observer_count; observer++) \
+        if ((model)->observers[observer].hook)                                \
+    (model)->observers[observer].hook((model)->observers[observer].context, __VA_ARGS__)
+
+/* Whether a window ended before its recording did: "leaked" means "live then". */
+bool model_is_cut(const struct model *model);
 
 /* Finds or adds it. */
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum verdict {
+enum wrapping {
     NO_WRAPPER = 1,
     LIBRARY_CODE, /* a language's library, into which the program's own code may be inlined */
     ALLOCATOR,    /* by its name */
@@ -43,17 +43,11 @@ static bool matches(const char *const *patterns, size_t count, const char *name,
     return false;
 }
 
-static bool user_matches(const struct string_list *list, const char *name, const char *bare)
+static enum wrapping judge_name(const struct folding *folding, const char *name, const char *bare)
 {
-    const char *const *patterns = (const char *const *)list->items;
-    return matches(patterns, list->count, name, 0) || matches(patterns, list->count, bare, 0);
-}
-
-static enum verdict judge_name(const struct folding *folding, const char *name, const char *bare)
-{
-    if (user_matches(&folding->not_wrappers, name, bare))
+    if (function_name_matches(&folding->not_wrappers, name))
         return NO_WRAPPER;
-    if (user_matches(&folding->wrappers, name, bare))
+    if (function_name_matches(&folding->wrappers, name))
         return NAMED_BY_USER;
     if (matches(library_patterns, COUNT_OF(library_patterns), bare, 0))
         return LIBRARY_CODE;
@@ -64,7 +58,7 @@ static enum verdict judge_name(const struct folding *folding, const char *name, 
     return NO_WRAPPER;
 }
 
-static enum verdict judge(struct folding *folding, const char *name)
+static enum wrapping judge(struct folding *folding, const char *name)
 {
     if (!name)
         return NO_WRAPPER;
@@ -75,7 +69,7 @@ static enum verdict judge(struct folding *folding, const char *name)
         free(bare);
         id_map_put(&folding->verdicts, (uintptr_t)name, verdict);
     }
-    return (enum verdict)verdict;
+    return (enum wrapping)verdict;
 }
 
 static const char *name_of(struct call_tree *tree, uint32_t stack)
@@ -110,7 +104,7 @@ static bool is_folded(struct folding *folding, uint32_t stack)
     const char *name = name_of(folding->tree, stack);
     if (!name)
         return lies_in_allocator(folding, stack);
-    enum verdict verdict = judge(folding, name);
+    enum wrapping verdict = judge(folding, name);
     return verdict == LIBRARY_CODE ? is_all_wrappers(folding, stack) : verdict != NO_WRAPPER;
 }
 
@@ -158,7 +152,7 @@ struct frame_walk place_walk(struct folding *folding, uint32_t stack)
     struct frame_walk place = {folding->tree, place_stack(folding, stack), 0}, walk = place;
     bool only_wrappers = true;
     for (struct source_frame frame; frame_walk_next(&walk, &frame) && frame.inlined;) {
-        enum verdict verdict = judge(folding, frame.function);
+        enum wrapping verdict = judge(folding, frame.function);
         only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && verdict != NO_WRAPPER);
         if (only_wrappers)
             place = walk;

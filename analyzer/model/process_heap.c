@@ -20,9 +20,9 @@ struct space {
     enum exp_kind kind;
     struct ledger *ledger;
     struct live_table blocks;
-    struct range_set mappings;     /* a value is a site above a thread */
-    struct id_map sites[2];        /* stack id -> 1 + site; the second is for file-backed memory */
-    struct id_map threads;         /* thread id -> 1 + its index in the model */
+    struct range_set mappings; /* see range_of */
+    struct id_map origins[2];  /* stack id -> 1 + origin; the second is for file-backed memory */
+    struct id_map threads;     /* thread id -> 1 + its index in the model */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
     uint64_t unknown_frees;
 };
@@ -34,6 +34,13 @@ struct process_heap {
     uint64_t start_time;
     struct stack_loader *loader;
     uint64_t sites_valid_until;
+    struct origin *origins;
+    size_t origin_count;
+    struct id_map origin_numbers; /* site -> 1 + origin */
+    struct checkpoints checkpoints;
+    uint64_t last_time;
+    bool filters; /* the selection may hide blocks */
+    uint64_t window_start;
     /* Set anew for each batch, because the model's arrays move. */
     struct level *own_levels, *tree_levels;
     struct space spaces[EXP_KIND_COUNT];
@@ -54,6 +61,8 @@ struct process_heap *process_heap_create(struct model *model, uint32_t process,
     heap->source = source;
     heap->process = process;
     heap->start_time = start_time;
+    heap->filters = selection_hides_blocks(model->selection);
+    heap->window_start = model->experiments[model->processes[process].experiment].window.from;
     heap->loader = stack_loader_create(&model->tree, source);
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++)
         heap->spaces[kind] =
@@ -73,17 +82,32 @@ HOT uint64_t model_time(const struct process_heap *heap, uint64_t time)
     return time - MIN(time, heap->start_time);
 }
 
-static uint32_t load_site(struct space *space, const Heap_packet *packet, bool file_backed)
+static uint32_t find_origin(struct process_heap *heap, uint32_t site)
+{
+    struct model *model = heap->model;
+    uint64_t number = id_map_get(&heap->origin_numbers, site);
+    if (number)
+        return (uint32_t)(number - 1);
+    *MEM_APPEND(heap->origins, heap->origin_count) = (struct origin){
+        .site = site,
+        .hidden = !selection_has_stack(model->selection, &model->tree, model->sites[site].stack,
+                                       &model->selected_frames),
+    };
+    id_map_put(&heap->origin_numbers, site, heap->origin_count);
+    return (uint32_t)(heap->origin_count - 1);
+}
+
+static uint32_t load_origin(struct space *space, const Heap_packet *packet, bool file_backed)
 {
     struct process_heap *heap = space->heap;
     if (packet->time > heap->sites_valid_until)
         for (size_t i = 0; i < EXP_KIND_COUNT * 2; i++)
-            id_map_clear(&heap->spaces[i / 2].sites[i % 2]);
+            id_map_clear(&heap->spaces[i / 2].origins[i % 2]);
     uint32_t stack = stack_loader_find(heap->loader, packet->stack, packet->time);
     heap->sites_valid_until = stack_loader_valid_until(heap->loader);
-    uint32_t site = model_site(heap->model, stack, space->kind, file_backed);
-    id_map_put(&space->sites[file_backed], packet->stack, site + UINT64_C(1));
-    return site;
+    uint32_t origin = find_origin(heap, model_site(heap->model, stack, space->kind, file_backed));
+    id_map_put(&space->origins[file_backed], packet->stack, origin + UINT64_C(1));
+    return origin;
 }
 
 static uint32_t add_thread(struct space *space, uint32_t id)
@@ -95,26 +119,45 @@ static uint32_t add_thread(struct space *space, uint32_t id)
     return (uint32_t)(model->thread_count - 1);
 }
 
+static bool is_hidden(const struct process_heap *heap, uint32_t origin, const Heap_packet *packet)
+{
+    return heap->origins[origin].hidden || model_time(heap, packet->time) < heap->window_start ||
+           !selection_has_packet(heap->model->selection, packet);
+}
+
 HOT struct block describe_block(struct space *space, const Heap_packet *packet, bool file_backed)
 {
-    uint64_t site = id_map_get(&space->sites[file_backed], packet->stack);
+    uint64_t number = id_map_get(&space->origins[file_backed], packet->stack);
     uint64_t thread = id_map_get(&space->threads, packet->thread);
-    bool known = site && packet->time <= space->heap->sites_valid_until;
+    bool known = number && packet->time <= space->heap->sites_valid_until;
+    uint32_t origin =
+        unlikely(!known) ? load_origin(space, packet, file_backed) : (uint32_t)(number - 1);
     return (struct block){
         .address = packet->address,
         .size = packet->size,
-        .site = unlikely(!known) ? load_site(space, packet, file_backed) : (uint32_t)(site - 1),
+        .origin = origin,
+        .hidden = unlikely(space->heap->filters) && is_hidden(space->heap, origin, packet),
         .thread = unlikely(!thread) ? add_thread(space, packet->thread) : (uint32_t)(thread - 1),
         .sampled = (packet->flags & EXP_FLAG_SAMPLED) != 0,
     };
 }
 
 /* A sample drawn with probability p stands for 1/p blocks, with a variance of (1 - p) / p^2. */
+static double sample_weight(const struct process_heap *heap, uint64_t size)
+{
+    double mean = (double)heap->source->sample_bytes;
+    return mean > 0 ? MIN(0x1p62 / ONE_BLOCK, -1 / expm1(-MAX((double)size, 1) / mean)) : 1;
+}
+
+static struct amount weighted(double weight, uint64_t size)
+{
+    return (struct amount){llround(weight * ONE_BLOCK),
+                           llround(MIN(weight * (double)size, 0x1p62))};
+}
+
 static struct amount weigh_sample(struct space *space, uint64_t size, enum model_change change)
 {
-    const double most = 0x1p62 / ONE_BLOCK;
-    double mean = (double)space->heap->source->sample_bytes, bytes = (double)size;
-    double weight = mean > 0 ? MIN(most, -1 / expm1(-MAX(bytes, 1) / mean)) : 1;
+    double weight = sample_weight(space->heap, size), bytes = (double)size;
     double variance = weight * (weight - 1), byte_variance = variance * bytes * bytes;
     struct variances *variances = &space->ledger->variances;
     variances->live += change == CHANGE_ALLOCATED ? byte_variance : -byte_variance;
@@ -124,12 +167,12 @@ static struct amount weigh_sample(struct space *space, uint64_t size, enum model
     } else if (change == CHANGE_LEAKED) {
         variances->leaked += byte_variance;
     }
-    return (struct amount){llround(weight * ONE_BLOCK), llround(MIN(weight * bytes, 0x1p62))};
+    return weighted(weight, size);
 }
 
 HOT struct amount weigh(struct space *space, const struct block *block, enum model_change change)
 {
-    if (unlikely(block->sampled))
+    if (unlikely(block->sampled) && !block->hidden)
         return weigh_sample(space, block->size, change);
     return (struct amount){ONE_BLOCK, (int64_t)block->size};
 }
@@ -138,11 +181,12 @@ static void tell_observers(const struct space *space, struct block block, enum m
                            struct amount amount, const Heap_packet *packet)
 {
     const struct model *model = space->heap->model;
+    uint32_t site = space->heap->origins[block.origin].site;
     struct model_event event = {
         .change = change,
         .kind = space->kind,
-        .site = block.site,
-        .stack = model->sites[block.site].stack,
+        .site = site,
+        .stack = model->sites[site].stack,
         .thread = block.thread,
         .process = space->heap->process,
         .time = model_time(space->heap, packet->time),
@@ -154,9 +198,7 @@ static void tell_observers(const struct space *space, struct block block, enum m
                     (packet->type == EXP_HEAP_REALLOC && packet->old_address)),
         .caller = packet->thread,
     };
-    for (size_t i = 0; i < model->observer_count; i++)
-        if (model->observers[i].changed)
-            model->observers[i].changed(model->observers[i].context, &event);
+    MODEL_NOTIFY(model, changed, &event);
 }
 
 /* Returns whether this is a new peak. */
@@ -181,8 +223,13 @@ HOT void arrive(struct space *space, const struct block *block, const Heap_packe
     struct process_heap *heap = space->heap;
     struct model *model = heap->model;
     struct ledger *ledger = space->ledger;
+    if (unlikely(block->hidden))
+        return;
     struct amount amount = weigh(space, block, CHANGE_ALLOCATED);
-    credit(&model->sites[block->site].account, ledger->epoch, amount);
+    struct origin *origin = &heap->origins[block->origin];
+    origin->live += (uint64_t)amount.bytes;
+    ledger->calls[exp_flags_entry(packet->flags)]++;
+    credit(&model->sites[origin->site].account, ledger->epoch, amount);
     credit(&model->threads[block->thread].account, ledger->epoch, amount);
     uint64_t time = model_time(heap, packet->time);
     raise_level(&heap->own_levels[space->kind], (uint64_t)amount.bytes, time);
@@ -200,7 +247,7 @@ HOT void debit(struct account *account, uint64_t epoch, struct amount amount,
     account_change(account, epoch, amount_negated(amount));
     if (change == CHANGE_LEAKED)
         amount_add(&account->leaked, amount);
-    else
+    else if (change != CHANGE_DROPPED)
         account->frees += (uint64_t)MAX(amount.blocks, 0);
 }
 
@@ -209,7 +256,11 @@ HOT void depart(struct space *space, const struct block *block, struct amount am
 {
     struct process_heap *heap = space->heap;
     struct model *model = heap->model;
-    debit(&model->sites[block->site].account, space->ledger->epoch, amount, change);
+    if (unlikely(block->hidden))
+        return;
+    struct origin *origin = &heap->origins[block->origin];
+    origin->live -= (uint64_t)amount.bytes;
+    debit(&model->sites[origin->site].account, space->ledger->epoch, amount, change);
     debit(&model->threads[block->thread].account, space->ledger->epoch, amount, change);
     heap->own_levels[space->kind].live -= (uint64_t)amount.bytes;
     heap->tree_levels[space->kind].live -= (uint64_t)amount.bytes;
@@ -217,15 +268,17 @@ HOT void depart(struct space *space, const struct block *block, struct amount am
         tell_observers(space, *block, change, amount_negated(amount), packet);
 }
 
-HOT void release(struct space *space, uint64_t address, const Heap_packet *packet)
+/* Returns whether the call counts: under a filter, only that on a selected block does. */
+HOT bool release(struct space *space, uint64_t address, const Heap_packet *packet)
 {
     struct block block;
     if (live_table_take(&space->blocks, address, &block)) {
         depart(space, &block, weigh(space, &block, CHANGE_FREED), CHANGE_FREED, packet);
-    } else if (address) {
-        space->unknown_frees++;
-        space->ledger->unknown_frees++;
+        return !block.hidden;
     }
+    space->unknown_frees += address != 0;
+    space->ledger->unknown_frees += address != 0;
+    return !space->heap->filters;
 }
 
 static void overwrite(struct space *space, const struct block *block, const Heap_packet *packet)
@@ -247,15 +300,44 @@ HOT void allocate(struct space *space, const Heap_packet *packet)
     arrive(space, &block, packet);
 }
 
+/* How a live block leaves at the end. */
+static enum model_change fate(struct space *space, const struct block *block,
+                              enum model_change change, struct amount amount)
+{
+    struct model *model = space->heap->model;
+    if (change != CHANGE_LEAKED || block->hidden || !model->selection->suppression_files.count)
+        return change;
+    uint32_t stack = model->sites[space->heap->origins[block->origin].site].stack;
+    size_t rule = suppressions_match(&model->selection->suppressions, &model->tree, stack,
+                                     &model->suppressed_frames);
+    if (rule)
+        amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + space->kind], amount);
+    return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
+}
+
+static struct range range_of(const struct block *block)
+{
+    return (struct range){block->address, block->size,
+                          (uint64_t)block->origin << 32 | (uint64_t)block->thread << 1 |
+                              block->hidden};
+}
+
+static struct block block_of(const struct range *range)
+{
+    return (struct block){.address = range->start,
+                          .size = range->size,
+                          .origin = (uint32_t)(range->value >> 32),
+                          .thread = (uint32_t)range->value >> 1,
+                          .hidden = range->value & 1};
+}
+
 static void range_departs(void *context, const struct range *taken, unsigned remainders)
 {
     const struct departure *departure = context;
-    struct block block = {.address = taken->start,
-                          .size = taken->size,
-                          .site = (uint32_t)(taken->value >> 32),
-                          .thread = (uint32_t)taken->value};
+    struct block block = block_of(taken);
     struct amount amount = {(1 - (int64_t)remainders) * ONE_BLOCK, (int64_t)taken->size};
-    depart(departure->space, &block, amount, departure->change, departure->packet);
+    depart(departure->space, &block, amount,
+           fate(departure->space, &block, departure->change, amount), departure->packet);
 }
 
 static void map_range(struct space *space, const Heap_packet *packet)
@@ -270,46 +352,60 @@ static void map_range(struct space *space, const Heap_packet *packet)
     block.size = MIN(block.size, UINT64_MAX - block.address);
     if (block.size == 0)
         return;
-    range_set_add(&space->mappings, (struct range){block.address, block.size,
-                                                   (uint64_t)block.site << 32 | block.thread});
+    range_set_add(&space->mappings, range_of(&block));
     arrive(space, &block, packet);
 }
 
-static void unmap_range(struct space *space, const Heap_packet *packet)
+/* Returns what release does. */
+static bool unmap_range(struct space *space, const Heap_packet *packet)
 {
     struct range range = {.start = packet->address, .size = packet->size};
     const struct range *found = range_set_find(&space->mappings, range.start);
     if (found && range.size == 0)
         range = *found;
+    struct process_heap *heap = space->heap;
+    bool counts = found ? !block_of(found).hidden : !heap->filters;
     if (found && (packet->flags & EXP_FLAG_PAIRED) &&
-        space->heap->model->sites[found->value >> 32].file_backed)
+        heap->model->sites[heap->origins[block_of(found).origin].site].file_backed)
         id_map_put(&space->remapping_files, packet->thread, true);
     /* The loader and libc map much that we never see, so this is never unexpected. */
     struct departure departure = {space, CHANGE_FREED, packet};
     if (!range_set_remove(&space->mappings, range.start, range.size, range_departs, &departure))
         space->ledger->unknown_frees++;
+    return counts;
+}
+
+static void take_checkpoint(struct process_heap *heap, uint64_t time)
+{
+    if (model_time(heap, time) >= heap->window_start)
+        checkpoints_take(&heap->checkpoints, time, heap->origins, heap->origin_count);
 }
 
 HOT void apply(struct process_heap *heap, const Heap_packet *packet)
 {
     uint32_t type = packet->type, flags = packet->flags;
-    if (unlikely(exp_flags_kind(flags) >= EXP_KIND_COUNT || type > EXP_HEAP_UNMAP))
+    if (unlikely(exp_flags_kind(flags) >= EXP_KIND_COUNT || type > EXP_HEAP_UNMAP)) {
+        if (type == EXP_HEAP_GENERATION)
+            heap->model->processes[heap->process].generation = packet->size;
         return;
+    }
+    if (unlikely(packet->time >= heap->checkpoints.next_time))
+        take_checkpoint(heap, packet->time);
     struct space *space = &heap->spaces[exp_flags_kind(flags)];
     bool releases = type == EXP_HEAP_FREE || type == EXP_HEAP_UNMAP;
     if (unlikely((flags & EXP_FLAG_FAILED) ||
                  (!packet->address && !releases && type != EXP_HEAP_MAP))) {
-        space->ledger->failed_calls[exp_flags_entry(flags)]++;
+        space->ledger->failed_calls[exp_flags_entry(flags)] +=
+            !heap->filters || !describe_block(space, packet, false).hidden;
         return;
     }
-    /* A pair is one call, which its second packet counts. */
-    space->ledger->calls[exp_flags_entry(flags)] += !(releases && (flags & EXP_FLAG_PAIRED));
-    if (type == EXP_HEAP_FREE) {
-        release(space, packet->address, packet);
+    if (releases) {
+        bool counts = type == EXP_HEAP_FREE ? release(space, packet->address, packet)
+                                            : unmap_range(space, packet);
+        /* A pair is one call, which its second packet counts. */
+        space->ledger->calls[exp_flags_entry(flags)] += counts && !(flags & EXP_FLAG_PAIRED);
     } else if (unlikely(type == EXP_HEAP_MAP)) {
         map_range(space, packet);
-    } else if (unlikely(type == EXP_HEAP_UNMAP)) {
-        unmap_range(space, packet);
     } else {
         if (type == EXP_HEAP_REALLOC)
             release(space, packet->old_address, packet);
@@ -328,32 +424,80 @@ void process_heap_apply(struct process_heap *heap, const Heap_packet *packets, s
             live_table_prefetch(busiest, packets[i + PREFETCH_DISTANCE].address);
         apply(heap, &packets[i]);
     }
+    if (count)
+        heap->last_time = packets[count - 1].time;
 }
 
-static void end_space(struct space *space, uint64_t time)
+static struct amount amount_of(const struct process_heap *heap, const struct block *block)
+{
+    return block->sampled ? weighted(sample_weight(heap, block->size), block->size)
+                          : (struct amount){ONE_BLOCK, (int64_t)block->size};
+}
+
+struct block_visitor {
+    const struct process_heap *heap;
+    void (*visit)(void *context, const struct live_block *block);
+    void *context;
+};
+
+static void visit_block(const struct block_visitor *visitor, struct block block)
+{
+    visitor->visit(visitor->context,
+                   &(struct live_block){block.address, block.size, amount_of(visitor->heap, &block),
+                                        visitor->heap->origins[block.origin].site, block.hidden});
+}
+
+static void visit_range(void *visitor, const struct range *range)
+{
+    visit_block(visitor, block_of(range));
+}
+
+void process_heap_each_block(struct process_heap *heap, enum exp_kind kind,
+                             void (*visit)(void *context, const struct live_block *block),
+                             void *context)
+{
+    struct block_visitor visitor = {heap, visit, context};
+    const struct space *space = &heap->spaces[kind];
+    for (size_t i = 0; space->blocks.slots && i <= space->blocks.mask; i++)
+        if (space->blocks.slots[i].address)
+            visit_block(&visitor, space->blocks.slots[i]);
+    range_set_each(&space->mappings, visit_range, &visitor);
+}
+
+static void end_space(struct space *space, uint64_t time, enum model_change change)
 {
     Heap_packet end = {.time = time};
     for (size_t i = 0; space->blocks.slots && i <= space->blocks.mask; i++) {
         const struct block *block = &space->blocks.slots[i];
-        if (block->address)
-            depart(space, block, weigh(space, block, CHANGE_LEAKED), CHANGE_LEAKED, &end);
+        if (!block->address)
+            continue;
+        enum model_change own = fate(space, block, change, amount_of(space->heap, block));
+        depart(space, block, weigh(space, block, own), own, &end);
     }
-    range_set_clear(&space->mappings, range_departs,
-                    &(struct departure){space, CHANGE_LEAKED, &end});
+    range_set_clear(&space->mappings, range_departs, &(struct departure){space, change, &end});
     if (space->unknown_frees && !expects_unknown_frees(space->heap->source))
         space->ledger->unexpected_frees += space->unknown_frees;
     live_table_clear(&space->blocks);
-    id_map_clear(&space->sites[0]);
-    id_map_clear(&space->sites[1]);
+    id_map_clear(&space->origins[0]);
+    id_map_clear(&space->origins[1]);
     id_map_clear(&space->threads);
     id_map_clear(&space->remapping_files);
 }
 
-void process_heap_end(struct process_heap *heap, uint64_t time)
+void process_heap_end(struct process_heap *heap, uint64_t time, enum model_change change)
 {
     find_levels(heap);
+    for (size_t i = 0; change == CHANGE_LEAKED && i < heap->origin_count; i++) {
+        const struct origin *origin = &heap->origins[i];
+        struct trend trend =
+            checkpoints_trend(&heap->checkpoints, i, origin->live, heap->last_time);
+        trend_add(&heap->model->sites[origin->site].trend, &trend);
+    }
     for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
-        end_space(&heap->spaces[kind], time);
+        end_space(&heap->spaces[kind], time, change);
+    checkpoints_deinit(&heap->checkpoints);
+    id_map_clear(&heap->origin_numbers);
+    free(heap->origins);
     stack_loader_destroy(heap->loader);
     free(heap);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/model/replay.h"
 
+#include "analyzer/model/moments.h"
 #include "analyzer/model/process_heap.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/support/progress.h"
@@ -20,7 +21,9 @@ struct replay {
     uint32_t index; /* in model->experiments */
     struct experiment *experiment;
     struct exp_cursor *cursor;
-    struct replayed_process *processes; /* numbered like the experiment's */
+    struct exp_memory_samples *samples;
+    const struct exp_memory_reading *next_sample; /* read, but not yet due */
+    struct replayed_process *processes;           /* numbered like the experiment's */
     size_t process_count;
     size_t first_thread;
     uint64_t start_time, latest_time;
@@ -40,7 +43,17 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
         experiment->tree ? experiment->tree->start_time : experiment->processes[0]->run_time;
     *MEM_APPEND(model->experiments, model->experiment_count) =
         (struct model_experiment){.path = mem_string(experiment->path), .rank = experiment->rank};
-    return replay;
+    replay->samples = exp_memory_samples_open(experiment);
+    moments_read_markers(model, experiment, replay->start_time);
+    if (moments_find_window(model, error))
+        return replay;
+    replay_close(replay);
+    return NULL;
+}
+
+static struct model_experiment *own_experiment(const struct replay *replay)
+{
+    return &replay->model->experiments[replay->index];
 }
 
 static uint64_t since_start(const struct replay *replay, uint64_t time)
@@ -60,43 +73,117 @@ static void begin_process(struct replay *replay, struct exp_process *source, uin
         .command = mem_string(source->command),
         .start_time = since_start(replay, time),
         .running = true,
+        .hidden = !selection_has_process(model->selection, source),
     };
     model->sample_bytes = MAX(model->sample_bytes, source->sample_bytes);
     while (replay->process_count <= source->index)
         (void)MEM_APPEND(replay->processes, replay->process_count);
     replay->processes[source->index] = (struct replayed_process){
         process_heap_create(model, index, source, replay->start_time), index};
-    for (size_t i = 0; i < model->observer_count; i++)
-        if (model->observers[i].process_began)
-            model->observers[i].process_began(model->observers[i].context, index, source);
+    MODEL_NOTIFY(model, process_began, index, source);
 }
 
-static void end_process(struct replay *replay, const struct exp_process *source, uint64_t time)
+static void end_process(struct replay *replay, const struct exp_process *source, uint64_t time,
+                        enum model_change change)
 {
     struct replayed_process *replayed = &replay->processes[source->index];
-    process_heap_end(replayed->heap, time);
+    process_heap_end(replayed->heap, time, change);
     replayed->heap = NULL;
     struct model_process *process = &replay->model->processes[replayed->index];
     process->end_time = since_start(replay, time);
     process->running = source->running;
     process->end = source->control.end <= EXP_END_SIGNAL ? source->control.end : EXP_END_UNKNOWN;
     process->end_status = source->has_control ? (int)source->control.end_status : -1;
+    MODEL_NOTIFY(replay->model, process_ended, replayed->index);
+}
+
+static void deliver_sample(struct replay *replay, const struct exp_memory_reading *reading)
+{
+    size_t index = reading->process->index;
+    if (index >= replay->process_count || !replay->processes[index].heap)
+        return;
+    struct model_sample sample = {
+        .process = replay->processes[index].index,
+        .time = MIN(since_start(replay, reading->sample.time), own_experiment(replay)->window.to),
+        .resident =
+            exp_memory_resident(&reading->sample) - reading->sample.resident[EXP_MEMORY_PROFILER],
+        .reading = reading,
+        .heap = replay->processes[index].heap,
+    };
+    struct model_process *process = &replay->model->processes[sample.process];
+    if (process->hidden)
+        return;
+    struct footprint *widest = &process->widest_gap;
+    uint64_t live = process->levels[EXP_KIND_MALLOC].live;
+    if (sample.resident + widest->live > widest->resident + live)
+        *widest = (struct footprint){sample.time, sample.resident, live};
+    MODEL_NOTIFY(replay->model, sampled, &sample);
+}
+
+/* Those before `time`. A marker's sample is taken just after it,
+ * so one that was asked for still belongs to a window that has ended. */
+static void deliver_samples(struct replay *replay, uint64_t time)
+{
+    const struct exp_memory_reading *reading;
+    while ((reading = replay->next_sample) && reading->sample.time < time) {
+        bool late = since_start(replay, reading->sample.time) > own_experiment(replay)->window.to;
+        if (!late || (reading->sample.flags & EXP_SAMPLE_REQUESTED))
+            deliver_sample(replay, reading);
+        replay->next_sample = late ? NULL : exp_memory_samples_next(replay->samples);
+    }
+}
+
+static bool is_past_window(const struct replay *replay, uint64_t time)
+{
+    const struct model_experiment *experiment = own_experiment(replay);
+    const struct window *window = &experiment->window;
+    return since_start(replay, time) > window->to ||
+           (window->peak_bytes && experiment->levels[window->peak_kind].peak >= window->peak_bytes);
+}
+
+/* Brings the replay to `time`; false if the window ends first. */
+static bool reach(struct replay *replay, uint64_t time)
+{
+    deliver_samples(replay, time);
+    struct model_experiment *experiment = own_experiment(replay);
+    experiment->cut = is_past_window(replay, time);
+    replay->latest_time = experiment->cut ? replay->start_time + experiment->window.to
+                                          : MAX(replay->latest_time, time);
+    return !experiment->cut;
+}
+
+/* In runs that end at each sample, and one by one at the window's end. */
+static void apply_packets(struct replay *replay, const struct exp_batch *batch)
+{
+    const struct replayed_process *replayed = &replay->processes[batch->process->index];
+    const Heap_packet *next = batch->packets, *end = next + batch->count;
+    uint64_t window_end = own_experiment(replay)->window.to;
+    while (next < end && reach(replay, next->time)) {
+        uint64_t limit = replay->next_sample ? replay->next_sample->sample.time : EXP_TIME_NEVER;
+        if (window_end < since_start(replay, limit))
+            limit = replay->start_time + window_end;
+        const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
+        while (stop < end && stop->time < limit)
+            stop++;
+        if (!replay->model->processes[replayed->index].hidden)
+            process_heap_apply(replayed->heap, next, (size_t)(stop - next));
+        replay->model->event_count += (size_t)(stop - next);
+        replay->latest_time = MAX(replay->latest_time, stop[-1].time);
+        next = stop;
+    }
 }
 
 static void take_step(struct replay *replay, enum exp_step step, const struct exp_batch *batch)
 {
-    uint64_t time = batch->time;
-    if (step == EXP_STEP_PROCESS_BEGIN) {
-        begin_process(replay, batch->process, time);
-    } else if (step == EXP_STEP_PROCESS_END) {
-        end_process(replay, batch->process, time);
-    } else {
-        process_heap_apply(replay->processes[batch->process->index].heap, batch->packets,
-                           batch->count);
-        replay->model->event_count += batch->count;
-        time = batch->packets[batch->count - 1].time;
-    }
-    replay->latest_time = MAX(replay->latest_time, time);
+    if (step == EXP_STEP_PACKETS)
+        apply_packets(replay, batch);
+    else if (!reach(replay, batch->time))
+        return;
+    else if (step == EXP_STEP_PROCESS_BEGIN)
+        begin_process(replay, batch->process, batch->time);
+    else
+        end_process(replay, batch->process, batch->time,
+                    replay->model->selection->at ? CHANGE_DROPPED : CHANGE_LEAKED);
 }
 
 bool replay_advance(struct replay *replay, struct exp_error *error)
@@ -104,10 +191,13 @@ bool replay_advance(struct replay *replay, struct exp_error *error)
     struct model *model = replay->model;
     if (!replay->cursor)
         replay->cursor = exp_cursor_create(replay->experiment, NULL);
+    if (!replay->next_sample)
+        replay->next_sample = exp_memory_samples_next(replay->samples);
     uint64_t next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
     struct exp_batch batch;
-    enum exp_step step;
-    while ((step = exp_cursor_next(replay->cursor, &batch, error)) < EXP_STEP_CAUGHT_UP) {
+    enum exp_step step = EXP_STEP_DONE;
+    while (!own_experiment(replay)->cut &&
+           (step = exp_cursor_next(replay->cursor, &batch, error)) < EXP_STEP_CAUGHT_UP) {
         take_step(replay, step, &batch);
         if (model->event_count >= next_progress) {
             next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
@@ -118,8 +208,9 @@ bool replay_advance(struct replay *replay, struct exp_error *error)
     progress_hide();
     model->live = step == EXP_STEP_CAUGHT_UP;
     if (model->live && batch.time != EXP_TIME_NEVER)
-        replay->latest_time = MAX(replay->latest_time, batch.time);
-    model->experiments[replay->index].duration = since_start(replay, replay->latest_time);
+        reach(replay, batch.time);
+    moments_read_markers(model, replay->experiment, replay->start_time);
+    own_experiment(replay)->duration = since_start(replay, replay->latest_time);
     return step != EXP_STEP_ERROR;
 }
 
@@ -140,13 +231,27 @@ void replay_close(struct replay *replay)
 {
     for (size_t i = 0; i < replay->process_count; i++)
         if (replay->processes[i].heap)
-            end_process(replay, replay->experiment->processes[i], replay->latest_time);
+            end_process(replay, replay->experiment->processes[i], replay->latest_time,
+                        CHANGE_LEAKED);
     close_accounts(replay->model, replay->first_thread);
     warn_of_experiment(replay->model, replay->experiment, replay->start_time);
+    exp_memory_samples_close(replay->samples);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
     free(replay->processes);
     free(replay);
+}
+
+/* What cannot be opened passes, so that the replay reports it. */
+static bool has_selected_rank(const struct selection *selection, const char *path)
+{
+    struct exp_error ignored;
+    struct experiment *experiment = selection->ranks.count ? exp_open(path, &ignored) : NULL;
+    if (!experiment)
+        return true;
+    bool selected = selection_has_rank(selection, experiment->rank);
+    exp_close(experiment);
+    return selected;
 }
 
 bool replay_paths(struct model *model, const struct string_list *paths, bool packets,
@@ -157,6 +262,8 @@ bool replay_paths(struct model *model, const struct string_list *paths, bool pac
         exp_expand_path(paths->items[i], &expanded);
     bool done = true, any_live = false;
     for (size_t i = 0; done && i < expanded.count; i++) {
+        if (!has_selected_rank(model->selection, expanded.items[i]))
+            continue;
         struct replay *replay = replay_open(model, expanded.items[i], error);
         done = replay && (!packets || replay_advance(replay, error));
         any_live |= model->live;
@@ -165,5 +272,6 @@ bool replay_paths(struct model *model, const struct string_list *paths, bool pac
     }
     model->live = any_live;
     string_list_clear(&expanded);
-    return done;
+    return done && (model->experiment_count ||
+                    exp_fail(error, "%s has no such rank as --rank asks for", paths->items[0]));
 }

@@ -1,8 +1,6 @@
 #include "analyzer/support/function_name.h"
 
-#include "experiments/read/memory.h"
-
-#include <stdbool.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,8 +37,18 @@ static size_t operator_length(const char *text)
     return length + strspn(text + length, "<>=!+-*/%&|^~[],");
 }
 
+/* Scripts have names such as `<module>` and `block (2 levels) in each`, which only look mangled. */
+static bool is_native(const char *name)
+{
+    if (strstr(name, " in ") || (name[0] == '<' && !strstr(name, ">::")))
+        return false;
+    return !strstr(name, ".<");
+}
+
 static char *abridge(const char *name, const char *arguments)
 {
+    if (!is_native(name))
+        return mem_string(name);
     char *result = mem_zeroed(strlen(name) + 1, strlen(arguments) + 1), *to = result;
     const char *from = name;
     bool in_rust_path = *from == '<'; /* <Type as Trait>::method becomes Type::method */
@@ -88,4 +96,16 @@ char *function_name_bare(const char *name)
 char *function_name_short(const char *name)
 {
     return strlen(name) <= LONGEST_KEPT_WHOLE ? mem_string(name) : abridge(name, "<...>");
+}
+
+bool function_name_matches(const struct string_list *patterns, const char *name)
+{
+    char *bare = patterns->count ? function_name_bare(name) : NULL;
+    bool found = false;
+    for (size_t i = 0; !found && i < patterns->count; i++) {
+        const char *pattern = patterns->items[i];
+        found = !strcmp(pattern, name) || !fnmatch(pattern, name, 0) || !fnmatch(pattern, bare, 0);
+    }
+    free(bare);
+    return found;
 }

@@ -63,3 +63,21 @@ void range_set_clear(struct range_set *set, range_handler *handler, void *contex
 {
     range_set_remove(set, 0, UINT64_MAX, handler, context);
 }
+
+struct range_visitor {
+    void (*visit)(void *context, const struct range *range);
+    void *context;
+};
+
+static void visit_node(const void *node, VISIT order, void *context)
+{
+    const struct range_visitor *visitor = context;
+    if (order == postorder || order == leaf)
+        visitor->visit(visitor->context, *(const struct range *const *)node);
+}
+
+void range_set_each(const struct range_set *set,
+                    void (*visit)(void *context, const struct range *range), void *context)
+{
+    twalk_r(set->root, visit_node, &(struct range_visitor){visit, context});
+}

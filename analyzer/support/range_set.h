@@ -25,3 +25,6 @@ bool range_set_remove(struct range_set *set, uint64_t start, uint64_t size, rang
                       void *context);
 /* Takes out everything. */
 void range_set_clear(struct range_set *set, range_handler *handler, void *context);
+/* In the order of their addresses. */
+void range_set_each(const struct range_set *set,
+                    void (*visit)(void *context, const struct range *range), void *context);

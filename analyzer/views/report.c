@@ -67,6 +67,8 @@ void report_omitted(struct report *report, size_t count, const char *singular, c
 
 const char *report_leak_title(const struct report *report)
 {
+    if (model_is_cut(report->model) || report->model->selection->at)
+        return "Live then";
     return report->model->stopped ? "Live at stop" : report->model->live ? "Live now" : "Leaked";
 }
 
@@ -76,7 +78,7 @@ struct row *report_site_rows(const struct report *report, size_t *count)
     struct row *rows = mem_zeroed(model->site_count, sizeof *rows);
     *count = 0;
     for (uint32_t i = 0; i < model->site_count; i++)
-        if (model->sites[i].kind == report->kind)
+        if (model->sites[i].kind == report->kind && model->sites[i].account.allocated.blocks)
             rows[(*count)++] = (struct row){model_site_figures(model, &model->sites[i]), i};
     return rows;
 }

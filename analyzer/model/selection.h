@@ -1,0 +1,56 @@
+/* Which blocks count, and for how long. The replay applies it, so totals and all views follow. */
+#pragma once
+
+#include "analyzer/model/call_tree.h"
+#include "analyzer/model/suppressions.h"
+#include "experiments/packet.h"
+
+struct model;
+
+/* Starts zeroed. A block must pass every filter, and any one value of each. */
+struct selection {
+    /* As the user wrote them. */
+    struct string_list functions, objects, threads, processes, ranks, suppression_files;
+    const char *size, *at, *from, *to;
+    /* Whose peak the moment `peak` is: what `default_kind` gives, if it is set. */
+    enum exp_kind kind;
+    enum exp_kind (*default_kind)(const struct model *model);
+
+    /* Set by selection_prepare. */
+    uint64_t least_size, most_size;
+    struct id_map thread_ids;
+    struct suppressions suppressions;
+};
+
+/* For a list of struct command_option. */
+// clang-format off
+#define SELECTION_OPTIONS(selection)                                                              \
+    {"function", "PATTERN", "only stacks through this function", NULL, &(selection)->functions},  \
+    {"object", "PATTERN", "only stacks through this binary", NULL, &(selection)->objects},        \
+    {"thread", "ID", "only what this thread allocated", NULL, &(selection)->threads},             \
+    {"process", "WHICH", "only this pid, lineage or program", NULL, &(selection)->processes},     \
+    {"rank", "N[-N]", "only these ranks of an MPI job", NULL, &(selection)->ranks},               \
+    {"size", "MIN-MAX", "only blocks of these sizes: 64, 1K-, -4K", &(selection)->size, NULL},    \
+    {"at", "MOMENT", "the live heap at a time (1.5s), a marker or peak", &(selection)->at, NULL}, \
+    {"from", "MOMENT", "only blocks allocated from then on", &(selection)->from, NULL},           \
+    {"to", "MOMENT", "read no further; leaked is what is live then", &(selection)->to, NULL},     \
+    {"suppressions", "FILE", "leaks to leave out, in LeakSanitizer's format", NULL,               \
+     &(selection)->suppression_files}
+// clang-format on
+
+/* After the options are parsed, and before model_select. */
+bool selection_prepare(struct selection *selection, struct exp_error *error);
+void selection_deinit(struct selection *selection);
+
+/* Whether it can hide some of a process's blocks. */
+bool selection_hides_blocks(const struct selection *selection);
+/* The filters and the window as options, for the caller to free; "" if there are none. */
+char *selection_describe(const struct selection *selection);
+
+bool selection_has_rank(const struct selection *selection, int rank);
+bool selection_has_process(const struct selection *selection, const struct exp_process *process);
+/* By its size and thread. */
+bool selection_has_packet(const struct selection *selection, const Heap_packet *packet);
+/* `known` remembers frames of this tree between calls. */
+bool selection_has_stack(const struct selection *selection, struct call_tree *tree, uint32_t stack,
+                         struct id_map *known);

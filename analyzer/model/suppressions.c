@@ -1,0 +1,150 @@
+#include "analyzer/model/suppressions.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_FILE_SIZE = 4 << 20 };
+
+/* Also of no-break spaces, which come with text copied from a web page, and of byte-order marks,
+ * which start any line once files are concatenated. */
+static char *trimmed(char *text)
+{
+    static const char *const blanks[] = {" ",        "\t",           "\v",          "\f",
+                                         "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
+    char *end = text + strlen(text);
+    for (size_t i = 0; i < COUNT_OF(blanks);) {
+        size_t length = strlen(blanks[i]);
+        bool fits = (size_t)(end - text) >= length;
+        bool leads = fits && memcmp(text, blanks[i], length) == 0;
+        bool trails = fits && !leads && memcmp(end - length, blanks[i], length) == 0;
+        text += leads ? length : 0;
+        end -= trails ? length : 0;
+        i = leads || trails ? 0 : i + 1;
+    }
+    *end = '\0';
+    return text;
+}
+
+/* A `#` inside a word stays: `{lambda()#1}`, `Cache#fetch`. */
+static void cut_comment(char *line)
+{
+    for (char *mark = line; (mark = strchr(mark, '#')); mark++) {
+        if (mark == line || isblank((unsigned char)mark[-1])) {
+            *mark = '\0';
+            return;
+        }
+    }
+}
+
+/* Gives what is wrong with the line, or NULL. */
+static const char *add_line(struct suppressions *suppressions, char *line)
+{
+    line = trimmed(line);
+    cut_comment(line);
+    if (!*line)
+        return NULL;
+    char *colon = strchr(line, ':');
+    if (colon)
+        *colon = '\0';
+    if (!colon || strcasecmp(trimmed(line), "leak") != 0)
+        return "expected leak:PATTERN";
+    const char *pattern = trimmed(colon + 1);
+    if (!*pattern)
+        return "the pattern after leak: is missing";
+    string_set_add(&suppressions->patterns, pattern);
+    return NULL;
+}
+
+static bool add_lines(struct suppressions *suppressions, const char *path, char *text,
+                      struct exp_error *error)
+{
+    for (size_t number = 1; *text; number++) {
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+        *end = '\0';
+        const char *fault = add_line(suppressions, line);
+        if (fault)
+            return exp_fail(error, "%s:%zu: %s", path, number, fault);
+    }
+    return true;
+}
+
+bool suppressions_read(struct suppressions *suppressions, const char *path, struct exp_error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return exp_fail(error, "%s: %m", path);
+    char *text = mem_zeroed(MAX_FILE_SIZE + 2, 1);
+    size_t size = fread(text, 1, MAX_FILE_SIZE + 1, file);
+    bool done;
+    if (ferror(file))
+        done = exp_fail(error, "%s: %m", path);
+    else if (strlen(text) != size)
+        done = exp_fail(error, "%s: holds zero bytes, as UTF-16 does; save it as UTF-8", path);
+    else if (size > MAX_FILE_SIZE)
+        done = exp_fail(error, "%s: larger than %d MiB", path, MAX_FILE_SIZE >> 20);
+    else
+        done = add_lines(suppressions, path, text, error);
+    free(text);
+    fclose(file);
+    return done;
+}
+
+void suppressions_deinit(struct suppressions *suppressions)
+{
+    string_set_clear(&suppressions->patterns);
+}
+
+/* Anywhere in the text, unless `^` or `$` ties it to an end; `*` is any run of characters. */
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    if (!text)
+        return false;
+    bool at_start = *pattern == '^';
+    for (pattern += at_start;; pattern++, at_start = false) {
+        size_t length = strcspn(pattern, "*"), left = strlen(text);
+        if (length && !pattern[length] && pattern[length - 1] == '$') {
+            length--;
+            return (at_start ? left == length : left >= length) &&
+                   memcmp(text + left - length, pattern, length) == 0;
+        }
+        const char *found = memmem(text, left, pattern, length);
+        if (!found || (at_start && found != text))
+            return false;
+        text = found + length;
+        pattern += length;
+        if (!*pattern)
+            return true;
+    }
+}
+
+static size_t match_frame(const struct string_list *patterns, struct call_tree *tree,
+                          uint32_t stack)
+{
+    struct frame_walk walk = {tree, stack, 0};
+    for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);)
+        for (size_t i = 0; frame.type != FRAME_GAP && i < patterns->count; i++)
+            if (pattern_matches(patterns->items[i], frame.function) ||
+                pattern_matches(patterns->items[i], frame.file) ||
+                pattern_matches(patterns->items[i], frame.object))
+                return i + 1;
+    return 0;
+}
+
+size_t suppressions_match(const struct suppressions *suppressions, struct call_tree *tree,
+                          uint32_t stack, struct id_map *known)
+{
+    const struct string_list *patterns = &suppressions->patterns.list;
+    for (; patterns->count && stack != STACK_EMPTY; stack = tree->nodes[stack].caller) {
+        uint64_t found = id_map_get(known, tree->nodes[stack].frame);
+        if (!found) {
+            found = 1 + match_frame(patterns, tree, stack);
+            id_map_put(known, tree->nodes[stack].frame, found);
+        }
+        if (found > 1)
+            return found - 1;
+    }
+    return 0;
+}
