@@ -256,6 +256,30 @@ def test_python_allocator_is_left_alone_without_the_option():
     assert collect("-q", "-O", "run.er", "sh", "-c", "echo ${PYTHONMALLOC-no}").stdout == "no\n"
 
 
+def record_blocks_of_known_age():
+    """100 blocks of SIZE bytes are freed by the fifth collection after their allocation."""
+    profile("ruby", write_script("ruby", """
+        kept = []
+        GC.disable
+        Thread.new { 100.times { kept << "x" * SIZE } }.join
+        4.times { GC.start }
+        kept.clear
+        GC.start"""))
+
+
+def test_ruby_collection_is_recorded_before_its_frees():
+    record_blocks_of_known_age()
+    generation, born, ages = 0, {}, []
+    for packet in report("run.er", view="packets")["packets"]:
+        if packet["operation"] == "generation":
+            generation = packet["size"]
+        elif packet["operation"] == "alloc" and packet["size"] == SIZE + 1:
+            born[packet["address"]] = generation
+        elif packet["operation"] == "free" and packet["address"] in born:
+            ages.append(generation - born.pop(packet["address"]))
+    assert ages == [5] * 100
+
+
 # Every function that a module could call is missing, so any use of it would crash.
 OTHER_VERSIONS = {
     "perl": "const char PL_revision = 5, PL_version = 8; void Perl_runops_standard(void) {}",
