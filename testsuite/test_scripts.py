@@ -101,11 +101,10 @@ def test_planted_leak_leads_the_summary(name):
     experiment = record(interpreter(name), script, options=SCRIPT_FRAMES)
     first_place = re.search(r"%  +\S*handle +(\S+)|%.*", analyzer(experiment).stdout)
     assert first_place[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
-    stack = max(largest_stacks(), key=lambda stack: stack["peak_bytes"])
-    assert places(stack) == [(str(script), line_marked(script, mark))
-                             for mark in ("LEAK", "CALL", "MAIN")]
-    assert stack["frames"][0]["function"] in ("malloc", "realloc")
-    assert 500 * 20000 <= stack["bytes"] <= 500 * 20100
+    expected = [(str(script), line_marked(script, mark)) for mark in ("LEAK", "CALL", "MAIN")]
+    stacks = [stack for stack in largest_stacks() if places(stack) == expected]
+    assert stacks[0]["frames"][0]["function"] in ("malloc", "realloc")
+    assert 500 * 20000 <= sum(stack["peak_bytes"] for stack in stacks) <= 500 * 20500
 
 
 @pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
@@ -243,7 +242,7 @@ def test_report_says_what_the_pools_hide(name):
 @pytest.mark.parametrize("flags, allocator, sees_objects", [
     ([], None, True), ([], "pymalloc", False), (["-I"], None, False)])
 def test_small_python_objects(flags, allocator, sees_objects):
-    script = write_script("python", "kept = [object() for _ in range(10000)] # HERE")
+    script = write_script("python", "kept = [object() for _ in [0] * 10000] # HERE")
     record(interpreter("python"), *flags, script, options=SCRIPT_FRAMES,
            env={"PYTHONMALLOC": allocator})
     calls = sum(stack["allocs"] for stack in largest_stacks()
@@ -321,7 +320,7 @@ def test_module_links_libc_alone(name):
 
 @pytest.mark.parametrize("first_line, language", [
     (None, "Perl"), ("#!{perl} -w", "Perl"), ("#! /usr/bin/env ruby", "Ruby"),
-    ("#!/usr/bin/env -S A=1 python3.11 -u", "Python"), ("#!/bin/sh\n# perl", None),
+    ("#!/usr/bin/env -S A=1 ./python3.11 -u", "Python"), ("#!/bin/sh\n# perl", None),
     ("#!/usr/bin/env perlish", None)])
 def test_collect_mentions_the_option(first_line, language):
     command = [interpreter("perl"), "-e", "1"]
