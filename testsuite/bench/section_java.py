@@ -11,7 +11,8 @@ ROUND_MULTIPLE = 5
 
 
 def shop(orders: int) -> loads.Command:
-    return [str(JDK / "java"), "Shop", str(orders)]
+    """With a heap of a fixed size, since its growth varies more than what is measured."""
+    return [str(JDK / "java"), "-Xms512m", "-Xmx512m", "-Xmn64m", "Shop", str(orders)]
 
 
 def run(bench: Bench) -> None:
