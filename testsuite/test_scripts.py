@@ -87,7 +87,7 @@ def script_frames(stack):
 
 
 def places(stack):
-    return [(frame["file"], frame["line"]) for frame in script_frames(stack)]
+    return [(frame["file"], frame.get("line")) for frame in script_frames(stack)]
 
 
 def messages(kind):

@@ -82,7 +82,9 @@ static uint32_t line_of(const struct script_frame *frame)
 {
     const struct vm_code *code = frame->function;
     size_t next = (size_t)((const VALUE *)frame->position - code->body->instructions);
-    return rb_iseq_line_no(code, next ? next - 1 : 0);
+    int line = (int)rb_iseq_line_no(code, next ? next - 1 : 0);
+    /* Template engines evaluate their preambles at lines below 1. */
+    return line > 0 ? (uint32_t)line : 0;
 }
 
 /* A core method that happens to be written in Ruby is no place for an allocation. */
