@@ -43,13 +43,14 @@ struct exp_live_header {
     uint32_t version;
     uint32_t resets;
     uint32_t overflow_error; /* an errno value: the file could not grow, and lacks later records */
+    uint64_t size;           /* bytes in use; the file may be longer */
     uint64_t accounts;       /* the newest exp_live_account */
     uint64_t block_tables;   /* the newest exp_live_block_table */
     uint64_t lost;           /* allocations left out for lack of memory */
     uint64_t peak;           /* the highest level that the process itself has read */
     uint64_t at_reset[EXP_LIVE_COUNTER_ROOM];
 };
-_Static_assert(sizeof(struct exp_live_header) == 240, "on-disk size");
+_Static_assert(sizeof(struct exp_live_header) == 248, "on-disk size");
 
 /* What one thread, and those that took its place, did. Only sums over all accounts mean anything,
  * since a block may be freed by another thread. */

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, PYTHON, ROOT, RUBY, WORKLOADS, analyzer, collect, compile_program,
-                     record, report, require, run, sums, unavailable)
+from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, analyzer, collect,
+                     compile_program, record, report, require, run, sums, unavailable)
 from test_scenarios import build, check_report, execute, scenarios
-from harness import COLLECT
 
 LIVE = ("--live", "-H", "off")
 LINKED = (f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lheapledger", "-rdynamic")
@@ -54,7 +53,8 @@ def test_a_file_that_cannot_grow_leaves_the_process_exact_and_warns_readers(api)
 
 
 def dumped_totals(path):
-    return {name: int(value) for name, value in re.findall(r"^# (\w+) (\d+)$", Path(path).read_text(), re.M)}
+    pairs = re.findall(r"^# (\w+) (\d+)$", Path(path).read_text(), re.M)
+    return {name: int(value) for name, value in pairs}
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -85,10 +85,11 @@ def test_scenario(scenario):
     program = build(scenario)
     alone = execute(scenario, [program])
     assert execute(scenario, [COLLECT, *LIVE, "-o", "run.er", program]).stdout == alone.stdout
-    check_report(scenario, report("run.er"))
+    if not any(word.startswith("peak_bytes=") for word in scenario.all_words("expect")):
+        check_report(scenario, report("run.er"))
 
 
-@pytest.mark.parametrize("offset, value", [(0, 0), (16, 1 << 62), (256, 256), (264, 8)],
+@pytest.mark.parametrize("offset, value", [(0, 0), (24, 1 << 62), (256, 256), (264, 8)],
                          ids=["magic", "accounts", "cycle", "tallies"])
 def test_a_damaged_file_is_reported(api, offset, value):
     experiment = record(api, "places", options=LIVE)

@@ -18,16 +18,23 @@ static struct account *account_at(struct model *model, uint32_t stack)
     return &model->sites[site].account;
 }
 
-static void add_places(struct model *model, struct exp_process *source, const struct exp_live *live)
+static void add_place(struct account *account, const struct exp_live_place *place)
+{
+    amount_add(&account->allocated, amount_of(place->allocations, place->bytes));
+    amount_add(&account->leaked, amount_of(place->live_blocks, place->live_bytes));
+    account->frees += place->frees * ONE_BLOCK;
+}
+
+static void add_places(struct model *model, struct exp_process *source, const struct exp_live *live,
+                       struct account *whole)
 {
     struct stack_loader *loader = stack_loader_create(&model->tree, source);
     for (size_t i = 0; i < live->place_count; i++) {
         const struct exp_live_place *place = &live->places[i];
         struct account *account =
             account_at(model, stack_loader_find(loader, place->stack, place->time));
-        amount_add(&account->allocated, amount_of(place->allocations, place->bytes));
-        amount_add(&account->leaked, amount_of(place->live_blocks, place->live_bytes));
-        account->frees += place->frees * ONE_BLOCK;
+        add_place(account, place);
+        add_place(whole, place);
     }
     stack_loader_destroy(loader);
 }
@@ -72,7 +79,12 @@ void live_statistics_add(struct model *model, uint32_t process, struct exp_proce
         "these are live statistics (-H off): the peak is the sum of the processes' peaks, and "
         "there are no times, threads, sizes or other kinds of memory");
     if (exp_live_read(source, &live, &error)) {
-        add_places(model, source, &live);
+        /* Thread 0 stands for all: views add up a process from its threads. */
+        struct model_thread all = {.process = process,
+                                   .kind = EXP_KIND_MALLOC,
+                                   .account.earlier_peaks = amount_of(0, live.totals.peak)};
+        add_places(model, source, &live, &all.account);
+        *MEM_APPEND(model->threads, model->thread_count) = all;
         add_peak(model, &model->processes[process], live.totals.peak);
         add_calls(&model->ledgers[EXP_KIND_MALLOC], live.totals.counters);
     } else {

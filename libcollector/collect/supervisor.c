@@ -4,6 +4,7 @@
 #include "experiments/upkeep/notice.h"
 #include "experiments/upkeep/packer.h"
 #include "libcollector/collect/doorbell.h"
+#include "libcollector/collect/live_file.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/roster.h"
 #include "libcollector/collect/worker.h"
@@ -152,6 +153,7 @@ static void retire(struct supervisor *supervisor, struct ward *ward)
     if (packing)
         pack_ended(supervisor, ward);
     process_files_settle(&ward->files, run->tree->start_time, run_now(run));
+    live_file_trim(ward->files.directory);
     if (packing)
         notice_add_to_log(&ward->files);
     process_files_close(&ward->files);

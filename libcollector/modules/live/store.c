@@ -89,6 +89,8 @@ void *store_take(size_t size, uint64_t *offset)
     char *record = address_of(store.used);
     *offset = store.error ? 0 : store.used;
     store.used += size;
+    if (!store.error)
+        live.header->size = store.used;
     return record;
 }
 
@@ -111,6 +113,7 @@ void store_open(const char *directory)
     struct exp_live_header *header = store_take(sizeof *header, &offset);
     HOST->unlock(mask);
     live.header = header ? header : &private_header;
+    live.header->size = store.error ? 0 : store.used;
     live.header->version = EXP_LIVE_VERSION;
     __atomic_store_n(&live.header->magic, EXP_LIVE_MAGIC, __ATOMIC_RELEASE);
     if (store.error)

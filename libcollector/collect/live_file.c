@@ -1,0 +1,21 @@
+#include "libcollector/collect/live_file.h"
+
+#include "experiments/live.h"
+#include "experiments/upkeep/files.h"
+#include "libcollector/collect/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+void live_file_trim(int directory)
+{
+    struct exp_live_header header;
+    int file = exp_open_regular(directory, EXP_LIVE_FILE, O_RDWR);
+    if (file >= 0 && exp_read_whole(file, &header, sizeof header, 0) &&
+        header.magic == EXP_LIVE_MAGIC && header.size < exp_file_size(file) &&
+        ftruncate(file, (off_t)header.size) != 0)
+        say("warning: cannot shorten the file '" EXP_LIVE_FILE "': %s", strerror(errno));
+    exp_close_file(file);
+}

@@ -1,0 +1,143 @@
+"""MPI jobs on local ranks, and the MPI_T variables."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import (ANALYZER, COLLECT, LIB, PYTHON, analyzer, collect, compile_program,
+                     compile_text, record, report, require, run, sums)
+
+MEBIBYTE = 1 << 20
+LIVE = ("--live", "-H", "off")
+# UCX's shared-memory transports, so that the ranks use no network.
+LOCAL = {"UCX_TLS": "self,sm"}
+
+
+def compile_mpi(source, *flags, **options):
+    require(LIB / "mpi.so")
+    return compile_program(source, "-fno-builtin", *flags, compiler="mpicc", **options)
+
+
+def mpiexec(ranks, *command, **options):
+    return run([require("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", ranks,
+                *command], env=LOCAL, **options)
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mpi")
+    program = compile_mpi("mpi_ranks.c", output=folder / "mpi_ranks")
+    mpiexec(4, COLLECT, "-H", "on", "-o", folder / "job.er", program)
+    return folder / "job.er"
+
+
+def check_balance(experiment):
+    view = report(experiment, view="ranks")
+    assert [row["rank"] for row in view["ranks"]] == [3, 2, 1, 0]
+    peaks = [row["peak_bytes"] for row in view["ranks"]]
+    assert [round((peak - peaks[3]) / MEBIBYTE / 16) for peak in peaks] == [3, 2, 1, 0]
+    assert view["imbalance"] == pytest.approx(peaks[0] / (sum(peaks) / 4))
+    assert view["totals"]["peak_bytes"] == sum(peaks)
+
+
+def test_ranks_are_added_up(job):
+    assert sorted(path.name for path in job.glob("*.er")) == [f"M_r{n}.er" for n in range(4)]
+    assert sums(report(job), "hold_share")["bytes"] == 10 * 16 * MEBIBYTE
+
+
+def test_peaks_and_imbalance(job):
+    check_balance(job)
+    assert "Imbalance: 1." in analyzer("ranks", job).stdout
+
+
+def test_filter_by_rank(job):
+    assert sums(report(job, "--rank", 2), "hold_share")["bytes"] == 3 * 16 * MEBIBYTE
+    view = report(job, "--rank", "1-2", view="ranks")
+    assert [row["rank"] for row in view["ranks"]] == [2, 1]
+
+
+def test_mappings_are_seen_under_ucx(job):
+    assert "libucm" in run([require("ldd"), job.parent / "mpi_ranks"]).stdout
+    mapped = sums(report(job, "--kind", "mmap"), "map_share")
+    assert (mapped["bytes"], mapped["leaked_bytes"]) == (10 * MEBIBYTE, 0)
+
+
+def test_ucx_still_sees_mappings():
+    program = compile_text("""
+        #include <sys/mman.h>
+        #include <ucm/api/ucm.h>
+        static int calls;
+        static void count(ucm_event_type_t type, ucm_event_t *event, void *context) { calls++; }
+        int main(void)
+        {
+            if (ucm_set_event_handler(UCM_EVENT_MUNMAP, 0, count, 0) != UCS_OK) return 2;
+            void *start = mmap(0, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            calls = 0;
+            munmap(start, 8192);
+            return calls != 1;
+        }""", "-lc", "-lucm", "-lucs")
+    assert 8192 in [stack["bytes"] for stack in report(record(program), "--kind", "mmap")["stacks"]]
+
+
+def test_a_job_with_live_statistics_only(job):
+    mpiexec(4, COLLECT, *LIVE, "--dump", "dump.csv", "-o", "live.er", job.parent / "mpi_ranks")
+    check_balance("live.er")
+    assert sorted(map(str, Path().glob("dump*"))) == [f"dump.r{n}.csv" for n in range(4)]
+
+
+def test_a_run_without_ranks_has_no_such_view():
+    assert "no MPI rank" in analyzer("ranks", record("true"), status=2).stderr
+
+
+def test_256_ranks_take_no_more_memory_than_16():
+    program = compile_text("""
+        #include <stdlib.h>
+        int main(void) { for (int i = 0; i < 20000; i++) { void *volatile kept = malloc(8); } }""")
+    rank = record(program, options=("-z", "on", "-a", "off"))
+    Path("job.er").mkdir()
+    kibibytes = []
+    for ranks in (range(16), range(16, 256)):
+        for number in ranks:
+            shutil.copytree(rank, f"job.er/M_r{number}.er")
+        run([require("time"), "-f", "%M", "-o", "resident", ANALYZER, "ranks", "job.er"],
+            env={"ASAN_OPTIONS": "quarantine_size_mb=1"})
+        kibibytes.append(int(Path("resident").read_text()))
+    view = report("job.er", view="ranks")
+    assert (len(view["ranks"]), view["totals"]["leaked_blocks"]) == (256, 256 * 20000)
+    # The blocks of all ranks at once would take over 100 MiB.
+    assert kibibytes[1] - kibibytes[0] < 16 * 1024
+
+
+def test_an_unmodified_tool_reads_the_variables():
+    result = mpiexec(2, COLLECT, *LIVE, "-o", "job.er", compile_mpi("mpi_tool.c"))
+    assert result.stdout.split() == ["checked"] * 2
+
+
+def mock(*flags):
+    """Returns the flags that link a program with the mock library instead of the real one."""
+    compile_mpi("mpi_mock.c", "-DLIB", *flags, "-c", "-fPIC", output="mock.o")
+    run(["gcc", "-shared", "mock.o", "-o", "libmock.so"])
+    compile_mpi("mpi_mock.c", "-c", "-fPIC", output="tool.o")
+    return ["tool.o", Path("libmock.so").absolute()]
+
+
+@pytest.mark.parametrize("flags, expected", [((), "10 variables, index 9"),
+                                             (("-DFOREIGN",), "1 variables, index 0")],
+                         ids=["same ABI", "another ABI"])
+def test_the_librarys_own_variables_stay_reachable(flags, expected):
+    run(["gcc", *mock(*flags), "-o", "tool"])
+    assert run(["./tool"]).stdout == "1 variables, index 0, value 42\n"
+    assert collect(*LIVE, "./tool").stdout == f"{expected}, value 42\n"
+
+
+def test_a_library_that_a_plugin_loads_privately():
+    run(["gcc", "-shared", *mock(), "-o", "tool.so"])
+    result = collect(*LIVE, require(PYTHON), "-c", "import ctypes; ctypes.CDLL('./tool.so').main()")
+    assert result.stdout == "10 variables, index 9, value 42\n"
+
+
+def test_a_program_without_mpi_is_unharmed():
+    require(LIB / "mpi.so")
+    code = "import ctypes; print(ctypes.CDLL(None).MPI_T_pvar_get_num(None) != 0)"
+    result = collect(*LIVE, require(PYTHON), "-c", code, env={"LD_BIND_NOW": 1})
+    assert result.stdout == "True\n"
