@@ -66,7 +66,7 @@ def test_ucx_still_sees_mappings():
     program = compile_text("""
         #include <sys/mman.h>
         #include <ucm/api/ucm.h>
-        static int calls;
+        static volatile int calls;
         static void count(ucm_event_type_t type, ucm_event_t *event, void *context) { calls++; }
         int main(void)
         {

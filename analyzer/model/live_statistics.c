@@ -1,5 +1,6 @@
 #include "analyzer/model/live_statistics.h"
 
+#include "analyzer/model/selection.h"
 #include "analyzer/model/stack_loader.h"
 #include "experiments/read/live.h"
 
@@ -28,15 +29,19 @@ static void add_place(struct account *account, const struct exp_live_place *plac
 static void add_places(struct model *model, struct exp_process *source, const struct exp_live *live,
                        struct account *whole)
 {
+    struct id_map known_frames = {0};
     struct stack_loader *loader = stack_loader_create(&model->tree, source);
     for (size_t i = 0; i < live->place_count; i++) {
         const struct exp_live_place *place = &live->places[i];
-        struct account *account =
-            account_at(model, stack_loader_find(loader, place->stack, place->time));
-        add_place(account, place);
+        uint32_t stack = stack_loader_find(loader, place->stack, place->time);
+        if (model->selection &&
+            !selection_has_stack(model->selection, &model->tree, stack, &known_frames))
+            continue;
+        add_place(account_at(model, stack), place);
         add_place(whole, place);
     }
     stack_loader_destroy(loader);
+    id_map_clear(&known_frames);
 }
 
 /* The totals are sums over the sites, so the peak gets a site of its own. */
@@ -70,14 +75,14 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
 
 void live_statistics_add(struct model *model, uint32_t process, struct exp_process *source)
 {
-    if (!exp_live_is_all(source))
+    if (model->processes[process].hidden || !exp_live_is_all(source))
         return;
     struct exp_live live;
     struct exp_error error;
     model_warn(
         model, "live_only", true,
-        "these are live statistics (-H off): the peak is the sum of the processes' peaks, and "
-        "there are no times, threads, sizes or other kinds of memory");
+        "these are live statistics (-H off): the peak is the sum of whole processes' peaks, "
+        "and there are no times, threads, sizes or other kinds of memory to show or filter by");
     if (exp_live_read(source, &live, &error)) {
         /* Thread 0 stands for all: views add up a process from its threads. */
         struct model_thread all = {.process = process,

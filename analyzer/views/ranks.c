@@ -17,14 +17,14 @@ static const struct level *level_of(const struct report *report, size_t experime
     return &report->model->experiments[experiment].levels[report->kind];
 }
 
-/* A row for each rank that has a process. */
+/* A row for each rank that has a process to show. */
 static struct row *rank_rows(const struct report *report, size_t *count)
 {
     const struct model *model = report->model;
     struct row *rows = mem_zeroed(model->experiment_count, sizeof *rows);
     bool *has_process = mem_zeroed(model->experiment_count, sizeof *has_process);
     for (size_t i = 0; i < model->process_count; i++)
-        has_process[model->processes[i].experiment] = true;
+        has_process[model->processes[i].experiment] |= !model->processes[i].hidden;
     for (size_t i = 0; i < model->thread_count; i++) {
         const struct model_thread *thread = &model->threads[i];
         struct figures figures = model_thread_figures(model, thread);

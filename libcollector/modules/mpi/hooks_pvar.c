@@ -9,6 +9,14 @@ static bool is_our_index(int index)
     return index >= 0 && index < VARIABLE_COUNT && library_is_extended();
 }
 
+/* MPICH 4.0, which has no variables, crashes when it is asked for one. */
+static bool is_missing(int index)
+{
+    int count;
+    return library_is_extended() && LIBRARY_CALL(pvar_get_num, &count) == MPI_SUCCESS &&
+           (index < 0 || index - VARIABLE_COUNT >= count);
+}
+
 static int library_index(int index)
 {
     return index >= VARIABLE_COUNT && library_is_extended() ? index - VARIABLE_COUNT : index;
@@ -51,6 +59,8 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_get_info(int pvar_index, char *name, int *name_
                                           MPI_T_enum *enumtype, char *desc, int *desc_len,
                                           int *bind, int *readonly, int *continuous, int *atomic)
 {
+    if (is_missing(pvar_index))
+        return MPI_T_ERR_INVALID_INDEX;
     if (!is_our_index(pvar_index))
         return LIBRARY_CALL(pvar_get_info, library_index(pvar_index), name, name_len, verbosity,
                             var_class, datatype, enumtype, desc, desc_len, bind, readonly,
@@ -91,6 +101,8 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pv
                                               void *obj_handle, MPI_T_pvar_handle *handle,
                                               int *count)
 {
+    if (is_missing(pvar_index))
+        return MPI_T_ERR_INVALID_INDEX;
     if (!is_our_index(pvar_index))
         return LIBRARY_CALL(pvar_handle_alloc, session, library_index(pvar_index), obj_handle,
                             handle, count);
