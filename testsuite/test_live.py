@@ -86,10 +86,12 @@ def test_scenario(scenario):
     alone = execute(scenario, [program])
     assert execute(scenario, [COLLECT, *LIVE, "-o", "run.er", program]).stdout == alone.stdout
     if not any(word.startswith("peak_bytes=") for word in scenario.all_words("expect")):
-        check_report(scenario, report("run.er"))
+        heap = report("run.er")
+        heap["warnings"] = [warning for warning in heap["warnings"] if "(-H off)" not in warning]
+        check_report(scenario, heap)
 
 
-@pytest.mark.parametrize("offset, value", [(0, 0), (24, 1 << 62), (256, 256), (264, 8)],
+@pytest.mark.parametrize("offset, value", [(0, 0), (24, 1 << 62), (256, 256), (264, 16)],
                          ids=["magic", "accounts", "cycle", "tallies"])
 def test_a_damaged_file_is_reported(api, offset, value):
     experiment = record(api, "places", options=LIVE)

@@ -34,8 +34,7 @@ static void add_places(struct model *model, struct exp_process *source, const st
     for (size_t i = 0; i < live->place_count; i++) {
         const struct exp_live_place *place = &live->places[i];
         uint32_t stack = stack_loader_find(loader, place->stack, place->time);
-        if (model->selection &&
-            !selection_has_stack(model->selection, &model->tree, stack, &known_frames))
+        if (!selection_has_stack(model->selection, &model->tree, stack, &known_frames))
             continue;
         add_place(account_at(model, stack), place);
         add_place(whole, place);

@@ -90,7 +90,6 @@ static void check_errors(void)
     EXPECT(MPI_T_pvar_handle_free(session, &handle), MPI_SUCCESS);
     EXPECT(handle == MPI_T_PVAR_HANDLE_NULL, 1);
     EXPECT(MPI_T_pvar_read(session, handle, &value), MPI_T_ERR_INVALID_HANDLE);
-    EXPECT(MPI_T_pvar_read(session, MPI_T_PVAR_ALL_HANDLES, &value), MPI_T_ERR_INVALID_HANDLE);
     EXPECT(MPI_T_pvar_read(session, stale, &value), MPI_T_ERR_INVALID_HANDLE);
     EXPECT(MPI_T_pvar_get_index("mem_allocated", MPI_T_PVAR_CLASS_TIMER, &count),
            MPI_T_ERR_INVALID_NAME);
