@@ -46,33 +46,35 @@ static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const stru
     return intern_last(lane, first);
 }
 
-static inline uint64_t native_stack(struct lane *lane, const struct hook_frame *hook,
-                                    uint64_t first)
-{
-    enum last_stack_result result = last_stack_update(&lane->last_stack, hook);
-    if (unlikely(result == LAST_STACK_UNFIT))
-        return walk_all(lane, hook, first);
-    lane->walked_count = 0;
-    if (result == LAST_STACK_CHANGED || first != lane->last_first_frame) {
-        uint64_t id = stack_table_find(stack_key_extend(last_stack_key(&lane->last_stack), first));
-        lane->last_id = likely(id) ? id : intern_last(lane, first);
-        lane->last_first_frame = first;
-    }
-    return lane->last_id;
-}
-
-static __attribute__((noinline)) uint64_t
-stack_in_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
-{
-    lane->code_epoch = __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
-    last_stack_forget(&lane->last_stack,
-                      stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE)));
-    return native_stack(lane, hook, first);
-}
-
 static bool code_has_changed(const struct lane *lane)
 {
     return lane->code_epoch != __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
+}
+
+static inline uint64_t walk_changed(struct lane *lane, struct known_frame *unchanged,
+                                    const struct hook_frame *hook, uint64_t first)
+{
+    lane->last_first_frame = 0;
+    if (unlikely(!last_stack_update(&lane->last_stack, unchanged, hook)))
+        return walk_all(lane, hook, first);
+    lane->walked_count = 0;
+    uint64_t id = stack_table_find(stack_key_extend(lane->last_stack.innermost->key, first));
+    lane->last_id = likely(id) ? id : intern_last(lane, first);
+    lane->last_first_frame = first;
+    return lane->last_id;
+}
+
+static __attribute__((noinline)) uint64_t walk_new_code(struct lane *lane,
+                                                        const struct hook_frame *hook, uint64_t first)
+{
+    uint64_t id;
+    do {
+        lane->code_epoch = __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
+        last_stack_forget(&lane->last_stack,
+                          stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE)));
+        id = walk_changed(lane, lane->last_stack.root, hook, first);
+    } while (code_has_changed(lane));
+    return id;
 }
 
 #ifdef HEAPLEDGER_VERIFY_STACKS
@@ -86,11 +88,10 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
         __builtin_trap();
 }
 #else
-#define verify(lane, hook, first, id) ((void)0)
+#define verify(lane, hook, first, id) ((void)(hook))
 #endif
 
-static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first,
-                                                    uint64_t id)
+static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first, uint64_t id)
 {
     /* A further lane means that this thread may be in the middle of one of them. */
     for (size_t i = 0; i < hook_count && lane == lane->home; i++)
@@ -98,14 +99,28 @@ static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane
     return id;
 }
 
+static inline uint64_t finish(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint64_t id)
+{
+    verify(lane, hook, first, id);
+    return unlikely(hook_count) ? run_hooks(&lane->open, first, id) : id;
+}
+
+static __attribute__((noinline)) uint64_t capture_changed(struct lane *lane, const struct hook_frame *hook,
+                                                          uint64_t first, struct known_frame *unchanged)
+{
+    uint64_t id = likely(!code_has_changed(lane)) ? walk_changed(lane, unchanged, hook, first) : 0;
+    /* The walk itself may have come upon code in the place of unloaded code. */
+    if (unlikely(code_has_changed(lane)))
+        id = walk_new_code(lane, hook, first);
+    return finish(lane, hook, first, id);
+}
+
 uint64_t capture_stack(struct heapledger_lane *open, const void *frame, uint64_t first)
 {
     struct lane *lane = lane_of(open);
-    uint64_t id = unlikely(code_has_changed(lane)) ? stack_in_new_code(lane, frame, first)
-                                                   : native_stack(lane, frame, first);
-    /* The walk itself may have come upon code in the place of unloaded code. */
-    while (unlikely(code_has_changed(lane)))
-        id = stack_in_new_code(lane, frame, first);
-    verify(lane, frame, first, id);
-    return unlikely(hook_count) ? run_hooks(open, first, id) : id;
+    struct known_frame *unchanged = last_stack_unchanged(&lane->last_stack);
+    if (last_stack_is_same(&lane->last_stack, unchanged, frame) &&
+        likely(first == lane->last_first_frame && !code_has_changed(lane)))
+        return finish(lane, frame, first, lane->last_id);
+    return capture_changed(lane, frame, first, unchanged);
 }

@@ -118,7 +118,7 @@ bool chunks_refill(struct lane *lane)
         lane->open.limit = (char *)lane->chunk + lane->chunk->size - HEAPLEDGER_LANE_ROOM + 1;
         lane->open.pending_time = &lane->chunk->pending_time;
         /* The system call that unlocks outlasts any stamp that was taken without seeing this. */
-        if (process.tree->clock.tick_scale)
+        if (process.tree->clock.tick_scale - 1 < UINT32_MAX)
             __atomic_store_n(&process.page->shared.solo, &lane->open, __ATOMIC_SEQ_CST);
     } else if (error == ENOMEM && !lane->chunk) {
         /* No address space for a new thread's window: the other threads can go on. */

@@ -108,7 +108,7 @@ uint64_t segments_identity(const struct link_map *object, uintptr_t start)
         key = stack_key_extend(key, id.data[i]);
     for (const char *letter = object->l_name; *letter; letter++)
         key = stack_key_extend(key, (unsigned char)*letter);
-    return key.first;
+    return key.wide;
 }
 
 static bool read_link(const char *link, char *path, size_t size)

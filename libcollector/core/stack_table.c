@@ -23,22 +23,12 @@ static size_t entry_count;
 /* By id, if a module wants them. */
 static struct piece **kept;
 
-static size_t table_capacity(uintptr_t table)
-{
-    return (size_t)1 << (table & STACK_TABLE_BITS_MASK);
-}
-
-static struct stack_entry *table_entries(uintptr_t table)
-{
-    return (struct stack_entry *)(table & ~(uintptr_t)STACK_TABLE_BITS_MASK);
-}
-
 static void replace_table(uintptr_t fresh)
 {
     uintptr_t old = stack_table;
     __atomic_store_n(&stack_table, fresh, __ATOMIC_RELEASE);
-    if (old && table_entries(old) != first_table)
-        memory_retire(table_entries(old), table_capacity(old) * sizeof(struct stack_entry));
+    if (old && stack_table_entries(old) != first_table)
+        memory_retire(stack_table_entries(old), stack_table_capacity(old) * sizeof(struct stack_entry));
 }
 
 void stack_table_reset(void)
@@ -50,24 +40,23 @@ void stack_table_reset(void)
 
 static void put(uintptr_t table, struct stack_key key, uint32_t id)
 {
-    struct stack_entry *entry = stack_table_slot(table, key);
-    entry->second = (uint32_t)(key.second >> 32);
-    entry->id = id;
-    __atomic_store_n(&entry->first, key.first | 1, __ATOMIC_RELEASE);
+    struct stack_entry *entry;
+    stack_table_probe(table, key, &entry);
+    entry->key = key;
+    __atomic_store_n(&entry->id, id, __ATOMIC_RELEASE);
 }
 
 static bool grow(void)
 {
-    size_t capacity = table_capacity(stack_table);
+    size_t capacity = stack_table_capacity(stack_table);
     void *memory = memory_map((capacity << GROWTH_BITS) * sizeof(struct stack_entry));
     if (!memory)
         return false;
     uintptr_t table = (uintptr_t)memory | ((stack_table & STACK_TABLE_BITS_MASK) + GROWTH_BITS);
-    const struct stack_entry *entries = table_entries(stack_table);
+    const struct stack_entry *entries = stack_table_entries(stack_table);
     for (size_t i = 0; i < capacity; i++)
-        if (entries[i].first)
-            put(table, (struct stack_key){entries[i].first, (uint64_t)entries[i].second << 32},
-                entries[i].id);
+        if (entries[i].id)
+ put(table, entries[i].key, entries[i].id);
     replace_table(table);
     return true;
 }
@@ -75,7 +64,7 @@ static bool grow(void)
 /* Without memory for the table, a stack is merely written again when it comes up again. */
 static void remember(struct stack_key key, uint64_t id)
 {
-    if (id > UINT32_MAX || (entry_count >= table_capacity(stack_table) / 2 && !grow()))
+    if (id > UINT32_MAX || (entry_count >= stack_table_capacity(stack_table) / 2 && !grow()))
         return;
     put(stack_table, key, (uint32_t)id);
     entry_count++;

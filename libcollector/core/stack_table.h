@@ -6,38 +6,41 @@
 #include <stddef.h>
 
 struct stack_entry {
-    uint64_t first; /* 0 while empty */
-    uint32_t second;
-    uint32_t id;
+    struct stack_key key;
+    uint32_t id; /* written last; 0 while empty */
 };
 
 /* Its address, with the logarithm of its size in the low bits: one word, so that both agree. */
 extern __attribute__((visibility("hidden"))) uintptr_t stack_table;
 enum { STACK_TABLE_BITS_MASK = 63 };
 
-static inline struct stack_entry *stack_table_slot(uintptr_t table, struct stack_key key)
+static inline size_t stack_table_capacity(uintptr_t table)
 {
-    struct stack_entry *entries = (struct stack_entry *)(table & ~(uintptr_t)STACK_TABLE_BITS_MASK);
-    size_t mask = ((size_t)1 << (table & STACK_TABLE_BITS_MASK)) - 1;
-    for (size_t index = key.first >> 1;; index++) {
-        struct stack_entry *entry = &entries[index & mask];
-        uint64_t first = __atomic_load_n(&entry->first, __ATOMIC_ACQUIRE);
-        if (__builtin_expect(first == (key.first | 1) && entry->second == key.second >> 32, 1) ||
-            !first)
-            return entry;
+    return (size_t)1 << (table & STACK_TABLE_BITS_MASK);
+}
+
+static inline struct stack_entry *stack_table_entries(uintptr_t table)
+{
+    return (struct stack_entry *)(table & ~(uintptr_t)STACK_TABLE_BITS_MASK);
+}
+
+/* Returns the stack's id, or 0 if it is new; `*slot` is where it stands or belongs. */
+static inline uint32_t stack_table_probe(uintptr_t table, struct stack_key key,
+                                         struct stack_entry **slot)
+{
+    size_t index = key.wide >> (-table & STACK_TABLE_BITS_MASK);
+    for (;; index = (index + 1) & (stack_table_capacity(table) - 1)) {
+        *slot = &stack_table_entries(table)[index];
+        uint32_t id = __atomic_load_n(&(*slot)->id, __ATOMIC_ACQUIRE);
+        if (__builtin_expect((*slot)->key.wide == key.wide && (*slot)->key.narrow == key.narrow, 1) || !id)
+            return id;
     }
 }
 
-/* 0 if it is new. */
 static inline uint32_t stack_table_find(struct stack_key key)
 {
-    const struct stack_entry *entry =
-        stack_table_slot(__atomic_load_n(&stack_table, __ATOMIC_ACQUIRE), key);
-    /* Another thread may have filled an empty slot since, with another stack. */
-    return __atomic_load_n(&entry->first, __ATOMIC_ACQUIRE) == (key.first | 1) &&
-                   entry->second == key.second >> 32
-               ? __atomic_load_n(&entry->id, __ATOMIC_RELAXED)
-               : 0;
+    struct stack_entry *slot;
+    return stack_table_probe(__atomic_load_n(&stack_table, __ATOMIC_ACQUIRE), key, &slot);
 }
 
 /* Empties the table, for a new process. Nothing else may run. */

@@ -46,13 +46,22 @@ extern bool (*rule_object_observer)(const struct dl_find_object *object);
 
 unwind_rule rule_find_uncached(uintptr_t return_address);
 
+static inline uint64_t rule_first_entry(uintptr_t return_address)
+{
+    return __atomic_load_n(&rule_cache[0][return_address % RULE_CACHE_SIZE], __ATOMIC_RELAXED);
+}
+
+static inline bool rule_entry_is_for(uint64_t entry, uintptr_t return_address)
+{
+    return entry >> 32 == return_address >> RULE_INDEX_BITS;
+}
+
 static inline unwind_rule rule_find(uintptr_t return_address)
 {
-    uint64_t entry =
-        __atomic_load_n(&rule_cache[0][return_address % RULE_CACHE_SIZE], __ATOMIC_RELAXED);
-    if (__builtin_expect(entry >> 32 == return_address >> RULE_INDEX_BITS, 1))
-        return (unwind_rule)entry;
-    return rule_find_uncached(return_address);
+    uint64_t entry = rule_first_entry(return_address);
+    return __builtin_expect(rule_entry_is_for(entry, return_address), 1)
+               ? (unwind_rule)entry
+               : rule_find_uncached(return_address);
 }
 
 /* For code that was unloaded. */

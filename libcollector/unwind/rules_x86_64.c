@@ -97,7 +97,7 @@ unwind_rule rule_find_uncached(uintptr_t return_address)
     size_t index = return_address % RULE_CACHE_SIZE;
     uint64_t tag = return_address >> RULE_INDEX_BITS;
     uint64_t entry = __atomic_load_n(&rule_cache[1][index], __ATOMIC_RELAXED);
-    if (entry >> 32 == tag)
+    if (rule_entry_is_for(entry, return_address))
         return (unwind_rule)entry;
 
     struct dl_find_object object;
@@ -107,7 +107,7 @@ unwind_rule rule_find_uncached(uintptr_t return_address)
     if ((rule_object_observer && !rule_object_observer(&object)) || tag > UINT32_MAX)
         return rule;
     /* Entries never move, so that rules_forget cannot miss one. The time stamp picks a victim. */
-    bool first_is_taken = __atomic_load_n(&rule_cache[0][index], __ATOMIC_RELAXED) != 0;
+    bool first_is_taken = rule_first_entry(return_address) != 0;
     size_t table = first_is_taken && (!entry || __builtin_ia32_rdtsc() >> 6 & 1);
     __atomic_store_n(&rule_cache[table][index], tag << 32 | rule, __ATOMIC_RELEASE);
     return rule;

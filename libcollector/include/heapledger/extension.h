@@ -30,7 +30,8 @@ struct heapledger_lane {
 
 struct heapledger_process {
     uint64_t epoch;
-    /* A lane since whose choice no other has read the clock, so that it needs no fence. */
+    /* A lane since whose choice no other has read the clock, so that it needs no fence. There is
+ * one only where a tick is shorter than a nanosecond. */
     struct heapledger_lane *solo;
 };
 

@@ -15,8 +15,8 @@ struct request {
 };
 
 bool blocks_select(const struct heapledger_lane *lane, size_t size);
-/* The flag for a new block's packet while sampling. */
-uint32_t blocks_note_sample(const void *block);
+/* An allocation that failed, or is a sample. */
+void blocks_write_unusual(struct request request, const void *block);
 
 /* The stack comes before the real call, which may move an interpreter's own stack. */
 ALWAYS_INLINE struct request request_begin(const void *frame, enum exp_entry entry, size_t size)
@@ -33,8 +33,7 @@ ALWAYS_INLINE void request_write(const struct request *request, enum exp_heap_ty
                                  const void *block, const void *old, uint32_t flags)
 {
     flags |= record_flags(EXP_KIND_MALLOC, request->entry);
-    if (unlikely(recorder.is_sampling) && block)
-        flags |= blocks_note_sample(block);
+    
     record_write(request->lane, (Heap_packet){.time = record_stamp(request->lane),
                                               .stack = request->stack,
                                               .size = request->size,
@@ -57,10 +56,10 @@ ALWAYS_INLINE void request_finish(const struct request *request)
 ALWAYS_INLINE void *request_end(const struct request *request, void *block)
 {
     recorder_thread.last_block = block;
-    if (likely(request->stack && block))
+    if (likely(request->stack && block && !recorder.is_sampling))
         request_write(request, EXP_HEAP_ALLOC, block, NULL, 0);
     else if (request->stack)
-        request_write(request, EXP_HEAP_ALLOC, NULL, NULL, EXP_FLAG_FAILED);
+        blocks_write_unusual(*request, block);
     request_finish(request);
     return block;
 }
@@ -86,6 +85,8 @@ ALWAYS_INLINE bool release_is_unsampled(const void *block)
 /* Before the real call: once released, another thread may receive the address. */
 ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry entry, const void *block)
 {
+    /* The allocator will want the block's header, and reading the clock holds back its load. */
+    __builtin_prefetch((const char *)block - sizeof(size_t));
     struct request request = {record_enter(frame, HEAPLEDGER_SKIP_NESTED), frame, entry, 0, 0};
     uint32_t flags = record_flags(EXP_KIND_MALLOC, entry);
     if (likely(request.lane) && (likely(!recorder.is_sampling) || sampling_remove(block)))

@@ -63,20 +63,18 @@ ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
     return record_enter_slowly(frame, nesting);
 }
 
-ALWAYS_INLINE bool record_is_solo(const struct heapledger_lane *lane)
-{
-    return __atomic_load_n(&recorder.process->solo, __ATOMIC_RELAXED) == lane;
-}
+
 
 /* A bare rdtsc may run early, which matters only if another thread has stamped something since. */
 ALWAYS_INLINE uint64_t record_stamp(struct heapledger_lane *lane)
 {
-    if (likely(record_is_solo(lane))) {
+    struct heapledger_lane *const *solo = &recorder.process->solo;
+    if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane)) {
         uint64_t ticks = __rdtsc();
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        if (likely(record_is_solo(lane)))
-            return exp_clock_from_ticks(&(struct exp_clock){lane->tick_scale, lane->tick_offset},
-                                        ticks);
+        /* As exp_clock_from_ticks, for a solo lane's scale, but without a wide shift. */
+        if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane))
+ return (uint64_t)((unsigned __int128)ticks * (lane->tick_scale << 32) >> 64) + lane->tick_offset;
     }
     return record_stamp_in_order(lane);
 }
@@ -118,12 +116,12 @@ ALWAYS_INLINE void record_publish(struct heapledger_lane *lane, Heap_packet pack
 ALWAYS_INLINE void record_write(struct heapledger_lane *lane, Heap_packet packet)
 {
     if (unlikely(recorder.divert)) {
-        /* A copy, so that the common path can keep the packet in registers. */
-        Heap_packet copy = packet;
-        recorder.divert(lane, &copy);
-    } else {
-        record_publish(lane, packet);
-    }
+/* A copy, so that the common path can keep the packet in registers. */
+Heap_packet copy = packet;
+recorder.divert(lane, &copy);
+} else {
+record_publish(lane, packet);
+}
 }
 
 ALWAYS_INLINE void record_write_release(struct heapledger_lane *lane, uint64_t time,
