@@ -65,6 +65,11 @@ static void check_unloads(void)
         objects_check_unloads();
 }
 
+static size_t depth(void)
+{
+    return settings.depth;
+}
+
 const struct heapledger_extension __collector_extension = {
     .version = HEAPLEDGER_EXTENSION_VERSION,
     .start = start,
@@ -90,4 +95,5 @@ const struct heapledger_extension __collector_extension = {
     .lock = process_lock,
     .unlock = process_unlock,
     .add_confinement_hook = privileges_add_hook,
+    .depth = depth,
 };

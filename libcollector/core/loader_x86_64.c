@@ -1,9 +1,9 @@
-/* Wrappers of the loader's calls. dlopen searches by its caller's RPATH, which it learns from the
- * return address, so those wrappers jump to it and leave no frame. */
+/* Wrappers of the loader's calls. */
 #include "libcollector/core/events.h"
 #include "libcollector/core/next.h"
 #include "libcollector/core/objects.h"
 #include "libcollector/core/startup.h"
+#include "libcollector/include/jumping_wrapper_x86_64.h"
 
 __attribute__((used)) static void *before_dlopen(const char *file, int flags)
 {
@@ -24,24 +24,6 @@ __attribute__((used)) static void *before_dlmopen(Lmid_t space, const char *file
                           "profiler does not see");
     return (void *)next.dlmopen;
 }
-
-#define DEFINE_JUMPING_WRAPPER(name) \
-    __asm__(".pushsection .text\n" \
-            ".globl " #name "\n" \
-            ".type " #name ", @function\n" #name ":\n" \
-            "  .cfi_startproc\n" \
-            "  endbr64\n" \
-            "  push %rdi; .cfi_adjust_cfa_offset 8\n" \
-            "  push %rsi; .cfi_adjust_cfa_offset 8\n" \
-            "  push %rdx; .cfi_adjust_cfa_offset 8\n" \
-            "  call before_" #name "\n" \
-            "  pop %rdx; .cfi_adjust_cfa_offset -8\n" \
-            "  pop %rsi; .cfi_adjust_cfa_offset -8\n" \
-            "  pop %rdi; .cfi_adjust_cfa_offset -8\n" \
-            "  jmp *%rax\n" \
-            "  .cfi_endproc\n" \
-            ".size " #name ", . - " #name "\n" \
-            ".popsection\n")
 
 DEFINE_JUMPING_WRAPPER(dlopen);
 DEFINE_JUMPING_WRAPPER(dlmopen);

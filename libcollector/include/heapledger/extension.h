@@ -31,7 +31,7 @@ struct heapledger_lane {
 struct heapledger_process {
     uint64_t epoch;
     /* A lane since whose choice no other has read the clock, so that it needs no fence. There is
- * one only where a tick is shorter than a nanosecond. */
+     * one only where a tick is shorter than a nanosecond. */
     struct heapledger_lane *solo;
 };
 
@@ -41,7 +41,8 @@ enum heapledger_nesting {
 };
 
 /* Gives the stack to record in place of `stack`, whose first frame is `first`. It runs before
- * the real call, and must preserve errno. It is not run for a call made during another hook. */
+ * the real call, and must preserve errno. It is not run for a call made during another hook. 0
+ * leaves the block or mapping unrecorded. */
 typedef uint64_t heapledger_stack_hook(struct heapledger_lane *lane, uint64_t first,
                                        uint64_t stack);
 
@@ -104,6 +105,8 @@ struct heapledger_extension {
     /* From initInterface only. It runs before a change of user or root directory, which may put
      * the experiment's path out of reach. 0 on success. */
     int (*add_confinement_hook)(void (*hook)(void));
+    /* How many frames a stack keeps. A deeper one keeps a quarter of them from its outer end. */
+    size_t (*depth)(void);
 };
 
 /* Its address is NULL in another collector. */

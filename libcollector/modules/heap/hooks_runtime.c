@@ -14,15 +14,17 @@ static __attribute__((noinline)) void report(const void *frame, unsigned type, s
     unsigned operation = type & OPERATION_MASK;
     enum exp_kind kind = exp_flags_kind(type >> KIND_SHIFT);
     bool is_mapping = operation == EXP_HEAP_MAP || operation == EXP_HEAP_UNMAP;
-    if (operation == EXP_HEAP_REALLOC || operation > EXP_HEAP_GENERATION || kind >= EXP_KIND_COUNT ||
-        (!address && operation != EXP_HEAP_GENERATION))
+    if (operation == EXP_HEAP_REALLOC || operation > EXP_HEAP_GENERATION ||
+        kind >= EXP_KIND_COUNT || (!address && operation != EXP_HEAP_GENERATION))
         return;
     struct heapledger_lane *lane = record_enter(frame, HEAPLEDGER_RECORD_NESTED);
     if (!lane)
         return;
     bool acquires = operation == EXP_HEAP_ALLOC || operation == EXP_HEAP_MAP;
-    if (!acquires || !lane->paused) {
-        uint64_t stack = acquires ? record_stack(lane, frame, EXP_ENTRY_RUNTIME) : recorder.no_stack;
+    uint64_t stack = acquires ? 0 : recorder.no_stack;
+    if (acquires && !lane->paused)
+        stack = record_stack(lane, frame, EXP_ENTRY_RUNTIME);
+    if (stack) {
         uint32_t flags = record_flags(is_mapping ? EXP_KIND_MMAP : kind, EXP_ENTRY_RUNTIME) |
                          (type & HEAPLEDGER_RECORD_SAMPLED ? EXP_FLAG_SAMPLED : 0);
         record_write(lane, (Heap_packet){.time = record_stamp(lane),

@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-enum { DEFAULT_DEPTH = 256, MAX_DEPTH = 16384, MARKS_PER_STACK = 4 };
+enum { MARKS_PER_STACK = 4 };
 
 struct java java;
 
@@ -54,7 +54,7 @@ static int init(CollectorInterface *collector)
     java.collector = collector;
     if (!java.host)
         return COL_ERROR_EXPOPEN;
-    java.depth = MIN(decimal_value(java.host->parameter("depth")) ?: DEFAULT_DEPTH, MAX_DEPTH);
+    java.depth = java.host->depth();
     java.sample_bytes = decimal_value(java.host->parameter("sample"));
     decimal_range(java.host->parameter("H"), &java.smallest, &java.too_large);
     scratch_key = collector->createKey((java.depth + 1) * sizeof(jvmtiFrameInfo) +
