@@ -2,12 +2,13 @@
 import os
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, analyzer, collect,
-                     compile_program, record, report, require, run, sums, unavailable)
+from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, collect,
+                     compile_program, record, report, require, run, start, stop, sums, unavailable)
 from test_scenarios import build, check_report, execute, scenarios
 
 LIVE = ("--live", "-H", "off")
@@ -101,11 +102,22 @@ def test_a_damaged_file_is_reported(api, offset, value):
     assert any("live: damaged" in warning for warning in report(experiment)["warnings"])
 
 
+def test_a_running_process_is_read_from_outside():
+    code = "kept = bytearray(50_000_000); print(flush=True); input()"
+    with start([COLLECT, *LIVE, "-o", "run.er", require(PYTHON), "-c", code],
+               stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            assert 50_000_001 in [stack["leaked_bytes"] for stack in report("run.er")["stacks"]]
+        finally:
+            stop(process)
+
+
 def test_a_killed_process_leaves_its_figures():
     code = "import os; kept = bytearray(50_000_000); os.kill(os.getpid(), 9)"
     experiment = record(require(PYTHON), "-c", code, options=LIVE, status=-9)
-    analyzer("check", "--max-leaked", "40M", experiment, status=1)
-    analyzer("check", "--max-peak", "40M", experiment, status=1)
+    totals = report(experiment)["totals"]
+    assert 50_000_000 < totals["leaked_bytes"] <= totals["peak_bytes"] < 60_000_000
 
 
 @pytest.mark.parametrize("options", [("--sample", "4096"), ("-H", "100"), ("-H", "16-64")])
@@ -118,7 +130,7 @@ def test_c_example():
     assert run([program]).stdout.startswith("inactive")
     lines = collect(*LIVE, program).stdout.splitlines()
     assert lines[0] == "level 400000, peak 400000"
-    assert lines[1].startswith("400000 bytes live in 100 blocks: malloc < fill_cache (top_places+0x")
+    assert lines[1].startswith("400000 bytes live in 100 blocks: malloc < fill_cache (top_places+")
     assert lines[2].startswith("  one has 4000 bytes")
 
 
