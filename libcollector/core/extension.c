@@ -10,6 +10,7 @@
 #include "libcollector/core/privileges.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/settings.h"
+#include "libcollector/core/spare_descriptor.h"
 #include "libcollector/core/stack_table.h"
 #include "libcollector/core/startup.h"
 #include "libcollector/unwind/walk.h"
@@ -96,4 +97,5 @@ const struct heapledger_extension __collector_extension = {
     .unlock = process_unlock,
     .add_confinement_hook = privileges_add_hook,
     .depth = depth,
+    .run_with_descriptor = run_with_descriptor,
 };

@@ -107,6 +107,9 @@ struct heapledger_extension {
     int (*add_confinement_hook)(void (*hook)(void));
     /* How many frames a stack keeps. A deeper one keeps a quarter of them from its outer end. */
     size_t (*depth)(void);
+    /* Runs a task that opens a file and returns an errno value; after EMFILE, again with a
+     * descriptor table of its own. The task must not take the lock. */
+    int (*run_with_descriptor)(int (*task)(void));
 };
 
 /* Its address is NULL in another collector. */
