@@ -26,6 +26,8 @@ void analysis_deinit(struct analysis *analysis)
 {
     folding_deinit(&analysis->report.folding);
     model_destroy(analysis->report.model);
+    string_list_clear(&analysis->report.subjects);
+    string_list_clear(&analysis->report.source_directories);
     selection_deinit(&analysis->selection);
 }
 
@@ -61,12 +63,12 @@ bool analysis_prepare(struct analysis *analysis, struct exp_error *error)
         !parse_choice("kind", analysis->kind, kind_names, EXP_KIND_COUNT, &kind, error) ||
         !parse_count("limit", analysis->limit, &report->limit, error) ||
         !parse_count("frames", analysis->frames, &report->frame_limit, error) ||
-        (analysis->sort && !metric_parse(analysis->sort, &report->sort, error)) ||
+        (analysis->sort &&
+         !metric_parse(analysis->sort, &report->sort, &report->sort_scope, error)) ||
         !selection_prepare(&analysis->selection, error))
         return false;
     report->output.format = format;
     report->kind = analysis->selection.kind = kind;
-    report->sort_exclusive = analysis->sort && analysis->sort[0] == 'e';
     model_select(report->model, &analysis->selection);
     return true;
 }
@@ -92,16 +94,16 @@ void analysis_begin_output(struct report *report)
     json_unsigned(&report->output.json, "schema", 1);
 }
 
-static void json_warnings(struct json *json, const struct model *model)
+static void json_warnings(struct json *json, const struct model *model, const char *text_key,
+                          const char *code_key, bool notes)
 {
-    json_begin_array(json, "warnings");
-    for (size_t i = 0; i < model->warning_count; i++)
-        json_string(json, NULL, model->warnings[i].text);
-    json_end_array(json);
-    json_begin_array(json, "warning_codes");
-    for (size_t i = 0; i < model->warning_count; i++)
-        json_string(json, NULL, model->warnings[i].code);
-    json_end_array(json);
+    for (int codes = 0; codes < 2; codes++) {
+        json_begin_array(json, codes ? code_key : text_key);
+        for (size_t i = 0; i < model->warning_count; i++)
+            if (model->warnings[i].is_note == notes)
+                json_string(json, NULL, codes ? model->warnings[i].code : model->warnings[i].text);
+        json_end_array(json);
+    }
 }
 
 /* What is missing comes before what is only worth saying. */
@@ -116,7 +118,7 @@ static void print_warnings(struct report *report, size_t limit)
         const struct model_warning *warning = &model->warnings[i % model->warning_count];
         if (warning->incomplete != (i < model->warning_count))
             continue;
-        fputs("Warning: ", file);
+        fputs(warning->is_note ? "Note: " : "Warning: ", file);
         text_print(file, warning->text);
         fputc('\n', file);
         shown++;
@@ -130,7 +132,8 @@ void analysis_end_output(struct report *report, bool all_warnings)
 {
     warn_of_symbols(report->model);
     if (report->output.format == FORMAT_JSON) {
-        json_warnings(&report->output.json, report->model);
+        json_warnings(&report->output.json, report->model, "warnings", "warning_codes", false);
+        json_warnings(&report->output.json, report->model, "notes", "note_codes", true);
         json_end_object(&report->output.json);
     } else if (report->output.format == FORMAT_TEXT) {
         print_warnings(report, all_warnings || !report->limit ? SIZE_MAX : WARNINGS_UNDER_A_VIEW);

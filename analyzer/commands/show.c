@@ -4,8 +4,10 @@
 #include "analyzer/model/replay.h"
 #include "analyzer/support/suggest.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct chosen_view {
@@ -23,7 +25,7 @@ struct request {
 static const struct view *find_view(const char *name)
 {
     for (REGISTRY_ENTRIES(analyzer_views, view))
-        if (strcmp((*view)->name, name) == 0)
+        if (!strcmp((*view)->name, name) || ((*view)->alias && !strcmp((*view)->alias, name)))
             return *view;
     return NULL;
 }
@@ -54,13 +56,23 @@ static bool check_path(const char *word, bool is_last, struct exp_error *error)
     return false;
 }
 
+static bool looks_like_experiment(const char *word)
+{
+    struct stat status;
+    return fnmatch("*.er", word, 0) == 0 || (stat(word, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
 static bool sort_operands(struct request *request, const struct string_list *operands,
                           struct exp_error *error)
 {
+    const struct view *view = NULL;
     for (size_t i = 0; i < operands->count; i++) {
-        const struct view *view = find_view(operands->items[i]);
+        bool may_be_subject = view && view->takes_subject && i + 1 < operands->count;
+        view = find_view(operands->items[i]);
         if (view)
             choose_view(request, view);
+        else if (may_be_subject && !looks_like_experiment(operands->items[i]))
+            string_list_add(&request->analysis.report.subjects, operands->items[i]);
         else if (check_path(operands->items[i], i + 1 == operands->count, error))
             string_list_add(&request->paths, operands->items[i]);
         else
@@ -71,14 +83,50 @@ static bool sort_operands(struct request *request, const struct string_list *ope
     return request->paths.count || exp_fail(error, "no experiment given; see analyzer --help");
 }
 
+static bool take_print_mode(struct analysis *analysis, const char *mode, struct exp_error *error)
+{
+    if (mode && strcmp(mode, ",") != 0 && strcmp(mode, "text") != 0)
+        return exp_fail(error, "-printmode takes 'text' or ','; see also --format");
+    if (mode)
+        analysis->format = mode[0] == ',' ? "csv" : mode;
+    return true;
+}
+
+/* gprofng's choice of columns. Ours are all shown, and the first of the list sets the order. */
+static bool take_metrics(struct report *report, const char *list, struct exp_error *error)
+{
+    char *copy = mem_string(list ? list : ""), *rest = copy;
+    bool valid = true;
+    for (const char *name; valid && (name = strsep(&rest, ":"));) {
+        if (!*name || !strcmp(name, "name") || !strcmp(name, "default"))
+            continue;
+        enum metric metric;
+        enum scope scope;
+        valid = metric_parse(name, &metric, &scope, error);
+        if (valid && report->sort == METRIC_COUNT) {
+            report->sort = metric;
+            report->sort_scope = scope;
+        }
+    }
+    free(copy);
+    return valid;
+}
+
 static bool parse_request(struct request *request, char **arguments, struct exp_error *error)
 {
     struct analysis *analysis = &request->analysis;
+    const char *bottom_up = NULL, *metrics = NULL, *print_mode = NULL;
     const struct command_option own_options[] = {
         OUTPUT_OPTIONS(analysis),
         SORT_OPTION(analysis),
         {"frames", "N", "frames to show of a stack in text; 0 for all", &analysis->frames, NULL},
+        {"bottom-up", NULL, "start calltree at the places", &bottom_up, NULL},
+        {"source-dir", "DIR", "look here for source files", NULL,
+         &analysis->report.source_directories},
         ANALYSIS_OPTIONS(analysis),
+        {"metrics", "LIST", NULL, &metrics, NULL},
+        {"printmode", "MODE", NULL, &print_mode, NULL},
+        {"thread_select", "ID", NULL, NULL, &analysis->selection.threads},
     };
     struct string_list operands = {0};
     struct command_option *options = NULL;
@@ -86,13 +134,20 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
     for (size_t i = 0; i < COUNT_OF(own_options); i++)
         *MEM_APPEND(options, count) = own_options[i];
     /* gprofng spells views as options. */
-    for (REGISTRY_ENTRIES(analyzer_views, view))
+    for (REGISTRY_ENTRIES(analyzer_views, view)) {
         *MEM_APPEND(options, count) =
             (struct command_option){.name = (*view)->name, .values = &operands};
+        if ((*view)->alias)
+            *MEM_APPEND(options, count) =
+                (struct command_option){.name = (*view)->alias, .values = &operands};
+    }
     (void)MEM_APPEND(options, count);
 
     bool parsed = command_parse(arguments, options, &operands, error) &&
+                  take_print_mode(analysis, print_mode, error) &&
+                  take_metrics(&analysis->report, metrics, error) &&
                   analysis_prepare(analysis, error) && sort_operands(request, &operands, error);
+    analysis->report.bottom_up = bottom_up != NULL;
     string_list_clear(&operands);
     free(options);
     return parsed;

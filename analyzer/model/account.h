@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/param.h>
 
 /* In accounts, one block counts this much, so that a sample's weight keeps its fraction. */
 #define ONE_BLOCK (INT64_C(1) << 16)
@@ -19,6 +20,14 @@ struct account {
     uint64_t epoch;
     struct amount leaked;        /* by processes that have ended */
     struct amount earlier_peaks; /* of experiments that are closed */
+};
+
+enum model_change {
+    CHANGE_ALLOCATED,
+    CHANGE_FREED,       /* also a part of a mapping, and the old block of a realloc */
+    CHANGE_OVERWRITTEN, /* its address was allocated again, or mapped over */
+    CHANGE_LEAKED,      /* its process has ended, or the replay has */
+    CHANGE_DROPPED,     /* the same, but no leak: it is suppressed, or was gone before --at */
 };
 
 struct figures {
@@ -54,8 +63,26 @@ static inline void account_change(struct account *account, uint64_t epoch, struc
     amount_add(&account->live, change);
 }
 
+static inline void account_credit(struct account *account, uint64_t epoch, struct amount amount)
+{
+    account_change(account, epoch, amount);
+    amount_add(&account->allocated, amount);
+}
+
+static inline void account_debit(struct account *account, uint64_t epoch, struct amount amount,
+                                 enum model_change change)
+{
+    account_change(account, epoch, amount_negated(amount));
+    if (change == CHANGE_LEAKED)
+        amount_add(&account->leaked, amount);
+    else if (change != CHANGE_DROPPED)
+        account->frees += (uint64_t)MAX(amount.blocks, 0);
+}
+
 /* Ends an experiment: its peak adds to those of others. */
 void account_close(struct account *account, uint64_t epoch);
 /* What is live now counts as leaked. */
 struct figures account_figures(const struct account *account, uint64_t epoch);
 void figures_add(struct figures *sum, const struct figures *figures);
+/* Modulo 2^64. */
+void figures_subtract(struct figures *difference, const struct figures *figures);

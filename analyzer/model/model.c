@@ -129,3 +129,11 @@ void model_warn(struct model *model, const char *code, bool incomplete, const ch
     *MEM_APPEND(model->warnings, model->warning_count) =
         (struct model_warning){.code = mem_string(code), .text = text, .incomplete = incomplete};
 }
+
+void model_note(struct model *model, const char *code, const char *text)
+{
+    size_t count = model->warning_count;
+    model_warn(model, code, false, "%s", text);
+    if (model->warning_count > count)
+        model->warnings[count].is_note = !model->warnings[count].incomplete;
+}

@@ -65,8 +65,9 @@ struct window {
 
 struct model_experiment {
     char *path;
-    int rank;          /* or EXP_NO_RANK */
-    uint64_t duration; /* up to the end of the window */
+    int rank;           /* or EXP_NO_RANK */
+    uint64_t duration;  /* up to the end of the window */
+    uint64_t unix_time; /* of its start, in seconds; or 0 */
     struct window window;
     bool cut;                     /* the window ended before the recording */
     struct model_marker *markers; /* in time order */
@@ -91,14 +92,6 @@ struct ledger {
     struct variances variances;
 };
 
-enum model_change {
-    CHANGE_ALLOCATED,
-    CHANGE_FREED,       /* also a part of a mapping, and the old block of a realloc */
-    CHANGE_OVERWRITTEN, /* its address was allocated again, or mapped over */
-    CHANGE_LEAKED,      /* its process has ended, or the replay has */
-    CHANGE_DROPPED,     /* the same, but no leak: it is suppressed, or was gone before --at */
-};
-
 struct model_event {
     enum model_change change;
     enum exp_kind kind;
@@ -112,6 +105,9 @@ struct model_event {
      * `caller`: a thread id, with nothing of that thread and kind between them. */
     bool resizes;
     uint32_t caller;
+    bool is_mapping;
+    uint64_t epoch;      /* for accounts of the observer's own */
+    struct amount clock; /* all that its process has allocated of this kind, selected or not */
 };
 
 struct process_heap;
@@ -137,7 +133,8 @@ struct model_observer {
 struct model_warning {
     char *code; /* a short word for programs */
     char *text;
-    bool incomplete; /* something is missing from the profile; otherwise it is a note */
+    bool incomplete; /* something is missing from the profile, so `check` refuses it */
+    bool is_note;    /* only worth saying */
 };
 
 struct model {
@@ -190,6 +187,8 @@ struct figures model_totals(const struct model *model, enum exp_kind kind);
 
 void model_warn(struct model *model, const char *code, bool incomplete, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+
+void model_note(struct model *model, const char *code, const char *text);
 
 extern const char *const kind_names[EXP_KIND_COUNT];
 /* NULL for a number that this version does not know. */

@@ -17,15 +17,32 @@ enum wrapping {
 enum { MAX_NAMELESS_IN_ALLOCATOR = 2 };
 
 static const char *const library_patterns[] = {
-    "std::*",  "__gnu_cxx::*", "__cxa_*",  "alloc::*", "core::*", "hashbrown::*", "__rust_*",
-    "__rdl_*", "__rg_*",       "__rustc*", "java.*",   "javax.*", "jdk.*",        "sun.*",
+    "std::*",   "__gnu_cxx::*", "__cxa_*",     "alloc::*",     "core::*", "hashbrown::*",
+    "__rust_*", "__rdl_*",      "__rg_*",      "__rustc*",     "java.*",  "javax.*",
+    "jdk.*",    "sun.*",        "Arena::grow", "ChunkPool::*",
 };
 
 /* For the last part of a name, in any case. */
 static const char *const allocator_patterns[] = {
-    "operator new*", "*malloc*",   "*calloc*",         "*realloc*",    "*alloc",        "*alloc0",
-    "*allocate",     "*memalign*", "*strdup*",         "*strndup*",    "*memdup*",      "mmap",
-    "mmap64",        "*asprintf*", "*_alloc_internal", "Perl_savepv*", "Perl_sv_grow*",
+    "operator new*",
+    "*malloc*",
+    "*calloc*",
+    "*realloc*",
+    "*alloc",
+    "*alloc0",
+    "*allocate",
+    "*memalign*",
+    "*strdup*",
+    "*strndup*",
+    "*memdup*",
+    "mmap",
+    "mmap64",
+    "*asprintf*",
+    "*_alloc_internal",
+    "Perl_savepv*",
+    "Perl_sv_grow*",
+    "AllocateHeap",
+    "resource_allocate_bytes",
 };
 
 void folding_deinit(struct folding *folding)

@@ -25,6 +25,7 @@ struct space {
     struct id_map threads;     /* thread id -> 1 + its index in the model */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
     uint64_t unknown_frees;
+    struct amount clock; /* kept only for observers */
 };
 
 struct process_heap {
@@ -155,6 +156,12 @@ static struct amount weighted(double weight, uint64_t size)
                            llround(MIN(weight * (double)size, 0x1p62))};
 }
 
+static struct amount amount_of(const struct process_heap *heap, const struct block *block)
+{
+    return block->sampled ? weighted(sample_weight(heap, block->size), block->size)
+                          : (struct amount){ONE_BLOCK, (int64_t)block->size};
+}
+
 static struct amount weigh_sample(struct space *space, uint64_t size, enum model_change change)
 {
     double weight = sample_weight(space->heap, size), bytes = (double)size;
@@ -197,6 +204,9 @@ static void tell_observers(const struct space *space, struct block block, enum m
                    ((packet->flags & EXP_FLAG_PAIRED) ||
                     (packet->type == EXP_HEAP_REALLOC && packet->old_address)),
         .caller = packet->thread,
+        .is_mapping = packet->type == EXP_HEAP_MAP || packet->type == EXP_HEAP_UNMAP,
+        .epoch = space->ledger->epoch,
+        .clock = space->clock,
     };
     MODEL_NOTIFY(model, changed, &event);
 }
@@ -212,43 +222,30 @@ HOT bool raise_level(struct level *level, uint64_t bytes, uint64_t time)
     return true;
 }
 
-HOT void credit(struct account *account, uint64_t epoch, struct amount amount)
-{
-    account_change(account, epoch, amount);
-    amount_add(&account->allocated, amount);
-}
-
 HOT void arrive(struct space *space, const struct block *block, const Heap_packet *packet)
 {
     struct process_heap *heap = space->heap;
     struct model *model = heap->model;
     struct ledger *ledger = space->ledger;
+    if (unlikely(model->observer_count))
+        amount_add(&space->clock, amount_of(heap, block));
     if (unlikely(block->hidden))
         return;
     struct amount amount = weigh(space, block, CHANGE_ALLOCATED);
     struct origin *origin = &heap->origins[block->origin];
     origin->live += (uint64_t)amount.bytes;
     ledger->calls[exp_flags_entry(packet->flags)]++;
-    credit(&model->sites[origin->site].account, ledger->epoch, amount);
-    credit(&model->threads[block->thread].account, ledger->epoch, amount);
+    account_credit(&model->sites[origin->site].account, ledger->epoch, amount);
+    account_credit(&model->threads[block->thread].account, ledger->epoch, amount);
     uint64_t time = model_time(heap, packet->time);
     raise_level(&heap->own_levels[space->kind], (uint64_t)amount.bytes, time);
-    if (raise_level(&heap->tree_levels[space->kind], (uint64_t)amount.bytes, time)) {
+    bool is_peak = raise_level(&heap->tree_levels[space->kind], (uint64_t)amount.bytes, time);
+    if (unlikely(model->observer_count))
+        tell_observers(space, *block, CHANGE_ALLOCATED, amount, packet);
+    if (is_peak) {
         ledger->epoch++;
         ledger->variances.at_peak = ledger->variances.live;
     }
-    if (unlikely(model->observer_count))
-        tell_observers(space, *block, CHANGE_ALLOCATED, amount, packet);
-}
-
-HOT void debit(struct account *account, uint64_t epoch, struct amount amount,
-               enum model_change change)
-{
-    account_change(account, epoch, amount_negated(amount));
-    if (change == CHANGE_LEAKED)
-        amount_add(&account->leaked, amount);
-    else if (change != CHANGE_DROPPED)
-        account->frees += (uint64_t)MAX(amount.blocks, 0);
 }
 
 HOT void depart(struct space *space, const struct block *block, struct amount amount,
@@ -260,8 +257,8 @@ HOT void depart(struct space *space, const struct block *block, struct amount am
         return;
     struct origin *origin = &heap->origins[block->origin];
     origin->live -= (uint64_t)amount.bytes;
-    debit(&model->sites[origin->site].account, space->ledger->epoch, amount, change);
-    debit(&model->threads[block->thread].account, space->ledger->epoch, amount, change);
+    account_debit(&model->sites[origin->site].account, space->ledger->epoch, amount, change);
+    account_debit(&model->threads[block->thread].account, space->ledger->epoch, amount, change);
     heap->own_levels[space->kind].live -= (uint64_t)amount.bytes;
     heap->tree_levels[space->kind].live -= (uint64_t)amount.bytes;
     if (unlikely(model->observer_count))
@@ -428,12 +425,6 @@ void process_heap_apply(struct process_heap *heap, const Heap_packet *packets, s
         heap->last_time = packets[count - 1].time;
 }
 
-static struct amount amount_of(const struct process_heap *heap, const struct block *block)
-{
-    return block->sampled ? weighted(sample_weight(heap, block->size), block->size)
-                          : (struct amount){ONE_BLOCK, (int64_t)block->size};
-}
-
 struct block_visitor {
     const struct process_heap *heap;
     void (*visit)(void *context, const struct live_block *block);
@@ -474,6 +465,7 @@ static void end_space(struct space *space, uint64_t time, enum model_change chan
         enum model_change own = fate(space, block, change, amount_of(space->heap, block));
         depart(space, block, weigh(space, block, own), own, &end);
     }
+    end.type = EXP_HEAP_UNMAP;
     range_set_clear(&space->mappings, range_departs, &(struct departure){space, change, &end});
     if (space->unknown_frees && !expects_unknown_frees(space->heap->source))
         space->ledger->unexpected_frees += space->unknown_frees;

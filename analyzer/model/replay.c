@@ -1,5 +1,6 @@
 #include "analyzer/model/replay.h"
 
+#include "analyzer/model/live_statistics.h"
 #include "analyzer/model/moments.h"
 #include "analyzer/model/process_heap.h"
 #include "analyzer/model/warnings.h"
@@ -43,6 +44,9 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
         experiment->tree ? experiment->tree->start_time : experiment->processes[0]->run_time;
     *MEM_APPEND(model->experiments, model->experiment_count) =
         (struct model_experiment){.path = mem_string(experiment->path), .rank = experiment->rank};
+    size_t position = 0;
+    const struct exp_element *run = exp_log_next_event(experiment->processes[0], "run", &position);
+    model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
     replay->samples = exp_memory_samples_open(experiment);
     moments_read_markers(model, experiment, replay->start_time);
     if (moments_find_window(model, error))
@@ -87,6 +91,9 @@ static void end_process(struct replay *replay, const struct exp_process *source,
                         enum model_change change)
 {
     struct replayed_process *replayed = &replay->processes[source->index];
+    if (!replay->model->processes[replayed->index].hidden)
+        live_statistics_add(replay->model, replayed->index,
+                            replay->experiment->processes[source->index]);
     process_heap_end(replayed->heap, time, change);
     replayed->heap = NULL;
     struct model_process *process = &replay->model->processes[replayed->index];

@@ -36,6 +36,8 @@ enum verdict trend_verdict(const struct trend *trend, const struct figures *figu
     float kept[TREND_POINTS], final = trend->levels[LAST], early_high = 0;
     for (size_t i = TREND_POINTS; i-- > 0;)
         kept[i] = i == LAST ? final : MIN(trend->levels[i], kept[i + 1]);
+    if (final == 0 && figures->leaked_bytes) /* there were no events to take a history from */
+        return VERDICT_UNKNOWN;
     unsigned rises = 0;
     for (size_t i = 0; i < TREND_POINTS; i++) {
         rises += kept[i] - (i ? kept[i - 1] : 0) > final / 100;
@@ -50,9 +52,11 @@ enum verdict trend_verdict(const struct trend *trend, const struct figures *figu
 
 const char *verdict_name(enum verdict verdict)
 {
-    return verdict == VERDICT_GROWING        ? "growing"
-           : verdict == VERDICT_LEVELLED_OFF ? "levelled off"
-                                             : "one-off";
+    static const char *const names[] = {[VERDICT_ONE_OFF] = "one-off",
+                                        [VERDICT_LEVELLED_OFF] = "levelled off",
+                                        [VERDICT_GROWING] = "growing",
+                                        [VERDICT_UNKNOWN] = "no history"};
+    return names[verdict];
 }
 
 static void double_interval(struct checkpoints *checkpoints)

@@ -14,7 +14,7 @@ struct trend {
     float rate;                 /* bytes a second, in the last third */
 };
 
-enum verdict { VERDICT_ONE_OFF, VERDICT_LEVELLED_OFF, VERDICT_GROWING };
+enum verdict { VERDICT_ONE_OFF, VERDICT_LEVELLED_OFF, VERDICT_GROWING, VERDICT_UNKNOWN };
 
 void trend_add(struct trend *sum, const struct trend *trend);
 /* The rule is stated in doc/analyzer.md. */

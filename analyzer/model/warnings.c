@@ -2,6 +2,7 @@
 
 #include "analyzer/support/text.h"
 #include "experiments/layout.h"
+#include "experiments/read/live.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,10 @@ static void warn_of_event(struct model *model, const struct exp_element *event)
     bool is_warning = exp_attribute_is(event, "kind", "warning");
     if (is_warning || exp_attribute_is(event, "kind", "note")) {
         const char *code = exp_attribute(event, "code"), *text = exp_attribute(event, "text");
-        model_warn(model, code ? code : "log", is_warning, "%s", text ? text : event->text);
+        if (is_warning)
+            model_warn(model, code ? code : "log", true, "%s", text ? text : event->text);
+        else
+            model_note(model, code ? code : "log", text ? text : event->text);
         return;
     }
     /* The one about packing is for gprofng's users, and its timer does not concern the heap. */
@@ -84,7 +88,7 @@ static void warn_of_options(struct model *model, const struct exp_process *proce
     if (range)
         model_warn(model, "size_range", true, "only the sizes given with -H %s were recorded",
                    range);
-    if (heap && strcmp(heap, "off") == 0)
+    if (heap && strcmp(heap, "off") == 0 && !exp_live_is_all(process))
         model_warn(model, "no_heap", true, "the heap was not traced (-H off)");
     else if (process->has_started && !process->running && !process->format_version &&
              !exp_find_profile(process, EXP_HEAP_FILE))
@@ -193,9 +197,28 @@ static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
                        sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
 }
 
+static void warn_of_selection(struct model *model, enum exp_kind kind)
+{
+    const struct selection *selection = model->selection;
+    const struct model_experiment *first = &model->experiments[0];
+    if (first->window.to != EXP_TIME_NEVER && !model_is_cut(model))
+        model_warn(model, "past_end", false, "the recording ends at %s, before %s",
+                   text_duration(first->duration).text, text_duration(first->window.to).text);
+    else if ((selection_hides_blocks(selection) || selection->processes.count) &&
+             !model_totals(model, kind).allocs)
+        model_warn(model, "no_match", false, "no allocation passes the filters");
+    bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
+                    selection->suppression_files.count;
+    for (size_t i = 0; narrowed && i < model->warning_count; i++)
+        if (strcmp(model->warnings[i].code, "live_only") == 0)
+            model_warn(model, "unfiltered", true,
+                       "filters, moments and suppressions do not apply to live statistics");
+}
+
 void warn_of_kind(struct model *model, enum exp_kind kind)
 {
     const struct ledger *ledger = &model->ledgers[kind];
+    warn_of_selection(model, kind);
     warn_of_cut_stacks(model, kind);
     if (ledger->unexpected_frees)
         model_warn(model, "unknown_frees", false,

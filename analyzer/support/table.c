@@ -163,7 +163,8 @@ void table_signed(struct table *table, int64_t value)
 {
     char cell[sizeof(struct short_text) + 1];
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    snprintf(cell, sizeof cell, "%s%s", value < 0 ? "-" : "", format_number(table, magnitude).text);
+    const char *sign = value < 0 ? "-" : value && table->output->format == FORMAT_TEXT ? "+" : "";
+    snprintf(cell, sizeof cell, "%s%s", sign, format_number(table, magnitude).text);
     add_cell(table, cell, false);
 }
 
@@ -174,7 +175,8 @@ void table_real(struct table *table, double value)
         table->columns[table->next_column].type == COLUMN_PERCENT)
         cell = text_percent(value);
     else
-        snprintf(cell.text, sizeof cell.text, "%.9g", value);
+        snprintf(cell.text, sizeof cell.text,
+                 table->output->format == FORMAT_TEXT ? "%.1f" : "%.9g", value);
     if (isfinite(value))
         add_cell(table, cell.text, false);
     else

@@ -28,9 +28,10 @@ char *frames_in_line(struct frame_walk walk, const char *callee, size_t width)
 {
     char *line = mem_string("");
     const char *previous = callee;
+    bool in_script = walk.tree->nodes[walk.stack].flags & STACK_HAS_SCRIPT;
     for (struct source_frame frame; frame_walk_next(&walk, &frame) && !is_startup(&frame);) {
         const char *function = frame.function ? frame.function : "?";
-        if (strcmp(previous, function) == 0)
+        if (strcmp(previous, function) == 0 || (in_script && frame.type != FRAME_NAMED))
             continue;
         previous = function;
         char *name = function_name_bare(function);
@@ -39,10 +40,32 @@ char *frames_in_line(struct frame_walk walk, const char *callee, size_t width)
         free(name);
         free(line);
         line = longer;
-        if (!fits || strcmp(frame.label, "main") == 0)
+        if (!fits || (!in_script && strcmp(frame.label, "main") == 0))
             break;
     }
     return line;
+}
+
+void table_place(struct table *table, const struct report *report, const struct source_frame *frame,
+                 bool with_line)
+{
+    if (report->output.format == FORMAT_TEXT) {
+        char *name = function_name_short(frame->label);
+        char *location = with_line ? frame_location(frame, false) : mem_string("");
+        char *cell = mem_format("%s%s%s", name, *location ? "  " : "", location);
+        table_text(table, cell);
+        free(cell);
+        free(location);
+        free(name);
+    } else {
+        table_text(table, frame->label);
+    }
+    table_text(table, frame->file);
+    if (with_line && frame->line)
+        table_number(table, frame->line);
+    else
+        table_text(table, NULL);
+    table_text(table, frame->object);
 }
 
 void json_frame(struct json *json, const struct source_frame *frame)

@@ -6,8 +6,19 @@
 /* `file:line`, else the object, else "". Unless `whole_path`, without directories. */
 char *frame_location(const struct source_frame *frame, bool whole_path);
 /* The callers of `callee` from the walk's position outward, as `a < b < c`, in about `width`
- * columns. Repeats are left out, and `?` stands for any number of frames without names. */
+ * columns. Repeats are left out, and `?` stands for any number of frames without names. From a
+ * script or Java frame on, only such frames are named. */
 char *frames_in_line(struct frame_walk walk, const char *callee, size_t width);
+
+// clang-format off
+#define PLACE_COLUMNS                                                        \
+    {"function", "Place", COLUMN_TEXT}, {"file", NULL, COLUMN_TEXT},         \
+    {"line", NULL, COLUMN_NUMBER}, {"object", NULL, COLUMN_TEXT}
+// clang-format on
+
+/* The cells of PLACE_COLUMNS. Text has them in one, shortened. */
+void table_place(struct table *table, const struct report *report, const struct source_frame *frame,
+                 bool with_line);
 
 /* As members of the open object. */
 void json_frame(struct json *json, const struct source_frame *frame);

@@ -1,47 +1,16 @@
 /* The totals, the largest process, and the sizes of what was allocated and leaked. */
-#include "analyzer/support/text.h"
+#include "analyzer/model/size_accounts.h"
 #include "analyzer/views/totals.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-/* Class 0 holds the size 0; class n those from 2^(n-1) to below 2^n. */
-enum { SIZE_CLASSES = 65 };
+enum { USUAL_SIZES = 10, BAR_WIDTH = 24 };
 
-struct sizes {
-    struct amount classes[SIZE_CLASSES];
-    uint64_t smallest, largest;
-};
-
-struct heapstat {
-    enum exp_kind kind;
-    struct sizes allocated, leaked;
-};
-
-static void add_size(struct sizes *sizes, uint64_t size, struct amount amount)
+static void *prepare_sizes(struct report *report)
 {
-    amount_add(&sizes->classes[size ? 64 - __builtin_clzll(size) : 0], amount);
-    sizes->smallest = MIN(sizes->smallest, size);
-    sizes->largest = MAX(sizes->largest, size);
-}
-
-static void note_change(void *context, const struct model_event *event)
-{
-    struct heapstat *heapstat = context;
-    if (event->kind == heapstat->kind && event->change == CHANGE_ALLOCATED)
-        add_size(&heapstat->allocated, event->size, event->amount);
-    else if (event->kind == heapstat->kind && event->change == CHANGE_LEAKED)
-        add_size(&heapstat->leaked, event->size, amount_negated(event->amount));
-}
-
-static void *prepare_heapstat(struct report *report)
-{
-    struct heapstat *heapstat = mem_zeroed(1, sizeof *heapstat);
-    heapstat->kind = report->kind;
-    heapstat->allocated.smallest = heapstat->leaked.smallest = UINT64_MAX;
-    model_observe(report->model,
-                  (struct model_observer){.changed = note_change, .context = heapstat});
-    return heapstat;
+    return size_accounts_create(report->model, report->kind);
 }
 
 static void show_largest_process(struct report *report)
@@ -68,7 +37,7 @@ static void show_largest_process(struct report *report)
     }
 }
 
-static void show_extremes(struct report *report, const char *name, const struct sizes *sizes,
+static void show_extremes(struct report *report, const char *name, const struct size_range *sizes,
                           uint64_t bytes)
 {
     struct json *json = &report->output.json;
@@ -86,39 +55,72 @@ static void show_extremes(struct report *report, const char *name, const struct 
     }
 }
 
-static void show_histogram(struct report *report, const struct heapstat *heapstat)
+static void add_bar(struct table *table, uint64_t value, uint64_t total)
 {
-    static const struct column columns[] = {
+    char bar[BAR_WIDTH + 1] = "";
+    double share = total ? MIN(1, (double)value / (double)total) : 0;
+    memset(bar, '#', (size_t)(share * BAR_WIDTH + 0.5));
+    table_text(table, bar);
+}
+
+static void show_histogram(struct report *report, const struct size_accounts *accounts)
+{
+    enum metric metric = report_sort(report, METRIC_BYTES);
+    const struct column columns[] = {
         {"min_size", "From", COLUMN_COUNT},
         {"max_size", "To", COLUMN_COUNT},
-        {"allocs", "Allocations", COLUMN_COUNT},
-        {"bytes", "Allocated", COLUMN_BYTES},
-        {"leaked_blocks", "Leaked blocks", COLUMN_COUNT},
-        {"leaked_bytes", "Leaked", COLUMN_BYTES},
+        FIGURE_COLUMNS,
+        {"bar", metric_title(report, metric), COLUMN_TEXT},
     };
-    struct table *table =
-        table_begin(&report->output, "sizes", "By size in bytes", columns, COUNT_OF(columns));
+    bool is_text = report->output.format == FORMAT_TEXT;
+    struct table *table = table_begin(&report->output, "sizes", "By size in bytes", columns,
+                                      COUNT_OF(columns) - !is_text);
     for (unsigned i = 0; i < SIZE_CLASSES; i++) {
-        struct account account = {.allocated = heapstat->allocated.classes[i],
-                                  .leaked = heapstat->leaked.classes[i]};
-        struct figures figures = account_figures(&account, 0);
-        if (!figures.allocs && !figures.leaked_blocks)
+        struct figures figures = size_figures(accounts, &accounts->classes[i]);
+        if (!figures.allocs)
             continue;
         uint64_t least = i ? UINT64_C(1) << (i - 1) : 0;
         table_number(table, least);
         table_number(table, i ? least * 2 - 1 : 0);
-        table_number(table, figures.allocs);
-        table_number(table, figures.bytes);
-        table_number(table, figures.leaked_blocks);
-        table_number(table, figures.leaked_bytes);
+        table_figures(table, &figures);
+        if (is_text)
+            add_bar(table, metric_value(&figures, metric), metric_value(&report->totals, metric));
     }
     table_end(table);
+}
+
+static bool show_sizes(struct report *report, void *state, struct exp_error *error)
+{
+    (void)error;
+    static const struct column columns[] = {{"size", "Size", COLUMN_COUNT}, FIGURE_COLUMNS};
+    const struct size_accounts *accounts = state;
+    totals_begin(report);
+    show_histogram(report, accounts);
+    size_t count = accounts->exact_count, shown = report_limit(report, count, USUAL_SIZES);
+    struct row *rows = mem_zeroed(count, sizeof *rows);
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (struct row){size_figures(accounts, &accounts->exact[i].account), i};
+    rows_sort(rows, count, report_sort(report, METRIC_ALLOCS));
+    struct table *table =
+        table_begin(&report->output, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));
+    for (size_t i = 0; i < shown; i++) {
+        table_number(table, accounts->exact[rows[i].index].size);
+        table_figures(table, &rows[i].figures);
+    }
+    table_end(table);
+    report_omitted(report, count - shown, "size", "sizes");
+    if (accounts->overflowed)
+        model_warn(report->model, "many_sizes", false,
+                   "of the sizes from %d bytes up, only the first %d to occur are listed singly",
+                   EXACT_SIZES, EXACT_SIZES);
+    free(rows);
+    return true;
 }
 
 static bool show_heapstat(struct report *report, void *state, struct exp_error *error)
 {
     (void)error;
-    const struct heapstat *heapstat = state;
+    const struct size_accounts *accounts = state;
     if (report->output.format == FORMAT_JSON) {
         totals_json(report);
     } else if (report->output.format == FORMAT_TEXT) {
@@ -127,11 +129,14 @@ static bool show_heapstat(struct report *report, void *state, struct exp_error *
         output_section(&report->output, NULL);
     }
     show_largest_process(report);
-    show_extremes(report, "allocated", &heapstat->allocated, report->totals.bytes);
-    show_extremes(report, "leaked", &heapstat->leaked, report->totals.leaked_bytes);
-    show_histogram(report, heapstat);
+    show_extremes(report, "allocated", &accounts->allocated, report->totals.bytes);
+    show_extremes(report, "leaked", &accounts->leaked, report->totals.leaked_bytes);
+    show_histogram(report, accounts);
     return true;
 }
 
 ANALYZER_VIEW(heapstat, .name = "heapstat", .summary = "the totals, and a histogram of sizes",
-              .prepare = prepare_heapstat, .show = show_heapstat, .release = free);
+              .prepare = prepare_sizes, .show = show_heapstat, .release = size_accounts_destroy);
+ANALYZER_VIEW(sizes, .name = "sizes",
+              .summary = "a histogram of sizes, and the commonest single sizes",
+              .prepare = prepare_sizes, .show = show_sizes, .release = size_accounts_destroy);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { GROWING_SHOWN = 2, GROWING_EXAMINED = 20 };
+
 /* The sites whose place lies in one function's code. */
 struct group {
     struct row *sites;
@@ -78,6 +80,7 @@ static void add_places(struct report *report, const struct group *group, enum me
             place->frame = frame;
         }
         figures_add(&place->figures, &row->figures);
+        trend_add(&place->trend, &report->model->sites[row->index].trend);
         if (metric_value(&row->figures, metric) >= place->largest_stack) {
             place->largest_stack = metric_value(&row->figures, metric);
             place->callers = walk;
@@ -123,5 +126,58 @@ struct place *place_ranking_top(struct place_ranking *ranking, enum metric metri
             keep_top(places, count, metric, limit);
     }
     keep_top(places, count, metric, limit);
+    return places;
+}
+
+static bool has_growing_site(const struct model *model, const struct group *group)
+{
+    for (size_t i = 0; i < group->site_count; i++) {
+        const struct row *row = &group->sites[i];
+        if (trend_verdict(&model->sites[row->index].trend, &row->figures) == VERDICT_GROWING)
+            return true;
+    }
+    return false;
+}
+
+static bool is_growing(const struct place *place)
+{
+    return trend_verdict(&place->trend, &place->figures) == VERDICT_GROWING;
+}
+
+/* The groups are in the order of their leaks. */
+static struct place *top_growing(struct place_ranking *ranking, size_t *count)
+{
+    struct place *places = NULL;
+    size_t all = 0, examined = 0;
+    for (size_t i = 0; i < ranking->group_count && examined < GROWING_EXAMINED; i++) {
+        const struct group *group = &ranking->groups[ranking->sums[i].index];
+        if (has_growing_site(ranking->report->model, group)) {
+            add_places(ranking->report, group, METRIC_LEAKED_BYTES, &places, &all);
+            examined++;
+        }
+    }
+    *count = 0;
+    for (size_t i = 0; i < all; i++)
+        if (is_growing(&places[i]))
+            places[(*count)++] = places[i];
+    keep_top(places, count, METRIC_LEAKED_BYTES, GROWING_SHOWN);
+    return places;
+}
+
+struct place *place_ranking_leaks(struct place_ranking *ranking, size_t limit, size_t *count)
+{
+    struct place *places = place_ranking_top(ranking, METRIC_LEAKED_BYTES, limit, count);
+    if (!places || *count != limit)
+        return places;
+    size_t growing_count, last = *count - 1;
+    struct place *growing = top_growing(ranking, &growing_count);
+    for (size_t i = 0; i < growing_count; i++) {
+        while (last && is_growing(&places[last]))
+            last--;
+        if (last && !find_place(places, *count, &growing[i].frame))
+            places[last] = growing[i];
+    }
+    free(growing);
+    keep_top(places, count, METRIC_LEAKED_BYTES, limit);
     return places;
 }

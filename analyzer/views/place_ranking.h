@@ -6,6 +6,7 @@
 struct place {
     struct source_frame frame;
     struct figures figures;
+    struct trend trend;
     struct frame_walk callers; /* of its largest stack */
     uint64_t largest_stack;    /* that stack's part of the metric */
 };
@@ -18,3 +19,6 @@ void place_ranking_destroy(struct place_ranking *ranking);
 /* The top `limit` places (0: all) whose metric is not 0, for the caller to free. */
 struct place *place_ranking_top(struct place_ranking *ranking, enum metric metric, size_t limit,
                                 size_t *count);
+/* The same by leaked bytes, but the last give way to places that are growing, so that a young
+ * leak is not hidden by large caches. */
+struct place *place_ranking_leaks(struct place_ranking *ranking, size_t limit, size_t *count);

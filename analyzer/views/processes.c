@@ -1,5 +1,6 @@
 /* Figures by process image: an exec starts a new one. */
 #include "analyzer/support/text.h"
+#include "analyzer/views/ranks.h"
 #include "analyzer/views/totals.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static void add_row(struct report *report, struct table *table, const struct row
 }
 
 /* By their own peaks, unless the user chose an order. */
-static struct row *sorted_rows(const struct report *report)
+static struct row *sorted_rows(const struct report *report, size_t *count)
 {
     const struct model *model = report->model;
     struct row *sums = mem_zeroed(model->process_count, sizeof *sums);
@@ -60,8 +61,10 @@ static struct row *sorted_rows(const struct report *report)
             rows[i].figures.peak_bytes = model->processes[i].levels[report->kind].peak;
     }
     rows_sort(rows, model->process_count, report_sort(report, METRIC_PEAK_BYTES));
+    *count = 0;
     for (size_t i = 0; i < model->process_count; i++)
-        rows[i].figures = sums[rows[i].index].figures;
+        if (!model->processes[rows[i].index].hidden)
+            rows[(*count)++] = (struct row){sums[rows[i].index].figures, rows[i].index};
     free(sums);
     return rows;
 }
@@ -87,16 +90,17 @@ static bool show_processes(struct report *report, void *state, struct exp_error 
         {"lineage", "Lineage", COLUMN_TEXT},
         {"command", "Command", COLUMN_TEXT},
     };
-    if (report->output.format == FORMAT_JSON)
-        totals_json(report);
-    struct row *rows = sorted_rows(report);
-    size_t shown = report_limit(report, model->process_count, USUAL_PROCESSES);
+    totals_begin(report);
+    size_t count;
+    struct row *rows = sorted_rows(report, &count);
+    size_t shown = report_limit(report, count, USUAL_PROCESSES);
     struct table *table =
         table_begin(&report->output, "processes", "Processes", columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++)
         add_row(report, table, &rows[i]);
     table_end(table);
-    report_omitted(report, model->process_count - shown, "process", "processes");
+    report_omitted(report, count - shown, "process", "processes");
+    ranks_write_balance(report);
     free(rows);
     return true;
 }

@@ -1,4 +1,6 @@
 /* Each MPI rank's own peak, and how uneven they are. No rank's clock is compared with another's. */
+#include "analyzer/views/ranks.h"
+
 #include "analyzer/support/text.h"
 #include "analyzer/views/totals.h"
 
@@ -64,13 +66,11 @@ static void show_balance(struct report *report, const struct balance *balance)
     uint64_t mean = balance->mean < 0x1p63 ? (uint64_t)(balance->mean + 0.5) : balance->highest;
     struct json *json = &report->output.json;
     if (report->output.format == FORMAT_JSON) {
-        totals_json(report);
         json_unsigned(json, "lowest_peak_bytes", balance->lowest);
         json_unsigned(json, "mean_peak_bytes", mean);
         json_unsigned(json, "highest_peak_bytes", balance->highest);
         json_real(json, "imbalance", imbalance);
     } else if (report->output.format == FORMAT_TEXT) {
-        output_section(&report->output, "Ranks");
         fprintf(report->output.file,
                 "  Peaks of %s rank%s: lowest %s, mean %s, highest %s\n"
                 "  Imbalance: %.2f (the highest peak over the mean)\n",
@@ -78,6 +78,16 @@ static void show_balance(struct report *report, const struct balance *balance)
                 text_bytes(balance->lowest).text, text_bytes(mean).text,
                 text_bytes(balance->highest).text, imbalance);
     }
+}
+
+void ranks_write_balance(struct report *report)
+{
+    size_t count;
+    struct row *rows = rank_rows(report, &count);
+    struct balance balance = balance_of(rows, count);
+    if (count)
+        show_balance(report, &balance);
+    free(rows);
 }
 
 static bool show_ranks(struct report *report, void *state, struct exp_error *error)
@@ -97,6 +107,9 @@ static bool show_ranks(struct report *report, void *state, struct exp_error *err
         return exp_fail(error, "there is no MPI rank to show; the view `processes` has processes");
     }
     struct balance balance = balance_of(rows, count);
+    totals_begin(report);
+    if (report->output.format == FORMAT_TEXT)
+        output_section(&report->output, "Ranks");
     show_balance(report, &balance);
     rows_sort(rows, count, report_sort(report, METRIC_PEAK_BYTES));
     size_t shown = report_limit(report, count, USUAL_RANKS);

@@ -1,12 +1,13 @@
 #include "analyzer/views/report.h"
 
+#include "analyzer/support/function_name.h"
 #include "analyzer/support/suggest.h"
-#include "analyzer/support/text.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool metric_parse(const char *name, enum metric *metric, struct exp_error *error)
+bool metric_parse(const char *name, enum metric *metric, enum scope *scope, struct exp_error *error)
 {
     static const char *const names[METRIC_COUNT][3] = {
         [METRIC_PEAK_BYTES] = {"peak_bytes", "peak"},
@@ -15,8 +16,10 @@ bool metric_parse(const char *name, enum metric *metric, struct exp_error *error
         [METRIC_BYTES] = {"bytes", "allocated", "heapallocbytes"},
         [METRIC_ALLOCS] = {"allocs", "count", "heapalloccnt"},
     };
-    if (strncmp(name, "i.", 2) == 0 || strncmp(name, "e.", 2) == 0)
-        name += 2;
+    /* gprofng's prefixes: i, e or both, then how to show it. */
+    size_t flavour = strspn(name, "ie"), style = strspn(name + flavour, ".%+");
+    *scope = !flavour || !style ? SCOPE_USUAL : name[0] == 'e' ? SCOPE_EXCLUSIVE : SCOPE_INCLUSIVE;
+    name += *scope == SCOPE_USUAL ? 0 : flavour + style;
     struct suggestion suggestion = {.typed = name};
     for (*metric = 0; *metric < METRIC_COUNT; ++*metric) {
         for (size_t i = 0; i < COUNT_OF(names[0]) && names[*metric][i]; i++) {
@@ -45,6 +48,33 @@ uint64_t metric_value(const struct figures *figures, enum metric metric)
     }
 }
 
+struct short_text metric_text(enum metric metric, uint64_t value)
+{
+    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS ? text_count(value)
+                                                                     : text_bytes(value);
+}
+
+const char *metric_title(const struct report *report, enum metric metric)
+{
+    static const struct column columns[] = {FIGURE_COLUMNS};
+    return metric == METRIC_LEAKED_BYTES ? report_leak_title(report) : columns[metric].title;
+}
+
+const struct string_list *report_subjects(const struct report *report)
+{
+    return report->subjects.count ? &report->subjects : &report->model->selection->functions;
+}
+
+bool report_is_about(const struct report *report, const struct source_frame *frame)
+{
+    const struct string_list *subjects = report_subjects(report);
+    for (size_t i = 0; frame->file && i < subjects->count; i++)
+        for (const char *rest = frame->file; rest; rest = strchr(rest, '/'), rest += rest != NULL)
+            if (fnmatch(subjects->items[i], rest, FNM_PATHNAME) == 0)
+                return true;
+    return !subjects->count || function_name_matches(subjects, frame->label);
+}
+
 size_t report_limit(const struct report *report, size_t count, size_t usual)
 {
     uint64_t limit = report->limit == LIMIT_DEFAULT ? usual : report->limit;
@@ -53,7 +83,9 @@ size_t report_limit(const struct report *report, size_t count, size_t usual)
 
 enum metric report_sort(const struct report *report, enum metric usual)
 {
-    return report->sort == METRIC_COUNT ? usual : report->sort;
+    if (report->sort != METRIC_COUNT)
+        return report->sort;
+    return report->model->selection->at ? METRIC_LEAKED_BYTES : usual;
 }
 
 void report_omitted(struct report *report, size_t count, const char *singular, const char *plural)
@@ -63,6 +95,12 @@ void report_omitted(struct report *report, size_t count, const char *singular, c
     else if (report->output.format == FORMAT_TEXT && count)
         fprintf(report->output.file, "  ... and %s more %s (--limit 0 shows all)\n",
                 text_count(count).text, count == 1 ? singular : plural);
+}
+
+bool report_saw_end(const struct report *report)
+{
+    const struct model *model = report->model;
+    return !model->stopped && !model->live && !model->selection->at && !model_is_cut(model);
 }
 
 const char *report_leak_title(const struct report *report)

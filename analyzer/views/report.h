@@ -3,6 +3,7 @@
 
 #include "analyzer/model/model.h"
 #include "analyzer/model/places.h"
+#include "analyzer/support/text.h"
 #include "analyzer/views/view.h"
 
 /* Named as in JSON. */
@@ -15,6 +16,9 @@ enum metric {
     METRIC_COUNT,
 };
 
+/* Whether a metric was written with gprofng's `i.` or `e.`. */
+enum scope { SCOPE_USUAL, SCOPE_INCLUSIVE, SCOPE_EXCLUSIVE };
+
 #define LIMIT_DEFAULT UINT64_MAX
 
 struct report {
@@ -22,23 +26,39 @@ struct report {
     struct output output;
     struct folding folding;
     enum exp_kind kind;
-    uint64_t limit;        /* 0: all; or LIMIT_DEFAULT */
-    uint64_t frame_limit;  /* of a stack in text; 0: all */
-    enum metric sort;      /* METRIC_COUNT: the view's own order */
-    bool sort_exclusive;   /* the metric was written e.NAME */
+    uint64_t limit;       /* 0: all; or LIMIT_DEFAULT */
+    uint64_t frame_limit; /* of a stack in text; 0: all */
+    enum metric sort;     /* METRIC_COUNT: the view's own order */
+    enum scope sort_scope;
+    bool bottom_up;
+    struct string_list subjects; /* patterns of the functions or files to show */
+    struct string_list source_directories;
     struct figures totals; /* of `kind` */
 };
 
 /* Also takes gprofng's names, such as i.heapleakbytes. */
-bool metric_parse(const char *name, enum metric *metric, struct exp_error *error);
+bool metric_parse(const char *name, enum metric *metric, enum scope *scope,
+                  struct exp_error *error);
 uint64_t metric_value(const struct figures *figures, enum metric metric);
+/* As bytes or as a count. */
+struct short_text metric_text(enum metric metric, uint64_t value);
+const char *metric_title(const struct report *report, enum metric metric);
+
+/* What views of single functions show: the subjects, or else what --function names. */
+const struct string_list *report_subjects(const struct report *report);
+/* True of every frame if there are none. */
+bool report_is_about(const struct report *report, const struct source_frame *frame);
 
 /* How many of `count` rows to show. A `usual` limit of 0 is all. */
 size_t report_limit(const struct report *report, size_t count, size_t usual);
+/* Under --at, the usual order is by what is live then. */
 enum metric report_sort(const struct report *report, enum metric usual);
 /* Says how many rows the limit left out, if any; in JSON always, as `omitted`. */
 void report_omitted(struct report *report, size_t count, const char *singular, const char *plural);
-/* "Leaked", or "Live at stop" or "Live now" where the recording has not seen the end. */
+/* Whether what is left has leaked, and is not merely live at some moment. */
+bool report_saw_end(const struct report *report);
+/* "Leaked", or "Live then", "Live at stop" or "Live now" where the recording has not seen the end.
+ */
 const char *report_leak_title(const struct report *report);
 
 /* Figures with the index of whatever they belong to. */

@@ -3,6 +3,7 @@
 #include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/totals.h"
+#include "analyzer/views/verdicts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +49,7 @@ static void print_stack(struct report *report, const struct row *row, size_t ran
     fprintf(file, "\n#%-3zu %s  ", rank,
             text_share(metric_value(figures, order), metric_value(&report->totals, order)).text);
     fprintf(file, "at peak %s; %s %s in %s; allocated %s in %s",
-            text_bytes(figures->peak_bytes).text,
-            report->model->stopped || report->model->live ? "live" : "leaked",
+            text_bytes(figures->peak_bytes).text, report_saw_end(report) ? "leaked" : "live",
             text_bytes(figures->leaked_bytes).text, text_count(figures->leaked_blocks).text,
             text_bytes(figures->bytes).text, text_count(figures->allocs).text);
     if (frame_has_role(entry, "entry") || frame_has_role(entry, "class")) {
@@ -58,6 +58,8 @@ static void print_stack(struct report *report, const struct row *row, size_t ran
         fputs(site->file_backed ? ", file-backed)" : ")", file);
     }
     fputc('\n', file);
+    if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS)
+        fprintf(file, "     %s\n", leak_verdict_text(&site->trend, figures).text);
     print_frames(report, site->stack);
 }
 
@@ -79,6 +81,8 @@ static void write_json(struct report *report, const struct row *rows, size_t cou
         const struct site *site = &report->model->sites[rows[i].index];
         json_begin_object(json, NULL);
         json_figures(json, &rows[i].figures);
+        if (rows[i].figures.leaked_blocks)
+            json_leak_verdict(json, &site->trend, &rows[i].figures);
         if (report->kind == EXP_KIND_MMAP)
             json_bool(json, "file_backed", site->file_backed);
         json_stack(json, &report->model->tree, site->stack);
@@ -109,6 +113,7 @@ static void write_csv(struct report *report, const struct row *rows, size_t coun
         {"function", NULL, COLUMN_TEXT},
         {"location", NULL, COLUMN_TEXT},
         {"stack", NULL, COLUMN_TEXT},
+        VERDICT_COLUMNS,
     };
     struct table *table = table_begin(&report->output, "stacks", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
@@ -122,6 +127,7 @@ static void write_csv(struct report *report, const struct row *rows, size_t coun
         table_text(table, place.label);
         table_text(table, location);
         table_text(table, frames);
+        table_leak_verdict(table, &report->model->sites[rows[i].index].trend, &rows[i].figures);
         free(location);
         free(frames);
     }
@@ -130,6 +136,9 @@ static void write_csv(struct report *report, const struct row *rows, size_t coun
 
 static bool show_ranking(struct report *report, struct ranking ranking)
 {
+    if (report->model->selection->at && report->output.format == FORMAT_TEXT)
+        ranking =
+            (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};
     size_t all, count = 0;
     struct row *rows = report_site_rows(report, &all);
     for (size_t i = 0; i < all; i++)

@@ -3,12 +3,14 @@
 #include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/place_ranking.h"
+#include "analyzer/views/ranks.h"
 #include "analyzer/views/totals.h"
+#include "analyzer/views/verdicts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5 };
+enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5, NOTABLE_GAP = 16 << 20 };
 
 static const struct section {
     const char *key, *title;
@@ -41,7 +43,8 @@ static void print_heading(struct report *report)
     }
     size_t threads = 0;
     for (size_t i = 0; i < model->thread_count; i++)
-        threads += model->threads[i].kind == report->kind;
+        threads +=
+            model->threads[i].kind == report->kind && model->threads[i].account.allocated.blocks;
     fprintf(file, "\n%s, %s process%s, %s allocating thread%s", text_duration(first->duration).text,
             text_count(model->process_count).text, model->process_count == 1 ? "" : "es",
             text_count(threads).text, text_plural(threads));
@@ -67,13 +70,44 @@ static void print_other_kinds(struct report *report)
     fputs(any ? "\n" : "", report->output.file);
 }
 
+/* Of the process that is furthest above its live blocks, if it is twice their size. */
+static void write_footprint(struct report *report)
+{
+    const struct model *model = report->model;
+    const struct model_process *widest = NULL;
+    uint64_t gap = NOTABLE_GAP;
+    for (size_t i = 0; i < model->process_count; i++) {
+        const struct footprint *own = &model->processes[i].widest_gap;
+        if (own->resident / 2 > own->live && own->resident - own->live > gap) {
+            gap = own->resident - own->live;
+            widest = &model->processes[i];
+        }
+    }
+    if (!widest || report->kind != EXP_KIND_MALLOC || selection_hides_blocks(model->selection))
+        return;
+    const struct footprint *footprint = &widest->widest_gap;
+    struct json *json = &report->output.json;
+    if (report->output.format == FORMAT_JSON) {
+        json_begin_object(json, "bigger_than_heap");
+        json_unsigned(json, "pid", widest->pid);
+        json_real(json, "time", (double)footprint->time / 1e9);
+        json_unsigned(json, "resident_bytes", footprint->resident);
+        json_unsigned(json, "live_bytes", footprint->live);
+        json_end_object(json);
+    } else {
+        fprintf(report->output.file,
+                "  %-12s %9s  at %s, with only %s in live blocks: the view memory says why\n",
+                "Resident", text_bytes(footprint->resident).text,
+                text_duration(footprint->time).text, text_bytes(footprint->live).text);
+    }
+}
+
 static void print_place(struct report *report, const struct place *place, enum metric metric)
 {
     FILE *file = report->output.file;
     const struct figures *figures = &place->figures;
     uint64_t value = metric_value(figures, metric);
-    fprintf(file, "  %10s %6s   ",
-            metric == METRIC_ALLOCS ? text_count(value).text : text_bytes(value).text,
+    fprintf(file, "  %10s %6s   ", metric_text(metric, value).text,
             text_share(value, metric_value(&report->totals, metric)).text);
     char *name = function_name_short(place->frame.label);
     char *location = frame_location(&place->frame, false);
@@ -83,12 +117,18 @@ static void print_place(struct report *report, const struct place *place, enum m
     uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->leaked_blocks;
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
-    else
+    else if (metric == METRIC_LEAKED_BYTES)
+        fprintf(file, "  (%s block%s, %s)\n", text_count(blocks).text, text_plural(blocks),
+                leak_verdict_text(&place->trend, figures).text);
+    else if (blocks)
         fprintf(file, "  (%s block%s)\n", text_count(blocks).text, text_plural(blocks));
+    else
+        fputc('\n', file);
 
     char *callers = frames_in_line(place->callers, place->frame.label,
                                    LINE_WIDTH - PLACE_COLUMN - strlen("  mostly from "));
-    if (*callers && strcmp(callers, "?") != 0 && strcmp(place->frame.label, "main") != 0) {
+    if (*callers && strcmp(callers, "?") != 0 &&
+        (place->frame.type != FRAME_CODE || strcmp(place->frame.label, "main") != 0)) {
         const char *part = place->largest_stack == value      ? ""
                            : place->largest_stack > value / 2 ? "mostly "
                                                               : "partly ";
@@ -111,18 +151,14 @@ static void print_section(struct report *report, const struct section *section,
         print_place(report, &places[i], section->metric);
 }
 
-static void add_row(struct table *table, const char *section, const struct figures *figures,
-                    const struct source_frame *frame)
+static void add_row(struct table *table, const struct report *report, const char *section,
+                    const struct place *place)
 {
     table_text(table, section);
-    table_figures(table, figures);
-    table_text(table, frame->label);
-    table_text(table, frame->file);
-    if (frame->line)
-        table_number(table, frame->line);
-    else
-        table_text(table, NULL);
-    table_text(table, frame->object);
+    table_figures(table, &place->figures);
+    table_place(table, report, &place->frame, true);
+    table_leak_verdict(table, &place->trend,
+                       place->frame.label ? &place->figures : &(struct figures){0});
 }
 
 static void json_section(struct json *json, const char *key, const struct place *places,
@@ -133,6 +169,8 @@ static void json_section(struct json *json, const char *key, const struct place 
         json_begin_object(json, NULL);
         json_frame(json, &places[i].frame);
         json_figures(json, &places[i].figures);
+        if (places[i].figures.leaked_blocks)
+            json_leak_verdict(json, &places[i].trend, &places[i].figures);
         json_end_object(json);
     }
     json_end_array(json);
@@ -149,35 +187,45 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
     (void)state;
     (void)error;
     static const struct column columns[] = {
-        {"section", NULL, COLUMN_TEXT},  FIGURE_COLUMNS,
-        {"function", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_TEXT},
-        {"line", NULL, COLUMN_NUMBER},   {"object", NULL, COLUMN_TEXT},
+        {"section", NULL, COLUMN_TEXT},
+        FIGURE_COLUMNS,
+        PLACE_COLUMNS,
+        VERDICT_COLUMNS,
     };
     enum output_format format = report->output.format;
     struct table *table = NULL;
     if (format == FORMAT_TEXT) {
         print_heading(report);
         totals_print(report);
+        write_footprint(report);
+        ranks_write_balance(report);
         print_other_kinds(report);
     } else if (format == FORMAT_JSON) {
         totals_json(report);
+        write_footprint(report);
+        ranks_write_balance(report);
     } else {
         table = table_begin(&report->output, "places", NULL, columns, COUNT_OF(columns));
-        add_row(table, "totals", &report->totals, &(struct source_frame){0});
+        add_row(table, report, "totals", &(struct place){.figures = report->totals});
     }
 
     struct place_ranking *ranking = place_ranking_create(report);
     size_t limit = report->limit == LIMIT_DEFAULT ? usual_places(report->model) : report->limit;
     for (const struct section *section = sections; section < sections + COUNT_OF(sections);
          section++) {
+        if (format == FORMAT_TEXT && report->model->selection->at &&
+            section->metric != METRIC_LEAKED_BYTES)
+            continue;
         size_t count;
-        struct place *places = place_ranking_top(ranking, section->metric, limit, &count);
+        struct place *places = section->metric == METRIC_LEAKED_BYTES
+                                   ? place_ranking_leaks(ranking, limit, &count)
+                                   : place_ranking_top(ranking, section->metric, limit, &count);
         if (format == FORMAT_TEXT)
             print_section(report, section, places, count);
         else if (format == FORMAT_JSON)
             json_section(&report->output.json, section->key, places, count);
         for (size_t i = 0; table && i < count; i++)
-            add_row(table, section->key, &places[i].figures, &places[i].frame);
+            add_row(table, report, section->key, &places[i]);
         free(places);
     }
     place_ranking_destroy(ranking);
@@ -193,6 +241,6 @@ static enum exp_kind summary_kind(const struct model *model)
     return model_totals(model, EXP_KIND_JAVA).allocs ? EXP_KIND_JAVA : EXP_KIND_MALLOC;
 }
 
-ANALYZER_VIEW(summary, .name = "summary",
+ANALYZER_VIEW(summary, .name = "summary", .alias = "overview",
               .summary = "the totals, and the places that made the peak, leaked and churned",
               .default_kind = summary_kind, .show = show_summary);

@@ -23,8 +23,7 @@ static bool show_threads(struct report *report, void *state, struct exp_error *e
             rows[count++] = (struct row){model_thread_figures(model, &model->threads[i]), i};
     rows_sort(rows, count, report_sort(report, METRIC_BYTES));
 
-    if (report->output.format == FORMAT_JSON)
-        totals_json(report);
+    totals_begin(report);
     size_t shown = report_limit(report, count, USUAL_THREADS);
     struct table *table =
         table_begin(&report->output, "threads", "Threads, with the blocks that they allocated",

@@ -16,6 +16,8 @@ struct model;
 struct view {
     const char *name;
     const char *summary; /* one line, in lower case */
+    const char *alias;   /* another name that gprofng has for it, or NULL */
+    bool takes_subject;  /* a function or file may follow its name */
     bool skips_replay;   /* it needs only the experiments' paths */
     /* Optional. Runs before the replay, to add an observer to the model; gives `state`. */
     void *(*prepare)(struct report *report);

@@ -1,0 +1,38 @@
+/* An observer that keeps one kind's figures by the size of the block. */
+#pragma once
+
+#include "analyzer/model/births.h"
+
+/* Class 0 holds the size 0; class n those from 2^(n-1) to below 2^n. */
+#define SIZE_CLASSES 65
+/* Sizes below this always have accounts of their own, and so have as many larger ones. */
+#define EXACT_SIZES 16384
+
+struct size_account {
+    uint64_t size;
+    struct account account;
+};
+
+struct size_range {
+    uint64_t smallest, largest; /* the wrong way round while there is none */
+};
+
+struct size_accounts {
+    const struct model *model;
+    enum exp_kind kind;
+    struct account classes[SIZE_CLASSES];
+    struct size_range allocated, leaked;
+    struct size_account *exact;
+    size_t exact_count;
+    bool overflowed; /* some sizes are only in their classes */
+
+    struct id_map numbers;
+    size_t large_count;
+    struct births mappings;
+    uint32_t experiment;
+};
+
+/* Before the replay. */
+struct size_accounts *size_accounts_create(struct model *model, enum exp_kind kind);
+void size_accounts_destroy(void *accounts);
+struct figures size_figures(const struct size_accounts *accounts, const struct account *account);
