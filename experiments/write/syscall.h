@@ -2,11 +2,21 @@
  * interposed. Each returns the kernel's result: a negative errno value on failure. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+#define EXP_SYSCALL_COUNT 512
+
+/* Those that the program's seccomp filter might punish. Only the collector's core defines it. */
+extern
+    __attribute__((weak, visibility("default"))) bool __collector_refused_calls[EXP_SYSCALL_COUNT];
+
 static inline long exp_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
+    const bool *refused = __collector_refused_calls;
+    if (refused && refused[number])
+        return -EPERM;
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
     register long r9 __asm__("r9") = f;

@@ -64,8 +64,8 @@ static inline uint64_t walk_changed(struct lane *lane, struct known_frame *uncha
     return lane->last_id;
 }
 
-static __attribute__((noinline)) uint64_t walk_new_code(struct lane *lane,
-                                                        const struct hook_frame *hook, uint64_t first)
+static __attribute__((noinline)) uint64_t
+walk_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
 {
     uint64_t id;
     do {
@@ -91,7 +91,8 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
 #define verify(lane, hook, first, id) ((void)(hook))
 #endif
 
-static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first, uint64_t id)
+static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first,
+                                                    uint64_t id)
 {
     /* A further lane means that this thread may be in the middle of one of them. */
     for (size_t i = 0; i < hook_count && lane == lane->home; i++)
@@ -99,14 +100,17 @@ static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane
     return id;
 }
 
-static inline uint64_t finish(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint64_t id)
+static inline uint64_t finish(struct lane *lane, const struct hook_frame *hook, uint64_t first,
+                              uint64_t id)
 {
     verify(lane, hook, first, id);
     return unlikely(hook_count) ? run_hooks(&lane->open, first, id) : id;
 }
 
-static __attribute__((noinline)) uint64_t capture_changed(struct lane *lane, const struct hook_frame *hook,
-                                                          uint64_t first, struct known_frame *unchanged)
+static __attribute__((noinline)) uint64_t capture_changed(struct lane *lane,
+                                                          const struct hook_frame *hook,
+                                                          uint64_t first,
+                                                          struct known_frame *unchanged)
 {
     uint64_t id = likely(!code_has_changed(lane)) ? walk_changed(lane, unchanged, hook, first) : 0;
     /* The walk itself may have come upon code in the place of unloaded code. */

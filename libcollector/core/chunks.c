@@ -126,8 +126,8 @@ bool chunks_refill(struct lane *lane)
     } else if (error != ECANCELED) {
         process_wrote(error);
     }
-    bool rings = !error && lane->chunk->size == EXP_CHUNK_MAX_SIZE &&
-                 ++seal_count % SEALS_PER_DOORBELL == 0;
+    bool rings =
+        !error && lane->chunk->size == EXP_CHUNK_MAX_SIZE && ++seal_count % SEALS_PER_DOORBELL == 0;
     process_unlock(mask);
     if (rings)
         process_ring_doorbell();

@@ -102,7 +102,8 @@ char **environment_rewrite(char *const *variables, bool traced, void *room)
     char **copy = room, **next_variable = copy;
     for (size_t i = 0; i < count; i++)
         if (!value_of(variables[i], PRELOAD_VARIABLE) &&
-            !value_of(variables[i], EXPERIMENT_VARIABLE) && !value_of(variables[i], LINEAGE_VARIABLE))
+            !value_of(variables[i], EXPERIMENT_VARIABLE) &&
+            !value_of(variables[i], LINEAGE_VARIABLE))
             *next_variable++ = variables[i];
     char *text = (char *)(copy + count + OWN_VARIABLE_COUNT + 1);
     char *value = stpcpy(text, PRELOAD_VARIABLE "=");

@@ -13,7 +13,8 @@ static int start_exec(const struct launch *launch, char *const *variables)
                                                                 variables);
 }
 
-static int exec(const char *path, bool searches_path, char *const *arguments, char *const *variables)
+static int exec(const char *path, bool searches_path, char *const *arguments,
+                char *const *variables)
 {
     return launch_run(&(struct launch){AT_FDCWD, path, searches_path, true, variables, start_exec,
                                        arguments, NULL});
@@ -57,14 +58,14 @@ static int exec_list(const char *path, enum list_form form, const char *first, v
                 form == LIST_WITH_VARIABLES ? va_arg(rest, char **) : environ);
 }
 
-#define DEFINE_EXEC_LIST(name, form) \
+#define DEFINE_EXEC_LIST(name, form)                                     \
     HEAPLEDGER_EXPORT int name(const char *path, const char *first, ...) \
-    { \
-        va_list rest; \
-        va_start(rest, first); \
-        int result = exec_list(path, form, first, rest); \
-        va_end(rest); \
-        return result; \
+    {                                                                    \
+        va_list rest;                                                    \
+        va_start(rest, first);                                           \
+        int result = exec_list(path, form, first, rest);                 \
+        va_end(rest);                                                    \
+        return result;                                                   \
     }
 
 DEFINE_EXEC_LIST(execl, LIST_PLAIN)
@@ -74,15 +75,16 @@ DEFINE_EXEC_LIST(execle, LIST_WITH_VARIABLES)
 static int start_exec_at(const struct launch *launch, char *const *variables)
 {
     const int *flags = launch->details;
-    return flags ? next.execveat(launch->directory, launch->path, launch->arguments, variables, *flags)
+    return flags ? next.execveat(launch->directory, launch->path, launch->arguments, variables,
+                                 *flags)
                  : next.fexecve(launch->directory, launch->arguments, variables);
 }
 
 HEAPLEDGER_EXPORT int execveat(int directory, const char *path, char *const arguments[],
                                char *const variables[], int flags)
 {
-    return launch_run(
-        &(struct launch){directory, path, false, true, variables, start_exec_at, arguments, &flags});
+    return launch_run(&(struct launch){directory, path, false, true, variables, start_exec_at,
+                                       arguments, &flags});
 }
 
 HEAPLEDGER_EXPORT int fexecve(int file, char *const arguments[], char *const variables[])
@@ -104,15 +106,14 @@ static int start_spawn(const struct launch *launch, char *const *variables)
         spawn->pid, launch->path, spawn->actions, spawn->attributes, launch->arguments, variables);
 }
 
-#define DEFINE_SPAWN(name, searches_path) \
-    HEAPLEDGER_EXPORT int name(pid_t *pid, const char *path, \
-                               const posix_spawn_file_actions_t *actions, \
-                               const posix_spawnattr_t *attributes, char *const arguments[], \
-                               char *const variables[]) \
-    { \
-        struct spawn_details details = {pid, actions, attributes}; \
-        return launch_run(&(struct launch){AT_FDCWD, path, searches_path, false, variables, \
-                                           start_spawn, arguments, &details}); \
+#define DEFINE_SPAWN(name, searches_path)                                                      \
+    HEAPLEDGER_EXPORT int name(                                                                \
+        pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,               \
+        const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
+    {                                                                                          \
+        struct spawn_details details = {pid, actions, attributes};                             \
+        return launch_run(&(struct launch){AT_FDCWD, path, searches_path, false, variables,    \
+                                           start_spawn, arguments, &details});                 \
     }
 
 DEFINE_SPAWN(posix_spawn, false)

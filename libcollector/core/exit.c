@@ -18,7 +18,8 @@ static bool deserves_last_sample(const struct exp_control *control)
     struct rusage usage = {0};
     EXP_SYSCALL(getrusage, RUSAGE_SELF, &usage);
     return usage.ru_maxrss >= LARGE_KIBIBYTES &&
-           (process.generation == 1 || process_now() - control->start_time > SHORT_LIFE_NANOSECONDS);
+           (process.generation == 1 ||
+            process_now() - control->start_time > SHORT_LIFE_NANOSECONDS);
 }
 
 static void note_exit(int status, void *unused)

@@ -10,7 +10,11 @@ static void add_integer(struct exp_text *text, char conversion, uint64_t value, 
         exp_text_add(text, number < 0 ? "-" : "");
         exp_text_add_number(text, number < 0 ? -(uint64_t)number : (uint64_t)number, 10, digits);
     } else {
-        exp_text_add_number(text, value, conversion == 'u' ? 10 : conversion == 'o' ? 8 : 16, digits);
+        exp_text_add_number(text, value,
+                            conversion == 'u'   ? 10
+                            : conversion == 'o' ? 8
+                                                : 16,
+                            digits);
     }
 }
 
@@ -38,8 +42,8 @@ bool format_xml(struct exp_text *text, const char *format, va_list arguments)
             bool is_long = modifiers || conversion == 'p';
             exp_text_add(text, conversion == 'p' ? "0x" : "");
             add_integer(text, conversion,
-                        is_long ? va_arg(arguments, uint64_t) : va_arg(arguments, unsigned), is_long,
-                        digits);
+                        is_long ? va_arg(arguments, uint64_t) : va_arg(arguments, unsigned),
+                        is_long, digits);
         } else {
             return false;
         }

@@ -1,4 +1,5 @@
-/* Each thread's state. Nothing runs at a thread's exit: a later thread finds its lane. Hook-safe. */
+/* Each thread's state. Nothing runs at a thread's exit: a later thread finds its lane. Hook-safe.
+ */
 #pragma once
 
 #include "experiments/chunk.h"

@@ -7,6 +7,7 @@
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/program_probe.h"
+#include "libcollector/core/seccomp.h"
 #include "libcollector/core/startup.h"
 
 #include <alloca.h>
@@ -40,21 +41,34 @@ static __attribute__((noinline)) bool collector_is_in_reach(void)
            EXP_SYSCALL(access, process.top_directory, W_OK | X_OK) == 0;
 }
 
+static const char *obstacle_to_tracing(void)
+{
+    if (seccomp_can_kill())
+        return "was not traced: it inherits a seccomp filter that might kill it for the profiler's "
+               "system calls";
+    if (!collector_is_in_reach())
+        return "was not traced: its user or root directory cannot reach the collector or the "
+               "experiment";
+    return NULL;
+}
+
 static bool is_runnable(const struct launch *launch)
 {
-    return launch->searches_path || !*launch->path ||
-           EXP_SYSCALL(faccessat, launch->directory, launch->path, X_OK) == 0;
+    if (launch->searches_path || !*launch->path)
+        return true;
+    /* EPERM comes from a filter, and says nothing of the file. */
+    long result = EXP_SYSCALL(faccessat, launch->directory, launch->path, X_OK);
+    return result == 0 || result == -EPERM;
 }
 
 /* Returns whether the program is to get our variables. */
 static bool check_traceable(const struct launch *launch)
 {
     const char *name = *launch->path ? launch->path : "a program that was run";
-    if (!collector_is_in_reach()) {
+    const char *obstacle = obstacle_to_tracing();
+    if (obstacle) {
         if (is_runnable(launch))
-            events_warn_about("untraced", name,
-                              "was not traced: its user or root directory cannot reach the "
-                              "collector or the experiment");
+            events_warn_about("untraced", name, obstacle);
         return false;
     }
     enum program_kind kind = kind_of(launch);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 struct launch {
-    int directory;    /* for a relative path, or the file itself if the path is empty */
+    int directory; /* for a relative path, or the file itself if the path is empty */
     const char *path;
     bool searches_path;
     bool replaces_process;

@@ -9,7 +9,7 @@ enum { SLAB_SIZE = 128 * 1024, ALIGNMENT = 16 };
 /* One pointer, so that a child forked at any moment finds a consistent state. */
 static struct slab {
     _Alignas(ALIGNMENT) size_t used;
-} *slab;
+} * slab;
 
 void *memory_map(size_t size)
 {

@@ -12,9 +12,9 @@ enum module_state { MODULE_FAILED, MODULE_READY, MODULE_OPEN, MODULE_STARTED };
 
 static struct module {
     ModuleInterface *interface;
-    enum module_state state;
     struct exp_file file; /* created with its first packet */
     uint64_t file_size;
+    enum module_state state;
     bool file_failed;
 } modules[MAX_MODULES];
 static int module_count;
@@ -42,7 +42,8 @@ void modules_init(CollectorInterface *collector)
     first(collector);
     for (int i = 0; i < module_count; i++) {
         int (*init)(CollectorInterface *) = modules[i].interface->initInterface;
-        modules[i].state = !init || init(collector) == COL_ERROR_NONE ? MODULE_READY : MODULE_FAILED;
+        modules[i].state =
+            !init || init(collector) == COL_ERROR_NONE ? MODULE_READY : MODULE_FAILED;
     }
 }
 

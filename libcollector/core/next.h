@@ -7,12 +7,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/fsuid.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#define WRAPPED_FUNCTIONS(X) \
-    X(_exit) X(chroot) X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe) X(fexecve) \
-    X(popen) X(posix_spawn) X(posix_spawnp) X(seteuid) X(setfsuid) X(setns) X(setresuid) \
-    X(setreuid) X(setuid) X(system) X(unshare)
+#define WRAPPED_FUNCTIONS(X)                                                                 \
+    X(_exit)                                                                                 \
+    X(chroot)                                                                                \
+    X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe) X(fexecve) X(popen)     \
+        X(posix_spawn) X(posix_spawnp) X(prctl) X(seteuid) X(setfsuid) X(setns) X(setresuid) \
+            X(setreuid) X(setuid) X(syscall) X(system) X(unshare)
 
 struct next_functions {
 #define NEXT_MEMBER(name) __typeof__(name) *(name);

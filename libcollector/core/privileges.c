@@ -40,6 +40,11 @@ static void lengthen_files(bool is_needed)
         hooks[i]();
 }
 
+void privileges_prepare_for_confinement(void)
+{
+    lengthen_files(true);
+}
+
 static void before_becoming(uid_t user)
 {
     lengthen_files(user != (uid_t)-1 && user != (uid_t)EXP_SYSCALL(geteuid));
@@ -77,7 +82,7 @@ HEAPLEDGER_EXPORT int setresuid(uid_t real, uid_t effective, uid_t saved)
 
 HEAPLEDGER_EXPORT int chroot(const char *path)
 {
-    lengthen_files(true);
+    privileges_prepare_for_confinement();
     return next.chroot(path);
 }
 

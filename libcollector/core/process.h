@@ -19,9 +19,9 @@ enum process_state {
 
 /* The kernel clears this page in a child, however it was made. */
 struct process_page {
-    struct heapledger_process shared;
-    _Alignas(64) uint32_t state;
+    uint32_t state;
     uint32_t lock;
+    _Alignas(64) struct heapledger_process shared;
 };
 
 struct process {

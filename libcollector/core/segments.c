@@ -182,7 +182,8 @@ void segments_publish(const struct link_map *object, uintptr_t start)
         exp_xml_end(&text);
         events_write_map(&text);
         /* `collect` archives such files, and they may be gone soon. */
-        if (strncmp(path, "/usr/", strlen("/usr/")) != 0 && strncmp(path, "/lib", strlen("/lib")) != 0)
+        if (strncmp(path, "/usr/", strlen("/usr/")) != 0 &&
+            strncmp(path, "/lib", strlen("/lib")) != 0)
             process_ring_doorbell();
     }
 }

@@ -28,7 +28,8 @@ static char **lend_variables(char ***own)
         return NULL;
     uint64_t mask = process_lock();
     *own = environ;
-    void *room = traced != environment_is_complete(*own) ? stand_in_room(environment_size(*own)) : NULL;
+    void *room =
+        traced != environment_is_complete(*own) ? stand_in_room(environment_size(*own)) : NULL;
     char **stand_in = room ? environment_rewrite(*own, traced, room) : NULL;
     if (stand_in)
         environ = stand_in;

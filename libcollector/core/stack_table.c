@@ -28,7 +28,8 @@ static void replace_table(uintptr_t fresh)
     uintptr_t old = stack_table;
     __atomic_store_n(&stack_table, fresh, __ATOMIC_RELEASE);
     if (old && stack_table_entries(old) != first_table)
-        memory_retire(stack_table_entries(old), stack_table_capacity(old) * sizeof(struct stack_entry));
+        memory_retire(stack_table_entries(old),
+                      stack_table_capacity(old) * sizeof(struct stack_entry));
 }
 
 void stack_table_reset(void)
@@ -56,7 +57,7 @@ static bool grow(void)
     const struct stack_entry *entries = stack_table_entries(stack_table);
     for (size_t i = 0; i < capacity; i++)
         if (entries[i].id)
- put(table, entries[i].key, entries[i].id);
+            put(table, entries[i].key, entries[i].id);
     replace_table(table);
     return true;
 }

@@ -32,7 +32,9 @@ static inline uint32_t stack_table_probe(uintptr_t table, struct stack_key key,
     for (;; index = (index + 1) & (stack_table_capacity(table) - 1)) {
         *slot = &stack_table_entries(table)[index];
         uint32_t id = __atomic_load_n(&(*slot)->id, __ATOMIC_ACQUIRE);
-        if (__builtin_expect((*slot)->key.wide == key.wide && (*slot)->key.narrow == key.narrow, 1) || !id)
+        if (__builtin_expect((*slot)->key.wide == key.wide && (*slot)->key.narrow == key.narrow,
+                             1) ||
+            !id)
             return id;
     }
 }

@@ -55,7 +55,7 @@ static bool attach_to_tree(const char *directory)
     char *copy = memory_keep(strlen(directory) + 1);
     if (!tree || tree->magic != EXP_TREE_MAGIC || !copy || !settings_load(tree->text))
         return false;
-    process.top_directory = memcpy(copy, directory, strlen(directory));
+    process.top_directory = memcpy(copy, directory, strlen(directory) + 1);
     process.preload = tree->text + strlen(tree->text) + 1;
     process.tree = tree;
     return true;

@@ -83,8 +83,10 @@ static inline void add_checks(struct last_stack *stack, struct known_frame *fram
 }
 
 /* Puts the walked frames before `end` inside `frame`. */
-static inline __attribute__((always_inline)) void
-append(struct last_stack *stack, struct known_frame *frame, const struct walked_frame *end, bool uses_bp)
+static inline __attribute__((always_inline)) void append(struct last_stack *stack,
+                                                         struct known_frame *frame,
+                                                         const struct walked_frame *end,
+                                                         bool uses_bp)
 {
     struct stack_key key = frame->key;
     uint32_t bp_state = frame->bp_state;
@@ -149,7 +151,8 @@ static inline struct walked_frame *walk_plain(struct walked_frame *frame,
     for (; sp < goal && frame < limit; frame++) {
         uintptr_t pc = ((const uintptr_t *)sp)[-1];
         uint64_t entry = rule_first_entry(pc);
-        if (unlikely(!rule_entry_is_for(entry, pc) || rule_kind((unwind_rule)entry) != RULE_FROM_SP))
+        if (unlikely(!rule_entry_is_for(entry, pc) ||
+                     rule_kind((unwind_rule)entry) != RULE_FROM_SP))
             break;
         frame->sp = (const uintptr_t *)sp;
         frame->pc = pc;

@@ -17,7 +17,7 @@ struct known_frame {
     const uintptr_t *sp;
     uintptr_t pc;
     struct stack_key key; /* of the stack from here outward */
-    uint32_t bp_state;    /* NEEDS_BP, plus twice the count of the checks that its callers rest on */
+    uint32_t bp_state; /* NEEDS_BP, plus twice the count of the checks that its callers rest on */
 };
 
 /* The frame or a caller finds its CFA through this frame's rbp. */

@@ -12,8 +12,8 @@ typedef uint32_t unwind_rule;
 
 enum rule_kind {
     RULE_MISSING, /* no unwind table covers the address; also what an empty entry says of page 0 */
-    RULE_FROM_SP,   /* the CFA is rsp plus the distance */
-    RULE_FROM_BP,   /* the CFA is rbp plus the distance */
+    RULE_FROM_SP, /* the CFA is rsp plus the distance */
+    RULE_FROM_BP, /* the CFA is rbp plus the distance */
     RULE_REALIGNED, /* the CFA is stored at rbp minus the distance, the caller's rbp at rbp */
     RULE_OUTERMOST,
     RULE_COMPLEX, /* it takes the interpreter */

@@ -48,7 +48,8 @@ static bool resolve(struct walker *walker, const struct eh_table *table, struct 
     return !in_memory || stack_memory_read(&walker->memory, *value, value);
 }
 
-static bool apply_row(struct walker *walker, const struct eh_table *table, const struct cfi_row *row)
+static bool apply_row(struct walker *walker, const struct eh_table *table,
+                      const struct cfi_row *row)
 {
     uintptr_t cfa;
     if (!resolve(walker, table, row->cfa, NULL, &cfa))

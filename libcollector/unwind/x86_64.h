@@ -21,7 +21,8 @@ struct registers {
     uint32_t known; /* a bit for each */
 };
 
-static inline bool register_get(const struct registers *registers, uint64_t number, uintptr_t *value)
+static inline bool register_get(const struct registers *registers, uint64_t number,
+                                uintptr_t *value)
 {
     if (number >= REGISTER_COUNT || !(registers->known >> number & 1))
         return false;

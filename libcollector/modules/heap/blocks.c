@@ -14,8 +14,8 @@ bool blocks_select(const struct heapledger_lane *lane, size_t size)
 static uint32_t note_if_sample(const void *block)
 {
     static bool has_warned;
- if (!recorder.is_sampling)
- return 0;
+    if (!recorder.is_sampling)
+        return 0;
     if (!sampling_add(block) && !__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
         recorder.host->warn("sampling", "memory ran out for the list of sampled blocks, so some "
                                         "that were freed are shown as leaked");
@@ -24,7 +24,8 @@ static uint32_t note_if_sample(const void *block)
 
 void blocks_write_unusual(struct request request, const void *block)
 {
-    request_write(&request, EXP_HEAP_ALLOC, block, NULL, block ? note_if_sample(block) : EXP_FLAG_FAILED);
+    request_write(&request, EXP_HEAP_ALLOC, block, NULL,
+                  block ? note_if_sample(block) : EXP_FLAG_FAILED);
 }
 
 void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t size, void *block)
@@ -60,14 +61,16 @@ static void write_resize(const struct resize *resize, const void *block, bool re
     if (!block && released) {
         write_release(resize, 0);
     } else if (!block) {
-        if (resize->old) note_if_sample(resize->old);
+        if (resize->old)
+            note_if_sample(resize->old);
         if (request->stack)
             request_write(request, EXP_HEAP_REALLOC, NULL, resize->old, EXP_FLAG_FAILED);
     } else if (!request->stack) {
         write_release(resize, EXP_FLAG_RELEASE_ONLY);
     } else if (resize->release_time && block != resize->old) {
         write_release(resize, EXP_FLAG_PAIRED);
-        request_write(request, EXP_HEAP_REALLOC, block, NULL, EXP_FLAG_PAIRED | note_if_sample(block));
+        request_write(request, EXP_HEAP_REALLOC, block, NULL,
+                      EXP_FLAG_PAIRED | note_if_sample(block));
     } else {
         request_write(request, EXP_HEAP_REALLOC, block, resize->old, note_if_sample(block));
     }
@@ -75,9 +78,10 @@ static void write_resize(const struct resize *resize, const void *block, bool re
 
 void resize_end(const struct resize *resize, const void *block, bool released)
 {
-    if (resize->request.lane)
+    if (resize->request.lane) {
         write_resize(resize, block, released);
-    if (resize->release_time)
-        record_settle(resize->request.lane);
+        if (resize->release_time)
+            record_settle(resize->request.lane);
+    }
     request_finish(&resize->request);
 }

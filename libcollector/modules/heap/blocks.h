@@ -33,7 +33,7 @@ ALWAYS_INLINE void request_write(const struct request *request, enum exp_heap_ty
                                  const void *block, const void *old, uint32_t flags)
 {
     flags |= record_flags(EXP_KIND_MALLOC, request->entry);
-    
+
     record_write(request->lane, (Heap_packet){.time = record_stamp(request->lane),
                                               .stack = request->stack,
                                               .size = request->size,
@@ -65,12 +65,12 @@ ALWAYS_INLINE void *request_end(const struct request *request, void *block)
 }
 
 /* The body of an allocating hook, whose real call is `call`. */
-#define RETURN_ALLOCATED(entry, size, call) \
-    do { \
-        if (sampling_passes_over(size)) \
-            return (call); \
+#define RETURN_ALLOCATED(entry, size, call)                              \
+    do {                                                                 \
+        if (sampling_passes_over(size))                                  \
+            return (call);                                               \
         struct request request = request_begin(HOOK_FRAME, entry, size); \
-        return request_end(&request, (call)); \
+        return request_end(&request, (call));                            \
     } while (0)
 
 /* Records a block that has been allocated already, by a call that could not be guarded. */
@@ -83,7 +83,8 @@ ALWAYS_INLINE bool release_is_unsampled(const void *block)
 }
 
 /* Before the real call: once released, another thread may receive the address. */
-ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry entry, const void *block)
+ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry entry,
+                                           const void *block)
 {
     /* The allocator will want the block's header, and reading the clock holds back its load. */
     __builtin_prefetch((const char *)block - sizeof(size_t));
@@ -95,16 +96,16 @@ ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry ent
 }
 
 /* The body of a releasing hook, for a block that is not NULL. */
-#define RETURN_RELEASED(entry, block, call) \
-    do { \
-        if (release_is_unsampled(block)) { \
-            (call); \
-            return; \
-        } \
+#define RETURN_RELEASED(entry, block, call)                               \
+    do {                                                                  \
+        if (release_is_unsampled(block)) {                                \
+            (call);                                                       \
+            return;                                                       \
+        }                                                                 \
         struct request request = release_begin(HOOK_FRAME, entry, block); \
-        (call); \
-        request_finish(&request); \
-        return; \
+        (call);                                                           \
+        request_finish(&request);                                         \
+        return;                                                           \
     } while (0)
 
 struct resize {

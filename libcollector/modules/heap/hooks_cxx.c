@@ -6,27 +6,27 @@
 #include "libcollector/modules/heap/symbols.h"
 
 /* X(symbol, entry point, takes an alignment) */
-#define NEW_OPERATORS(X) \
-    X(_Znwm, NEW, false) \
-    X(_Znam, NEW_ARRAY, false) \
-    X(_ZnwmRKSt9nothrow_t, NEW, false) \
-    X(_ZnamRKSt9nothrow_t, NEW_ARRAY, false) \
-    X(_ZnwmSt11align_val_t, NEW, true) \
-    X(_ZnamSt11align_val_t, NEW_ARRAY, true) \
+#define NEW_OPERATORS(X)                             \
+    X(_Znwm, NEW, false)                             \
+    X(_Znam, NEW_ARRAY, false)                       \
+    X(_ZnwmRKSt9nothrow_t, NEW, false)               \
+    X(_ZnamRKSt9nothrow_t, NEW_ARRAY, false)         \
+    X(_ZnwmSt11align_val_t, NEW, true)               \
+    X(_ZnamSt11align_val_t, NEW_ARRAY, true)         \
     X(_ZnwmSt11align_val_tRKSt9nothrow_t, NEW, true) \
     X(_ZnamSt11align_val_tRKSt9nothrow_t, NEW_ARRAY, true)
 
-#define DELETE_OPERATORS(X) \
-    X(_ZdlPv, DELETE) \
-    X(_ZdaPv, DELETE_ARRAY) \
-    X(_ZdlPvm, DELETE) \
-    X(_ZdaPvm, DELETE_ARRAY) \
-    X(_ZdlPvRKSt9nothrow_t, DELETE) \
-    X(_ZdaPvRKSt9nothrow_t, DELETE_ARRAY) \
-    X(_ZdlPvSt11align_val_t, DELETE) \
-    X(_ZdaPvSt11align_val_t, DELETE_ARRAY) \
-    X(_ZdlPvmSt11align_val_t, DELETE) \
-    X(_ZdaPvmSt11align_val_t, DELETE_ARRAY) \
+#define DELETE_OPERATORS(X)                        \
+    X(_ZdlPv, DELETE)                              \
+    X(_ZdaPv, DELETE_ARRAY)                        \
+    X(_ZdlPvm, DELETE)                             \
+    X(_ZdaPvm, DELETE_ARRAY)                       \
+    X(_ZdlPvRKSt9nothrow_t, DELETE)                \
+    X(_ZdaPvRKSt9nothrow_t, DELETE_ARRAY)          \
+    X(_ZdlPvSt11align_val_t, DELETE)               \
+    X(_ZdaPvSt11align_val_t, DELETE_ARRAY)         \
+    X(_ZdlPvmSt11align_val_t, DELETE)              \
+    X(_ZdaPvmSt11align_val_t, DELETE_ARRAY)        \
     X(_ZdlPvSt11align_val_tRKSt9nothrow_t, DELETE) \
     X(_ZdaPvSt11align_val_tRKSt9nothrow_t, DELETE_ARRAY)
 
@@ -92,7 +92,8 @@ ALWAYS_INLINE void *allocate_directly(size_t size, bool is_aligned, size_t align
 }
 
 /* A failure is not recorded: the real operator tries again, through malloc's hook. */
-ALWAYS_INLINE void *new_directly(enum exp_entry entry, size_t size, bool is_aligned, size_t alignment)
+ALWAYS_INLINE void *new_directly(enum exp_entry entry, size_t size, bool is_aligned,
+                                 size_t alignment)
 {
     if (sampling_passes_over(size))
         return allocate_directly(size, is_aligned, alignment);
@@ -143,19 +144,19 @@ ALWAYS_INLINE void serve_delete(const struct operator_route *real_operator, enum
     function(block, second, third);
 }
 
-#define DEFINE_NEW(symbol, entry, is_aligned) \
-    HEAPLEDGER_EXPORT new_function symbol; \
-    void *symbol(size_t size, size_t second, size_t third) \
-    { \
+#define DEFINE_NEW(symbol, entry, is_aligned)                                                    \
+    HEAPLEDGER_EXPORT new_function symbol;                                                       \
+    void *symbol(size_t size, size_t second, size_t third)                                       \
+    {                                                                                            \
         return serve_new(&operators[INDEX##symbol], EXP_ENTRY_##entry, is_aligned, size, second, \
-                         third); \
+                         third);                                                                 \
     }
 NEW_OPERATORS(DEFINE_NEW)
 
-#define DEFINE_DELETE(symbol, entry) \
-    HEAPLEDGER_EXPORT delete_function symbol; \
-    void symbol(void *block, size_t second, size_t third) \
-    { \
+#define DEFINE_DELETE(symbol, entry)                                                      \
+    HEAPLEDGER_EXPORT delete_function symbol;                                             \
+    void symbol(void *block, size_t second, size_t third)                                 \
+    {                                                                                     \
         serve_delete(&operators[INDEX##symbol], EXP_ENTRY_##entry, block, second, third); \
     }
 DELETE_OPERATORS(DEFINE_DELETE)

@@ -64,7 +64,8 @@ static void end(const struct mapping_call *call)
         record_leave(call->lane);
 }
 
-HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset)
+HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file,
+                             off_t offset)
 {
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MMAP, flags & MAP_FIXED ? ACQUIRES | RELEASES : ACQUIRES);
@@ -76,8 +77,8 @@ HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags,
     return start;
 }
 
-HEAPLEDGER_EXPORT __attribute__((alias("mmap"))) void *mmap64(void *hint, size_t size, int protection,
-                                                              int flags, int file, off64_t offset);
+HEAPLEDGER_EXPORT __attribute__((alias("mmap"))) void *
+mmap64(void *hint, size_t size, int protection, int flags, int file, off64_t offset);
 
 HEAPLEDGER_EXPORT int munmap(void *start, size_t size)
 {

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #define REAL_ALLOCATOR_FUNCTIONS(X) \
-    X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
+    X(malloc)                       \
+    X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)
 
 /* An allocator may replace these; libc's own just call malloc or realloc. */
 #define REAL_HELPER_FUNCTIONS(X) X(reallocarray) X(strdup) X(strndup) X(realpath)

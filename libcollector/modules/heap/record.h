@@ -63,8 +63,6 @@ ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
     return record_enter_slowly(frame, nesting);
 }
 
-
-
 /* A bare rdtsc may run early, which matters only if another thread has stamped something since. */
 ALWAYS_INLINE uint64_t record_stamp(struct heapledger_lane *lane)
 {
@@ -74,7 +72,8 @@ ALWAYS_INLINE uint64_t record_stamp(struct heapledger_lane *lane)
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         /* As exp_clock_from_ticks, for a solo lane's scale, but without a wide shift. */
         if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane))
- return (uint64_t)((unsigned __int128)ticks * (lane->tick_scale << 32) >> 64) + lane->tick_offset;
+            return (uint64_t)((unsigned __int128)ticks * (lane->tick_scale << 32) >> 64) +
+                   lane->tick_offset;
     }
     return record_stamp_in_order(lane);
 }
@@ -116,12 +115,12 @@ ALWAYS_INLINE void record_publish(struct heapledger_lane *lane, Heap_packet pack
 ALWAYS_INLINE void record_write(struct heapledger_lane *lane, Heap_packet packet)
 {
     if (unlikely(recorder.divert)) {
-/* A copy, so that the common path can keep the packet in registers. */
-Heap_packet copy = packet;
-recorder.divert(lane, &copy);
-} else {
-record_publish(lane, packet);
-}
+        /* A copy, so that the common path can keep the packet in registers. */
+        Heap_packet copy = packet;
+        recorder.divert(lane, &copy);
+    } else {
+        record_publish(lane, packet);
+    }
 }
 
 ALWAYS_INLINE void record_write_release(struct heapledger_lane *lane, uint64_t time,

@@ -76,7 +76,8 @@ static struct tables tables_of(const struct link_map *object)
 static struct definition find_in(const struct link_map *object, const char *name)
 {
     struct tables tables = tables_of(object);
-    uint32_t index = tables.gnu_hash ? find_by_gnu_hash(&tables, name) : find_by_search(&tables, name);
+    uint32_t index =
+        tables.gnu_hash ? find_by_gnu_hash(&tables, name) : find_by_search(&tables, name);
     if (!index)
         return (struct definition){0};
     const ElfW(Sym) *symbol = &tables.symbols[index];
@@ -98,7 +99,8 @@ static struct definition find_between(const struct link_map *first, const struct
                                       const char *name)
 {
     struct definition found = {0};
-    for (const struct link_map *object = first; object != end && !found.object; object = object->l_next)
+    for (const struct link_map *object = first; object != end && !found.object;
+         object = object->l_next)
         found = find_in(object, name);
     return found;
 }
@@ -162,7 +164,8 @@ static void redirect_bound(const struct link_map *object, ElfW(Sxword) table, El
 {
     struct tables tables = tables_of(object);
     const ElfW(Rela) *relocation = dynamic_pointer(object, table);
-    for (size_t left = dynamic_value(object, size) / sizeof *relocation; left > 0; left--, relocation++) {
+    for (size_t left = dynamic_value(object, size) / sizeof *relocation; left > 0;
+         left--, relocation++) {
         const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
         uint64_t type = ELF64_R_TYPE(relocation->r_info);
         const uintptr_t *slot = (const uintptr_t *)(object->l_addr + relocation->r_offset);
