@@ -5,6 +5,18 @@ PKG_CONFIG_FILE := $(BUILD)/heapledger.pc
 DIST := $(PACKAGE_TARNAME)-$(VERSION)
 # Where make dist and make deb put their results.
 PACKAGE_DIR := .
+COMMANDS := collect analyzer
+MAN_PAGES := $(COMMANDS:%=$(BUILD)/man/%.1)
+BASH_COMPLETIONS := $(COMMANDS:%=$(BUILD)/completions/%)
+TARGETS += $(MAN_PAGES) $(BASH_COMPLETIONS)
+
+$(MAN_PAGES): $(BUILD)/man/%.1: $(BIN)/% $(srcdir)/packaging/%.1.in $(srcdir)/packaging/make-man-page
+	@mkdir -p $(@D)
+	$(srcdir)/packaging/make-man-page $< $(VERSION) $(word 2,$^) > $@
+
+$(BASH_COMPLETIONS): $(srcdir)/packaging/completion.bash
+	@mkdir -p $(@D)
+	cat $< > $@
 
 # Calls the macro $1 with a mode, files and their folder, for each group of installed files.
 define for_installed_files

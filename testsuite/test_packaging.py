@@ -62,6 +62,36 @@ def test_pkg_config_builds_a_client_after_a_move():
     run(["./client"], env={"LD_LIBRARY_PATH": prefix / "lib"})
 
 
+@pytest.mark.parametrize("command, phrases", [
+    ("collect", ["--sample BYTES", "-H on|off|N1[-N2]", "126 (the program cannot be run)"]),
+    ("analyzer", ["callers-callees", "--listen [HOST:]PORT", "--send HOST:PORT"])])
+def test_man_pages_hold_the_options_of_every_verb(command, phrases):
+    make("install", f"prefix={Path.cwd()}")
+    page = run([require("man"), "--warnings", command],
+               env={"MANPATH": Path("share/man").absolute(), "MANWIDTH": 200, "LC_ALL": "C"})
+    assert page.stderr == ""
+    assert [phrase for phrase in phrases if phrase not in " ".join(page.stdout.split())] == []
+
+
+@pytest.mark.parametrize("line, offers", [
+    ("collect --sa", ["--sample"]),
+    ("collect -q -z ", ["auto", "on", "off"]),
+    ("collect -H on -q analyzer", ["analyzer"]),
+    ("collect -H on ./app --sa", []),
+    ("analyzer lea", ["leaks", "leaky.er"]),
+    ("analyzer leaks --kind m", ["malloc", "mmap"]),
+    ("analyzer export mt", ["mtrace"]),
+    ("analyzer export mtrace --se", ["--send"])])
+def test_bash_completes(line, offers):
+    make("install", f"prefix={Path.cwd()}")
+    Path("leaky.er").mkdir()
+    script = """. "share/bash-completion/completions/$1"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        "_heapledger_$1" "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+    shown = run(["bash", "-c", script, "bash", *line.split(" ")],
+                env={"PATH": f"{Path.cwd()}/bin:{os.defpath}"})
+    assert (shown.stdout.split(), shown.stderr) == (offers, "")
+
+
 def test_uninstall_removes_ours_and_nothing_else():
     where = [f"DESTDIR={Path.cwd()}/staged root", "prefix=/opt/h"]
     make("install", *where)
