@@ -38,7 +38,7 @@ static void before_filter(const struct sock_fprog *filter)
     for (uint32_t call = 0; call < EXP_SYSCALL_COUNT; call++)
         punished[call] = !seccomp_filter_tolerates(filter, call);
     process_unlock(mask);
-    if (memchr(punished, true, sizeof punished) && !process_is_borrowed())
+    if (!process_is_borrowed())
         events_note("seccomp", "the program installed a seccomp filter; if that forbids system "
                                "calls that the profiler needs, the recording stops early");
     refuse(punished);
