@@ -92,8 +92,10 @@ static jint create_for_launcher(JavaVM **vm, void **env, void *arguments)
 static bool takes_agents(creator *create)
 {
     Dl_info library;
-    return dladdr((void *)create, &library) &&
-           strcmp(basename(library.dli_fname), JVM_LIBRARY) == 0 &&
+    if (!dladdr((void *)create, &library))
+        return false;
+    const char *slash = strrchr(library.dli_fname, '/');
+    return strcmp(slash ? slash + 1 : library.dli_fname, JVM_LIBRARY) == 0 &&
            !strstr(library.dli_fname, "/minimal/" JVM_LIBRARY);
 }
 

@@ -6,7 +6,6 @@
 #include "libcollector/modules/java/hotspot.h"
 
 #include <heapledger/heapledger.h>
-#include <stdlib.h>
 #include <time.h>
 
 #pragma weak __collector_heap_record
@@ -45,9 +44,10 @@ static void receive_probe(void)
 {
     if (probe_state == LESSON_SENT) {
         bookkeeping_expect_event();
-        /* Shows the stack hook the event's callers; it is not recorded. */
-        void *volatile block = malloc(1);
-        free(block);
+        /* Its malloc shows the stack hook the event's callers, and is not recorded. */
+        unsigned char *block = NULL;
+        (*java.jvmti)->Allocate(java.jvmti, 1, &block);
+        java_deallocate(block);
     }
     probe_state = PROBE_SEEN;
 }
