@@ -3,7 +3,6 @@
 #include "libcollector/modules/script/stacks.h"
 
 #include "experiments/packet.h"
-#include "libcollector/include/decimal.h"
 #include "libcollector/modules/script/hash.h"
 #include "libcollector/modules/script/merge.h"
 #include "libcollector/modules/script/runtime.h"
@@ -11,7 +10,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-enum { DEFAULT_DEPTH = 256, CACHE_SLOTS = 4096, FUNCTION_SIZE = 1024, FILE_SIZE = 4096 };
+enum { CACHE_SLOTS = 4096, FUNCTION_SIZE = 1024, FILE_SIZE = 4096 };
 enum { LOOP_UNKNOWN, LOOP_ABSENT, LOOP_POSSIBLE };
 
 /* A key that comes up replaces the one in its slot. */
@@ -137,9 +136,7 @@ static size_t workspace_size(void)
 bool script_stacks_init(const CollectorInterface *collector)
 {
     services = collector;
-    depth = decimal_value(host->parameter("depth"));
-    if (depth == 0)
-        depth = DEFAULT_DEPTH;
+    depth = host->depth();
     loop_size = function_size(script_runtime.loop);
     workspace_key = collector->createKey(workspace_size(), NULL, NULL);
     return workspace_key != COLLECTOR_TSD_INVALID_KEY &&
