@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import collect, compile_text, record, require, run
+from harness import collect, compile_text, record, report, require, run
 
 SOURCE = r"""
 #include <dlfcn.h>
@@ -14,6 +14,7 @@ SOURCE = r"""
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 void *volatile kept;
@@ -23,6 +24,10 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
     keep_large();
+    if (argc > 2 && !strcmp(argv[2], "crowded")) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){16, 16});
+        while (dup(1) >= 0) {}
+    }
     if (!strcmp(mode, "signal")) raise(SIGUSR2);
     drop_small();
     if (!strcmp(mode, "fork")) { if (!fork()) { kept = malloc(5); _exit(0); } wait(0); }
@@ -83,6 +88,20 @@ def test_each_process_has_its_own_file(program, path, unnumbered):
 def test_each_rank_has_its_own_file(program, path, name):
     record(program, options=("--dump", path), env={"PMI_RANK": 3, "PMI_SIZE": 4})
     assert len(rows(name)) == 2
+
+
+def test_a_program_that_has_no_descriptor_left(program):
+    record(program, "signal", "crowded", options=("-l", "USR2", "--dump", "out.%n.csv"))
+    assert [len(rows(f"out.{number}.csv")) for number in (1, 2)] == [1, 2]
+
+
+def test_a_child_that_has_no_descriptor_left(program):
+    experiment = record(program, "fork", "crowded", options=("-H", "off", "--dump", "dump.%p"))
+    assert report(experiment)["totals"]["leaked_bytes"] == 70005
+    pids = [path.suffix[1:] for path in Path().glob("dump.*")]
+    assert len(pids) == 2
+    for pid in pids:
+        assert Path(f"dump.{pid}").read_text().startswith(f"# pid {pid}\n")
 
 
 def test_unloaded_libraries_keep_their_names(program):

@@ -45,32 +45,46 @@ void dump_detach(void)
 static bool expand_pattern(char *path, uint64_t number)
 {
     struct exp_text text = exp_text_in(path, EXP_PATH_SIZE);
-    uint64_t pid = (uint64_t)EXP_SYSCALL(getpid);
     for (const char *next = dumps.pattern; *next; next++) {
         if (*next != '%' || !next[1] || *++next == '%') {
             exp_text_add_bytes(&text, next, 1);
         } else if (*next != 'P' || !dumps.is_first_process) {
             exp_text_add(&text, *next == 'P' ? "." : "");
-            exp_text_add_number(&text, *next == 'n' ? number : pid, 10, 1);
+            exp_text_add_number(&text, *next == 'n' ? number : live.pid, 10, 1);
         }
     }
     return !text.overflowed;
 }
 
-static int write_and_close(long file, const struct table_style *style)
+static __thread struct file_job {
+    const char *path;
+    int flags;
+    struct table_style style;
+} *file_job;
+
+/* It does not wait for a pipe to get a reader. */
+static int run_file_job(void)
 {
-    if (file < 0)
+    long file = EXP_SYSCALL(open, file_job->path,
+                            O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | file_job->flags, 0666);
+    if (file < 0) {
+        /* A second attempt runs under the collector's lock, which naming would need. */
+        file_job->style.naming = NAMING_SIGNAL_SAFE;
         return exp_syscall_error(file);
-    int error = table_write((int)file, style);
+    }
+    int error = table_write((int)file, &file_job->style);
     int close_error = exp_syscall_error(EXP_SYSCALL(close, file));
     return error ? error : close_error;
 }
 
-/* It does not wait for a pipe to get a reader. */
+/* Also when the program has used up its descriptors, as a leaking one may have. */
 static int write_to_path(const char *path, int flags, const struct table_style *style)
 {
-    return write_and_close(
-        EXP_SYSCALL(open, path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags, 0666), style);
+    struct file_job job = {path, flags, *style}, *interrupted = file_job;
+    file_job = &job;
+    int error = HOST->run_with_descriptor(run_file_job);
+    file_job = interrupted;
+    return error;
 }
 
 /* A reader of the path sees a whole table, and a failure leaves the previous one. */
@@ -79,7 +93,7 @@ static int replace_file(struct names *names, uint64_t number, const struct table
     struct exp_text draft = exp_text_in(names->draft, sizeof names->draft);
     exp_text_add(&draft, names->path);
     exp_text_add(&draft, ".");
-    exp_text_add_number(&draft, (uint64_t)EXP_SYSCALL(getpid), 10, 1);
+    exp_text_add_number(&draft, live.pid, 10, 1);
     exp_text_add(&draft, "-");
     exp_text_add_number(&draft, number, 10, 1);
     exp_text_add(&draft, ".part");

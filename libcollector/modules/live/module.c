@@ -1,5 +1,5 @@
 /* The live module's registration and lifecycle. */
-#include "libcollector/include/decimal.h"
+#include "experiments/write/syscall.h"
 #include "libcollector/modules/live/accounts.h"
 #include "libcollector/modules/live/blocks.h"
 #include "libcollector/modules/live/dump.h"
@@ -7,9 +7,10 @@
 #include "libcollector/modules/live/store.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 /* A stack with a script's frames may hold the depth twice, and a few markers. */
-enum { DEFAULT_DEPTH = 256, SPARE_FRAMES = 16 };
+enum { SPARE_FRAMES = 16 };
 
 static enum naming naming_at_exit = NAMING_SIGNAL_SAFE;
 
@@ -23,9 +24,8 @@ static int init(CollectorInterface *collector)
 {
     if (!HOST)
         return COL_ERROR_HEAPINIT;
-    uint64_t depth = decimal_value(HOST->parameter("depth"));
     live.collector = collector;
-    live.frame_capacity = 2 * (depth ? depth : DEFAULT_DEPTH) + SPARE_FRAMES;
+    live.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
     live.by_script_line = HOST->parameter("script");
     dump_init();
     HOST->keep_stacks();
@@ -36,6 +36,7 @@ static int init(CollectorInterface *collector)
 
 static int open_experiment(const char *directory)
 {
+    live.pid = (uint64_t)EXP_SYSCALL(getpid);
     store_open(directory);
     live.is_open = true;
     return COL_ERROR_NONE;

@@ -101,11 +101,16 @@ void store_link(uint64_t *newest, uint64_t *older, uint64_t offset)
         __atomic_store_n(newest, offset, __ATOMIC_RELEASE);
 }
 
+static int create_file(void)
+{
+    return exp_file_create(&store.file, &store.folder, EXP_LIVE_FILE, &store.used);
+}
+
 void store_open(const char *directory)
 {
     store.error = exp_folder_init(&store.folder, directory, NULL);
     if (!store.error)
-        store.error = exp_file_create(&store.file, &store.folder, EXP_LIVE_FILE, &store.used);
+        store.error = HOST->run_with_descriptor(create_file);
     if (!store.error)
         store.extents[store.extent_count++] =
             (struct extent){store.file.window, 0, EXP_WINDOW_SIZE};

@@ -90,7 +90,7 @@ static void put_totals(struct output *out)
 {
     struct exp_live_totals totals;
     accounts_totals(&totals);
-    put_figure(out, "pid", (uint64_t)EXP_SYSCALL(getpid));
+    put_figure(out, "pid", live.pid);
     put_figure(out, "level", totals.level);
     put_figure(out, "peak", totals.peak);
     put_figure(out, "peak_margin", totals.peak_margin);
