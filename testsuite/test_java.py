@@ -162,7 +162,7 @@ def test_sampling_estimates():
     assert allocated == pytest.approx(THREADS * 400_000, rel=0.1)
     assert leaked == pytest.approx(THREADS * 40_000, rel=0.3)
     version = int(re.search(r'JAVA_VERSION="(\d+)', (JAVA_HOME / "release").read_text())[1])
-    assert ("java_sampling" in warning_codes(experiment)) == (version < 25)
+    assert ("java_sampling" in report(experiment, view="classes")["note_codes"]) == (version < 25)
 
 
 def test_planted_leak_heads_the_summary():

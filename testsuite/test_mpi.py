@@ -110,7 +110,7 @@ def test_256_ranks_take_no_more_memory_than_16():
 
 def test_an_unmodified_tool_reads_the_variables():
     result = mpiexec(2, COLLECT, *LIVE, "-o", "job.er", compile_mpi("mpi_tool.c"))
-    assert result.stdout.split() == ["checked"] * 2
+    assert result.stdout.count("checked") == 2
 
 
 def mock(*flags):

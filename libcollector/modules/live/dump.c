@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static struct {
     const char *pattern;    /* or NULL */
@@ -137,10 +138,9 @@ static int dump_to_descriptor(struct names *names, const struct table_style *sty
     struct exp_text copy = exp_text_in(names->draft, sizeof names->draft);
     exp_text_add(&copy, "/proc/");
     exp_text_add_number(&copy, dumps.collect_pid, 10, 1);
-    exp_text_add(&copy, "/fd/");
-    exp_text_add_number(&copy, number, 10, 1);
-    if (EXP_SYSCALL(stat, copy.data, &status) == 0 && status.st_dev == device &&
-        status.st_ino == inode)
+    exp_text_add(&copy, "/fd/2");
+    if (number == STDERR_FILENO && EXP_SYSCALL(stat, copy.data, &status) == 0 &&
+        status.st_dev == device && status.st_ino == inode)
         return write_to_path(copy.data, O_APPEND, style);
     return EBADF;
 }
