@@ -212,6 +212,14 @@ def test_malloc_shows_java_callers(natives, mark, method, blocks, size):
         assert caller["line"] == line_marked(SOURCES / "Natives.java", mark)
 
 
+def test_live_statistics_have_java_callers_and_no_objects(library):
+    experiment = record_java(JAVA, "Natives", library, "fork", options=("--live", "-H", "off"))
+    heap = report(experiment)
+    assert sums(heap, "Natives.leak")["leaked_blocks"] == 20_000
+    assert heap["note_codes"] == ["java_agent"]
+    assert "java_uncollected" not in heap["warning_codes"]
+
+
 def test_jni_stack_keeps_native_frames(natives):
     stacks = stacks_holding(natives, "Java_Natives_leak")
     assert {tuple(function_names(stack)) for stack in stacks} == {

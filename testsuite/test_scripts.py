@@ -279,6 +279,13 @@ def test_ruby_collection_is_recorded_before_its_frees():
     assert ages == [5] * 100
 
 
+def test_ruby_lifetimes_count_collections():
+    record_blocks_of_known_age()
+    row = max(report("run.er", view="lifetimes")["lifetimes"], key=lambda row: row["bytes"])
+    assert row["frees"] == 100
+    assert (row["mean_life_generations"], row["longest_life_generations"]) == (5, 5)
+
+
 # Every function that a module could call is missing, so any use of it would crash.
 OTHER_VERSIONS = {
     "perl": "const char PL_revision = 5, PL_version = 8; void Perl_runops_standard(void) {}",

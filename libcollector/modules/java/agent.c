@@ -28,16 +28,25 @@ static void note_biased_sampler(jvmtiEnv *jvmti)
                         "alternate, it takes too few of the large and too many of the small");
 }
 
+static void start_objects(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+    if (java.sample_bytes)
+        note_biased_sampler(jvmti);
+    objects_start(jni);
+    java.collector->writeLog("<event kind=\"jvm_start\"/>\n");
+}
+
 static void start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     java.host->suspend_thread();
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
     hotspot_init(jni, thread);
     wrap_jni_functions(jvmti);
-    if (java.sample_bytes)
-        note_biased_sampler(jvmti);
-    objects_start(jni);
-    java.collector->writeLog("<event kind=\"jvm_start\"/>\n");
+    if (java.wants_objects)
+        start_objects(jvmti, jni);
+    else
+        java.host->note("java_agent", JAVA_NOT_RECORDED "live statistics count only malloc, so "
+                                                        "objects need -H on");
     java_set_running(true);
     java.host->resume_thread();
 }
@@ -48,6 +57,8 @@ static void finish(jvmtiEnv *jvmti, JNIEnv *jni)
     if (!java_is_running())
         return;
     java_set_running(false);
+    if (!java.wants_objects)
+        return;
     java.host->suspend_thread();
     objects_finish(jni);
     java.collector->writeLog("<event kind=\"jvm_end\"/>\n");

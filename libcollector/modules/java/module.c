@@ -69,7 +69,8 @@ static int open_experiment(const char *directory)
 {
     (void)directory;
     const char *heap = java.host->parameter("H");
-    java.is_recorded = !heap || strcmp(heap, "off") != 0 || java.host->parameter("live");
+    java.wants_objects = !heap || strcmp(heap, "off") != 0;
+    java.is_recorded = java.wants_objects || java.host->parameter("live");
     return COL_ERROR_NONE;
 }
 

@@ -10,7 +10,8 @@
 struct java {
     const struct heapledger_extension *host;
     const CollectorInterface *collector;
-    bool is_recorded; /* this process has an experiment, and heap packets are wanted */
+    bool is_recorded;   /* this process has an experiment, with packets or live statistics */
+    bool wants_objects; /* live statistics alone have no use for them */
     size_t depth;
     uint64_t sample_bytes;
     uint64_t smallest, too_large;

@@ -61,7 +61,7 @@ static __thread struct file_job {
     const char *path;
     int flags;
     struct table_style style;
-} *file_job;
+} * file_job;
 
 /* It does not wait for a pipe to get a reader. */
 static int run_file_job(void)
