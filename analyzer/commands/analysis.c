@@ -94,18 +94,6 @@ void analysis_begin_output(struct report *report)
     json_unsigned(&report->output.json, "schema", 1);
 }
 
-static void json_warnings(struct json *json, const struct model *model, const char *text_key,
-                          const char *code_key, bool notes)
-{
-    for (int codes = 0; codes < 2; codes++) {
-        json_begin_array(json, codes ? code_key : text_key);
-        for (size_t i = 0; i < model->warning_count; i++)
-            if (model->warnings[i].is_note == notes)
-                json_string(json, NULL, codes ? model->warnings[i].code : model->warnings[i].text);
-        json_end_array(json);
-    }
-}
-
 /* What is missing comes before what is only worth saying. */
 static void print_warnings(struct report *report, size_t limit)
 {
@@ -132,13 +120,13 @@ void analysis_end_output(struct report *report, bool all_warnings)
 {
     warn_of_symbols(report->model);
     if (report->output.format == FORMAT_JSON) {
-        json_warnings(&report->output.json, report->model, "warnings", "warning_codes", false);
-        json_warnings(&report->output.json, report->model, "notes", "note_codes", true);
+        json_warnings(&report->output.json, report->model);
         json_end_object(&report->output.json);
     } else if (report->output.format == FORMAT_TEXT) {
         print_warnings(report, all_warnings || !report->limit ? SIZE_MAX : WARNINGS_UNDER_A_VIEW);
     } else {
         for (size_t i = 0; i < report->model->warning_count; i++)
-            command_warn("%s", report->model->warnings[i].text);
+            (report->model->warnings[i].is_note ? command_note : command_warn)(
+                "%s", report->model->warnings[i].text);
     }
 }

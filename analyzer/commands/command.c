@@ -18,16 +18,30 @@ enum command_status command_run(const struct command *command, const char *prefi
     return command->run(arguments, error);
 }
 
+__attribute__((format(printf, 2, 0))) static void say(const char *kind, const char *format,
+                                                      va_list arguments)
+{
+    char *message = mem_vformat(format, arguments);
+    fprintf(stderr, "analyzer: %s: ", kind);
+    text_print(stderr, message);
+    fputc('\n', stderr);
+    free(message);
+}
+
 void command_warn(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *message = mem_vformat(format, arguments);
+    say("warning", format, arguments);
     va_end(arguments);
-    fputs("analyzer: warning: ", stderr);
-    text_print(stderr, message);
-    fputc('\n', stderr);
-    free(message);
+}
+
+void command_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say("note", format, arguments);
+    va_end(arguments);
 }
 
 static const struct command_option *find_option(const struct command_option *options,

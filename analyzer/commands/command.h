@@ -48,3 +48,4 @@ enum command_status command_run(const struct command *command, const char *prefi
 
 /* One line on standard error, with control characters made visible. */
 void command_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void command_note(const char *format, ...) __attribute__((format(printf, 1, 2)));

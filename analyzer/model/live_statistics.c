@@ -2,7 +2,6 @@
 
 #include "analyzer/model/selection.h"
 #include "analyzer/model/stack_loader.h"
-#include "experiments/read/live.h"
 
 #include <stdlib.h>
 
@@ -72,16 +71,22 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
     ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_LIVE_FAILED_CALLS];
 }
 
+void live_statistics_warn(struct model *model, const struct exp_live *live)
+{
+    model_warn(
+        model, "live_only", true,
+        "these are live statistics (-H off): the peak is the sum of whole processes' peaks, "
+        "and there are no times, threads, sizes or other kinds of memory to show or filter by");
+    for (size_t i = 0; i < live->warnings.count; i++)
+        model_warn(model, "live_incomplete", true, "%s", live->warnings.items[i]);
+}
+
 void live_statistics_add(struct model *model, uint32_t process, struct exp_process *source)
 {
     if (model->processes[process].hidden || !exp_live_is_all(source))
         return;
     struct exp_live live;
     struct exp_error error;
-    model_warn(
-        model, "live_only", true,
-        "these are live statistics (-H off): the peak is the sum of whole processes' peaks, "
-        "and there are no times, threads, sizes or other kinds of memory to show or filter by");
     if (exp_live_read(source, &live, &error)) {
         /* Thread 0 stands for all: views add up a process from its threads. */
         struct model_thread all = {.process = process,
@@ -94,7 +99,6 @@ void live_statistics_add(struct model *model, uint32_t process, struct exp_proce
     } else {
         model_warn(model, "damage", true, "%s", error.message);
     }
-    for (size_t i = 0; i < live.warnings.count; i++)
-        model_warn(model, "live_incomplete", true, "%s", live.warnings.items[i]);
+    live_statistics_warn(model, &live);
     exp_live_release(&live);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/model/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_WARNINGS = 200 };
 
@@ -128,6 +129,14 @@ void model_warn(struct model *model, const char *code, bool incomplete, const ch
     }
     *MEM_APPEND(model->warnings, model->warning_count) =
         (struct model_warning){.code = mem_string(code), .text = text, .incomplete = incomplete};
+}
+
+bool model_has_warning(const struct model *model, const char *code)
+{
+    for (size_t i = 0; i < model->warning_count; i++)
+        if (strcmp(model->warnings[i].code, code) == 0)
+            return true;
+    return false;
 }
 
 void model_note(struct model *model, const char *code, const char *text)

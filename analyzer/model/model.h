@@ -35,6 +35,12 @@ struct footprint {
     uint64_t time, resident, live;
 };
 
+/* Negative where live blocks were never touched. */
+static inline double footprint_gap(struct footprint footprint)
+{
+    return (double)footprint.resident - (double)footprint.live;
+}
+
 struct model_process {
     uint32_t experiment; /* in `experiments` */
     uint32_t pid, parent_pid;
@@ -46,7 +52,7 @@ struct model_process {
     struct level levels[EXP_KIND_COUNT]; /* of this process alone */
     bool hidden;                         /* by the selection */
     uint64_t generation;                 /* its runtime's collections so far, if it reports them */
-    struct footprint widest_gap;         /* the sample that most exceeds the live malloc blocks */
+    struct footprint widest_gap;         /* see model_sample */
 };
 
 struct model_marker {
@@ -117,6 +123,9 @@ struct model_sample {
     uint32_t process;
     uint64_t time;
     uint64_t resident; /* without the profiler's part */
+    /* It is now its process's `widest_gap`: so far it most exceeds the live malloc blocks or,
+     * under --at, it is the last before that moment. */
+    bool is_telling;
     const struct exp_memory_reading *reading;
     struct process_heap *heap; /* for process_heap_each_block */
 };
@@ -152,6 +161,7 @@ struct model {
     uint64_t sample_bytes; /* the largest mean of any process; 0 if none was sampled */
     bool stopped;          /* some recording was cut off: "leaked" means "live at stop" */
     bool live;             /* some process still runs */
+    bool behind;           /* see replay_advance_by */
     struct model_warning *warnings;
     size_t warning_count;
     struct model_observer *observers;
@@ -188,6 +198,7 @@ struct figures model_totals(const struct model *model, enum exp_kind kind);
 void model_warn(struct model *model, const char *code, bool incomplete, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+bool model_has_warning(const struct model *model, const char *code);
 void model_note(struct model *model, const char *code, const char *text);
 
 extern const char *const kind_names[EXP_KIND_COUNT];

@@ -7,6 +7,7 @@
 #include "analyzer/support/progress.h"
 #include "experiments/read/cursor.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -26,9 +27,22 @@ struct replay {
     const struct exp_memory_reading *next_sample; /* read, but not yet due */
     struct replayed_process *processes;           /* numbered like the experiment's */
     size_t process_count;
+    struct id_map last_samples; /* under --at: process -> the time of its last one before that */
     size_t first_thread;
     uint64_t start_time, latest_time;
 };
+
+static void find_last_samples(struct replay *replay)
+{
+    uint64_t moment = replay->model->experiments[replay->index].window.to;
+    struct exp_memory_samples *samples = exp_memory_samples_open(replay->experiment);
+    for (const struct exp_memory_reading *reading;
+         (reading = exp_memory_samples_next(samples)) &&
+         reading->sample.time - MIN(reading->sample.time, replay->start_time) <= moment;)
+        if (reading->sample.time)
+            id_map_put(&replay->last_samples, reading->process->index, reading->sample.time);
+    exp_memory_samples_close(samples);
+}
 
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error)
 {
@@ -49,10 +63,13 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
     replay->samples = exp_memory_samples_open(experiment);
     moments_read_markers(model, experiment, replay->start_time);
-    if (moments_find_window(model, error))
-        return replay;
-    replay_close(replay);
-    return NULL;
+    if (!moments_find_window(model, error)) {
+        replay_close(replay);
+        return NULL;
+    }
+    if (model->selection->at)
+        find_last_samples(replay);
+    return replay;
 }
 
 static struct model_experiment *own_experiment(const struct replay *replay)
@@ -104,6 +121,29 @@ static void end_process(struct replay *replay, const struct exp_process *source,
     MODEL_NOTIFY(replay->model, process_ended, replayed->index);
 }
 
+static bool is_telling(const struct replay *replay, const struct model_sample *sample)
+{
+    const struct exp_memory_reading *reading = sample->reading;
+    if (replay->model->selection->at) {
+        uint64_t end = reading->process->control.end_time;
+        return reading->sample.time >= id_map_get(&replay->last_samples, reading->process->index) &&
+               (!end || since_start(replay, end) >= own_experiment(replay)->window.to);
+    }
+    const struct model_process *process = &replay->model->processes[sample->process];
+    const struct level *level = &process->levels[EXP_KIND_MALLOC];
+    if (!process->widest_gap.resident)
+        return true;
+    double gap = footprint_gap((struct footprint){sample->time, sample->resident, level->live});
+    double widest = footprint_gap(process->widest_gap);
+    /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
+    if (!(reading->sample.flags & EXP_SAMPLE_REQUESTED))
+        return gap > widest + fabs(widest) / 32;
+    bool is_emptied_for_exit = level->live < level->peak / 1000 &&
+                               sample->resident / 2 < level->peak &&
+                               !own_experiment(replay)->marker_count;
+    return gap > widest && !is_emptied_for_exit;
+}
+
 static void deliver_sample(struct replay *replay, const struct exp_memory_reading *reading)
 {
     size_t index = reading->process->index;
@@ -118,12 +158,12 @@ static void deliver_sample(struct replay *replay, const struct exp_memory_readin
         .heap = replay->processes[index].heap,
     };
     struct model_process *process = &replay->model->processes[sample.process];
-    if (process->hidden)
+    if (process->hidden || sample.time < own_experiment(replay)->window.from)
         return;
-    struct footprint *widest = &process->widest_gap;
-    uint64_t live = process->levels[EXP_KIND_MALLOC].live;
-    if (sample.resident + widest->live > widest->resident + live)
-        *widest = (struct footprint){sample.time, sample.resident, live};
+    sample.is_telling = is_telling(replay, &sample);
+    if (sample.is_telling)
+        process->widest_gap =
+            (struct footprint){sample.time, sample.resident, process->levels[EXP_KIND_MALLOC].live};
     MODEL_NOTIFY(replay->model, sampled, &sample);
 }
 
@@ -195,6 +235,11 @@ static void take_step(struct replay *replay, enum exp_step step, const struct ex
 
 bool replay_advance(struct replay *replay, struct exp_error *error)
 {
+    return replay_advance_by(replay, UINT64_MAX, error);
+}
+
+bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error *error)
+{
     struct model *model = replay->model;
     if (!replay->cursor)
         replay->cursor = exp_cursor_create(replay->experiment, NULL);
@@ -203,9 +248,12 @@ bool replay_advance(struct replay *replay, struct exp_error *error)
     uint64_t next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
     struct exp_batch batch;
     enum exp_step step = EXP_STEP_DONE;
-    while (!own_experiment(replay)->cut &&
+    uint64_t first_event = model->event_count;
+    model->behind = false;
+    while (!own_experiment(replay)->cut && !model->behind &&
            (step = exp_cursor_next(replay->cursor, &batch, error)) < EXP_STEP_CAUGHT_UP) {
         take_step(replay, step, &batch);
+        model->behind = !own_experiment(replay)->cut && model->event_count - first_event >= events;
         if (model->event_count >= next_progress) {
             next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
             progress_show(replay->experiment->path, exp_cursor_progress(replay->cursor),
@@ -213,8 +261,8 @@ bool replay_advance(struct replay *replay, struct exp_error *error)
         }
     }
     progress_hide();
-    model->live = step == EXP_STEP_CAUGHT_UP;
-    if (model->live && batch.time != EXP_TIME_NEVER)
+    model->live = step == EXP_STEP_CAUGHT_UP || model->behind;
+    if (step == EXP_STEP_CAUGHT_UP && batch.time != EXP_TIME_NEVER)
         reach(replay, batch.time);
     moments_read_markers(model, replay->experiment, replay->start_time);
     own_experiment(replay)->duration = since_start(replay, replay->latest_time);
@@ -245,6 +293,7 @@ void replay_close(struct replay *replay)
     exp_memory_samples_close(replay->samples);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
+    id_map_clear(&replay->last_samples);
     free(replay->processes);
     free(replay);
 }

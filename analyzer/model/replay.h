@@ -9,6 +9,9 @@ struct replay;
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error);
 /* Replays all that is recorded so far. While `model->live`, call it again for what is new. */
 bool replay_advance(struct replay *replay, struct exp_error *error);
+/* The same, but it may stop after about `events`; then it sets `model->behind` and `model->live`.
+ */
+bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error *error);
 /* What is still live counts as leaked, and the experiment's warnings join the model's. */
 void replay_close(struct replay *replay);
 

@@ -1,130 +1,74 @@
 #include "analyzer/model/timeline.h"
 
+#include "analyzer/model/history.h"
+
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
-enum { CELLS = 1024, FIRST_SHIFT = 10, RESIDENT = EXP_KIND_COUNT, TRACKS };
-
-struct cell {
-    uint64_t highest, last;
-    struct amount allocated;
-};
-
-/* One quantity. After its `used` cells it stays at `level`. */
-struct track {
-    struct cell cells[CELLS];
-    size_t used;
-    uint64_t level;
-};
+/* A series for each kind and for resident memory; then as many for earlier experiments' sums. */
+enum { CELLS = 1024, FIRST_INTERVAL = 1024, RESIDENT = EXP_KIND_COUNT, TRACKS };
 
 struct timeline {
     struct model *model;
-    unsigned shift; /* a cell lasts 2^shift nanoseconds */
     uint32_t experiment;
-    struct track current[TRACKS], earlier[TRACKS]; /* that experiment; the sum of those before */
-    struct id_map residents;                       /* process -> its latest sample */
+    struct history history;
+    struct id_map residents; /* process -> its latest sample */
 };
 
-static struct cell cell_at(const struct track *track, size_t index)
+static uint64_t time_in_window(const struct timeline *timeline, uint64_t time)
 {
-    return index < track->used ? track->cells[index]
-                               : (struct cell){.highest = track->level, .last = track->level};
+    return time - MIN(time, timeline->model->experiments[timeline->experiment].window.from);
 }
 
-static void append_cell(struct cell *whole, struct cell next)
+static void note_beginning(void *context, uint32_t process, struct exp_process *source)
 {
-    whole->highest = MAX(whole->highest, next.highest);
-    whole->last = next.last;
-    amount_add(&whole->allocated, next.allocated);
-}
-
-static struct cell stacked(struct cell a, struct cell b)
-{
-    amount_add(&a.allocated, b.allocated);
-    return (struct cell){a.highest + b.highest, a.last + b.last, a.allocated};
-}
-
-static void halve(struct track *track)
-{
-    size_t used = (track->used + 1) / 2;
-    for (size_t i = 0; i < used; i++) {
-        struct cell cell = cell_at(track, 2 * i);
-        append_cell(&cell, cell_at(track, 2 * i + 1));
-        track->cells[i] = cell;
-    }
-    track->used = used;
-}
-
-static void begin_experiment(struct timeline *timeline, uint32_t experiment)
-{
-    for (size_t i = 0; i < TRACKS; i++) {
-        struct track *sum = &timeline->earlier[i], *track = &timeline->current[i];
-        size_t used = MAX(sum->used, track->used);
-        for (size_t cell = 0; cell < used; cell++)
-            sum->cells[cell] = stacked(cell_at(sum, cell), cell_at(track, cell));
-        sum->used = used;
-        track->used = track->level = 0;
-    }
+    (void)source;
+    struct timeline *timeline = context;
+    uint32_t experiment = timeline->model->processes[process].experiment;
+    for (size_t i = 0; experiment != timeline->experiment && i < TRACKS; i++)
+        history_move(&timeline->history, i, TRACKS + i);
     timeline->experiment = experiment;
-}
-
-static struct cell *change_level(struct timeline *timeline, size_t index, uint32_t process,
-                                 uint64_t time, uint64_t change)
-{
-    const struct model *model = timeline->model;
-    if (model->processes[process].experiment != timeline->experiment)
-        begin_experiment(timeline, model->processes[process].experiment);
-    time -= MIN(time, model->experiments[timeline->experiment].window.from);
-    for (; time >> timeline->shift >= CELLS; timeline->shift++) {
-        for (size_t i = 0; i < TRACKS; i++) {
-            halve(&timeline->current[i]);
-            halve(&timeline->earlier[i]);
-        }
-    }
-    struct track *track = &timeline->current[index];
-    for (; track->used <= time >> timeline->shift; track->used++)
-        track->cells[track->used] = cell_at(track, track->used);
-    struct cell *cell = &track->cells[track->used - 1];
-    cell->last = track->level += change;
-    cell->highest = MAX(cell->highest, cell->last);
-    return cell;
 }
 
 static void note_change(void *context, const struct model_event *event)
 {
-    struct cell *cell = change_level(context, event->kind, event->process, event->time,
-                                     (uint64_t)event->amount.bytes);
+    struct timeline *timeline = context;
+    uint64_t time = time_in_window(timeline, event->time), bytes = (uint64_t)event->amount.bytes;
+    if (event->change == CHANGE_LEAKED || event->change == CHANGE_DROPPED) {
+        history_leave(&timeline->history, event->kind, time, bytes);
+        return;
+    }
+    struct history_cell *cell = history_change(&timeline->history, event->kind, time, bytes);
     if (event->change == CHANGE_ALLOCATED)
         amount_add(&cell->allocated, event->amount);
 }
 
-static void set_resident(struct timeline *timeline, uint32_t process, uint64_t time, uint64_t bytes)
-{
-    change_level(timeline, RESIDENT, process, time,
-                 bytes - id_map_remove(&timeline->residents, process));
-    if (bytes)
-        id_map_put(&timeline->residents, process, bytes);
-}
-
 static void note_sample(void *context, const struct model_sample *sample)
 {
-    set_resident(context, sample->process, sample->time, sample->resident);
+    struct timeline *timeline = context;
+    history_change(&timeline->history, RESIDENT, time_in_window(timeline, sample->time),
+                   sample->resident - id_map_remove(&timeline->residents, sample->process));
+    if (sample->resident)
+        id_map_put(&timeline->residents, sample->process, sample->resident);
 }
 
 static void note_end(void *context, uint32_t process)
 {
     struct timeline *timeline = context;
-    set_resident(timeline, process, timeline->model->processes[process].end_time, 0);
+    history_leave(&timeline->history, RESIDENT,
+                  time_in_window(timeline, timeline->model->processes[process].end_time),
+                  0 - id_map_remove(&timeline->residents, process));
 }
 
 struct timeline *timeline_create(struct model *model)
 {
     struct timeline *timeline = mem_zeroed(1, sizeof *timeline);
     timeline->model = model;
-    timeline->shift = FIRST_SHIFT;
+    timeline->history =
+        (struct history){.interval = FIRST_INTERVAL, .most_cells = CELLS, .factor = 2};
+    history_reserve(&timeline->history, 2 * (size_t)TRACKS);
     model_observe(model, (struct model_observer){.changed = note_change,
                                                  .sampled = note_sample,
+                                                 .process_began = note_beginning,
                                                  .process_ended = note_end,
                                                  .context = timeline});
     return timeline;
@@ -132,17 +76,21 @@ struct timeline *timeline_create(struct model *model)
 
 void timeline_destroy(struct timeline *timeline)
 {
+    history_deinit(&timeline->history);
     id_map_clear(&timeline->residents);
     free(timeline);
 }
 
-static struct cell joined(const struct timeline *timeline, size_t track, size_t first, size_t count)
+static struct history_cell joined(const struct timeline *timeline, size_t track, size_t first,
+                                  size_t count)
 {
-    struct cell whole = {0};
+    const struct history_series *series = timeline->history.series;
+    struct history_cell whole = {.lowest = UINT64_MAX};
     /* Past the last cell nothing changes. */
     for (size_t i = first; i < first + count && i <= MAX(first, CELLS); i++)
-        append_cell(&whole, stacked(cell_at(&timeline->earlier[track], i),
-                                    cell_at(&timeline->current[track], i)));
+        whole = history_cell_joined(whole,
+                                    history_cell_sum(history_cell_at(&series[track], i),
+                                                     history_cell_at(&series[TRACKS + track], i)));
     return whole;
 }
 
@@ -155,15 +103,16 @@ struct timeline_point *timeline_points(const struct timeline *timeline, enum exp
         const struct model_experiment *experiment = &model->experiments[i];
         span = MAX(span, experiment->duration - MIN(experiment->duration, experiment->window.from));
     }
-    size_t cells = (span >> timeline->shift) + 1;
+    uint64_t interval = timeline->history.interval;
+    size_t cells = span / interval + 1;
     size_t width = howmany(cells, MAX(1, MIN(most, CELLS)));
     *count = howmany(cells, width);
     struct timeline_point *points = mem_zeroed(*count, sizeof *points);
     for (size_t i = 0; i < *count; i++) {
-        struct cell cell = joined(timeline, kind, i * width, width);
+        struct history_cell cell = joined(timeline, kind, i * width, width);
         points[i] = (struct timeline_point){
-            .start = from + (i * width << timeline->shift),
-            .end = from + (i + 1 < *count ? (i + 1) * width << timeline->shift : span),
+            .start = from + i * width * interval,
+            .end = from + (i + 1 < *count ? (i + 1) * width * interval : span),
             .highest = cell.highest,
             .live = cell.last,
             .allocs = whole_blocks((uint64_t)cell.allocated.blocks),

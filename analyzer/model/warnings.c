@@ -209,10 +209,9 @@ static void warn_of_selection(struct model *model, enum exp_kind kind)
         model_warn(model, "no_match", false, "no allocation passes the filters");
     bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
                     selection->suppression_files.count;
-    for (size_t i = 0; narrowed && i < model->warning_count; i++)
-        if (strcmp(model->warnings[i].code, "live_only") == 0)
-            model_warn(model, "unfiltered", true,
-                       "filters, moments and suppressions do not apply to live statistics");
+    if (narrowed && model_has_warning(model, "live_only"))
+        model_warn(model, "unfiltered", true,
+                   "filters, moments and suppressions do not apply to live statistics");
 }
 
 void warn_of_kind(struct model *model, enum exp_kind kind)

@@ -1,19 +1,16 @@
 /* The block types of an Erlang VM over time. Elsewhere, the allocating functions stand in. */
-#include "analyzer/views/history.h"
+#include "analyzer/model/history.h"
 #include "analyzer/views/report.h"
 
 #include <stdlib.h>
 
-enum { TYPES_IN_TEXT = 4, TOTAL_COLUMNS = 4 };
+enum { TYPES_IN_TEXT = 4, TOTAL_COLUMNS = 4, MOST_INTERVALS = 20, TOTAL = 0 };
 
 struct block_types {
     struct report *report;
-    struct string_set names; /* numbered like the history's series */
+    struct string_set names; /* the history's series follow the total in this order */
     struct id_map by_site;   /* a name's number, plus 1 */
     struct history history;
-    /* What ended processes left. It goes only once more happens, so the last row shows it. */
-    struct id_map left_bytes; /* by a name's number */
-    uint64_t left_time;
 };
 
 static size_t type_of(struct block_types *view, const struct model_event *event)
@@ -28,58 +25,63 @@ static size_t type_of(struct block_types *view, const struct model_event *event)
     return number;
 }
 
-static void drop_what_was_left(struct block_types *view)
-{
-    for (size_t i = 0; i < view->left_bytes.capacity; i++) {
-        struct id_map_slot slot = view->left_bytes.slots[i];
-        if (slot.value)
-            history_add(&view->history, slot.key, view->left_time, (int64_t)slot.value);
-    }
-    id_map_clear(&view->left_bytes);
-}
-
 static void observe(void *context, const struct model_event *event)
 {
     struct block_types *view = context;
     if (event->kind != view->report->kind)
         return;
-    size_t type = type_of(view, event);
-    if (event->change == CHANGE_LEAKED) {
-        uint64_t left = id_map_remove(&view->left_bytes, type) + event->amount.bytes;
-        if (left)
-            id_map_put(&view->left_bytes, type, left);
-        view->left_time = event->time;
-        return;
-    }
-    if (view->left_bytes.count)
-        drop_what_was_left(view);
-    history_add(&view->history, type, event->time, event->amount.bytes);
+    const size_t series[] = {TOTAL, 1 + type_of(view, event)};
+    history_reserve(&view->history, series[1] + 1);
+    for (size_t i = 0; i < COUNT_OF(series); i++)
+        if (event->change == CHANGE_LEAKED || event->change == CHANGE_DROPPED)
+            history_leave(&view->history, series[i], event->time, (uint64_t)event->amount.bytes);
+        else
+            history_change(&view->history, series[i], event->time, (uint64_t)event->amount.bytes);
 }
 
 static void *prepare(struct report *report)
 {
     struct block_types *view = mem_zeroed(1, sizeof *view);
     view->report = report;
+    /* Decimal steps keep the intervals round. */
+    view->history = (struct history){.interval = 1000, .most_cells = 100, .factor = 10};
+    history_reserve(&view->history, TOTAL + 1);
     model_observe(report->model, (struct model_observer){.changed = observe, .context = view});
     return view;
 }
 
-/* By each type's own highest level. */
-static struct row *rank_types(const struct history *history)
+static size_t interval_count(const struct block_types *view)
 {
-    struct row *rows = mem_zeroed(history->series_count + 1, sizeof *rows);
-    for (size_t i = 0; i < history->series_count; i++)
-        rows[i] = (struct row){.figures.peak_bytes = history->series[i].highest, .index = i};
-    rows_sort(rows, history->series_count, METRIC_PEAK_BYTES);
+    return view->history.series[TOTAL].used;
+}
+
+static struct history_cell type_cell(const struct block_types *view, size_t type, size_t interval)
+{
+    return history_cell_at(&view->history.series[1 + type], interval);
+}
+
+/* By each type's own highest level. */
+static struct row *rank_types(const struct block_types *view)
+{
+    size_t count = view->names.list.count;
+    struct row *rows = mem_zeroed(count + 1, sizeof *rows);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t highest = 0;
+        for (size_t interval = 0; interval < interval_count(view); interval++)
+            highest = MAX(highest, type_cell(view, i, interval).highest);
+        rows[i] = (struct row){.figures.peak_bytes = highest, .index = i};
+    }
+    rows_sort(rows, count, METRIC_PEAK_BYTES);
     return rows;
 }
 
 static void add_totals(struct table *table, const struct history *history, size_t interval)
 {
+    struct history_cell total = history_cell_at(&history->series[TOTAL], interval);
     table_number(table, (interval + 1) * history->interval);
-    table_number(table, history_level(&history->total, interval));
-    table_number(table, history->extremes[interval].lowest);
-    table_number(table, history->extremes[interval].highest);
+    table_number(table, total.last);
+    table_number(table, total.lowest);
+    table_number(table, total.highest);
 }
 
 /* The totals, and a column for each of `types`. */
@@ -98,10 +100,10 @@ static void show_intervals(struct block_types *view, const struct row *types, si
     struct table *table =
         table_begin(&view->report->output, "intervals", "Live bytes at the end of each interval",
                     columns, TOTAL_COLUMNS + count);
-    for (size_t interval = 0; interval < history->used; interval++) {
+    for (size_t interval = 0; interval < interval_count(view); interval++) {
         add_totals(table, history, interval);
         for (size_t i = 0; i < count; i++)
-            table_number(table, history_level(&history->series[types[i].index], interval));
+            table_number(table, type_cell(view, types[i].index, interval).last);
     }
     table_end(table);
     free(columns);
@@ -113,13 +115,12 @@ static void show_types_as_json(struct block_types *view, const struct row *types
     struct json *json = &view->report->output.json;
     json_begin_array(json, "block_types");
     for (size_t i = 0; i < count; i++) {
-        const struct history_series *series = &view->history.series[types[i].index];
         json_begin_object(json, NULL);
         json_string(json, "name", view->names.list.items[types[i].index]);
-        json_unsigned(json, "highest_bytes", series->highest);
+        json_unsigned(json, "highest_bytes", types[i].figures.peak_bytes);
         json_begin_array(json, "live_bytes");
-        for (size_t interval = 0; interval < view->history.used; interval++)
-            json_unsigned(json, NULL, history_level(series, interval));
+        for (size_t interval = 0; interval < interval_count(view); interval++)
+            json_unsigned(json, NULL, type_cell(view, types[i].index, interval).last);
         json_end_array(json);
         json_end_object(json);
     }
@@ -132,9 +133,10 @@ static bool show(struct report *report, void *state, struct exp_error *error)
         return exp_fail(error, "the view block-types takes one experiment at a time");
     struct block_types *view = state;
     enum output_format format = report->output.format;
-    history_coarsen(&view->history);
-    struct row *types = rank_types(&view->history);
-    size_t count = view->history.series_count;
+    if (interval_count(view) > MOST_INTERVALS)
+        history_join(&view->history, howmany(interval_count(view), 2) <= MOST_INTERVALS ? 2 : 5);
+    struct row *types = rank_types(view);
+    size_t count = view->names.list.count;
     size_t shown = report_limit(report, count, format == FORMAT_TEXT ? TYPES_IN_TEXT : 0);
     show_intervals(view, types, format == FORMAT_JSON ? 0 : shown);
     if (format == FORMAT_JSON)
@@ -149,7 +151,6 @@ static void release(void *state)
     struct block_types *view = state;
     string_set_clear(&view->names);
     id_map_clear(&view->by_site);
-    id_map_clear(&view->left_bytes);
     history_deinit(&view->history);
     free(view);
 }

@@ -154,3 +154,21 @@ void json_figures(struct json *json, const struct figures *figures)
     json_unsigned(json, "leaked_bytes", figures->leaked_bytes);
     json_unsigned(json, "peak_bytes", figures->peak_bytes);
 }
+
+static void json_messages(struct json *json, const struct model *model, const char *text_key,
+                          const char *code_key, bool notes)
+{
+    for (int codes = 0; codes < 2; codes++) {
+        json_begin_array(json, codes ? code_key : text_key);
+        for (size_t i = 0; i < model->warning_count; i++)
+            if (model->warnings[i].is_note == notes)
+                json_string(json, NULL, codes ? model->warnings[i].code : model->warnings[i].text);
+        json_end_array(json);
+    }
+}
+
+void json_warnings(struct json *json, const struct model *model)
+{
+    json_messages(json, model, "warnings", "warning_codes", false);
+    json_messages(json, model, "notes", "note_codes", true);
+}

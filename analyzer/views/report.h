@@ -83,3 +83,5 @@ void rows_sort(struct row *rows, size_t count, enum metric metric);
 void table_figures(struct table *table, const struct figures *figures);
 /* As members of the open object. */
 void json_figures(struct json *json, const struct figures *figures);
+/* The members warnings, warning_codes, notes and note_codes. */
+void json_warnings(struct json *json, const struct model *model);
