@@ -106,7 +106,8 @@ def test_full_disk_stops_the_recording(program, packing):
     if run([*unshare, "true"], status=None).returncode:
         unavailable("no mount namespace can be made here")
     Path("disk").mkdir()
-    command = shlex.join(map(str, [COLLECT, "-a", "off", "-z", packing, "-o", "disk/run.er", program,
+    command = shlex.join(map(str, [COLLECT, "-a", "off", "-z", packing, "-o", "disk/run.er",
+                                   program,
                                    "first", "flood", "second"]))
     script = f"mount -t tmpfs -o size=400k tmpfs disk && {command} && cp -r disk/run.er ."
     assert run([*unshare, "sh", "-c", script]).stdout == "done\n"

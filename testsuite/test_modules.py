@@ -3,8 +3,8 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import (LIB, ROOT, analyzer, compile_program, compile_text, gprofng, record, report, run,
-                     sums)
+from harness import (LIB, ROOT, analyzer, compile_program, compile_text, gprofng, record, report,
+                     run, sums)
 
 RESIZER = """
 #include <stdlib.h>
@@ -43,7 +43,8 @@ int main(void) {
 
 def test_heap_module_inside_gprofng():
     program = compile_text(RESIZER)
-    gprofng("collect", "app", "-p", "off", "-o", "run.er", program, env={"LD_PRELOAD": LIB / "heap.so"})
+    gprofng("collect", "app", "-p", "off", "-o", "run.er", program,
+            env={"LD_PRELOAD": LIB / "heap.so"})
     heap = report("run.er")
     assert sums(heap, "resize") == {"allocs": 200, "bytes": 20010000, "leaked_blocks": 1,
                                     "leaked_bytes": 200000, "peak_bytes": 400000}
@@ -75,4 +76,5 @@ def test_services_and_lifecycle():
     assert list(steps.values()) == [
         ["init", "open", "start", "tried", "stop", "close"],
         ["stop", "detach", "open", "start", "stop", "start", "stop", "close"]]
-    assert any("<&%> -5 00ff 1099511627776" in warning for warning in report(experiment)["warnings"])
+    warnings = report(experiment)["warnings"]
+    assert any("<&%> -5 00ff 1099511627776" in warning for warning in warnings)

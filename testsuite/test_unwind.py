@@ -15,7 +15,8 @@ SCALE = 0.01
 def test_stacks_equal_libunwinds(name):
     require_library("libunwind.so")
     module = compile_program("libunwind_module.c", "-shared", "-fPIC", "-lunwind")
-    record(*loads.command(name, SCALE), options=["--module", module, "--depth", 1000], env=loads.ENV)
+    record(*loads.command(name, SCALE), options=["--module", module, "--depth", 1000],
+           env=loads.ENV)
     agreed, differed = map(int, Path("comparison").read_text().split())
     assert agreed > 5000 and differed == 0
 

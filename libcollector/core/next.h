@@ -10,12 +10,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define WRAPPED_FUNCTIONS(X)                                                                 \
-    X(_exit)                                                                                 \
-    X(chroot)                                                                                \
-    X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe) X(fexecve) X(popen)     \
-        X(posix_spawn) X(posix_spawnp) X(prctl) X(seteuid) X(setfsuid) X(setns) X(setresuid) \
-            X(setreuid) X(setuid) X(syscall) X(system) X(unshare)
+// clang-format off
+#define WRAPPED_FUNCTIONS(X)                                                                    \
+    X(_exit) X(chroot) X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe)         \
+    X(fexecve) X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(seteuid) X(setfsuid) X(setns) \
+    X(setresuid) X(setreuid) X(setuid) X(syscall) X(system) X(unshare)
+// clang-format on
 
 struct next_functions {
 #define NEXT_MEMBER(name) __typeof__(name) *(name);

@@ -19,9 +19,10 @@ enum process_state {
 
 /* The kernel clears this page in a child, however it was made. */
 struct process_page {
+    struct heapledger_process shared;
+    char own_cache_line[64 - sizeof(struct heapledger_process)];
     uint32_t state;
     uint32_t lock;
-    _Alignas(64) struct heapledger_process shared;
 };
 
 struct process {

@@ -76,6 +76,8 @@ static struct tables tables_of(const struct link_map *object)
 static struct definition find_in(const struct link_map *object, const char *name)
 {
     struct tables tables = tables_of(object);
+    if (!tables.symbols || !tables.names)
+        return (struct definition){0};
     uint32_t index =
         tables.gnu_hash ? find_by_gnu_hash(&tables, name) : find_by_search(&tables, name);
     if (!index)
@@ -164,6 +166,8 @@ static void redirect_bound(const struct link_map *object, ElfW(Sxword) table, El
 {
     struct tables tables = tables_of(object);
     const ElfW(Rela) *relocation = dynamic_pointer(object, table);
+    if (!relocation || !tables.symbols || !tables.names)
+        return;
     for (size_t left = dynamic_value(object, size) / sizeof *relocation; left > 0;
          left--, relocation++) {
         const ElfW(Sym) *symbol = &tables.symbols[ELF64_R_SYM(relocation->r_info)];
