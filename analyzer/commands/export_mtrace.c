@@ -1,9 +1,9 @@
 /* `analyzer export mtrace`: one process as an Erlang VM's memory trace. */
 #include "analyzer/commands/command.h"
 #include "analyzer/convert/mtrace/export.h"
-#include "analyzer/convert/mtrace/interrupt.h"
-#include "analyzer/convert/mtrace/network.h"
 #include "analyzer/convert/mtrace/records.h"
+#include "analyzer/support/interrupt.h"
+#include "analyzer/support/network.h"
 #include "analyzer/support/text.h"
 
 #include <fcntl.h>
@@ -54,7 +54,7 @@ static int open_destination(const struct choices *choices, struct exp_error *err
 {
     if (choices->address) {
         signal(SIGPIPE, SIG_IGN);
-        return mtrace_connect(choices->address, error);
+        return network_connect(choices->address, error);
     }
     int descriptor = strcmp(choices->file, "-") == 0
                          ? dup(STDOUT_FILENO)
@@ -75,7 +75,7 @@ static bool write_stream(struct mtrace_export *export, struct exp_error *error)
     const char *source = exp_log_attribute(export->process, "experiment", "source");
     bool imported = source && strcmp(source, MTRACE_ERLANG_SOURCE) == 0;
     if (export->follow)
-        mtrace_catch_interrupts();
+        interrupt_catch();
     else if (export->process->running)
         command_warn("the process is still being recorded; --follow goes on until it ends");
     bool done = (imported ? mtrace_export_imported : mtrace_export_native)(export, error);

@@ -1,8 +1,8 @@
 /* `analyzer import`: a memory trace, from a file or from a live VM, becomes an experiment. */
 #include "analyzer/convert/mtrace/import.h"
 #include "analyzer/commands/command.h"
-#include "analyzer/convert/mtrace/interrupt.h"
-#include "analyzer/convert/mtrace/network.h"
+#include "analyzer/support/interrupt.h"
+#include "analyzer/support/network.h"
 #include "analyzer/support/text.h"
 
 #include <fcntl.h>
@@ -11,13 +11,13 @@
 
 static int await_vm(const char *address, char **name, struct exp_error *error)
 {
-    mtrace_catch_interrupts();
-    int listener = mtrace_listen(address, name, error);
+    interrupt_catch();
+    int listener = network_listen(address, name, error);
     if (listener < 0)
         return -1;
     printf("Listening on %s\n", *name);
     fflush(stdout);
-    int peer = mtrace_accept(listener, error);
+    int peer = network_accept(listener, error);
     close(listener);
     return peer;
 }
@@ -26,7 +26,7 @@ static int open_file(const char *path, char **name, struct exp_error *error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     *name = mem_string(is_stdin ? "standard input" : path);
-    mtrace_catch_interrupts();
+    interrupt_catch();
     /* A named pipe is waited for where the user can break off. */
     int descriptor = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)

@@ -1,6 +1,6 @@
 #include "analyzer/convert/mtrace/export.h"
 
-#include "analyzer/convert/mtrace/interrupt.h"
+#include "analyzer/support/interrupt.h"
 
 enum { POLL_MILLISECONDS = 50 };
 
@@ -15,13 +15,13 @@ bool mtrace_export_packets(const struct mtrace_export *export, mtrace_batch_hand
         switch (exp_cursor_next(cursor, &batch, error)) {
         case EXP_STEP_PACKETS:
             fine = handler(context, &batch, error);
-            more = !export->output->failure && (!export->follow || mtrace_wait(-1, 0, 0));
+            more = !export->output->failure && (!export->follow || interrupt_wait(-1, 0, 0));
             break;
         case EXP_STEP_PROCESS_BEGIN:
             break;
         case EXP_STEP_CAUGHT_UP:
             fine = mtrace_output_flush(export->output, error);
-            more = export->follow && mtrace_wait(-1, 0, POLL_MILLISECONDS);
+            more = export->follow && interrupt_wait(-1, 0, POLL_MILLISECONDS);
             break;
         case EXP_STEP_PROCESS_END:
             *end_time = batch.time;

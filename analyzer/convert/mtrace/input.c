@@ -1,6 +1,6 @@
 #include "analyzer/convert/mtrace/input.h"
 
-#include "analyzer/convert/mtrace/interrupt.h"
+#include "analyzer/support/interrupt.h"
 #include "experiments/read/memory.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static void read_raw(struct mtrace_source *source)
 {
     if (source->raw.pos == source->raw.size)
         source->raw.pos = source->raw.size = 0;
-    if (!mtrace_wait(source->descriptor, POLLIN, -1)) {
+    if (!interrupt_wait(source->descriptor, POLLIN, -1)) {
         end_source(source, MTRACE_INPUT_BROKEN_OFF, "the import was interrupted");
         /* What has already arrived is still taken. */
         if (poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, 0) <= 0)

@@ -1,6 +1,6 @@
-#include "analyzer/convert/mtrace/network.h"
+#include "analyzer/support/network.h"
 
-#include "analyzer/convert/mtrace/interrupt.h"
+#include "analyzer/support/interrupt.h"
 #include "analyzer/support/text.h"
 #include "experiments/read/memory.h"
 
@@ -76,7 +76,7 @@ static int open_socket(const char *address, bool (*start)(int, const struct addr
     return descriptor;
 }
 
-int mtrace_listen(const char *address, char **bound, struct exp_error *error)
+int network_listen(const char *address, char **bound, struct exp_error *error)
 {
     int listener = open_socket(address, start_listening, "listen on", error);
     if (listener < 0)
@@ -91,9 +91,9 @@ int mtrace_listen(const char *address, char **bound, struct exp_error *error)
     return listener;
 }
 
-int mtrace_accept(int listener, struct exp_error *error)
+int network_accept(int listener, struct exp_error *error)
 {
-    while (mtrace_wait(listener, POLLIN, -1)) {
+    while (interrupt_wait(listener, POLLIN, -1)) {
         int peer = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (peer < 0 && errno != ECONNABORTED) {
             exp_error_set(error, "cannot accept a connection: %m");
@@ -102,7 +102,7 @@ int mtrace_accept(int listener, struct exp_error *error)
         if (peer < 0)
             continue;
         /* A script that waits for the port to open connects and says nothing. */
-        mtrace_wait(peer, POLLIN, -1);
+        interrupt_wait(peer, POLLIN, -1);
         char first;
         if (recv(peer, &first, 1, MSG_PEEK | MSG_DONTWAIT) > 0)
             return peer;
@@ -112,7 +112,7 @@ int mtrace_accept(int listener, struct exp_error *error)
     return -1;
 }
 
-int mtrace_connect(const char *address, struct exp_error *error)
+int network_connect(const char *address, struct exp_error *error)
 {
     return open_socket(address, start_connection, "connect to", error);
 }

@@ -1,4 +1,4 @@
-#include "analyzer/convert/mtrace/interrupt.h"
+#include "analyzer/support/interrupt.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,7 +9,7 @@
 /* Never read, so that it stays ready. */
 static int interrupts = -1;
 
-void mtrace_catch_interrupts(void)
+void interrupt_catch(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -23,7 +23,7 @@ void mtrace_catch_interrupts(void)
         sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
-bool mtrace_wait(int descriptor, short events, int milliseconds)
+bool interrupt_wait(int descriptor, short events, int milliseconds)
 {
     struct pollfd watched[] = {{interrupts, POLLIN, 0}, {descriptor, events, 0}};
     while (poll(watched, 2, milliseconds) < 0 && errno == EINTR)
