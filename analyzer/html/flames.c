@@ -1,0 +1,159 @@
+#include "analyzer/html/flames.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+const char *const weight_keys[WEIGHT_SHOWN_COUNT] = {
+    [WEIGHT_LIVE] = "live_bytes", [WEIGHT_PEAK] = "peak_bytes", [WEIGHT_LEAKED] = "leaked_bytes",
+    [WEIGHT_BYTES] = "bytes",     [WEIGHT_ALLOCS] = "allocs",
+};
+
+struct weights weights_of(const struct figures *figures)
+{
+    return (struct weights){{
+        [WEIGHT_PEAK] = figures->peak_bytes,
+        [WEIGHT_LEAKED] = figures->leaked_bytes,
+        [WEIGHT_BYTES] = figures->bytes,
+        [WEIGHT_ALLOCS] = figures->allocs,
+    }};
+}
+
+void weights_add(struct weights *sum, const struct weights *more)
+{
+    for (size_t i = 0; i < WEIGHT_COUNT; i++)
+        sum->of[i] += more->of[i];
+}
+
+static int compare_shares(const void *left, const void *right, void *context)
+{
+    const double *shares = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return shares[a] != shares[b] ? (shares[a] < shares[b] ? 1 : -1) : (a > b) - (a < b);
+}
+
+uint32_t *weights_order(const struct weights *items, size_t count, const struct weights *totals)
+{
+    double *shares = mem_zeroed(count + 1, sizeof *shares);
+    uint32_t *order = mem_zeroed(count + 1, sizeof *order);
+    for (uint32_t i = 0; i < count; i++) {
+        order[i] = i;
+        for (size_t j = 0; j < WEIGHT_COUNT; j++)
+            shares[i] = MAX(shares[i], (double)items[i].of[j] / (double)MAX(totals->of[j], 1));
+    }
+    qsort_r(order, count, sizeof *order, compare_shares, shares);
+    free(shares);
+    return order;
+}
+
+static void weigh_sites(struct flames *flames)
+{
+    const struct report *report = flames->profile->report;
+    for (uint32_t i = 0; i < flames->site_count; i++) {
+        const struct site *site = &report->model->sites[i];
+        if (!profile_has_site(flames->profile, i))
+            continue;
+        struct figures figures = model_site_figures(report->model, site);
+        flames->of_site[i] = weights_of(&figures);
+        flames->of_site[i].of[WEIGHT_LIVE] = site_live_figures(site).bytes;
+    }
+    const struct snapshots *snapshots = &flames->profile->snapshots;
+    uint64_t *levels = mem_zeroed(flames->site_count + 1, sizeof *levels);
+    for (size_t i = 0; i < snapshots->count; i++) {
+        for (size_t j = 0; j < snapshots->items[i].changes.count; j++) {
+            const struct byte_change *change = &snapshots->items[i].changes.items[j];
+            uint64_t *highest = &flames->of_site[change->index].of[WEIGHT_HIGHEST];
+            levels[change->index] += change->bytes;
+            *highest = MAX(*highest, levels[change->index]);
+        }
+    }
+    free(levels);
+}
+
+static void renew(struct weights **weights, size_t count)
+{
+    free(*weights);
+    *weights = mem_zeroed(count + 1, sizeof **weights);
+}
+
+void flames_init(struct flames *flames, struct profile *profile)
+{
+    *flames = (struct flames){.profile = profile};
+    name_tree_init(&flames->calls, &profile->outline, true);
+}
+
+void flames_weigh(struct flames *flames)
+{
+    struct name_tree *calls = &flames->calls;
+    while (flames->site_count < flames->profile->report->model->site_count)
+        *MEM_APPEND(flames->node_of_site, flames->site_count) = NAME_ROOT;
+    for (uint32_t i = 0; i < flames->site_count; i++)
+        if (flames->node_of_site[i] == NAME_ROOT && profile_has_site(flames->profile, i))
+            flames->node_of_site[i] = name_tree_node(calls, i);
+    renew(&flames->of_site, flames->site_count);
+    renew(&flames->of_node, calls->node_count);
+    weigh_sites(flames);
+    for (size_t i = 0; i < flames->site_count; i++)
+        weights_add(&flames->of_node[flames->node_of_site[i]], &flames->of_site[i]);
+    for (size_t i = calls->node_count - 1; i > NAME_ROOT; i--)
+        weights_add(&flames->of_node[calls->nodes[i].parent], &flames->of_node[i]);
+}
+
+void flames_deinit(struct flames *flames)
+{
+    name_tree_deinit(&flames->calls);
+    free(flames->node_of_site);
+    free(flames->of_site);
+    free(flames->of_node);
+}
+
+static uint32_t add_node(struct pruned_tree *tree, uint32_t parent, uint32_t name)
+{
+    *MEM_APPEND(tree->nodes, tree->count) = (struct name_node){parent, name};
+    return (uint32_t)(tree->count - 1);
+}
+
+struct pruned_tree flames_prune(const struct flames *flames, size_t most)
+{
+    const struct name_tree *calls = &flames->calls;
+    size_t count = calls->node_count;
+    uint32_t *order = weights_order(flames->of_node, count, &flames->of_node[NAME_ROOT]);
+    bool *kept = mem_zeroed(count, sizeof *kept);
+    for (size_t i = 0; i < MIN(most, count); i++)
+        kept[order[i]] = true;
+    uint32_t *target = mem_zeroed(count, sizeof *target);
+    uint32_t *remainder = mem_zeroed(count, sizeof *remainder);
+
+    struct pruned_tree tree = {0};
+    add_node(&tree, NAME_ROOT, calls->nodes[NAME_ROOT].name);
+    for (size_t i = 1; i < count; i++) {
+        uint32_t parent = calls->nodes[i].parent;
+        if (tree.nodes[target[parent]].name == PRUNED_NAME) {
+            target[i] = target[parent];
+        } else if (kept[i]) {
+            target[i] = add_node(&tree, target[parent], calls->nodes[i].name);
+        } else {
+            if (!remainder[parent])
+                remainder[parent] = add_node(&tree, target[parent], PRUNED_NAME);
+            target[i] = remainder[parent];
+        }
+        tree.left_out += tree.nodes[target[i]].name == PRUNED_NAME;
+    }
+    tree.own = mem_zeroed(tree.count, sizeof *tree.own);
+    tree.of_site = mem_zeroed(flames->site_count + 1, sizeof *tree.of_site);
+    for (size_t i = 0; i < flames->site_count; i++) {
+        tree.of_site[i] = target[flames->node_of_site[i]];
+        weights_add(&tree.own[tree.of_site[i]], &flames->of_site[i]);
+    }
+    free(order);
+    free(kept);
+    free(target);
+    free(remainder);
+    return tree;
+}
+
+void pruned_tree_deinit(struct pruned_tree *tree)
+{
+    free(tree->nodes);
+    free(tree->own);
+    free(tree->of_site);
+}

@@ -1,0 +1,3 @@
+# The assembler embeds the page's sources, which the compiler's dependencies do not list.
+$(OBJ)/host/analyzer/html/page.o: EXTRA_FLAGS += -Wa,-I$(srcdir)
+$(OBJ)/host/analyzer/html/page.o: $(wildcard $(addprefix $(srcdir)/analyzer/html/*.,html css js))

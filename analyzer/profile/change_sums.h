@@ -1,0 +1,30 @@
+/* Adds up changes in bytes by index, at a cost that depends only on the indexes touched. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct byte_change {
+    uint32_t index;
+    uint64_t bytes; /* modulo 2^64 */
+};
+
+struct byte_changes {
+    struct byte_change *items;
+    size_t count;
+};
+
+/* Starts zeroed. */
+struct change_sums {
+    struct byte_changes changes; /* in the order of their first change; some may be 0 */
+    uint32_t *positions;         /* by index: 1 + its position in `changes`, or 0 */
+    size_t position_count;
+};
+
+void change_sums_add(struct change_sums *sums, uint32_t index, uint64_t bytes);
+void change_sums_add_all(struct change_sums *sums, const struct byte_changes *changes);
+/* The sums that are not 0. The caller frees `items`. */
+struct byte_changes change_sums_copy(const struct change_sums *sums);
+void change_sums_reset(struct change_sums *sums);
+void change_sums_deinit(struct change_sums *sums);
