@@ -1,0 +1,8 @@
+/* What the server answers at each path; doc/serve.md lists them. No path names a file. */
+#pragma once
+
+#include "analyzer/html/page.h"
+#include "analyzer/serve/http.h"
+
+/* The page's profile must be settled. */
+enum http_status routes_answer(struct page *page, struct http_request *request);
