@@ -77,6 +77,9 @@ class Process:
     def free(self, time, address, **options):
         self.event(time, FREE, address, flags=BY_FREE, **options)
 
+    def marker(self, time, label):
+        self.log += f'<event kind="sample" tstamp="{time / 1e9:.9f}" label="{escaped(label)}"/>\n'
+
     def chunks(self):
         """In falling order of their ids, as reuse may leave them."""
         chunks = []

@@ -1,15 +1,17 @@
 """The analyzer's command line, and its views in each format."""
 import csv
 import json
+import re
 import struct
 
 import pytest
 
 import synthetic as s
-from harness import analyzer, compile_text, record, report
+from harness import ROOT, analyzer, compile_program, compile_text, record, report
 
 VIEWS = ("summary", "heapstat", "heap", "allocs", "leaks", "peak", "functions", "header",
-         "packets", "threads", "processes", "counters")
+         "packets", "threads", "processes", "counters", "lines", "calltree", "callers-callees",
+         "sizes", "lifetimes", "timeline", "allocators", "block-types")
 AWKWARD_NAME = b'=cmd|"a",<b>\x1b[31m\n\xff\xc3\xa9'
 
 
@@ -72,6 +74,19 @@ def test_gprofng_spelling(experiment):
     (["--kind", "mmpa", "run.er"], "did you mean 'mmap'"),
     (["--limit", "-1", "run.er"], "needs a number"),
     (["run.er", "--sort"], "needs a value"),
+    (["calltre", "run.er"], "did you mean 'calltree'"),
+    (["dif", "run.er", "run.er"], "did you mean 'diff'"),
+    (["--sort", "heapleakbyte", "run.er"], "did you mean 'heapleakbytes'"),
+    (["--at", "paek", "run.er"], "did you mean 'peak'"),
+    (["--size", "big", "run.er"], "--size needs"),
+    (["--from", "2", "--to", "1", "run.er"], "after its end"),
+    (["diff", "run.er"], "two experiments"),
+    (["check", "run.er"], "needs --max-peak"),
+    (["check", "--max-peek", "1", "run.er"], "did you mean '--max-peak'"),
+    (["check", "--max-peak", "-5", "run.er"], "needs a size"),
+    (["check", "--max-peak", "1.2.3%", "run.er"], "needs a size"),
+    (["check", "--max-peak", "+5%", "run.er"], "needs --baseline"),
+    (["check", "--baseline", "run.er", "--max-peak", "5", "run.er"], "is a growth"),
     (["leaks"], "no experiment"),
     (["absent.er"], "absent.er: No such file"),
     (["."], "not an experiment"),
@@ -118,3 +133,77 @@ def test_summary_folds_wrappers():
     assert places() == [("take", 6), ("fill", 9)]
     assert places("--alloc-fn", "ta*")[0] == ("parse", 7)
     assert places("--no-alloc-fn", "xmalloc")[0] == ("xmalloc", 5)
+
+
+def test_help_and_manual_list_every_view():
+    listed = analyzer("--help").stdout.split("Views:\n")[1].split("\n\n")[0]
+    names = {line.split()[0] for line in listed.splitlines()}
+    manual = (ROOT / "doc" / "analyzer.md").read_text().split("## Views")[1].split("\n## ")[0]
+    assert names >= set(VIEWS) and not [name for name in names if f"`{name}`" not in manual]
+
+
+def test_notes_are_no_warnings():
+    process = s.Process()
+    process.malloc(1, 16, 10, "main")
+    process.log += '<event kind="note" code="pools" text="small objects are hidden"/>\n'
+    experiment = process.write()
+    heap = report(experiment)
+    assert (heap["warnings"], heap["note_codes"]) == ([], ["pools"])
+    assert "\nNote: small objects are hidden" in analyzer(experiment).stdout
+    assert analyzer("--format=csv", experiment).stderr.startswith("analyzer: note: ")
+    analyzer("check", "--max-peak", "10", experiment)
+
+
+@pytest.mark.parametrize("name, shown", [
+    ("com.example.inventory.warehouse.Shelf.<init>", None),
+    ("block (2 levels) in each_record_of_the_long_file", None),
+    ("std::vector<int, std::allocator<int> >::push_back(int const&)",
+     "std::vector<...>::push_back"),
+    ("shop::operator+<char, std::char_traits<char> >(char const*, shop::Text&&)",
+     "shop::operator+<...>"),
+    ("shop::operator<< <std::char_traits<char> >(shop::Stream&, char const*)",
+     "shop::operator<<<...>"),
+    ("<shop::Basket<u8> as core::clone::Clone>::clone::<alloc::alloc::Global>",
+     "shop::Basket<...>::clone<...>"),
+])
+def test_long_names_are_shortened_in_text_only(name, shown):
+    process = s.Process()
+    process.malloc(1, 16, 10, name)
+    assert f"      {shown or name}\n" in analyzer("leaks", process.write()).stdout
+    assert report("run.er")["stacks"][0]["frames"][1]["function"] == name
+
+
+def test_libraries_fold_to_the_programs_own_call():
+    program = compile_text("""#include <cstdio>
+        #include <string>
+        void *volatile kept;
+        __attribute__((noipa)) void *AllocateHeap(size_t n) { return kept = malloc(n); }
+        __attribute__((noipa)) void boot() { AllocateHeap(9000000); kept = nullptr; }
+        int main(int argc, char **) {
+            boot();
+            kept = new std::string("key " + std::string(500000 * argc, 'x'));
+            FILE *file = fopen("/dev/null", "w");
+            return fputs("text", file) < 0; }""", name="program.cpp")
+    experiment = record(program)
+    leaks = report(experiment, view="summary")["leaks"]
+    assert [(place["function"], place["line"]) for place in leaks[:2]] == \
+        [("boot()", 5), ("main", 8)]
+    assert any("fputs" in (place["function"] or "") for place in leaks)
+    assert "_IO_doallocbuf" not in analyzer(experiment).stdout
+
+
+def test_a_stripped_program_shows_callers_and_how_to_get_names():
+    program = compile_program(ROOT / "examples" / "demo" / "word_count.c", "-O0", "-s")
+    experiment = record(program)
+    text = analyzer(experiment).stdout
+    assert re.search(r"from word_count\+0x\w+ < word_count\+0x", text)
+    assert "Note: word_count is stripped" in text and "HEAPLEDGER_DEBUG_PATH" in text
+    wrapper = report(experiment, view="summary")["peak"][0]
+    folded = report(experiment, "--alloc-fn", f"word_count+{wrapper['offset']:#x}", view="summary")
+    assert folded["peak"][0]["peak_bytes"] == 400000 * 12 < wrapper["peak_bytes"]
+
+
+@pytest.mark.parametrize("view", ["timeline", "sizes", "lifetimes", "memory"])
+def test_live_statistics_alone_give_no_table_of_zeros(view):
+    experiment = record("ls", options=["--live", "-H", "off"])
+    assert analyzer(view, experiment).stdout.startswith("Warning: these are live statistics")

@@ -24,6 +24,9 @@ void analysis_init(struct analysis *analysis)
 
 void analysis_deinit(struct analysis *analysis)
 {
+    id_map_clear(&analysis->baseline.folding.verdicts);
+    if (analysis->baseline.model)
+        model_destroy(analysis->baseline.model);
     folding_deinit(&analysis->report.folding);
     model_destroy(analysis->report.model);
     string_list_clear(&analysis->report.subjects);
@@ -84,6 +87,33 @@ bool analysis_replay(struct report *report, const struct string_list *paths,
     report->totals = model_totals(model, report->kind);
     warn_of_kind(model, report->kind);
     return true;
+}
+
+bool analysis_replay_baseline(struct analysis *analysis, const char *path, struct exp_error *error)
+{
+    struct report *baseline = &analysis->baseline;
+    *baseline = analysis->report;
+    baseline->model = model_create();
+    baseline->folding.tree = &baseline->model->tree;
+    baseline->folding.verdicts = (struct id_map){0};
+    model_select(baseline->model, &analysis->selection);
+    struct string_list paths = {0};
+    string_list_add(&paths, path);
+    bool done = analysis_replay(baseline, &paths, error);
+    string_list_clear(&paths);
+    return done;
+}
+
+struct comparison analysis_compare(struct analysis *analysis)
+{
+    struct comparison comparison = comparison_make(&analysis->baseline, &analysis->report);
+    struct model *old = analysis->baseline.model;
+    warn_of_symbols(old);
+    for (size_t i = 0; i < old->warning_count; i++)
+        if (!old->warnings[i].is_note)
+            model_warn(analysis->report.model, old->warnings[i].code, old->warnings[i].incomplete,
+                       "in %s: %s", old->experiments[0].path, old->warnings[i].text);
+    return comparison;
 }
 
 void analysis_begin_output(struct report *report)

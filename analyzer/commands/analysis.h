@@ -7,10 +7,11 @@
 #pragma once
 
 #include "analyzer/commands/command.h"
-#include "analyzer/views/report.h"
+#include "analyzer/views/comparison.h"
 
 struct analysis {
-    struct report report; /* owns the model */
+    struct report report;   /* owns the model */
+    struct report baseline; /* has a model only after analysis_replay_baseline */
     struct selection selection;
     const char *kind, *format, *limit, *sort, *frames; /* as the user wrote them, or NULL */
 };
@@ -41,6 +42,11 @@ bool analysis_prepare(struct analysis *analysis, struct exp_error *error);
 /* Fills the report's model, its totals and the warnings of its kind. */
 bool analysis_replay(struct report *report, const struct string_list *paths,
                      struct exp_error *error);
+
+/* Reads an experiment to compare with, under the same options. */
+bool analysis_replay_baseline(struct analysis *analysis, const char *path, struct exp_error *error);
+/* After both replays. The baseline's warnings join the report's. */
+struct comparison analysis_compare(struct analysis *analysis);
 
 /* Around the output. In JSON, they open and close the document; the second writes the warnings. */
 void analysis_begin_output(struct report *report);

@@ -3,6 +3,7 @@
 #include "analyzer/commands/analysis.h"
 #include "analyzer/model/replay.h"
 #include "analyzer/support/suggest.h"
+#include "analyzer/views/totals.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -166,7 +167,10 @@ static bool show_views(struct request *request, struct exp_error *error)
         const struct chosen_view *chosen = &request->views[i];
         if (nested)
             json_begin_object(json, chosen->view->name);
-        if (!chosen->view->show(report, chosen->state, error))
+        if (chosen->view->needs_events && !report->model->event_count &&
+            model_has_warning(report->model, "live_only"))
+            totals_begin(report);
+        else if (!chosen->view->show(report, chosen->state, error))
             return false;
         if (nested)
             json_end_object(json);

@@ -71,8 +71,10 @@ uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segme
     uint64_t found = id_map_get(&tree->object_numbers, key);
     if (found)
         return (uint32_t)(found - 1);
-    *MEM_APPEND(tree->objects, tree->object_count) = (struct code_object){
-        string_set_intern(&tree->strings, identity.path), sym_open(tree->symbolizer, &identity)};
+    *MEM_APPEND(tree->objects, tree->object_count) =
+        (struct code_object){string_set_intern(&tree->strings, identity.path),
+                             string_set_intern(&tree->strings, identity.build_id),
+                             sym_open(tree->symbolizer, &identity)};
     id_map_put(&tree->object_numbers, key, tree->object_count);
     return (uint32_t)(tree->object_count - 1);
 }

@@ -5,6 +5,8 @@
 #include "analyzer/symbols/symbols.h"
 #include "experiments/read/code_map.h"
 
+#include <string.h>
+
 enum frame_type {
     FRAME_CODE,     /* `offset` in `object` */
     FRAME_UNMAPPED, /* `offset` is an address that belongs to no file */
@@ -23,6 +25,7 @@ struct frame {
 
 struct code_object {
     const char *path;
+    const char *build_id; /* or "" */
     struct sym_object *symbols;
 };
 
@@ -85,6 +88,11 @@ static inline struct frame *stack_frame(const struct call_tree *tree, uint32_t s
     return &tree->frames[tree->nodes[stack].frame];
 }
 
+static inline bool stack_has_script(const struct call_tree *tree, uint32_t stack)
+{
+    return tree->nodes[stack].flags & STACK_HAS_SCRIPT;
+}
+
 bool frame_has_role(const struct frame *frame, const char *role);
 bool frame_is_script(const struct frame *frame);
 
@@ -100,6 +108,12 @@ struct source_frame {
     uint64_t offset;
     bool inlined;
 };
+
+static inline bool frame_is_native(const struct source_frame *frame)
+{
+    return frame->type == FRAME_CODE || frame->type == FRAME_UNMAPPED ||
+           (frame->role && strcmp(frame->role, "generated") == 0);
+}
 
 /* Goes outward from the innermost frame. Start with `tree` and `stack` set. */
 struct frame_walk {

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum wrapping {
-    NO_WRAPPER = 1,
+    KEPT_BY_USER = 1,
+    NO_WRAPPER,
     LIBRARY_CODE, /* a language's library, into which the program's own code may be inlined */
     ALLOCATOR,    /* by its name */
     NAMED_BY_USER,
@@ -63,7 +64,7 @@ static bool matches(const char *const *patterns, size_t count, const char *name,
 static enum wrapping judge_name(const struct folding *folding, const char *name, const char *bare)
 {
     if (function_name_matches(&folding->not_wrappers, name))
-        return NO_WRAPPER;
+        return KEPT_BY_USER;
     if (function_name_matches(&folding->wrappers, name))
         return NAMED_BY_USER;
     if (matches(library_patterns, COUNT_OF(library_patterns), bare, 0))
@@ -89,6 +90,33 @@ static enum wrapping judge(struct folding *folding, const char *name)
     return (enum wrapping)verdict;
 }
 
+static bool is_library_file(const char *file)
+{
+    return file &&
+           (strstr(file, "/include/c++/") || strncmp(file, "/rustc/", strlen("/rustc/")) == 0);
+}
+
+/* Also by its file: inlined code and Rust's `<T as Trait>::method` have names that do not tell. */
+static enum wrapping judge_frame(struct folding *folding, const struct source_frame *frame)
+{
+    enum wrapping verdict = judge(folding, frame->function);
+    return verdict == NO_WRAPPER && is_library_file(frame->file) ? LIBRARY_CODE : verdict;
+}
+
+bool frame_is_library(const struct source_frame *frame)
+{
+    return is_library_file(frame->file) || matches(library_patterns, COUNT_OF(library_patterns),
+                                                   frame->label + (frame->label[0] == '<'), 0);
+}
+
+static bool is_in_libc(const struct call_tree *tree, uint32_t stack)
+{
+    static const char *const names[] = {"libc.so.*", "libc-2.*.so", "ld-linux*.so*"};
+    const struct frame *frame = stack_frame(tree, stack);
+    return frame->type == FRAME_CODE &&
+           matches(names, COUNT_OF(names), basename(tree->objects[frame->object].path), 0);
+}
+
 static const char *name_of(struct call_tree *tree, uint32_t stack)
 {
     uint32_t function = stack_function(tree, stack);
@@ -99,7 +127,7 @@ static bool is_all_wrappers(struct folding *folding, uint32_t stack)
 {
     struct frame_walk walk = {folding->tree, stack, 0};
     for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);)
-        if (judge(folding, frame.function) == NO_WRAPPER)
+        if (judge_frame(folding, &frame) <= NO_WRAPPER)
             return false;
     return true;
 }
@@ -113,25 +141,41 @@ static bool lies_in_allocator(struct folding *folding, uint32_t stack)
            judge(folding, name_of(tree, stack)) >= ALLOCATOR;
 }
 
+/* The program did not call it, but something else in the C library. */
+static bool is_inside_libc(struct call_tree *tree, uint32_t stack)
+{
+    uint32_t caller = tree->nodes[stack].caller;
+    if (!is_in_libc(tree, stack) || !is_in_libc(tree, caller))
+        return false;
+    const char *name = name_of(tree, caller);
+    return !name || !function_is_startup(name);
+}
+
 static bool is_folded(struct folding *folding, uint32_t stack)
 {
     const struct frame *frame = stack_frame(folding->tree, stack);
     if (frame->type != FRAME_CODE)
         return frame_has_role(frame, "entry") || frame_has_role(frame, "class");
     const char *name = name_of(folding->tree, stack);
+    enum wrapping verdict = judge(folding, name);
+    if (verdict == KEPT_BY_USER)
+        return false;
+    if (verdict >= ALLOCATOR || is_inside_libc(folding->tree, stack))
+        return true;
     if (!name)
         return lies_in_allocator(folding, stack);
-    enum wrapping verdict = judge(folding, name);
-    return verdict == LIBRARY_CODE ? is_all_wrappers(folding, stack) : verdict != NO_WRAPPER;
+    return (verdict == LIBRARY_CODE || name[0] == '<') && is_all_wrappers(folding, stack);
 }
 
 /* A function that the user names is folded with all that it calls. */
 static uint32_t skip_named_wrappers(struct folding *folding, uint32_t stack)
 {
     struct call_tree *tree = folding->tree;
-    for (uint32_t node = stack; tree->nodes[node].caller; node = tree->nodes[node].caller)
-        if (judge(folding, name_of(tree, node)) == NAMED_BY_USER)
+    for (uint32_t node = stack; tree->nodes[node].caller; node = tree->nodes[node].caller) {
+        uint32_t function = stack_function(tree, node);
+        if (judge(folding, tree->functions[function].label) == NAMED_BY_USER)
             stack = tree->nodes[node].caller;
+    }
     return stack;
 }
 
@@ -167,10 +211,11 @@ uint32_t place_stack(struct folding *folding, uint32_t stack)
 struct frame_walk place_walk(struct folding *folding, uint32_t stack)
 {
     struct frame_walk place = {folding->tree, place_stack(folding, stack), 0}, walk = place;
-    bool only_wrappers = true;
+    bool only_wrappers = true, in_libc = is_in_libc(folding->tree, place.stack);
     for (struct source_frame frame; frame_walk_next(&walk, &frame) && frame.inlined;) {
-        enum wrapping verdict = judge(folding, frame.function);
-        only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && verdict != NO_WRAPPER);
+        enum wrapping verdict = judge_frame(folding, &frame);
+        bool folds = verdict > NO_WRAPPER || (verdict == NO_WRAPPER && in_libc);
+        only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && folds);
         if (only_wrappers)
             place = walk;
     }

@@ -18,3 +18,5 @@ void folding_deinit(struct folding *folding);
 uint32_t place_stack(struct folding *folding, uint32_t stack);
 /* A walk that starts at the place itself, past the wrappers inlined there. */
 struct frame_walk place_walk(struct folding *folding, uint32_t stack);
+/* Whether it belongs to the standard library of C++, Rust or Java. */
+bool frame_is_library(const struct source_frame *frame);

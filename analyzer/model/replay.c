@@ -32,6 +32,16 @@ struct replay {
     uint64_t start_time, latest_time;
 };
 
+/* The kernel lists a mapping again if it grew while the list was being read. */
+static bool counts_twice(const struct exp_memory_reading *reading)
+{
+    const struct exp_memory_range *ranges = reading->ranges;
+    for (size_t i = 1; i < reading->sample.range_count; i++)
+        if (ranges[i].address < ranges[i - 1].address + ranges[i - 1].size)
+            return true;
+    return false;
+}
+
 static void find_last_samples(struct replay *replay)
 {
     uint64_t moment = replay->model->experiments[replay->index].window.to;
@@ -39,7 +49,7 @@ static void find_last_samples(struct replay *replay)
     for (const struct exp_memory_reading *reading;
          (reading = exp_memory_samples_next(samples)) &&
          reading->sample.time - MIN(reading->sample.time, replay->start_time) <= moment;)
-        if (reading->sample.time)
+        if (reading->sample.time && !counts_twice(reading))
             id_map_put(&replay->last_samples, reading->process->index, reading->sample.time);
     exp_memory_samples_close(samples);
 }
@@ -124,30 +134,28 @@ static void end_process(struct replay *replay, const struct exp_process *source,
 static bool is_telling(const struct replay *replay, const struct model_sample *sample)
 {
     const struct exp_memory_reading *reading = sample->reading;
-    if (replay->model->selection->at) {
-        uint64_t end = reading->process->control.end_time;
+    uint64_t end = since_start(replay, reading->process->control.end_time); /* 0 if unknown */
+    if (replay->model->selection->at)
         return reading->sample.time >= id_map_get(&replay->last_samples, reading->process->index) &&
-               (!end || since_start(replay, end) >= own_experiment(replay)->window.to);
-    }
+               (!end || end >= own_experiment(replay)->window.to);
     const struct model_process *process = &replay->model->processes[sample->process];
     const struct level *level = &process->levels[EXP_KIND_MALLOC];
     if (!process->widest_gap.resident)
         return true;
+    bool is_emptied_for_exit =
+        end && sample->time >= end - (end - MIN(end, process->start_time)) / 8 &&
+        level->live < level->peak / 128 && sample->resident / 2 < level->peak;
     double gap = footprint_gap((struct footprint){sample->time, sample->resident, level->live});
     double widest = footprint_gap(process->widest_gap);
     /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
-    if (!(reading->sample.flags & EXP_SAMPLE_REQUESTED))
-        return gap > widest + fabs(widest) / 32;
-    bool is_emptied_for_exit = level->live < level->peak / 1000 &&
-                               sample->resident / 2 < level->peak &&
-                               !own_experiment(replay)->marker_count;
-    return gap > widest && !is_emptied_for_exit;
+    double step = reading->sample.flags & EXP_SAMPLE_REQUESTED ? 0 : fabs(widest) / 32;
+    return gap > widest + step && !is_emptied_for_exit;
 }
 
 static void deliver_sample(struct replay *replay, const struct exp_memory_reading *reading)
 {
     size_t index = reading->process->index;
-    if (index >= replay->process_count || !replay->processes[index].heap)
+    if (index >= replay->process_count || !replay->processes[index].heap || counts_twice(reading))
         return;
     struct model_sample sample = {
         .process = replay->processes[index].index,

@@ -8,6 +8,7 @@
 
 enum {
     FIRST_INTERVAL = 1024,
+    SHORTEST_FOR_RATE = 1000000, /* nanoseconds */
     LAST = TREND_POINTS - 1,
     HALF = TREND_POINTS / 2 - 1,
     TWO_THIRDS = TREND_POINTS * 2 / 3 - 1,
@@ -96,7 +97,7 @@ struct trend checkpoints_trend(const struct checkpoints *checkpoints, size_t ori
         const struct checkpoint *point =
             &checkpoints->items[(i + 1) * checkpoints->count / TREND_POINTS];
         trend.levels[i] = origin < point->count ? point->levels[origin] : 0;
-        if (i == TWO_THIRDS && last_time > point->time)
+        if (i == TWO_THIRDS && last_time - MIN(last_time, point->time) >= SHORTEST_FOR_RATE)
             trend.rate = ((float)live - trend.levels[i]) * 1e9F / (float)(last_time - point->time);
     }
     return trend;

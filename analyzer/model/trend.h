@@ -11,7 +11,7 @@
 /* Trends add up, over processes and over the sites of a place. */
 struct trend {
     float levels[TREND_POINTS]; /* after each twelfth of the time in which the process was busy */
-    float rate;                 /* bytes a second, in the last third */
+    float rate;                 /* bytes a second, in the last third; 0 if that was too short */
 };
 
 enum verdict { VERDICT_ONE_OFF, VERDICT_LEVELLED_OFF, VERDICT_GROWING, VERDICT_UNKNOWN };

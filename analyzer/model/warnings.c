@@ -242,3 +242,20 @@ void warn_of_symbols(struct model *model)
     for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
         model_warn(model, "symbols", false, "%s", problem);
 }
+
+void note_if_nameless(struct model *model, const struct source_frame *frame)
+{
+    if (frame->function || !frame->object)
+        return;
+    const char *problem;
+    for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
+        if (strstr(problem, frame->object))
+            return;
+    char *text =
+        mem_format("%s is stripped. For names, install its debug symbols (on Debian, "
+                   "PACKAGE-dbgsym) or put them on HEAPLEDGER_DEBUG_PATH, and run analyzer "
+                   "again; or rebuild it with -g",
+                   basename(frame->object));
+    model_note(model, "stripped", text);
+    free(text);
+}

@@ -34,7 +34,8 @@ static size_t operator_length(const char *text)
         return length + 2;
     if (text[length] == ' ')
         return length + strcspn(text + length, "(<");
-    return length + strspn(text + length, "<>=!+-*/%&|^~[],");
+    /* A space parts `operator<` from its template arguments, but nothing parts `operator+`. */
+    return length + strspn(text + length, text[length] == '<' ? "<=>" : ">=!+-*/%&|^~[],");
 }
 
 /* Scripts have names such as `<module>` and `block (2 levels) in each`, which only look mangled. */
@@ -64,6 +65,8 @@ static char *abridge(const char *name, const char *arguments)
             const char *end = skip_brackets(name);
             next = end > from ? end : next;
             in_rust_path = false;
+        } else if (starts_with(from, "::<")) { /* Rust's way to give arguments */
+            next = from + strlen("::");
         } else if (*from == '<' || *from == '(' || starts_with(from, "[abi:")) {
             next = skip_brackets(from);
             to = stpcpy(to, *from == '<' ? arguments : "");
@@ -108,4 +111,10 @@ bool function_name_matches(const struct string_list *patterns, const char *name)
     }
     free(bare);
     return found;
+}
+
+bool function_is_startup(const char *name)
+{
+    return starts_with(name, "__libc_start_") || !strcmp(name, "_start") ||
+           !strcmp(name, "start_thread");
 }

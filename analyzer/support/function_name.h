@@ -11,3 +11,5 @@ char *function_name_bare(const char *name);
 char *function_name_short(const char *name);
 /* Whether one of the shell patterns matches the name, whole or bare. */
 bool function_name_matches(const struct string_list *patterns, const char *name);
+/* Whether it is where the C library starts a program or a thread. */
+bool function_is_startup(const char *name);

@@ -51,6 +51,19 @@ static struct panel *panel_at(const struct panels *panels, const struct path *pa
     return number ? &panels->items[number - 1] : NULL;
 }
 
+/* The depth of the caller (`step` 1) or callee (-1). A script's are its own kind, if there are any.
+ */
+static size_t neighbour(const struct panels *panels, const struct path *path, size_t depth,
+                        int step)
+{
+    const struct outline_line *lines = panels->outline.lines;
+    if (path->has_script && !frame_is_native(&lines[path->lines[depth]].frame))
+        for (size_t next = depth + step; next >= path->place && next < path->length; next += step)
+            if (!frame_is_native(&lines[path->lines[next]].frame))
+                return next;
+    return depth + step;
+}
+
 static void add_site(struct panels *panels, const struct row *site)
 {
     struct path path = outline_path(&panels->outline, site->index);
@@ -66,9 +79,13 @@ static void add_site(struct panels *panels, const struct row *site)
     for (size_t depth = 0; depth < path.length; depth++) {
         struct panel *panel = panel_at(panels, &path, depth);
         if (panel && depth == panel->outermost && depth + 1 < path.length)
-            add_neighbour(&panel->callers, function_at(panels, &path, depth + 1), &site->figures);
+            add_neighbour(&panel->callers,
+                          function_at(panels, &path, neighbour(panels, &path, depth, 1)),
+                          &site->figures);
         if (panel && depth == panel->innermost && depth && depth != path.place)
-            add_neighbour(&panel->callees, function_at(panels, &path, depth - 1), &site->figures);
+            add_neighbour(&panel->callees,
+                          function_at(panels, &path, neighbour(panels, &path, depth, -1)),
+                          &site->figures);
         else if (panel && depth == panel->innermost)
             figures_add(&panel->self, &site->figures);
     }

@@ -26,17 +26,45 @@ struct tree {
     size_t count;
 };
 
+static const struct source_frame *frame_at(const struct tree *tree, const struct path *path,
+                                           size_t depth)
+{
+    return &tree->outline.lines[path->lines[depth]].frame;
+}
+
+/* Whether most of the metric lies under some function with a name. */
+static bool has_names(struct tree *tree, const struct row *sites, size_t count)
+{
+    uint64_t named = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct path path = outline_path(&tree->outline, sites[i].index);
+        size_t depth = path.place;
+        while (depth < path.end && !frame_at(tree, &path, depth)->function)
+            depth++;
+        named += depth < path.end ? metric_value(&sites[i].figures, tree->metric) : 0;
+    }
+    return named > metric_value(&tree->report->totals, tree->metric) / 2;
+}
+
 static void grow(struct tree *tree)
 {
     struct id_map numbers = {0};
     size_t site_count;
     struct row *sites = report_site_rows(tree->report, &site_count);
     MEM_APPEND(tree->branches, tree->count)->inclusive = tree->report->totals;
+    /* Text passes over an interpreter's own frames, and over those without names. */
+    bool abridges = report_abridges(tree->report);
+    bool needs_names = abridges && has_names(tree, sites, site_count);
     for (size_t i = 0; i < site_count; i++) {
         struct path path = outline_path(&tree->outline, sites[i].index);
+        bool in_script = abridges && path.has_script;
         uint32_t parent = ROOT;
         for (size_t step = 0; step < path.end - path.place; step++) {
             size_t depth = tree->report->bottom_up ? path.place + step : path.end - 1 - step;
+            const struct source_frame *frame = frame_at(tree, &path, depth);
+            if (depth != path.place &&
+                ((in_script && frame_is_native(frame)) || (needs_names && !frame->function)))
+                continue;
             uint32_t line = path.lines[depth];
             uint64_t key = (uint64_t)parent << 32 | tree->outline.lines[line].numbers[BY_FUNCTION];
             uint32_t index = (uint32_t)id_map_get(&numbers, key);

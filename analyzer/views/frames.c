@@ -13,25 +13,30 @@ char *frame_location(const struct source_frame *frame, bool whole_path)
     return frame->line ? mem_format("%s:%u", file, frame->line) : mem_string(file);
 }
 
-/* What every stack ends in, and tells nothing. */
-static bool is_startup(const struct source_frame *frame)
+bool frame_is_startup(const struct source_frame *frame)
 {
-    static const char *const names[] = {"__libc_start_call_main", "__libc_start_main",
-                                        "__libc_start_main_impl", "_start", "start_thread"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(frame->label, names[i]) == 0)
+    return frame->type == FRAME_CODE && function_is_startup(frame->label);
+}
+
+static bool has_name_ahead(struct frame_walk walk)
+{
+    for (struct source_frame frame; frame_walk_next(&walk, &frame) && !frame_is_startup(&frame);)
+        if (frame.function)
             return true;
     return false;
 }
 
-char *frames_in_line(struct frame_walk walk, const char *callee, size_t width)
+char *frames_in_line(struct frame_walk walk, const struct source_frame *callee, size_t width)
 {
     char *line = mem_string("");
-    const char *previous = callee;
-    bool in_script = walk.tree->nodes[walk.stack].flags & STACK_HAS_SCRIPT;
-    for (struct source_frame frame; frame_walk_next(&walk, &frame) && !is_startup(&frame);) {
-        const char *function = frame.function ? frame.function : "?";
-        if (strcmp(previous, function) == 0 || (in_script && frame.type != FRAME_NAMED))
+    const char *previous = callee->label;
+    bool in_script =
+        stack_has_script(walk.tree, walk.stack) || (callee->type == FRAME_NAMED && callee->file);
+    for (struct source_frame frame; frame_walk_next(&walk, &frame) && !frame_is_startup(&frame);) {
+        const char *function =
+            frame.function || in_script || !has_name_ahead(walk) ? frame.label : "?";
+        if (strcmp(previous, function) == 0 || frame_is_library(&frame) ||
+            (in_script && frame_is_native(&frame)))
             continue;
         previous = function;
         char *name = function_name_bare(function);

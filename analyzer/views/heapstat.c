@@ -139,4 +139,5 @@ ANALYZER_VIEW(heapstat, .name = "heapstat", .summary = "the totals, and a histog
               .prepare = prepare_sizes, .show = show_heapstat, .release = size_accounts_destroy);
 ANALYZER_VIEW(sizes, .name = "sizes",
               .summary = "a histogram of sizes, and the commonest single sizes",
-              .prepare = prepare_sizes, .show = show_sizes, .release = size_accounts_destroy);
+              .needs_events = true, .prepare = prepare_sizes, .show = show_sizes,
+              .release = size_accounts_destroy);

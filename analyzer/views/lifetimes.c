@@ -286,4 +286,5 @@ static bool show_lifetimes(struct report *report, void *state, struct exp_error 
 
 ANALYZER_VIEW(lifetimes, .name = "lifetimes",
               .summary = "how long each place's blocks live; chains of reallocs",
-              .prepare = prepare_lifetimes, .show = show_lifetimes, .release = release_lifetimes);
+              .needs_events = true, .prepare = prepare_lifetimes, .show = show_lifetimes,
+              .release = release_lifetimes);

@@ -1,5 +1,7 @@
 #include "analyzer/views/outline.h"
 
+#include "analyzer/views/frames.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,11 +58,12 @@ struct path outline_path(struct outline *outline, uint32_t site)
     const struct model *model = outline->report->model;
     uint32_t stack = model->sites[site].stack;
     struct frame_walk place = place_walk(&outline->report->folding, stack);
-    struct path path = {0};
+    struct path path = {.has_script = stack_has_script(&model->tree, stack)};
     for (; stack != STACK_EMPTY; stack = model->tree.nodes[stack].caller) {
         if (stack == place.stack)
             path.place = path.length + place.inlined_passed;
         uint32_t line = first_line(outline, stack);
+        size_t start = path.length;
         do {
             if (path.length == outline->path_room)
                 (void)MEM_APPEND(outline->path, outline->path_room);
@@ -69,6 +72,8 @@ struct path outline_path(struct outline *outline, uint32_t site)
         const struct source_frame *frame = &outline->lines[line - 1].frame;
         if (frame->type == FRAME_CODE && strcmp(frame->label, "main") == 0)
             path.end = path.length;
+        else if (!path.end && frame_is_startup(frame))
+            path.end = start;
     }
     path.lines = outline->path;
     path.end = path.end > path.place ? path.end : path.length;
@@ -98,8 +103,10 @@ struct tally *outline_tally(struct outline *outline, enum grain grain, size_t *c
             MEM_APPEND(tallies, *count)->is_plumbing = true;
         for (size_t depth = 0; tallies && depth < path.length; depth++) {
             struct tally *tally = &tallies[outline->lines[path.lines[depth]].numbers[grain]];
-            if (tally->last_site != i + 1)
+            if (tally->last_site != i + 1) {
                 figures_add(&tally->inclusive, &sites[i].figures);
+                tally->script_bytes += path.has_script ? sites[i].figures.bytes : 0;
+            }
             if (depth == path.place)
                 figures_add(&tally->exclusive, &sites[i].figures);
             tally->is_plumbing &= depth < path.place || depth >= path.end;
@@ -107,6 +114,9 @@ struct tally *outline_tally(struct outline *outline, enum grain grain, size_t *c
             tally->line = path.lines[depth];
         }
     }
+    for (struct tally *tally = tallies; tally && tally < tallies + *count; tally++)
+        tally->is_plumbing |= tally->script_bytes > tally->inclusive.bytes / 2 &&
+                              frame_is_native(&outline->lines[tally->line].frame);
     free(sites);
     warn_if_no_subject(outline);
     return tallies;
@@ -116,12 +126,19 @@ struct row *tally_rows(const struct report *report, const struct tally *tallies,
                        bool exclusive)
 {
     struct row *rows = mem_zeroed(*count, sizeof *rows);
+    bool abridges = report_abridges(report) && !report->subjects.count;
     size_t kept = 0;
-    for (uint32_t i = 0; i < *count; i++)
-        if (tallies[i].last_site &&
-            (!tallies[i].is_plumbing || report->output.format != FORMAT_TEXT))
-            rows[kept++] = (struct row){exclusive ? tallies[i].exclusive : tallies[i].inclusive, i};
-    rows_sort(rows, kept, report_sort(report, METRIC_PEAK_BYTES));
+    /* By exclusive figures, those without any come last, in the order of their inclusive ones. */
+    for (int is_place = true; is_place >= 0; is_place--) {
+        size_t first = kept;
+        for (uint32_t i = 0; i < *count; i++) {
+            const struct tally *tally = &tallies[i];
+            if (tally->last_site && (exclusive && tally->exclusive.allocs) == is_place &&
+                !(abridges && tally->is_plumbing))
+                rows[kept++] = (struct row){is_place ? tally->exclusive : tally->inclusive, i};
+        }
+        rows_sort(rows + first, kept - first, report_sort(report, METRIC_PEAK_BYTES));
+    }
     *count = kept;
     return rows;
 }

@@ -33,6 +33,7 @@ struct outline {
 struct path {
     const uint32_t *lines;
     size_t place, end, length;
+    bool has_script;
 };
 
 void outline_deinit(struct outline *outline);
@@ -45,7 +46,8 @@ struct tally {
     struct figures inclusive; /* of the stacks that hold it, each once */
     struct figures exclusive; /* of those whose place it is */
     uint32_t line;            /* one of its lines */
-    bool is_plumbing;         /* it is only ever a wrapper, or runs before main */
+    bool is_plumbing;         /* only ever a wrapper, before main, or a script's interpreter */
+    uint64_t script_bytes;    /* allocated under a script or Java frame */
     size_t last_site;
 };
 

@@ -1,6 +1,9 @@
 #include "analyzer/views/place_ranking.h"
 
+#include "analyzer/views/frames.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 enum { GROWING_SHOWN = 2, GROWING_EXAMINED = 20 };
 
@@ -19,12 +22,20 @@ struct place_ranking {
 
 struct place_ranking *place_ranking_create(struct report *report)
 {
+    size_t count;
+    struct row *rows = report_site_rows(report, &count);
+    struct place_ranking *ranking = place_ranking_of(report, rows, count);
+    free(rows);
+    return ranking;
+}
+
+struct place_ranking *place_ranking_of(struct report *report, const struct row *rows, size_t count)
+{
     struct place_ranking *ranking = mem_zeroed(1, sizeof *ranking);
     ranking->report = report;
     struct model *model = report->model;
     struct id_map group_numbers = {0};
-    size_t count, sum_count = 0;
-    struct row *rows = report_site_rows(report, &count);
+    size_t sum_count = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t stack = place_stack(&report->folding, model->sites[rows[i].index].stack);
         uint32_t function = stack_function(&model->tree, stack);
@@ -39,7 +50,6 @@ struct place_ranking *place_ranking_create(struct report *report)
         figures_add(&ranking->sums[number - 1].figures, &rows[i].figures);
     }
     id_map_clear(&group_numbers);
-    free(rows);
     return ranking;
 }
 
@@ -180,4 +190,19 @@ struct place *place_ranking_leaks(struct place_ranking *ranking, size_t limit, s
     free(growing);
     keep_top(places, count, METRIC_LEAKED_BYTES, limit);
     return places;
+}
+
+char *place_callers(const struct place *place, enum metric metric, size_t width)
+{
+    uint64_t value = metric_value(&place->figures, metric);
+    const char *part = place->largest_stack >= value      ? ""
+                       : place->largest_stack > value / 2 ? "mostly "
+                                                          : "partly ";
+    bool is_main = place->frame.type == FRAME_CODE && strcmp(place->frame.label, "main") == 0;
+    char *line = frames_in_line(place->callers, &place->frame, width - strlen("mostly from "));
+    char *cut = text_shortened(line, width);
+    char *text = *line && !is_main ? mem_format("%sfrom %s", part, cut) : mem_string("");
+    free(cut);
+    free(line);
+    return text;
 }

@@ -7,25 +7,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* As in JSON, for short, and as in gprofng. */
+static const char *const metric_names[METRIC_COUNT][3] = {
+    [METRIC_PEAK_BYTES] = {"peak_bytes", "peak"},
+    [METRIC_LEAKED_BYTES] = {"leaked_bytes", "leaked", "heapleakbytes"},
+    [METRIC_LEAKED_BLOCKS] = {"leaked_blocks", "leaks", "heapleakcnt"},
+    [METRIC_BYTES] = {"bytes", "allocated", "heapallocbytes"},
+    [METRIC_ALLOCS] = {"allocs", "count", "heapalloccnt"},
+};
+
+const char *metric_name(enum metric metric)
+{
+    return metric_names[metric][0];
+}
+
 bool metric_parse(const char *name, enum metric *metric, enum scope *scope, struct exp_error *error)
 {
-    static const char *const names[METRIC_COUNT][3] = {
-        [METRIC_PEAK_BYTES] = {"peak_bytes", "peak"},
-        [METRIC_LEAKED_BYTES] = {"leaked_bytes", "leaked", "heapleakbytes"},
-        [METRIC_LEAKED_BLOCKS] = {"leaked_blocks", "leaks", "heapleakcnt"},
-        [METRIC_BYTES] = {"bytes", "allocated", "heapallocbytes"},
-        [METRIC_ALLOCS] = {"allocs", "count", "heapalloccnt"},
-    };
     /* gprofng's prefixes: i, e or both, then how to show it. */
     size_t flavour = strspn(name, "ie"), style = strspn(name + flavour, ".%+");
     *scope = !flavour || !style ? SCOPE_USUAL : name[0] == 'e' ? SCOPE_EXCLUSIVE : SCOPE_INCLUSIVE;
     name += *scope == SCOPE_USUAL ? 0 : flavour + style;
     struct suggestion suggestion = {.typed = name};
     for (*metric = 0; *metric < METRIC_COUNT; ++*metric) {
-        for (size_t i = 0; i < COUNT_OF(names[0]) && names[*metric][i]; i++) {
-            if (strcmp(names[*metric][i], name) == 0)
+        for (size_t i = 0; i < COUNT_OF(metric_names[0]) && metric_names[*metric][i]; i++) {
+            if (strcmp(metric_names[*metric][i], name) == 0)
                 return true;
-            suggestion_consider(&suggestion, names[*metric][i]);
+            suggestion_consider(&suggestion, metric_names[*metric][i]);
         }
     }
     suggestion_fail(&suggestion, "metric", "", error);
@@ -48,10 +55,25 @@ uint64_t metric_value(const struct figures *figures, enum metric metric)
     }
 }
 
+bool metric_is_count(enum metric metric)
+{
+    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS;
+}
+
 struct short_text metric_text(enum metric metric, uint64_t value)
 {
-    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS ? text_count(value)
-                                                                     : text_bytes(value);
+    return metric_is_count(metric) ? text_count(value) : text_bytes(value);
+}
+
+struct short_text metric_change_text(enum metric metric, int64_t change)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%s%.30s",
+             change < 0 ? "-"
+             : change   ? "+"
+                        : "",
+             metric_text(metric, change < 0 ? 0 - (uint64_t)change : (uint64_t)change).text);
+    return result;
 }
 
 const char *metric_title(const struct report *report, enum metric metric)
@@ -75,6 +97,11 @@ bool report_is_about(const struct report *report, const struct source_frame *fra
     return !subjects->count || function_name_matches(subjects, frame->label);
 }
 
+bool report_abridges(const struct report *report)
+{
+    return report->output.format == FORMAT_TEXT && report->frame_limit;
+}
+
 size_t report_limit(const struct report *report, size_t count, size_t usual)
 {
     uint64_t limit = report->limit == LIMIT_DEFAULT ? usual : report->limit;
@@ -95,6 +122,13 @@ void report_omitted(struct report *report, size_t count, const char *singular, c
     else if (report->output.format == FORMAT_TEXT && count)
         fprintf(report->output.file, "  ... and %s more %s (--limit 0 shows all)\n",
                 text_count(count).text, count == 1 ? singular : plural);
+}
+
+const char *report_unit(const struct report *report)
+{
+    return report->kind == EXP_KIND_MMAP   ? "mapping"
+           : report->kind == EXP_KIND_JAVA ? "object"
+                                           : "block";
 }
 
 bool report_saw_end(const struct report *report)
@@ -153,6 +187,13 @@ void json_figures(struct json *json, const struct figures *figures)
     json_unsigned(json, "leaked_blocks", figures->leaked_blocks);
     json_unsigned(json, "leaked_bytes", figures->leaked_bytes);
     json_unsigned(json, "peak_bytes", figures->peak_bytes);
+}
+
+void json_figures_member(struct json *json, const char *key, const struct figures *figures)
+{
+    json_begin_object(json, key);
+    json_figures(json, figures);
+    json_end_object(json);
 }
 
 static void json_messages(struct json *json, const struct model *model, const char *text_key,

@@ -40,8 +40,11 @@ struct report {
 bool metric_parse(const char *name, enum metric *metric, enum scope *scope,
                   struct exp_error *error);
 uint64_t metric_value(const struct figures *figures, enum metric metric);
+const char *metric_name(enum metric metric);
+bool metric_is_count(enum metric metric);
 /* As bytes or as a count. */
 struct short_text metric_text(enum metric metric, uint64_t value);
+struct short_text metric_change_text(enum metric metric, int64_t change);
 const char *metric_title(const struct report *report, enum metric metric);
 
 /* What views of single functions show: the subjects, or else what --function names. */
@@ -49,12 +52,16 @@ const struct string_list *report_subjects(const struct report *report);
 /* True of every frame if there are none. */
 bool report_is_about(const struct report *report, const struct source_frame *frame);
 
+/* Whether frames that tell little are passed over: in text, without --frames 0. */
+bool report_abridges(const struct report *report);
 /* How many of `count` rows to show. A `usual` limit of 0 is all. */
 size_t report_limit(const struct report *report, size_t count, size_t usual);
 /* Under --at, the usual order is by what is live then. */
 enum metric report_sort(const struct report *report, enum metric usual);
 /* Says how many rows the limit left out, if any; in JSON always, as `omitted`. */
 void report_omitted(struct report *report, size_t count, const char *singular, const char *plural);
+/* "block", "mapping" or "object". */
+const char *report_unit(const struct report *report);
 /* Whether what is left has leaked, and is not merely live at some moment. */
 bool report_saw_end(const struct report *report);
 /* "Leaked", or "Live then", "Live at stop" or "Live now" where the recording has not seen the end.
@@ -83,5 +90,6 @@ void rows_sort(struct row *rows, size_t count, enum metric metric);
 void table_figures(struct table *table, const struct figures *figures);
 /* As members of the open object. */
 void json_figures(struct json *json, const struct figures *figures);
+void json_figures_member(struct json *json, const char *key, const struct figures *figures);
 /* The members warnings, warning_codes, notes and note_codes. */
 void json_warnings(struct json *json, const struct model *model);

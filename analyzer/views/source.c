@@ -46,8 +46,9 @@ static struct string_list read_lines(struct report *report, const char *path)
     struct string_list lines = {0};
     int file = open_source(report, path);
     if (file < 0) {
-        model_warn(report->model, "source", false, "%s: %s; --source-dir says where to look", path,
-                   exp_open_failure());
+        if (!strchr("<(", path[0])) /* <string> and (eval) never were files */
+            model_warn(report->model, "source", false, "%s: %s; --source-dir says where to look",
+                       path, exp_open_failure());
         return lines;
     }
     warn_if_newer(report->model, file, path);
@@ -183,7 +184,9 @@ static bool show_source(struct report *report, void *state, struct exp_error *er
     struct row *rows = tally_rows(report, listing.tallies, &all, !named);
     for (size_t i = 0; i < all; i++) {
         const struct source_frame *frame = frame_of(&listing, rows[i].index);
-        if (frame->file && frame->line && rows[i].figures.allocs && report_is_about(report, frame))
+        if (frame->file && frame->line &&
+            (named || listing.tallies[rows[i].index].exclusive.allocs) &&
+            report_is_about(report, frame))
             rows[count++] = rows[i];
     }
     totals_begin(report);

@@ -1,4 +1,5 @@
 /* The views that rank whole stacks: heap, allocs, leaks and peak. */
+#include "analyzer/model/warnings.h"
 #include "analyzer/support/function_name.h"
 #include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
@@ -16,13 +17,18 @@ struct ranking {
     enum metric needs; /* stacks in which this is 0 are left out */
 };
 
-static void print_frames(struct report *report, uint32_t stack)
+static void print_frames(struct report *report, uint32_t stack, bool is_first)
 {
     FILE *file = report->output.file;
     struct frame_walk walk = place_walk(&report->folding, stack);
+    bool in_script = report->frame_limit && stack_has_script(walk.tree, walk.stack);
     struct source_frame frame;
-    for (uint64_t shown = 0; frame_walk_next(&walk, &frame); shown++) {
-        if (shown == report->frame_limit && shown) {
+    for (uint64_t shown = 0; frame_walk_next(&walk, &frame);) {
+        if (in_script && frame_is_native(&frame))
+            continue;
+        if (!shown && is_first)
+            note_if_nameless(report->model, &frame);
+        if (shown++ == report->frame_limit && report->frame_limit) {
             fputs("      ... (--frames 0 shows all)\n", file);
             return;
         }
@@ -60,7 +66,7 @@ static void print_stack(struct report *report, const struct row *row, size_t ran
     fputc('\n', file);
     if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS)
         fprintf(file, "     %s\n", leak_verdict_text(&site->trend, figures).text);
-    print_frames(report, site->stack);
+    print_frames(report, site->stack, rank == 1);
 }
 
 static void write_text(struct report *report, const struct row *rows, size_t count,

@@ -1,4 +1,5 @@
 /* One screen: the totals, then the places that made the peak, leaked and churned. */
+#include "analyzer/model/warnings.h"
 #include "analyzer/support/function_name.h"
 #include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
@@ -75,15 +76,17 @@ static void write_footprint(struct report *report)
 {
     const struct model *model = report->model;
     const struct model_process *widest = NULL;
-    uint64_t gap = NOTABLE_GAP;
+    double gap = NOTABLE_GAP;
     for (size_t i = 0; i < model->process_count; i++) {
         const struct footprint *own = &model->processes[i].widest_gap;
-        if (own->resident / 2 > own->live && own->resident - own->live > gap) {
-            gap = own->resident - own->live;
+        if (footprint_gap(*own) > gap) {
+            gap = footprint_gap(*own);
             widest = &model->processes[i];
         }
     }
-    if (!widest || report->kind != EXP_KIND_MALLOC || selection_hides_blocks(model->selection))
+    if (!widest || widest->widest_gap.resident / 2 <= widest->widest_gap.live ||
+        model_has_warning(model, "live_only") || report->kind != EXP_KIND_MALLOC ||
+        selection_hides_blocks(model->selection))
         return;
     const struct footprint *footprint = &widest->widest_gap;
     struct json *json = &report->output.json;
@@ -118,22 +121,18 @@ static void print_place(struct report *report, const struct place *place, enum m
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
     else if (metric == METRIC_LEAKED_BYTES)
-        fprintf(file, "  (%s block%s, %s)\n", text_count(blocks).text, text_plural(blocks),
-                leak_verdict_text(&place->trend, figures).text);
+        fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, report_unit(report),
+                text_plural(blocks), leak_verdict_text(&place->trend, figures).text);
     else if (blocks)
-        fprintf(file, "  (%s block%s)\n", text_count(blocks).text, text_plural(blocks));
+        fprintf(file, "  (%s %s%s)\n", text_count(blocks).text, report_unit(report),
+                text_plural(blocks));
     else
         fputc('\n', file);
 
-    char *callers = frames_in_line(place->callers, place->frame.label,
-                                   LINE_WIDTH - PLACE_COLUMN - strlen("  mostly from "));
-    if (*callers && strcmp(callers, "?") != 0 &&
-        (place->frame.type != FRAME_CODE || strcmp(place->frame.label, "main") != 0)) {
-        const char *part = place->largest_stack == value      ? ""
-                           : place->largest_stack > value / 2 ? "mostly "
-                                                              : "partly ";
-        fprintf(file, "%*s  %sfrom ", PLACE_COLUMN, "", part);
-        print_shortened(file, callers, LINE_WIDTH - PLACE_COLUMN);
+    char *callers = place_callers(place, metric, LINE_WIDTH - PLACE_COLUMN - 2);
+    if (*callers) {
+        fprintf(file, "%*s  ", PLACE_COLUMN, "");
+        text_print(file, callers);
         fputc('\n', file);
     }
     free(callers);
@@ -182,6 +181,15 @@ static size_t usual_places(const struct model *model)
     return model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
 }
 
+static void print_advice(struct report *report)
+{
+    output_section(&report->output, NULL);
+    fputs("Next: the views peak, leaks, calltree, timeline and lifetimes", report->output.file);
+    if (report->kind != EXP_KIND_MALLOC)
+        fprintf(report->output.file, ", with --kind %s", kind_names[report->kind]);
+    fputs("; analyzer --help lists all.\n", report->output.file);
+}
+
 static bool show_summary(struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
@@ -211,8 +219,10 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
 
     struct place_ranking *ranking = place_ranking_create(report);
     size_t limit = report->limit == LIMIT_DEFAULT ? usual_places(report->model) : report->limit;
-    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
-         section++) {
+    for (size_t turn = 0; turn < COUNT_OF(sections); turn++) {
+        /* A Java peak is mostly garbage, so there the leaks come first. */
+        const struct section *section =
+            &sections[report->kind == EXP_KIND_JAVA && turn < 2 ? 1 - turn : turn];
         if (format == FORMAT_TEXT && report->model->selection->at &&
             section->metric != METRIC_LEAKED_BYTES)
             continue;
@@ -220,6 +230,8 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
         struct place *places = section->metric == METRIC_LEAKED_BYTES
                                    ? place_ranking_leaks(ranking, limit, &count)
                                    : place_ranking_top(ranking, section->metric, limit, &count);
+        if (count)
+            note_if_nameless(report->model, &places[0].frame);
         if (format == FORMAT_TEXT)
             print_section(report, section, places, count);
         else if (format == FORMAT_JSON)
@@ -232,7 +244,7 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
     if (table)
         table_end(table);
     if (format == FORMAT_TEXT && report->totals.allocs)
-        output_section(&report->output, "For whole stacks, use the views peak, leaks and allocs.");
+        print_advice(report);
     return true;
 }
 

@@ -162,4 +162,5 @@ static void release_timeline(void *state)
 
 ANALYZER_VIEW(timeline, .name = "timeline", .alias = "seconds",
               .summary = "live bytes and resident memory over time, with markers",
-              .prepare = prepare_timeline, .show = show_timeline, .release = release_timeline);
+              .needs_events = true, .prepare = prepare_timeline, .show = show_timeline,
+              .release = release_timeline);

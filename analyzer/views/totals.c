@@ -134,9 +134,7 @@ void totals_print(struct report *report)
     const struct model *model = report->model;
     const struct figures *totals = &report->totals;
     FILE *file = report->output.file;
-    const char *unit = report->kind == EXP_KIND_MMAP   ? "mapping"
-                       : report->kind == EXP_KIND_JAVA ? "object"
-                                                       : "block";
+    const char *unit = report_unit(report);
     print_selection(report);
     print_total(report, "Peak", METRIC_PEAK_BYTES, totals->peak_blocks, unit);
     if (model->experiment_count > 1)
@@ -153,18 +151,11 @@ void totals_print(struct report *report)
     fprintf(file, ", with %s free%s\n", text_count(totals->frees).text, text_plural(totals->frees));
 }
 
-static void json_figures_member(struct json *json, const char *key, struct figures figures)
-{
-    json_begin_object(json, key);
-    json_figures(json, &figures);
-    json_end_object(json);
-}
-
 void totals_json(struct report *report)
 {
     const struct model *model = report->model;
     struct json *json = &report->output.json;
-    json_figures_member(json, "totals", report->totals);
+    json_figures_member(json, "totals", &report->totals);
     json_string(json, "kind", kind_names[report->kind]);
     json_selection(report);
     json_unsigned(json, "events", model->event_count);
@@ -174,8 +165,10 @@ void totals_json(struct report *report)
         json_real(json, "peak_time",
                   (double)model->experiments[0].levels[report->kind].peak_time / 1e9);
     if (report->kind == EXP_KIND_MMAP) {
-        json_figures_member(json, "anonymous", mapping_totals(model, false));
-        json_figures_member(json, "file_backed", mapping_totals(model, true));
+        struct figures anonymous = mapping_totals(model, false),
+                       files = mapping_totals(model, true);
+        json_figures_member(json, "anonymous", &anonymous);
+        json_figures_member(json, "file_backed", &files);
     }
     if (!model->sample_bytes)
         return;

@@ -19,6 +19,7 @@ struct view {
     const char *alias;   /* another name that gprofng has for it, or NULL */
     bool takes_subject;  /* a function or file may follow its name */
     bool skips_replay;   /* it needs only the experiments' paths */
+    bool needs_events;   /* live statistics alone give it nothing to show */
     /* Optional. Runs before the replay, to add an observer to the model; gives `state`. */
     void *(*prepare)(struct report *report);
     bool (*show)(struct report *report, void *state, struct exp_error *error);

@@ -1,0 +1,306 @@
+/* `analyzer check`: a gate for CI. It holds the totals to limits, and names the places at fault. */
+#include "analyzer/commands/analysis.h"
+#include "analyzer/support/quantity.h"
+#include "analyzer/views/frames.h"
+#include "analyzer/views/totals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_PLACES = 5, CALLERS_WIDTH = 50 };
+
+static const struct gauge {
+    const char *option, *title, *example;
+    enum metric metric;
+} gauges[] = {
+    {"max-peak", "peak", "a size such as 200M", METRIC_PEAK_BYTES},
+    {"max-leaked", "leaked", "a size such as 0 or 4K", METRIC_LEAKED_BYTES},
+    {"max-allocs", "allocations", "a number", METRIC_ALLOCS},
+};
+
+struct limit {
+    const struct gauge *gauge;
+    const char *text; /* as the user wrote it */
+    bool is_growth;
+    uint64_t amount;
+    long double percent;
+    uint64_t most, value; /* after the replay */
+};
+
+struct gate {
+    struct analysis analysis;
+    struct string_list limit_texts[COUNT_OF(gauges)], allowed, paths;
+    const char *baseline;
+    struct limit *limits;
+    size_t limit_count;
+    struct comparison comparison; /* if there is a baseline */
+};
+
+static bool parse_limit(struct limit *limit)
+{
+    const char *text = limit->text + (limit->text[0] == '+');
+    size_t digits = strspn(text, "0123456789.");
+    limit->is_growth = text != limit->text;
+    if (digits && strcmp(text + digits, "%") == 0) {
+        char *end;
+        limit->is_growth = true;
+        limit->percent = strtold(text, &end);
+        return end == text + digits;
+    }
+    return (metric_is_count(limit->gauge->metric) ? text_parse_count
+                                                  : quantity_parse_size)(text, &limit->amount);
+}
+
+static bool parse_limits(struct gate *gate, struct exp_error *error)
+{
+    bool any_growth = false;
+    for (size_t i = 0; i < COUNT_OF(gauges); i++) {
+        for (size_t j = 0; j < gate->limit_texts[i].count; j++) {
+            struct limit *limit = MEM_APPEND(gate->limits, gate->limit_count);
+            *limit = (struct limit){.gauge = &gauges[i], .text = gate->limit_texts[i].items[j]};
+            if (!parse_limit(limit))
+                return exp_fail(error, "--%s needs %s, or a growth such as +10%%, not '%s'",
+                                gauges[i].option, gauges[i].example, limit->text);
+            if (limit->is_growth && !gate->baseline)
+                return exp_fail(error, "--%s %s is a growth, and needs --baseline",
+                                gauges[i].option, limit->text);
+            any_growth |= limit->is_growth;
+        }
+    }
+    if (!gate->limit_count)
+        return exp_fail(error, "check needs --max-peak, --max-leaked or --max-allocs");
+    if (gate->baseline && !any_growth)
+        return exp_fail(error, "--baseline needs a limit that is a growth, such as +10%% or +0");
+    return gate->paths.count || exp_fail(error, "no experiment given; see analyzer check --help");
+}
+
+static void measure(const struct gate *gate, struct limit *limit)
+{
+    enum metric metric = limit->gauge->metric;
+    uint64_t base = limit->is_growth ? metric_value(&gate->analysis.baseline.totals, metric) : 0;
+    long double most = (long double)base + limit->amount + base * limit->percent / 100;
+    limit->most = most < 0x1p64L ? (uint64_t)most : UINT64_MAX;
+    limit->value = metric_value(&gate->analysis.report.totals, metric);
+}
+
+/* Recordings that miss nothing, but would pass for the wrong reason. */
+static void warn_of_easy_passes(struct report *report)
+{
+    struct model *model = report->model;
+    for (size_t i = 0; i < model->process_count; i++) {
+        const struct model_process *process = &model->processes[i];
+        if (!process->lineage[0] && process->end == EXP_END_SIGNAL)
+            model_warn(model, "killed", true, "%s: the program was ended by signal %d",
+                       model->experiments[process->experiment].path, process->end_status);
+    }
+    if (report->kind == EXP_KIND_JAVA && !report->totals.allocs)
+        model_warn(model, "no_match", false,
+                   "there are no Java objects: record with collect -j on");
+}
+
+static bool is_refused(const struct gate *gate, const struct model_warning *warning)
+{
+    for (size_t i = 0; i < gate->allowed.count; i++)
+        if (strcmp(gate->allowed.items[i], warning->code) == 0)
+            return false;
+    return warning->incomplete || !strcmp(warning->code, "no_match") ||
+           !strcmp(warning->code, "past_end");
+}
+
+static void add_fault(struct table *table, const struct report *report, const struct limit *limit,
+                      const struct place *place)
+{
+    enum metric metric = limit->gauge->metric;
+    table_text(table, metric_name(metric));
+    table_text(table, limit->text);
+    if (limit->is_growth)
+        table_signed(table, (int64_t)metric_value(&place->figures, metric));
+    else
+        table_number(table, metric_value(&place->figures, metric));
+    table_place(table, report, &place->frame, true);
+    if (report->output.format != FORMAT_TEXT)
+        return;
+    char *callers = place_callers(place, metric, CALLERS_WIDTH);
+    table_text(table, callers);
+    free(callers);
+}
+
+/* The largest places or, for a growth, those that grew most. */
+static void add_faults(struct table *table, struct gate *gate, const struct limit *limit)
+{
+    struct report *report = &gate->analysis.report;
+    enum metric metric = limit->gauge->metric;
+    size_t most = report_limit(report, SIZE_MAX, USUAL_PLACES);
+    size_t count = gate->comparison.place_count;
+    if (limit->is_growth) {
+        struct row *rows = changes_ranked(gate->comparison.places, &count, metric);
+        for (size_t i = 0; most && i < count; i++) {
+            if (change_of(&gate->comparison.places[rows[i].index], metric) <= 0)
+                continue;
+            struct place place = comparison_place(&gate->comparison, rows[i].index, metric);
+            add_fault(table, report, limit, &place);
+            most--;
+        }
+        free(rows);
+        return;
+    }
+    struct place_ranking *ranking = place_ranking_create(report);
+    struct place *places = place_ranking_top(ranking, metric, most, &count);
+    for (size_t i = 0; i < count; i++)
+        add_fault(table, report, limit, &places[i]);
+    free(places);
+    place_ranking_destroy(ranking);
+}
+
+#define FAULT_COLUMNS(title, type)                                                       \
+    {"metric", NULL, COLUMN_TEXT}, {"limit", NULL, COLUMN_TEXT}, {"value", title, type}, \
+        PLACE_COLUMNS
+
+static void print_limit(struct gate *gate, const struct limit *limit)
+{
+    struct report *report = &gate->analysis.report;
+    FILE *file = report->output.file;
+    enum metric metric = limit->gauge->metric;
+    bool failed = limit->value > limit->most;
+    fprintf(file, "%s %s: %s, ", failed ? "FAIL" : "ok  ", limit->gauge->title,
+            metric_text(metric, limit->value).text);
+    if (failed)
+        fprintf(file, "%s over", metric_text(metric, limit->value - limit->most).text);
+    fprintf(file, "%s the limit of %s", failed ? "" : "within",
+            metric_text(metric, limit->most).text);
+    if (limit->is_growth)
+        fprintf(file, " (the baseline's %s +%s)",
+                metric_text(metric, metric_value(&gate->analysis.baseline.totals, metric)).text,
+                limit->text + (limit->text[0] == '+'));
+    fputc('\n', file);
+    report->output.has_section = false;
+    if (failed) {
+        const struct column columns[] = {
+            FAULT_COLUMNS(limit->is_growth ? "Growth" : metric_title(report, metric),
+                          metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES),
+            {"callers", "", COLUMN_TEXT}};
+        struct table *table = table_begin(&report->output, NULL, NULL, columns, COUNT_OF(columns));
+        add_faults(table, gate, limit);
+        table_end(table);
+    }
+    report->output.has_section = true;
+}
+
+static void write_tables(struct gate *gate)
+{
+    static const struct column limit_columns[] = {{"metric", NULL, COLUMN_TEXT},
+                                                  {"limit", NULL, COLUMN_TEXT},
+                                                  {"most", NULL, COLUMN_NUMBER},
+                                                  {"value", NULL, COLUMN_NUMBER},
+                                                  {"result", NULL, COLUMN_TEXT}};
+    static const struct column fault_columns[] = {FAULT_COLUMNS(NULL, COLUMN_NUMBER)};
+    struct output *output = &gate->analysis.report.output;
+    const struct limit *end = gate->limits + gate->limit_count;
+    struct table *table =
+        table_begin(output, "limits", NULL, limit_columns, COUNT_OF(limit_columns));
+    for (const struct limit *limit = gate->limits; limit < end; limit++) {
+        table_text(table, metric_name(limit->gauge->metric));
+        table_text(table, limit->text);
+        table_number(table, limit->most);
+        table_number(table, limit->value);
+        table_text(table, limit->value > limit->most ? "fail" : "ok");
+    }
+    table_end(table);
+    table = table_begin(output, "places", NULL, fault_columns, COUNT_OF(fault_columns));
+    for (const struct limit *limit = gate->limits; limit < end; limit++)
+        if (limit->value > limit->most)
+            add_faults(table, gate, limit);
+    table_end(table);
+}
+
+/* Gives whether there are any. */
+static bool write_refusals(struct gate *gate)
+{
+    struct output *output = &gate->analysis.report.output;
+    const struct model *model = gate->analysis.report.model;
+    struct string_set codes = {0};
+    for (size_t i = 0; i < model->warning_count; i++)
+        if (is_refused(gate, &model->warnings[i]))
+            string_set_add(&codes, model->warnings[i].code);
+    if (output->format == FORMAT_JSON)
+        json_begin_array(&output->json, "refused");
+    for (size_t i = 0; i < codes.list.count; i++) {
+        const char *code = codes.list.items[i];
+        char *line = mem_format("FAIL the recording is incomplete; --allow %s accepts that", code);
+        if (output->format == FORMAT_JSON) {
+            json_string(&output->json, NULL, code);
+        } else if (output->format == FORMAT_CSV) {
+            command_warn("%s", line);
+        } else {
+            text_print(output->file, line);
+            fputc('\n', output->file);
+        }
+        free(line);
+    }
+    if (output->format == FORMAT_JSON)
+        json_end_array(&output->json);
+    bool any = codes.list.count;
+    string_set_clear(&codes);
+    return any;
+}
+
+static enum command_status judge(struct gate *gate)
+{
+    struct report *report = &gate->analysis.report;
+    warn_of_easy_passes(report);
+    if (gate->baseline)
+        warn_of_easy_passes(&gate->analysis.baseline);
+    if (gate->baseline)
+        gate->comparison = analysis_compare(&gate->analysis);
+    analysis_begin_output(report);
+    totals_begin(report);
+    bool passed = true;
+    for (size_t i = 0; i < gate->limit_count; i++) {
+        measure(gate, &gate->limits[i]);
+        passed &= gate->limits[i].value <= gate->limits[i].most;
+        if (report->output.format == FORMAT_TEXT)
+            print_limit(gate, &gate->limits[i]);
+    }
+    if (report->output.format != FORMAT_TEXT)
+        write_tables(gate);
+    passed &= !write_refusals(gate);
+    if (report->output.format == FORMAT_JSON)
+        json_bool(&report->output.json, "passed", passed);
+    analysis_end_output(report, true);
+    return passed ? STATUS_DONE : STATUS_CHECK_FAILED;
+}
+
+static enum command_status run_check(char **arguments, struct exp_error *error)
+{
+    struct gate gate = {0};
+    struct analysis *analysis = &gate.analysis;
+    analysis_init(analysis);
+    const struct command_option options[] = {
+        {gauges[0].option, "SIZE", "the highest peak that passes", NULL, &gate.limit_texts[0]},
+        {gauges[1].option, "SIZE", "the most leaked bytes that pass", NULL, &gate.limit_texts[1]},
+        {gauges[2].option, "N", "the most allocations that pass", NULL, &gate.limit_texts[2]},
+        {"baseline", "EXPERIMENT", "what limits such as +10% or +1M grow from", &gate.baseline,
+         NULL},
+        {"allow", "CODE", "pass a recording in spite of this warning", NULL, &gate.allowed},
+        OUTPUT_OPTIONS(analysis),
+        ANALYSIS_OPTIONS(analysis),
+        {0},
+    };
+    bool ready = command_parse(arguments, options, &gate.paths, error) &&
+                 parse_limits(&gate, error) && analysis_prepare(analysis, error) &&
+                 (!gate.baseline || analysis_replay_baseline(analysis, gate.baseline, error)) &&
+                 analysis_replay(&analysis->report, &gate.paths, error);
+    enum command_status status = ready ? judge(&gate) : STATUS_ERROR;
+    comparison_deinit(&gate.comparison);
+    for (size_t i = 0; i < COUNT_OF(gauges); i++)
+        string_list_clear(&gate.limit_texts[i]);
+    string_list_clear(&gate.allowed);
+    string_list_clear(&gate.paths);
+    free(gate.limits);
+    analysis_deinit(analysis);
+    return status;
+}
+
+ANALYZER_VERB(check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
+              .summary = "fail if the peak, the leaks or the allocations pass a limit",
+              .run = run_check);

@@ -1,0 +1,46 @@
+/* An observer that accounts for a process's resident size, at the most telling sample of all
+ * (see model_sample). The rules are stated in doc/analyzer.md. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+/* They add up to the resident size. */
+enum resident_part {
+    RESIDENT_BLOCKS,
+    RESIDENT_BESIDE_BLOCKS, /* on the same pages */
+    RESIDENT_FREE_PAGES,
+    RESIDENT_MAPPINGS,
+    RESIDENT_STATIC_DATA,
+    RESIDENT_FILES,
+    RESIDENT_SHARED,
+    RESIDENT_STACKS,
+    RESIDENT_PROFILER,
+    RESIDENT_REMAINDER,
+    RESIDENT_PART_COUNT,
+};
+
+/* A site's live blocks or anonymous mappings. */
+struct holding {
+    uint64_t blocks, bytes;
+    uint64_t resident; /* of blocks: their shares of the pages that they lie on */
+};
+
+struct residency {
+    const struct model *model;
+    bool has_sample;
+    uint32_t process;
+    struct footprint footprint;
+    struct exp_memory_sample sample;
+    uint64_t parts[RESIDENT_PART_COUNT];
+    uint64_t block_bytes;     /* of all live blocks, resident or not */
+    struct holding *holdings; /* by site */
+    size_t holding_count;
+
+    /* By process: region of the address space -> an address that malloc gave out there. */
+    struct id_map *regions;
+    size_t region_count;
+};
+
+/* Before the replay. */
+struct residency *residency_create(struct model *model);
+void residency_destroy(void *residency);

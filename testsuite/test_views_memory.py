@@ -1,0 +1,69 @@
+"""The view `memory`, on a program that frees 99% of 100 MB."""
+import pytest
+
+from harness import analyzer, compile_program, compile_text, record, report, require_library
+
+MIB = 2**20
+
+
+def ledger(view):
+    parts = {row["part"]: row["bytes"] for row in view["ledger"]}
+    assert sum(parts.values()) == view["resident_bytes"]
+    return parts
+
+
+@pytest.mark.parametrize("allocator", [None, "libjemalloc.so"])
+def test_survivors_are_named(allocator):
+    environment = {"LD_PRELOAD": require_library(allocator), "MALLOC_CONF": "dirty_decay_ms:-1"} \
+        if allocator else {}
+    experiment = record(compile_program("survivors.c"), env=environment)
+    view = report(experiment, view="memory")
+    parts = ledger(view)
+    assert parts["live_blocks"] == pytest.approx(8 * MIB + 10**6, rel=0.02)
+    assert parts["free_pages"] + parts["beside_blocks"] == pytest.approx(99e6, rel=0.1)
+    assert parts["remainder"] < 2 * MIB
+    assert (view["mappings"][0]["function"], view["mappings"][0]["live_bytes"]) == \
+        ("map_table", 24 * MIB)
+    pins = view["pinning"][0]
+    assert (pins["function"], pins["live_blocks"], pins["live_bytes"]) == \
+        ("read_records", 1000, 10**6)
+    assert 1000 * 4096 * 0.99 <= pins["pinned_bytes"] <= 2000 * 4096
+    summary = report(experiment, view="summary")["bigger_than_heap"]
+    assert summary["resident_bytes"] == view["resident_bytes"] - parts["profiler"]
+    assert "free pages" in analyzer("memory", experiment).stdout.splitlines()[4]
+
+
+def test_an_arena_without_blocks_is_still_the_allocators():
+    keep_free_memory = {"MALLOC_TRIM_THRESHOLD_": 2**30, "MALLOC_TOP_PAD_": 64 * MIB}
+    view = report(record(compile_program("survivors.c"), "thread", env=keep_free_memory),
+                  view="memory")
+    assert ledger(view)["free_pages"] == pytest.approx(100e6, rel=0.05)
+    assert "read_records" not in [place["function"] for place in view["pinning"]]
+
+
+def test_at_a_moment():
+    program = compile_text("""#include <stdlib.h>
+        #include <string.h>
+        #include <sys/mman.h>
+        #include <unistd.h>
+        void *volatile kept;
+        int main(void) {
+            kept = memset(malloc(40 << 20), 1, 40 << 20);
+            usleep(300000);
+            void *volatile untouched = malloc(500 << 20);
+            usleep(300000);
+            free(untouched);
+            free(kept);
+            kept = mmap(0, 60 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+            usleep(300000);
+        }""")
+    experiment = record(program, options=["-S", "0.05"])
+    early = ledger(report(experiment, "--at", "peak", view="memory"))
+    late = ledger(report(experiment, view="memory"))
+    assert (early["live_blocks"] // MIB, early["anonymous_mappings"]) == (40, 0)
+    assert (late["live_blocks"], round(late["anonymous_mappings"] / MIB)) == (0, 60)
+
+
+def test_without_samples():
+    view = report(record("true", options=["-S", "off"]), view="memory")
+    assert view["warning_codes"] == ["no_samples"] and "ledger" not in view
