@@ -26,12 +26,11 @@ static bool has_name_ahead(struct frame_walk walk)
     return false;
 }
 
-char *frames_in_line(struct frame_walk walk, const struct source_frame *callee, size_t width)
+char *frames_in_line(struct frame_walk walk, const char *callee, size_t width)
 {
     char *line = mem_string("");
-    const char *previous = callee->label;
-    bool in_script =
-        stack_has_script(walk.tree, walk.stack) || (callee->type == FRAME_NAMED && callee->file);
+    const char *previous = callee;
+    bool in_script = stack_has_script(walk.tree, walk.stack);
     for (struct source_frame frame; frame_walk_next(&walk, &frame) && !frame_is_startup(&frame);) {
         const char *function =
             frame.function || in_script || !has_name_ahead(walk) ? frame.label : "?";

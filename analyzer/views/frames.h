@@ -10,7 +10,7 @@ bool frame_is_startup(const struct source_frame *frame);
 /* The callers of `callee` from the walk's position outward, as `a < b < c`, in about `width`
  * columns. Repeats and standard libraries are left out, and `?` stands for frames without names
  * before one with a name. From a script or Java frame on, only such frames are named. */
-char *frames_in_line(struct frame_walk walk, const struct source_frame *callee, size_t width);
+char *frames_in_line(struct frame_walk walk, const char *callee, size_t width);
 
 // clang-format off
 #define PLACE_COLUMNS                                                        \

@@ -198,10 +198,13 @@ char *place_callers(const struct place *place, enum metric metric, size_t width)
     const char *part = place->largest_stack >= value      ? ""
                        : place->largest_stack > value / 2 ? "mostly "
                                                           : "partly ";
-    bool is_main = place->frame.type == FRAME_CODE && strcmp(place->frame.label, "main") == 0;
-    char *line = frames_in_line(place->callers, &place->frame, width - strlen("mostly from "));
+    bool is_outermost =
+        place->frame.type == FRAME_CODE
+            ? strcmp(place->frame.label, "main") == 0
+            : place->frame.file && !stack_has_script(place->callers.tree, place->callers.stack);
+    char *line = frames_in_line(place->callers, place->frame.label, width - strlen("mostly from "));
     char *cut = text_shortened(line, width);
-    char *text = *line && !is_main ? mem_format("%sfrom %s", part, cut) : mem_string("");
+    char *text = *line && !is_outermost ? mem_format("%sfrom %s", part, cut) : mem_string("");
     free(cut);
     free(line);
     return text;
