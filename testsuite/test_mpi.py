@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
+import synthetic
 from harness import (ANALYZER, COLLECT, LIB, PYTHON, analyzer, collect, compile_program,
                      compile_text, record, report, require, run, sums)
 
 MEBIBYTE = 1 << 20
+SECOND = 10**9
 LIVE = ("--live", "-H", "off")
 # UCX's shared-memory transports, so that the ranks use no network.
 LOCAL = {"UCX_TLS": "self,sm"}
@@ -54,6 +56,19 @@ def test_filter_by_rank(job):
     assert sums(report(job, "--rank", 2), "hold_share")["bytes"] == 3 * 16 * MEBIBYTE
     view = report(job, "--rank", "1-2", view="ranks")
     assert [row["rank"] for row in view["ranks"]] == [2, 1]
+
+
+def test_clocks_of_ranks_need_not_agree(monkeypatch):
+    """Each holds its block from its first second to its third, by a clock of its own."""
+    for rank, uptime in enumerate((1, 5_000_000)):
+        monkeypatch.setattr(synthetic, "START", uptime * SECOND)
+        process = synthetic.Process(f"job.er/M_r{rank}.er")
+        process.log = process.log.replace('tstamp="1.', f'tstamp="{uptime}.')
+        process.malloc(1 * SECOND, 16, 100 + rank, "work")
+        process.free(3 * SECOND, 16)
+        process.write()
+    assert report("job.er", "--to", "2s")["totals"]["leaked_bytes"] == 201
+    assert report("job.er", "--to", "4s")["totals"]["frees"] == 2
 
 
 def test_mappings_are_seen_under_ucx(job):

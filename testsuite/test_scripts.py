@@ -107,6 +107,18 @@ def test_planted_leak_leads_the_summary(name):
     assert 500 * 20000 <= sum(stack["peak_bytes"] for stack in stacks) <= 500 * 20500
 
 
+def test_views_and_filters_treat_script_frames_as_frames():
+    script = PROGRAMS / "scripts" / "server.py"
+    experiment = record(interpreter("python"), script, options=SCRIPT_FRAMES)
+    for view in ("peak", "functions", "lines", "calltree"):
+        assert "Handler.handle" in analyzer(view, "--limit", 30, experiment).stdout
+    assert re.search(r"caller +serve\b",
+                     analyzer("callers-callees", "Handler.handle", experiment).stdout)
+    assert re.search(r"9\.5\d MiB.*# LEAK", analyzer("source", "Handler.handle", experiment).stdout)
+    chosen = report(experiment, "--function", "Handler.render")["stacks"]
+    assert chosen and all("Handler.render" in harness.function_names(stack) for stack in chosen)
+
+
 @pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
                                         for case in language.cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):

@@ -5,8 +5,8 @@ import loads
 from measure import EXPERIMENT, Bench, best_times, collect, heaptrack, lead, peak_megabytes
 
 LEAD_TARGET = 4
-# The same, but for pages that come and go from run to run.
-MEMORY_TARGET = 1.05
+# Two runs of one size differ by up to 0.3 MB of the libraries' pages.
+GROWTH_TARGET_MEGABYTES = 0.5
 
 
 def live() -> loads.Command:
@@ -30,5 +30,5 @@ def run(bench: Bench) -> None:
                        lead(times["alone"], times["live"], times["heaptrack"]), LEAD_TARGET)
     few, many = (footprint(bench, bench.size(events)) for events in (10_000_000, 100_000_000))
     for measure in few:
-        bench.at_most(f"growth of --live's {measure}, events x 10", many[measure] / few[measure],
-                      MEMORY_TARGET)
+        bench.at_most(f"growth of --live's {measure}, events x 10", many[measure] - few[measure],
+                      GROWTH_TARGET_MEGABYTES, " MB")

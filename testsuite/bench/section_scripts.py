@@ -12,7 +12,7 @@ def check_frames(name: str) -> None:
 def run(bench: Bench) -> None:
     for name in ("perl", "python"):
         load = bench.load(name)
-        ways = {"alone": load, "collect": collect() + load, "heaptrack": heaptrack() + load,
+        ways = {"alone": load, "heaptrack": heaptrack() + load,
                 "script frames": collect("--script-frames", "on") + load}
         times = best_times(ways, bench.rounds)
         bench.detail(f"{name}: " + ", ".join(f"{way} {time:.2f} s" for way, time in times.items()))
