@@ -1,4 +1,5 @@
 """Perl, Ruby and Python frames, in the real interpreters."""
+import gzip
 import html
 import re
 import textwrap
@@ -107,7 +108,7 @@ def test_planted_leak_leads_the_summary(name):
     assert 500 * 20000 <= sum(stack["peak_bytes"] for stack in stacks) <= 500 * 20500
 
 
-def test_views_and_filters_treat_script_frames_as_frames():
+def test_views_filters_and_exports_treat_script_frames_as_frames():
     script = PROGRAMS / "scripts" / "server.py"
     experiment = record(interpreter("python"), script, options=SCRIPT_FRAMES)
     for view in ("peak", "functions", "lines", "calltree"):
@@ -117,6 +118,10 @@ def test_views_and_filters_treat_script_frames_as_frames():
     assert re.search(r"9\.5\d MiB.*# LEAK", analyzer("source", "Handler.handle", experiment).stdout)
     chosen = report(experiment, "--function", "Handler.render")["stacks"]
     assert chosen and all("Handler.render" in harness.function_names(stack) for stack in chosen)
+    for kind in ("folded", "massif", "pprof", "html"):
+        analyzer("export", kind, experiment, "-o", kind)
+        exported = Path(kind).read_bytes()
+        assert b"Handler.handle" in (gzip.decompress(exported) if kind == "pprof" else exported)
 
 
 @pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
