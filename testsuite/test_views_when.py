@@ -33,7 +33,8 @@ def test_timeline(phases):
         [(0.015, "loaded"), (0.035, "sorted")]
     lines = analyzer("timeline", phases).stdout.splitlines()
     top, axis = (next(line for line in lines if sign in line) for sign in ("|", "+-"))
-    assert "5.86 KiB" in top and axis.index("1") < top.index("#") < top.rindex("#") < axis.index("2")
+    assert "5.86 KiB" in top
+    assert axis.index("1") < top.index("#") < top.rindex("#") < axis.index("2")
 
 
 def test_timelines_of_experiments_add_up(phases):
@@ -63,6 +64,10 @@ def test_windows_and_filters_apply_to_totals(phases, options, allocated, peak, l
         assert [found["totals"][key] for key in ("bytes", "peak_bytes", "leaked_bytes")] == \
             [allocated, peak, left]
         assert found["warning_codes"] == ([] if allocated else ["no_match"])
+
+
+def test_views_that_cannot_filter_say_so(phases):
+    assert report(phases, "--thread", "2", view="packets")["warning_codes"] == ["unfiltered"]
 
 
 def test_object_filter():

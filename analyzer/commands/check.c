@@ -302,5 +302,5 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
 }
 
 ANALYZER_VERB(check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
-              .summary = "fail if the peak, the leaks or the allocations pass a limit",
+              .summary = "fail if the peak, the leaks or the allocations exceed a limit",
               .run = run_check);

@@ -193,6 +193,13 @@ static bool serve_request(struct request *request, struct exp_error *error)
         if (chosen->view->prepare)
             chosen->state = chosen->view->prepare(report);
     }
+    char *filters = selection_describe(report->model->selection);
+    for (size_t i = 0; *filters && i < request->view_count; i++)
+        if (request->views[i].view->skips_replay)
+            model_warn(report->model, "unfiltered", false,
+                       "filters and moments do not apply to the view %s",
+                       request->views[i].view->name);
+    free(filters);
     return (needs_packets ? analysis_replay(report, &request->paths, error)
                           : replay_paths(report->model, &request->paths, false, error)) &&
            show_views(request, error);

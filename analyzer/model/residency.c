@@ -99,9 +99,10 @@ static void charge_block(void *context, const struct live_block *block)
     struct survey *survey = context;
     struct layout layout = layout_of(block);
     uint64_t share = layout.whole;
-    for (size_t i = 0; i < 2; i++)
-        if (layout.bytes[i])
-            share += PAGE * layout.bytes[i] / id_map_get(&survey->page_bytes, layout.pages[i]);
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t on_page = id_map_get(&survey->page_bytes, layout.pages[i]);
+        share += on_page ? PAGE * layout.bytes[i] / on_page : 0;
+    }
     hold(survey, block, share);
 }
 

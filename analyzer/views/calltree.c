@@ -168,13 +168,13 @@ static void print_chain(const struct tree *tree, const struct string_list *names
 static uint32_t print_row(const struct tree *tree, uint32_t index)
 {
     struct string_list names = {0};
-    const char *previous = "";
+    const char *previous = NULL;
     uint64_t self = 0;
     for (;; index = tree->branches[index].first_child) {
         const struct branch *branch = &tree->branches[index];
         const struct source_frame *frame = &tree->outline.lines[branch->line].frame;
         self += metric_value(&branch->exclusive, tree->metric);
-        if (frame->label != previous) {
+        if (!names.items || frame->label != previous) {
             char *name = function_name_bare(previous = frame->label);
             string_list_add(&names, name);
             free(name);

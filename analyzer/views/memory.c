@@ -87,7 +87,8 @@ static void write_ledger(struct report *report, const struct residency *residenc
     table_end(table);
 }
 
-/* Their figures hold the resident bytes as `peak_bytes`, and what is live as leaked. */
+/* Their figures hold the resident bytes as `peak_bytes`, and what is live as leaked. There is one
+ * more than the limit, if any was left out. */
 static struct place *rank_holders(struct report *report, const struct residency *residency,
                                   enum exp_kind kind, size_t *count)
 {
@@ -103,8 +104,8 @@ static struct place *rank_holders(struct report *report, const struct residency 
                                              i};
     }
     struct place_ranking *ranking = place_ranking_of(report, rows, row_count);
-    struct place *places = place_ranking_top(ranking, METRIC_PEAK_BYTES,
-                                             report_limit(report, row_count, USUAL_PLACES), count);
+    struct place *places = place_ranking_top(
+        ranking, METRIC_PEAK_BYTES, report_limit(report, row_count, USUAL_PLACES) + 1, count);
     place_ranking_destroy(ranking);
     free(rows);
     while (*count && report->output.format == FORMAT_TEXT && report->limit == LIMIT_DEFAULT &&
@@ -126,12 +127,13 @@ static void write_holders(struct report *report, const struct residency *residen
     };
     size_t count;
     struct place *places = rank_holders(report, residency, kind, &count);
+    size_t shown = report_limit(report, count, USUAL_PLACES);
     if (count || report->output.format == FORMAT_JSON) {
         struct table *table =
             table_begin(&report->output, maps ? "mappings" : "pinning",
                         maps ? "Anonymous mappings" : "Few survivors that pin many pages", columns,
                         COUNT_OF(columns) - !is_text);
-        for (const struct place *place = places; place < places + count; place++) {
+        for (const struct place *place = places; place < places + shown; place++) {
             table_number(table, place->figures.peak_bytes);
             table_number(table, place->figures.leaked_bytes);
             table_number(table, place->figures.leaked_blocks);
@@ -143,6 +145,8 @@ static void write_holders(struct report *report, const struct residency *residen
         }
         table_end(table);
     }
+    if (is_text && shown < count)
+        fputs("  ... and more places (--limit 0 shows all)\n", report->output.file);
     free(places);
 }
 

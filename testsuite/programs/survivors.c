@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 
 enum { BLOCKS = 100000, BLOCK_SIZE = 1000, MAPPED = 24 << 20, DENSE = 8 << 20 };
 
