@@ -139,8 +139,7 @@ def test_kill_neither_loses_nor_doubles(program, seed):
             wait_until(lambda: min(map(operator.sub, finished_calls(), before)) > 20_000)
     before = assert_exact("run.er", unfinished=1)["totals"]
     analyzer(chance.choice(["pack", "unpack"]), "run.er")
-    # Events of different threads with one time stamp have no order, and the peak depends on it.
-    assert report("run.er")["totals"] | {"peak_bytes": None} == before | {"peak_bytes": None}
+    assert report("run.er")["totals"] == before
     shutil.rmtree("run.er")
 
 

@@ -53,7 +53,7 @@ void block_lanes_scan(struct source *source)
     for (Heap_packet packet; heap_file_next(&file, &packet);) {
         if (!lane ||
             file.packet_offset / GPROFNG_BLOCK_SIZE != lane->block_start / GPROFNG_BLOCK_SIZE) {
-            lane = source_add_lane(source);
+            lane = source_add_lane(source, (uint32_t)source->lane_count);
             lane->block_start = file.packet_offset;
             lane->earliest = packet.time;
             source->work_total++;

@@ -37,7 +37,7 @@ static struct lane *find_lane(struct source *source, uint32_t number)
         return source->lanes[found - 1];
     id_map_put(&source->lane_numbers, number, source->lane_count + 1);
     source->pool->chunk_lane_count++;
-    return source_add_lane(source);
+    return source_add_lane(source, number);
 }
 
 static void add_chunk(struct source *source, uint32_t lane_number, struct chunk_place place)

@@ -11,8 +11,11 @@ enum {
     RUN_WORTH_A_BATCH = 64, /* shorter runs are gathered, so that batches stay long */
 };
 
-/* At equal times: ends, beginnings, then lanes in the order in which they were found. */
-enum { ORDER_END, ORDER_BEGIN, ORDER_FIRST_LANE };
+/* Equal times go by this, then by process, then by lane: never by where the packets lie in a file.
+ * An acquisition is stamped after its call and a release before, so at a stamp that they share both
+ * blocks were live, and if the address is the same, so is the block. */
+enum precedence { FIRST_ENDS, THEN_BEGINNINGS, THEN_ACQUISITIONS, THEN_RELEASES };
+enum { PRECEDENCE_SHIFT = 62, PROCESS_SHIFT = 32 };
 
 /* What the merge knows of a process. */
 struct track {
@@ -46,6 +49,24 @@ static inline bool earlier(const struct turn *a, const struct turn *b)
     return a->time != b->time ? a->time < b->time : a->order < b->order;
 }
 
+static struct turn make_turn(uint64_t time, enum precedence precedence, struct track *track,
+                             struct lane *lane)
+{
+    uint64_t order = (uint64_t)precedence << PRECEDENCE_SHIFT |
+                     (uint64_t)track->source.process->index << PROCESS_SHIFT;
+    return (struct turn){time, order | (lane ? lane->number : 0), track, lane};
+}
+
+/* The turn of another packet in the same lane. */
+static inline struct turn turn_of(struct turn turn, const Heap_packet *packet)
+{
+    uint64_t release_bit = (uint64_t)(THEN_ACQUISITIONS ^ THEN_RELEASES) << PRECEDENCE_SHIFT;
+    uint64_t releases = (packet->type == EXP_HEAP_FREE) | (packet->type == EXP_HEAP_UNMAP);
+    turn.time = packet->time;
+    turn.order = (turn.order & ~release_bit) | releases * release_bit;
+    return turn;
+}
+
 static void enqueue(struct exp_cursor *cursor, struct turn turn)
 {
     size_t place = cursor->queue_length;
@@ -74,11 +95,9 @@ static inline void replace_first(struct exp_cursor *cursor, struct turn turn)
     *hole = turn;
 }
 
-static inline void postpone_first(struct exp_cursor *cursor, uint64_t time)
+static inline void postpone_first(struct exp_cursor *cursor, const Heap_packet *next)
 {
-    struct turn turn = cursor->queue[0];
-    turn.time = time;
-    replace_first(cursor, turn);
+    replace_first(cursor, turn_of(cursor->queue[0], next));
 }
 
 static void dequeue(struct exp_cursor *cursor)
@@ -98,7 +117,7 @@ static void end_if_drained(struct exp_cursor *cursor, struct track *track)
         time = MAX(time, process->control.end_time);
     track->state = TRACK_ENDING;
     source_release(&track->source);
-    enqueue(cursor, (struct turn){time, ORDER_END, track, NULL});
+    enqueue(cursor, make_turn(time, FIRST_ENDS, track, NULL));
 }
 
 static void queue_lanes(struct exp_cursor *cursor, struct track *track)
@@ -109,7 +128,7 @@ static void queue_lanes(struct exp_cursor *cursor, struct track *track)
             continue;
         lane->queued = true;
         track->queued_lanes++;
-        enqueue(cursor, (struct turn){lane->earliest, ORDER_FIRST_LANE + i, track, lane});
+        enqueue(cursor, make_turn(lane->earliest, THEN_ACQUISITIONS, track, lane));
     }
     end_if_drained(cursor, track);
 }
@@ -123,7 +142,7 @@ static void update_track(struct exp_cursor *cursor, struct track *track)
     if (track->state == TRACK_UNSEEN) {
         track->state = TRACK_WAITING;
         track->last_time = process->control.start_time;
-        enqueue(cursor, (struct turn){track->last_time, ORDER_BEGIN, track, NULL});
+        enqueue(cursor, make_turn(track->last_time, THEN_BEGINNINGS, track, NULL));
     }
     if (process->running || track->state == TRACK_BEGUN)
         source_scan(&track->source);
@@ -187,7 +206,7 @@ static void renew_first_lane(struct exp_cursor *cursor)
     struct turn turn = cursor->queue[0];
     struct lane *lane = turn.lane;
     if (lane->next == lane->end && lane_fill(lane)) {
-        postpone_first(cursor, lane->next->time);
+        postpone_first(cursor, lane->next);
         return;
     }
     dequeue(cursor);
@@ -202,10 +221,14 @@ static inline size_t run_length(const struct exp_cursor *cursor)
 {
     const struct turn *first = cursor->queue, *second = earlier_child(cursor, 0);
     uint64_t limit = MIN(cursor->horizon, stop_time(first->track->source.process));
-    if (second)
-        limit = MIN(limit, second->time - (second->order < first->order));
+    uint64_t tie_order = UINT64_MAX;
+    if (second && second->time <= limit) {
+        limit = second->time;
+        tie_order = second->order;
+    }
     const Heap_packet *packet = first->lane->next + 1, *end = first->lane->end;
-    while (packet < end && packet->time <= limit)
+    while (packet < end && packet->time <= limit &&
+           (packet->time < limit || turn_of(*first, packet).order < tie_order))
         packet++;
     return (size_t)(packet - first->lane->next);
 }
@@ -218,7 +241,7 @@ static inline void consume(struct exp_cursor *cursor, size_t count)
     first->track->last_time = MAX(first->track->last_time, lane->next[-1].time);
     /* A drained lane stays first, and is refilled only once the caller is done with its buffer. */
     if (lane->next != lane->end)
-        postpone_first(cursor, lane->next->time);
+        postpone_first(cursor, lane->next);
 }
 
 /* Packets of one process, up to a turn that is none of its lanes. */
@@ -257,7 +280,7 @@ static enum exp_step take_boundary(struct exp_cursor *cursor, struct exp_batch *
     struct turn turn = cursor->queue[0];
     dequeue(cursor);
     *batch = (struct exp_batch){.process = turn.track->source.process, .time = turn.time};
-    if (turn.order == ORDER_END)
+    if (turn.order >> PRECEDENCE_SHIFT == FIRST_ENDS)
         return EXP_STEP_PROCESS_END;
     turn.track->state = TRACK_BEGUN;
     if (!batch->process->running)

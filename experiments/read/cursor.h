@@ -1,6 +1,6 @@
 /* All of an experiment's heap packets as they were recorded (AUX, FOREIGN, failed and unjoined
  * PAIRED ones too), merged in time order, up to each process's stop. Equal times keep their order
- * within a lane. Memory does not grow with the number of packets.
+ * within a lane, and packing changes no order. Memory does not grow with the number of packets.
  *
  *     while ((step = exp_cursor_next(cursor, &batch, error)) != EXP_STEP_DONE) ...
  *

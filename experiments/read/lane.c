@@ -49,10 +49,11 @@ void lane_pool_select(struct lane_pool *pool, struct source *source)
         pool->packed_file = open_data(source->process, EXP_PACKED_FILE);
 }
 
-struct lane *source_add_lane(struct source *source)
+struct lane *source_add_lane(struct source *source, uint32_t number)
 {
     struct lane *lane = mem_zeroed(1, sizeof *lane);
     lane->source = source;
+    lane->number = number;
     *MEM_APPEND(source->lanes, source->lane_count) = lane;
     return lane;
 }

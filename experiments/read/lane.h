@@ -9,6 +9,7 @@ struct lane {
     Heap_packet *buffer;
     const Heap_packet *next, *end;
     uint64_t earliest; /* no packet of it is older */
+    uint32_t number;
     bool queued;       /* in the cursor's queue */
 
     /* Of a chunk lane: its chunks from the current one on, and how far that one was read. */
@@ -47,7 +48,7 @@ struct source {
     uint64_t work_total, work_done; /* for the progress */
 };
 
-struct lane *source_add_lane(struct source *source);
+struct lane *source_add_lane(struct source *source, uint32_t number);
 /* Finds the packets, or those that are new. */
 void source_scan(struct source *source);
 void source_release(struct source *source);
