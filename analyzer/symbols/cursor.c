@@ -1,5 +1,7 @@
 #include "analyzer/symbols/cursor.h"
 
+#include <string.h>
+
 struct sym_cursor sym_cursor_at(struct sym_dwarf *file, enum sym_section_id id, uint64_t offset)
 {
     const unsigned char *bytes = sym_section_bytes(&file->sections[id]);
@@ -61,4 +63,20 @@ uint64_t sym_read_uleb(struct sym_cursor *in)
 uint64_t sym_read_sleb(struct sym_cursor *in)
 {
     return read_leb(in, true);
+}
+
+const char *sym_read_text(struct sym_cursor *in)
+{
+    sym_cursor_ahead(in, 1);
+    if (in->failed)
+        return NULL;
+    const char *text = (const char *)in->bytes + in->offset;
+    in->offset = sym_cursor_ahead(in, strnlen(text, in->size - in->offset) + 1);
+    return in->failed ? NULL : text;
+}
+
+const char *sym_text_at(struct sym_dwarf *file, enum sym_section_id id, uint64_t offset)
+{
+    struct sym_cursor in = sym_cursor_at(file, id, offset);
+    return sym_read_text(&in);
 }

@@ -22,3 +22,6 @@ uint64_t sym_read_length(struct sym_cursor *in, unsigned *offset_size);
 uint64_t sym_read_uleb(struct sym_cursor *in);
 /* In two's complement. */
 uint64_t sym_read_sleb(struct sym_cursor *in);
+/* These point into the section; NULL on failure. */
+const char *sym_read_text(struct sym_cursor *in);
+const char *sym_text_at(struct sym_dwarf *file, enum sym_section_id id, uint64_t offset);

@@ -2,8 +2,6 @@
 
 #include "analyzer/symbols/cursor.h"
 
-#include <string.h>
-
 static struct sym_entry entry_if_ok(struct sym_dwarf *file, int status, Dwarf_Die die)
 {
     return (struct sym_entry){file, sym_dwarf_ok(file, status) ? die : NULL};
@@ -175,15 +173,7 @@ static const char *alternate_text(struct sym_entry entry, Dwarf_Half name)
 {
     struct sym_dwarf *alternate = entry.file->alternate;
     struct sym_value offset = sym_entry_value(entry, name);
-    if (!alternate || !offset.form)
-        return NULL;
-    struct sym_section *strings = &alternate->sections[SYM_STR];
-    const char *bytes = (const char *)sym_section_bytes(strings);
-    if (bytes && offset.number < strings->size &&
-        memchr(bytes + offset.number, '\0', strings->size - offset.number))
-        return bytes + offset.number;
-    sym_dwarf_damaged(alternate, ".debug_str");
-    return NULL;
+    return alternate && offset.form ? sym_text_at(alternate, SYM_STR, offset.number) : NULL;
 }
 
 const char *sym_entry_text(struct sym_entry entry, Dwarf_Half name)

@@ -4,7 +4,7 @@
  */
 #include "analyzer/symbols/line_program.h"
 
-#include "analyzer/symbols/cursor.h"
+#include "analyzer/symbols/line_files.h"
 #include "analyzer/symbols/ranges.h"
 #include "analyzer/symbols/spans.h"
 
@@ -22,7 +22,7 @@ struct machine {
 
 static const struct sym_row initial_row = {.file = 1, .line = 1};
 
-static bool read_header(struct machine *machine)
+static bool read_header(struct machine *machine, struct sym_array *files)
 {
     struct sym_cursor *in = &machine->in;
     unsigned offset_size;
@@ -40,8 +40,12 @@ static bool read_header(struct machine *machine)
     machine->first_special = sym_read_byte(in);
     for (int opcode = 1; opcode < machine->first_special; opcode++)
         machine->operand_counts[opcode] = sym_read_byte(in);
+    if (in->failed || machine->line_range == 0 || version < 2 || version > 5)
+        return false;
+    struct sym_cursor rest = {in->file, in->bytes, program, in->offset, false};
+    sym_files_read(files, rest, (unsigned)version, offset_size);
     in->offset = program;
-    return !in->failed && machine->line_range > 0 && version >= 2 && version <= 5;
+    return true;
 }
 
 static void add_row(struct machine *machine)
@@ -122,11 +126,12 @@ static void run(struct machine *machine, uint8_t opcode)
     }
 }
 
-void sym_rows_read(struct sym_rows *table, struct sym_dwarf *file, uint64_t offset)
+void sym_rows_read(struct sym_rows *table, struct sym_array *files, struct sym_dwarf *file,
+                   uint64_t offset)
 {
     struct machine machine = {
         .in = sym_cursor_at(file, SYM_LINE, offset), .table = table, .row = initial_row};
-    if (!read_header(&machine)) {
+    if (!read_header(&machine, files)) {
         sym_dwarf_damaged(file, "the header of a line table");
         return;
     }

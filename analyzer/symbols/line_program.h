@@ -15,7 +15,8 @@ struct sym_rows {
     struct sym_array sequences; /* spans; the value holds the first row and the number of rows */
 };
 
-/* `offset` is in .debug_line. */
-void sym_rows_read(struct sym_rows *table, struct sym_dwarf *file, uint64_t offset);
+/* `offset` is in .debug_line. `files` is filled as line_files.h says. */
+void sym_rows_read(struct sym_rows *table, struct sym_array *files, struct sym_dwarf *file,
+                   uint64_t offset);
 /* NULL if no sequence holds the address. */
 const struct sym_row *sym_rows_find(const struct sym_rows *table, uint64_t address);

@@ -1,2 +1,2 @@
 $(UNIT)/symbolize: $(call host_objects,analyzer/symbols experiments/binaries) \
-	$(OBJ)/host/experiments/archive.o
+	$(addprefix $(OBJ)/host/experiments/,archive.o read/files.o read/memory.o)
