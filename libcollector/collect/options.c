@@ -1,5 +1,6 @@
 #include "libcollector/collect/options.h"
 
+#include "experiments/edit_distance.h"
 #include "libcollector/collect/live_options.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_table.h"
@@ -10,31 +11,6 @@
 #include <string.h>
 
 #define DEFAULT_SAMPLE_PERIOD SECOND
-#define LONGEST_COMPARED 32
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Insertions, deletions, changes and swaps of neighbours. */
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t rows = strnlen(a, LONGEST_COMPARED), columns = strnlen(b, LONGEST_COMPARED);
-    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
-    for (size_t i = 0; i <= rows; i++)
-        for (size_t j = 0; j <= columns; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                 cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
-        }
-    return cost[rows][columns];
-}
 
 static const char *without_dashes(const char *word)
 {
@@ -47,10 +23,10 @@ static const char *similar_option(const char *typed)
     size_t length = strlen(word), best_distance = length < 5 ? 2 : 3;
     for (const struct option_entry *option = option_table; option->name; option++) {
         const char *known = without_dashes(option->name);
-        size_t distance = known[1] ? edit_distance(word, known) : SIZE_MAX;
+        size_t distance = known[1] ? exp_edit_distance(word, known) : SIZE_MAX;
         if (strcasecmp(word, known) == 0 || (length >= 3 && strncmp(word, known, length) == 0))
             distance = 0;
-        else if (option->other_word && edit_distance(word, option->other_word) <= 1)
+        else if (option->other_word && exp_edit_distance(word, option->other_word) <= 1)
             distance = 1;
         if (distance < best_distance) {
             best = option->name;
