@@ -12,6 +12,8 @@
 
 #include "experiments/packet.h"
 
+#include <stdbool.h>
+
 #define EXP_CHUNK_MIN_SIZE EXP_BLOCK_SIZE
 #define EXP_CHUNK_MAX_SIZE (256 * 1024)
 
@@ -35,7 +37,15 @@ struct exp_chunk {
 };
 _Static_assert(sizeof(struct exp_chunk) == 64, "on-disk size");
 
-#define EXP_CHUNK_MAX_PACKETS ((EXP_CHUNK_MAX_SIZE - sizeof(struct exp_chunk)) / sizeof(Heap_packet))
+#define EXP_CHUNK_MAX_PACKETS \
+    ((EXP_CHUNK_MAX_SIZE - sizeof(struct exp_chunk)) / sizeof(Heap_packet))
+
+static inline bool exp_is_chunk(const struct exp_chunk *chunk)
+{
+    return chunk->packet_type == EXP_PACKET_CHUNK && chunk->packet_size == sizeof *chunk &&
+           chunk->size >= EXP_CHUNK_MIN_SIZE && chunk->size <= EXP_CHUNK_MAX_SIZE &&
+           chunk->size % EXP_CHUNK_MIN_SIZE == 0;
+}
 
 static inline Heap_packet *exp_chunk_packets(struct exp_chunk *chunk)
 {

@@ -77,6 +77,7 @@ struct exp_control {
     uint32_t samples_requested;
     uint32_t samples_served;
     uint32_t paused; /* the next image starts as this one was */
-    uint32_t reserved[3];
+    uint32_t reserved;
+    uint64_t packed_size; /* of `heaptrace.packed` once all is packed; else 0 */
 };
 _Static_assert(sizeof(struct exp_control) == 128, "on-disk size");

@@ -22,7 +22,7 @@ enum exp_heap_type {
     EXP_HEAP_FREE = 1,    /* releases `address`; `size` is 0 */
     EXP_HEAP_REALLOC = 2, /* releases `old_address` unless that is 0, then allocates */
     EXP_HEAP_MAP = 3,     /* a range, which replaces whatever it overlaps */
-    EXP_HEAP_UNMAP = 4,   /* any range, also part of a mapping; `size` 0: the mapping at `address` */
+    EXP_HEAP_UNMAP = 4, /* any range, also part of a mapping; `size` 0: the mapping at `address` */
     EXP_HEAP_GENERATION = 5, /* a runtime's garbage collector has run `size` times */
     EXP_HEAP_FOREIGN = 6,    /* an imported entry that is no memory event; only export reads it */
 };
@@ -52,33 +52,33 @@ enum exp_heap_flag {
 #define EXP_FLAG_IMPORT_SHIFT 16
 
 /* Entry points in the order of their numbers on disk: add at the end only. */
-#define EXP_ENTRY_POINTS(X)                   \
-    X(UNKNOWN, "unknown")                     \
-    X(MALLOC, "malloc")                       \
-    X(CALLOC, "calloc")                       \
-    X(REALLOC, "realloc")                     \
-    X(REALLOCARRAY, "reallocarray")           \
-    X(FREE, "free")                           \
-    X(POSIX_MEMALIGN, "posix_memalign")       \
-    X(ALIGNED_ALLOC, "aligned_alloc")         \
-    X(MEMALIGN, "memalign")                   \
-    X(VALLOC, "valloc")                       \
-    X(PVALLOC, "pvalloc")                     \
-    X(NEW, "operator new")                    \
-    X(NEW_ARRAY, "operator new[]")            \
-    X(DELETE, "operator delete")              \
-    X(DELETE_ARRAY, "operator delete[]")      \
-    X(STRDUP, "strdup")                       \
-    X(STRNDUP, "strndup")                     \
-    X(REALPATH, "realpath")                   \
-    X(MMAP, "mmap")                           \
-    X(MUNMAP, "munmap")                       \
-    X(MREMAP, "mremap")                       \
-    X(SHMAT, "shmat")                         \
-    X(SHMDT, "shmdt")                         \
-    X(BRK, "brk")                             \
-    X(RUNTIME, "heap_record")                 \
-    X(EXTRA_ALLOC, "allocator's own alloc")   \
+#define EXP_ENTRY_POINTS(X)                     \
+    X(UNKNOWN, "unknown")                       \
+    X(MALLOC, "malloc")                         \
+    X(CALLOC, "calloc")                         \
+    X(REALLOC, "realloc")                       \
+    X(REALLOCARRAY, "reallocarray")             \
+    X(FREE, "free")                             \
+    X(POSIX_MEMALIGN, "posix_memalign")         \
+    X(ALIGNED_ALLOC, "aligned_alloc")           \
+    X(MEMALIGN, "memalign")                     \
+    X(VALLOC, "valloc")                         \
+    X(PVALLOC, "pvalloc")                       \
+    X(NEW, "operator new")                      \
+    X(NEW_ARRAY, "operator new[]")              \
+    X(DELETE, "operator delete")                \
+    X(DELETE_ARRAY, "operator delete[]")        \
+    X(STRDUP, "strdup")                         \
+    X(STRNDUP, "strndup")                       \
+    X(REALPATH, "realpath")                     \
+    X(MMAP, "mmap")                             \
+    X(MUNMAP, "munmap")                         \
+    X(MREMAP, "mremap")                         \
+    X(SHMAT, "shmat")                           \
+    X(SHMDT, "shmdt")                           \
+    X(BRK, "brk")                               \
+    X(RUNTIME, "heap_record")                   \
+    X(EXTRA_ALLOC, "allocator's own alloc")     \
     X(EXTRA_REALLOC, "allocator's own realloc") \
     X(EXTRA_FREE, "allocator's own free")
 
@@ -104,14 +104,14 @@ typedef struct Heap_packet {
 _Static_assert(sizeof(Heap_packet) == 56, "on-disk size");
 
 /* The one description of Heap_packet: X(member, name in the log, type in the log, title). */
-#define EXP_HEAP_FIELDS(X)                              \
-    X(thread, "THRID", "INT32", "Thread")               \
-    X(time, "TSTAMP", "INT64", "Time in nanoseconds")   \
-    X(stack, "FRINFO", "INT64", "Stack")                \
-    X(size, "HSIZE", "UINT64", "Bytes requested")       \
-    X(address, "HVADDR", "UINT64", "Address")           \
-    X(old_address, "HOVADDR", "UINT64", "Old address")  \
-    X(type, "HTYPE", "INT32", "Operation")              \
+#define EXP_HEAP_FIELDS(X)                             \
+    X(thread, "THRID", "INT32", "Thread")              \
+    X(time, "TSTAMP", "INT64", "Time in nanoseconds")  \
+    X(stack, "FRINFO", "INT64", "Stack")               \
+    X(size, "HSIZE", "UINT64", "Bytes requested")      \
+    X(address, "HVADDR", "UINT64", "Address")          \
+    X(old_address, "HOVADDR", "UINT64", "Old address") \
+    X(type, "HTYPE", "INT32", "Operation")             \
     X(flags, "HFLAGS", "UINT32", "Kind, flags and entry point")
 
 static inline enum exp_kind exp_flags_kind(uint32_t flags)

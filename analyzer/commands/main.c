@@ -1,3 +1,4 @@
+#include "analyzer/commands/bus_error.h"
 #include "analyzer/commands/show.h"
 #include "analyzer/support/text.h"
 
@@ -19,6 +20,7 @@ static enum command_status dispatch(char **arguments, struct exp_error *error)
 int main(int argc, char **argv)
 {
     struct exp_error error = {""};
+    bus_error_catch();
     enum command_status status = dispatch(argv + (argc > 0), &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != STATUS_ERROR) {
         exp_error_set(&error, "cannot write to standard output: %m");

@@ -1,7 +1,8 @@
 #include "experiments/binaries/elf_file.h"
 
+#include "experiments/read/files.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,15 +67,9 @@ static const char *map_descriptor(struct sym_elf *file, int descriptor)
 
 static const char *map_file(struct sym_elf *file)
 {
-    /* Merely opening a device or a pipe can have effects. */
-    struct stat status;
-    if (stat(file->path, &status) != 0)
-        return strerror(errno);
-    if (!S_ISREG(status.st_mode))
-        return "not a regular file";
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = exp_open_file(file->path);
     if (descriptor < 0)
-        return strerror(errno);
+        return exp_open_failure();
     const char *cause = map_descriptor(file, descriptor);
     close(descriptor);
     return cause;

@@ -9,6 +9,13 @@
 /* No payload is larger. */
 #define PACK_MAX_PAYLOAD_SIZE (2 * EXP_CHUNK_MAX_SIZE)
 
+static inline bool pack_is_record(const struct exp_packed_chunk *record)
+{
+    return record->magic == EXP_PACKED_MAGIC && record->id != 0 && record->packet_count != 0 &&
+           record->packet_count <= EXP_CHUNK_MAX_PACKETS &&
+           record->payload_size <= PACK_MAX_PAYLOAD_SIZE;
+}
+
 /* Working memory, for one thread at a time. */
 struct pack_codec;
 

@@ -13,13 +13,13 @@ enum {
     /* All lanes' buffers together. With very many lanes each holds only part of a chunk. */
     BUFFER_BUDGET = 64 << 20,
     MIN_BUFFERED_PACKETS = 64,
-    MAX_PAYLOAD_SIZE = 4 * EXP_CHUNK_MAX_SIZE,
 };
 
 struct chunk_place {
     uint64_t id;
-    uint64_t offset : 63;
+    uint64_t offset : 62;
     uint64_t packed : 1;
+    uint64_t has_packets : 1;
 };
 
 static void note_fault(const struct source *source, const char *file, const char *fault,
@@ -71,13 +71,6 @@ static void sort_lane(struct lane *lane)
     lane->unsorted = false;
 }
 
-static bool is_chunk(const struct exp_chunk *chunk)
-{
-    return chunk->packet_type == EXP_PACKET_CHUNK && chunk->packet_size == sizeof *chunk &&
-           chunk->size >= EXP_CHUNK_MIN_SIZE && chunk->size <= EXP_CHUNK_MAX_SIZE &&
-           chunk->size % EXP_CHUNK_MIN_SIZE == 0;
-}
-
 static void scan_plain(struct source *source)
 {
     const struct exp_process *process = source->process;
@@ -88,14 +81,16 @@ static void scan_plain(struct source *source)
         Heap_packet first;
     } head;
     while (offset < size && exp_read_at(file, &head, sizeof head, offset) == sizeof head) {
-        if (!is_chunk(&head.chunk)) {
+        if (!exp_is_chunk(&head.chunk)) {
             if (head.chunk.packet_type != EXP_PACKET_EMPTY && !process->running)
                 note_fault(source, EXP_HEAP_FILE, "a damaged chunk", offset);
             offset = exp_skip_holes(file, offset + EXP_BLOCK_SIZE);
             continue;
         }
         if (head.chunk.id)
-            add_chunk(source, head.chunk.lane, (struct chunk_place){head.chunk.id, offset, false});
+            add_chunk(
+                source, head.chunk.lane,
+                (struct chunk_place){head.chunk.id, offset, false, head.first.packet_size != 0});
         if (head.chunk.state == EXP_CHUNK_OPEN && head.chunk.pending_time)
             source->pending_time = MIN(source->pending_time, head.chunk.pending_time);
         if (head.chunk.id > source->last_visible_id && head.first.packet_size && head.first.time)
@@ -104,12 +99,6 @@ static void scan_plain(struct source *source)
     }
     if (!process->running && source->pool->packed_file < 0 && size < process->control.heap_size)
         note_fault(source, EXP_HEAP_FILE, "cut short", size);
-}
-
-static bool is_record(const struct exp_packed_chunk *record)
-{
-    return record->magic == EXP_PACKED_MAGIC && record->payload_size <= MAX_PAYLOAD_SIZE &&
-           record->packet_count <= EXP_CHUNK_MAX_PACKETS;
 }
 
 static bool has_chunk(struct source *source, const struct exp_packed_chunk *record)
@@ -133,13 +122,13 @@ static void scan_packed(struct source *source)
          exp_read_at(file, &record, sizeof record, offset) == sizeof record;
          source->packed_scanned = offset) {
         uint64_t end = offset + sizeof record + record.payload_size;
-        if (!is_record(&record) || end > size) {
-            if (!is_record(&record) ||
+        if (!pack_is_record(&record) || end > size) {
+            if (!pack_is_record(&record) ||
                 (!source->process->experiment->live && !has_chunk(source, &record)))
                 note_fault(source, EXP_PACKED_FILE, "a damaged record", offset);
             break;
         }
-        add_chunk(source, record.lane, (struct chunk_place){record.id, offset, true});
+        add_chunk(source, record.lane, (struct chunk_place){record.id, offset, true, true});
         if (record.id > source->last_visible_id)
             source->pending_time = MIN(source->pending_time, record.first_time);
         offset = end;
@@ -156,6 +145,8 @@ void chunk_lanes_scan(struct source *source)
     lane_pool_select(source->pool, source);
     scan_plain(source);
     scan_packed(source);
+    if (!process->running && source->packed_scanned < process->control.packed_size)
+        note_fault(source, EXP_PACKED_FILE, "cut short", source->packed_scanned);
 }
 
 static size_t buffer_share(const struct lane_pool *pool)
@@ -169,7 +160,7 @@ static bool decode(struct lane_pool *pool, const struct exp_packed_chunk *record
     if (!pool->codec && !(pool->codec = pack_codec_create()))
         mem_exhausted();
     if (!pool->payload)
-        pool->payload = mem_resize(NULL, MAX_PAYLOAD_SIZE, 1);
+        pool->payload = mem_resize(NULL, PACK_MAX_PAYLOAD_SIZE, 1);
     return exp_read_at(pool->packed_file, pool->payload, record->payload_size,
                        offset + sizeof *record) == record->payload_size &&
            pack_decode(pool->codec, pool->payload, record->payload_size, packets,
@@ -182,7 +173,7 @@ static size_t read_packed(struct lane *lane, struct chunk_place place)
     struct exp_packed_chunk record = {0};
     exp_read_at(pool->packed_file, &record, sizeof record, place.offset);
     lane->chunk_exhausted = true;
-    bool valid = is_record(&record) && record.id == place.id;
+    bool valid = pack_is_record(&record) && record.id == place.id;
     if (valid && lane->position >= record.packet_count)
         return 0;
     size_t count = valid ? MIN(record.packet_count - lane->position, buffer_share(pool)) : 0;
@@ -203,7 +194,7 @@ static size_t read_packed(struct lane *lane, struct chunk_place place)
 static bool holds_chunk(int file, struct chunk_place place, struct exp_chunk *chunk)
 {
     return exp_read_at(file, chunk, sizeof *chunk, place.offset) == sizeof *chunk &&
-           is_chunk(chunk) && chunk->id == place.id;
+           exp_is_chunk(chunk) && chunk->id == place.id;
 }
 
 static size_t count_packets(const Heap_packet *packets, size_t limit)
@@ -260,6 +251,8 @@ static size_t read_chunk(struct lane *lane)
     if (place.packed)
         return read_packed(lane, place);
     /* The packer keeps no record of a chunk without packets. */
+    if (place.has_packets && !source->process->experiment->live)
+        note_fault(source, EXP_HEAP_FILE, "changed while it was read", place.offset);
     lane->chunk_exhausted = true;
     return 0;
 }

@@ -6,10 +6,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum { MAX_OVERLAP = 4096 };
+
+/* Regions that start at one address, as a plugin that is loaded again and again, form a series. */
 struct indexed_region {
     struct exp_region *region;
-    size_t order;   /* in the file */
+    uint64_t order; /* in the file */
     uint64_t reach; /* the highest end among this and all lower regions */
+    size_t series_start;
+    uint64_t last_unmap; /* of the series up to here */
 };
 
 struct exp_code_index {
@@ -67,34 +72,54 @@ static void take_element(void *context, struct exp_element *element)
     id_map_put(&map->index->last_mapped, region->address, map->region_count);
 }
 
+static int compare_numbers(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 static int compare_regions(const void *left, const void *right)
 {
-    uint64_t a = ((const struct indexed_region *)left)->region->address;
-    uint64_t b = ((const struct indexed_region *)right)->region->address;
-    return (a > b) - (a < b);
+    const struct indexed_region *a = left, *b = right;
+    int by_address = compare_numbers(&a->region->address, &b->region->address);
+    return by_address ? by_address : compare_numbers(&a->order, &b->order);
+}
+
+static void build_index(struct exp_code_map *map)
+{
+    struct exp_code_index *index = map->index;
+    if (index->unmap_count)
+        qsort(index->unmap_times, index->unmap_count, sizeof *index->unmap_times, compare_numbers);
+    size_t count = index->sorted_count = map->region_count;
+    struct indexed_region *sorted = index->sorted =
+        mem_resize(index->sorted, count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct indexed_region){.region = map->regions[i], .order = i};
+    qsort(sorted, count, sizeof *sorted, compare_regions);
+    uint64_t reach = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct exp_region *region = sorted[i].region;
+        bool in_series = i > 0 && sorted[i - 1].region->address == region->address;
+        sorted[i].reach = reach = MAX(reach, region->address + region->size);
+        sorted[i].series_start = in_series ? sorted[i - 1].series_start : i;
+        sorted[i].last_unmap = MAX(in_series ? sorted[i - 1].last_unmap : 0, region->unmap_time);
+    }
 }
 
 static void read_on(struct exp_code_map *map)
 {
     struct exp_code_index *index = map->index;
-    char *path = mem_format("%s/" EXP_MAP_FILE, map->process->directory);
+    struct exp_process *process = map->process;
+    char *path = mem_format("%s/" EXP_MAP_FILE, process->directory);
     struct exp_error error;
-    if (!exp_xml_read(path, &index->file_offset, take_element, map, &error))
-        exp_note_damage(map->process->experiment, "%s", error.message);
+    size_t known_unmaps = index->unmap_count;
+    if (!exp_xml_read(path, &index->file_offset, take_element, map, &error) ||
+        (!process->running &&
+         !exp_xml_check_length(path, index->file_offset, process->control.map_size, &error)))
+        exp_note_damage(process->experiment, "%s", error.message);
     free(path);
-    if (index->sorted_count == map->region_count)
-        return;
-
-    index->sorted_count = map->region_count;
-    index->sorted = mem_resize(index->sorted, index->sorted_count, sizeof *index->sorted);
-    for (size_t i = 0; i < index->sorted_count; i++)
-        index->sorted[i] = (struct indexed_region){.region = map->regions[i], .order = i};
-    qsort(index->sorted, index->sorted_count, sizeof *index->sorted, compare_regions);
-    uint64_t reach = 0;
-    for (size_t i = 0; i < index->sorted_count; i++) {
-        const struct exp_region *region = index->sorted[i].region;
-        index->sorted[i].reach = reach = MAX(reach, region->address + region->size);
-    }
+    if (index->sorted_count != map->region_count || index->unmap_count != known_unmaps)
+        build_index(map);
 }
 
 struct exp_code_map *exp_code_map_load(struct exp_process *process)
@@ -123,24 +148,48 @@ void exp_code_map_destroy(struct exp_code_map *map)
     free(map);
 }
 
-static const struct exp_region *search(const struct exp_code_index *index, uint64_t address,
+/* The first index from `low` up to `high` at which the condition on `middle` no longer holds. */
+#define BISECT(low, high, middle, condition)                   \
+    ({                                                         \
+        size_t from = (low), to = (high);                      \
+        while (from < to) {                                    \
+            size_t middle = from + (to - from) / 2;            \
+            (condition) ? (from = middle + 1) : (to = middle); \
+        }                                                      \
+        from;                                                  \
+    })
+
+/* Of a series, only the first that was not unmapped yet can be the one in memory. The next few are
+ * tried too, for a map that lacks an unmapping. */
+static const struct indexed_region *search_series(const struct indexed_region *sorted, size_t end,
+                                                  uint64_t address, uint64_t time)
+{
+    enum { TRIED = 16 };
+    size_t start = BISECT(sorted[end - 1].series_start, end, at, sorted[at].last_unmap < time);
+    for (size_t i = start; i < end && i < start + TRIED; i++) {
+        const struct exp_region *region = sorted[i].region;
+        if (address - region->address < region->size && region->unmap_time >= time)
+            return &sorted[i];
+    }
+    return NULL;
+}
+
+static const struct exp_region *search(const struct exp_code_map *map, uint64_t address,
                                        uint64_t time)
 {
-    size_t low = 0, high = index->sorted_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->sorted[middle].region->address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct indexed_region *first = NULL;
-    while (low > 0 && index->sorted[low - 1].reach > address) {
-        const struct indexed_region *candidate = &index->sorted[--low];
-        const struct exp_region *region = candidate->region;
-        if (address - region->address < region->size && region->unmap_time >= time &&
-            (!first || candidate->order < first->order))
+    const struct indexed_region *sorted = map->index->sorted, *first = NULL;
+    size_t end = BISECT(0, map->index->sorted_count, at, sorted[at].region->address <= address);
+    for (size_t tried = 0; end > 0 && sorted[end - 1].reach > address; tried++) {
+        if (tried == MAX_OVERLAP) {
+            exp_note_damage(map->process->experiment,
+                            "%s/" EXP_MAP_FILE ": more than %d regions overlap; names may be wrong",
+                            map->process->directory, MAX_OVERLAP);
+            break;
+        }
+        const struct indexed_region *candidate = search_series(sorted, end, address, time);
+        if (candidate && (!first || candidate->order < first->order))
             first = candidate;
+        end = sorted[end - 1].series_start;
     }
     return first ? first->region : NULL;
 }
@@ -149,7 +198,7 @@ const struct exp_region *exp_code_map_find(struct exp_code_map *map, uint64_t ad
                                            uint64_t time)
 {
     struct exp_code_index *index = map->index;
-    const struct exp_region *region = search(index, address, time);
+    const struct exp_region *region = search(map, address, time);
     /* What was found may have been unmapped since the file was read. */
     uint64_t refresh_time = map->process->experiment->refresh_time;
     if (!index->may_grow || (region && index->refresh_time == refresh_time))
@@ -157,14 +206,12 @@ const struct exp_region *exp_code_map_find(struct exp_code_map *map, uint64_t ad
     index->may_grow = map->process->running;
     index->refresh_time = refresh_time;
     read_on(map);
-    return search(index, address, time);
+    return search(map, address, time);
 }
 
 uint64_t exp_code_map_next_unmap(const struct exp_code_map *map, uint64_t time)
 {
-    uint64_t next = EXP_TIME_NEVER;
-    for (size_t i = 0; i < map->index->unmap_count; i++)
-        if (map->index->unmap_times[i] >= time)
-            next = MIN(next, map->index->unmap_times[i]);
-    return next;
+    const struct exp_code_index *index = map->index;
+    size_t next = BISECT(0, index->unmap_count, at, index->unmap_times[at] < time);
+    return next < index->unmap_count ? index->unmap_times[next] : EXP_TIME_NEVER;
 }

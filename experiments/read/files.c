@@ -5,18 +5,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+/* Such files pass for regular ones, but reading may block, never end or take data away. */
+static bool is_kernel_file(const char *path, const struct stat *status)
+{
+    struct statfs system;
+    return status->st_blocks == 0 && statfs(path, &system) == 0 &&
+           (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+            system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
+}
 
 int exp_open_file(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode)) {
+    if (!S_ISREG(status.st_mode) || is_kernel_file(path, &status)) {
         errno = EINVAL;
         return -1;
     }

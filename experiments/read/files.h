@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* -1 with errno set on failure. Only a regular file is ever opened; anything else is EINVAL. */
+/* -1 with errno set on failure. Only a regular file is ever opened, since merely opening a device
+ * or a pipe can have effects; anything else is EINVAL. */
 int exp_open_file(const char *path);
 int exp_open_in(const char *directory, const char *name);
 /* Words for errno after a failed open. */

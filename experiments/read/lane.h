@@ -10,7 +10,7 @@ struct lane {
     const Heap_packet *next, *end;
     uint64_t earliest; /* no packet of it is older */
     uint32_t number;
-    bool queued;       /* in the cursor's queue */
+    bool queued; /* in the cursor's queue */
 
     /* Of a chunk lane: its chunks from the current one on, and how far that one was read. */
     struct chunk_place *chunks;

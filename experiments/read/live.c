@@ -58,6 +58,20 @@ static bool read_record(struct live_file *file, void *record, size_t size, uint6
            is_damaged(file, offset);
 }
 
+/* Reads the next of a table's slots that lie in no hole, and moves `*offset` past them. */
+static bool read_slots(struct live_file *file, void *slots, size_t slot_size, uint64_t *offset,
+                       uint64_t *left, size_t *count)
+{
+    uint64_t skipped =
+        MIN(*left, (exp_skip_holes(file->descriptor, *offset) - *offset) / slot_size);
+    uint64_t start = *offset + skipped * slot_size;
+    *count = MIN(*left - skipped, SLOTS_PER_READ);
+    *left -= skipped + *count;
+    *offset = start + *count * slot_size;
+    file->bytes_read += skipped * slot_size;
+    return read_record(file, slots, *count * slot_size, start);
+}
+
 static bool open_file(struct live_file *file, const struct exp_process *process,
                       struct exp_error *error)
 {
@@ -93,10 +107,9 @@ static bool read_tallies(struct live_file *file, uint64_t offset, struct place_s
     struct exp_live_tally slots[SLOTS_PER_READ];
     if (!read_record(file, &table, sizeof table, offset))
         return false;
-    for (uint64_t done = 0; done < table.capacity; done += SLOTS_PER_READ) {
-        size_t count = MIN(table.capacity - done, SLOTS_PER_READ);
-        if (!read_record(file, slots, count * sizeof *slots,
-                         offset + sizeof table + done * sizeof *slots))
+    offset += sizeof table;
+    for (size_t count; table.capacity;) {
+        if (!read_slots(file, slots, sizeof *slots, &offset, &table.capacity, &count))
             return false;
         for (size_t i = 0; i < count; i++)
             if (slots[i].stack)
@@ -225,9 +238,8 @@ static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capaci
                         const struct block_visitor *visitor)
 {
     struct exp_live_block slots[SLOTS_PER_READ];
-    for (uint64_t done = 0; done < capacity; done += SLOTS_PER_READ) {
-        size_t count = MIN(capacity - done, SLOTS_PER_READ);
-        if (!read_record(file, slots, count * sizeof *slots, offset + done * sizeof *slots))
+    for (size_t count; capacity;) {
+        if (!read_slots(file, slots, sizeof *slots, &offset, &capacity, &count))
             return false;
         for (size_t i = 0; i < count; i++)
             if (slots[i].time && (!visitor->stack || slots[i].stack == visitor->stack))

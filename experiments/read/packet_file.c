@@ -30,6 +30,12 @@ void exp_packet_file_close(struct exp_packet_file *file)
     free(file->buffer);
 }
 
+static void note_fault(const struct exp_packet_file *file, const char *fault)
+{
+    exp_note_damage(file->process->experiment, "%s/%s: %s at byte %" PRIu64,
+                    file->process->directory, file->name, fault, file->offset);
+}
+
 /* A copy can see a new header without its body. A second copy has the bodies of all headers that
  * the first one saw. */
 static void keep_settled_packets(struct exp_packet_file *file)
@@ -52,16 +58,12 @@ static const uint8_t *peek(struct exp_packet_file *file, size_t size)
         file->buffered = exp_read_at(file->file, file->buffer, wanted, file->offset);
         if (file->process->running && file->ends_at_zero)
             keep_settled_packets(file);
+        if (file->buffered < wanted && !file->process->experiment->live)
+            note_fault(file, "changed while it was read");
         if (file->buffered < size)
             return NULL;
     }
     return file->buffer + (file->offset - file->buffer_offset);
-}
-
-static void note_fault(const struct exp_packet_file *file, const char *fault)
-{
-    exp_note_damage(file->process->experiment, "%s/%s: %s at byte %" PRIu64,
-                    file->process->directory, file->name, fault, file->offset);
 }
 
 bool exp_packet_file_next(struct exp_packet_file *file, struct exp_raw_packet *packet)

@@ -107,7 +107,12 @@ static void note_event(struct exp_process *process, const struct exp_element *ev
 static void take_log_element(void *context, struct exp_element *element)
 {
     struct exp_process *process = context;
-    if (exp_profiles_absorb(&process->profiles, &process->profile_count, element)) {
+    if (exp_describes_packets(element)) {
+        if (!exp_profiles_absorb(&process->profiles, &process->profile_count, element))
+            exp_note_damage(process->experiment,
+                            "%s/" EXP_LOG_FILE ": more than %d profiles, packet types or fields; "
+                            "the rest are ignored",
+                            process->directory, EXP_MAX_DESCRIBED);
         free(element);
         return;
     }
@@ -174,6 +179,8 @@ static bool read_log(struct exp_process *process, bool supervised, struct exp_er
     bool whole = exp_xml_read(path, &process->log_offset, take_log_element, process, error);
     if (whole && !process->has_started && !process->profile_count)
         whole = exp_fail(error, "%s: describes no run", path);
+    if (whole && !process->running)
+        whole = exp_xml_check_length(path, process->log_offset, process->control.log_size, error);
     free(path);
     if (process->format_version > EXP_FORMAT_VERSION)
         return exp_fail(error,

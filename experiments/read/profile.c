@@ -24,45 +24,57 @@ static size_t number_size(enum exp_field_type type)
     return type == EXP_FIELD_INT32 || type == EXP_FIELD_UINT32 ? 4 : 8;
 }
 
-/* Children arrive first, so the last profile and its last layout stay open until they are named. */
+/* Children arrive first, so the last profile and its last layout stay open until they are named.
+ * Both are NULL if there is no room for another. */
 static struct exp_profile *open_profile(struct exp_profile **profiles, size_t *count)
 {
-    if (*count == 0 || (*profiles)[*count - 1].name)
-        return MEM_APPEND(*profiles, *count);
-    return &(*profiles)[*count - 1];
+    if (*count && !(*profiles)[*count - 1].name)
+        return &(*profiles)[*count - 1];
+    return *count < EXP_MAX_DESCRIBED ? MEM_APPEND(*profiles, *count) : NULL;
 }
 
 static struct exp_layout *open_layout(struct exp_profile *profile)
 {
-    if (profile->layout_count == 0 || profile->layouts[profile->layout_count - 1].packet_type)
-        return MEM_APPEND(profile->layouts, profile->layout_count);
-    return &profile->layouts[profile->layout_count - 1];
+    size_t count = profile->layout_count;
+    if (count && !profile->layouts[count - 1].packet_type)
+        return &profile->layouts[count - 1];
+    return count < EXP_MAX_DESCRIBED ? MEM_APPEND(profile->layouts, profile->layout_count) : NULL;
 }
 
-static void add_field(struct exp_layout *layout, const struct exp_element *element)
+static bool add_field(struct exp_layout *layout, const struct exp_element *element)
 {
+    if (layout->field_count == EXP_MAX_DESCRIBED)
+        return false;
     const char *name = exp_attribute(element, "name");
     uint64_t offset = exp_attribute_number(element, "offset", UINT64_MAX);
-    if (name && offset <= UINT16_MAX && layout->field_count < EXP_MAX_FIELDS)
+    if (name && offset <= UINT16_MAX)
         *MEM_APPEND(layout->fields, layout->field_count) = (struct exp_field){
             mem_string(name), (uint32_t)offset, field_type(exp_attribute(element, "type"))};
+    return true;
+}
+
+bool exp_describes_packets(const struct exp_element *element)
+{
+    return strcmp(element->name, "field") == 0 || strcmp(element->name, "profpckt") == 0 ||
+           strcmp(element->name, "profile") == 0;
 }
 
 bool exp_profiles_absorb(struct exp_profile **profiles, size_t *count,
                          const struct exp_element *element)
 {
-    if (strcmp(element->name, "field") == 0) {
-        add_field(open_layout(open_profile(profiles, count)), element);
-    } else if (strcmp(element->name, "profpckt") == 0) {
-        struct exp_layout *layout = open_layout(open_profile(profiles, count));
-        layout->packet_type = (uint32_t)exp_attribute_number(element, "kind", UINT32_MAX);
-        layout->aux_type = (uint32_t)exp_attribute_number(element, "auxkind", 0);
-    } else if (strcmp(element->name, "profile") == 0) {
+    struct exp_profile *profile = open_profile(profiles, count);
+    if (profile && strcmp(element->name, "profile") == 0) {
         const char *name = exp_attribute(element, "name");
-        open_profile(profiles, count)->name = mem_string(name ? name : "");
-    } else {
-        return false;
+        profile->name = mem_string(name ? name : "");
+        return true;
     }
+    struct exp_layout *layout = profile ? open_layout(profile) : NULL;
+    if (!layout)
+        return false;
+    if (strcmp(element->name, "field") == 0)
+        return add_field(layout, element);
+    layout->packet_type = (uint32_t)exp_attribute_number(element, "kind", UINT32_MAX);
+    layout->aux_type = (uint32_t)exp_attribute_number(element, "auxkind", 0);
     return true;
 }
 

@@ -4,7 +4,8 @@
 #include "experiments/packet.h"
 #include "experiments/read/xml.h"
 
-#define EXP_MAX_FIELDS 256
+/* Profiles in a log, packet types in a profile, and fields in a packet type. */
+#define EXP_MAX_DESCRIBED 256
 
 enum exp_field_type {
     EXP_FIELD_UNKNOWN,
@@ -36,7 +37,9 @@ struct exp_profile {
     size_t layout_count;
 };
 
-/* Takes what a `field`, `profpckt` or `profile` element says; false for any other element. */
+/* Whether it is a `field`, `profpckt` or `profile`. */
+bool exp_describes_packets(const struct exp_element *element);
+/* Takes what such an element says; false if that is one too many. */
 bool exp_profiles_absorb(struct exp_profile **profiles, size_t *count,
                          const struct exp_element *element);
 void exp_profile_deinit(struct exp_profile *profile);

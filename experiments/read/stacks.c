@@ -6,14 +6,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A uid packet has the header of a frame packet, with flags in place of the header's size. */
 #define UID_HEADER_SIZE sizeof(struct exp_frame_packet)
+#define CUT_LINK UINT64_MAX
 
 struct stored_fragment {
     uint64_t link;
     size_t first_frame;
     uint32_t count;
+    uint32_t depth; /* from here outward; 0 until it is measured */
 };
 
 struct exp_stacks {
@@ -124,16 +127,47 @@ void exp_stacks_destroy(struct exp_stacks *stacks)
     free(stacks);
 }
 
+static uint64_t look_up(struct exp_stacks *stacks, const struct id_map *ids, uint64_t id)
+{
+    if (!id_map_get(ids, id) && stacks->may_grow)
+        read_on(stacks);
+    return id_map_get(ids, id);
+}
+
+/* Walks out to a fragment that is measured, then measures those on the way back. */
+static void measure(struct exp_stacks *stacks, uint64_t found)
+{
+    uint64_t *path = NULL;
+    size_t length = 0;
+    while (found && !stacks->fragments[found - 1].depth) {
+        *MEM_APPEND(path, length) = found;
+        stacks->fragments[found - 1].depth = EXP_MAX_STACK_DEPTH; /* so that a circle is too deep */
+        uint64_t link = stacks->fragments[found - 1].link;
+        found = link ? look_up(stacks, &stacks->by_link, link) : 0;
+    }
+    uint32_t depth = found ? stacks->fragments[found - 1].depth : 0;
+    while (length > 0) {
+        struct stored_fragment *fragment = &stacks->fragments[path[--length] - 1];
+        uint32_t own = MAX(fragment->count, 1);
+        if (depth + own > EXP_MAX_STACK_DEPTH) {
+            exp_note_damage(stacks->process->experiment,
+                            "%s/" EXP_FRAME_FILE ": a stack is deeper than %d frames, and was cut",
+                            stacks->process->directory, EXP_MAX_STACK_DEPTH);
+            fragment->link = CUT_LINK;
+            depth = 0;
+        }
+        fragment->depth = depth += own;
+    }
+    free(path);
+}
+
 static bool find(struct exp_stacks *stacks, const struct id_map *ids, uint64_t id,
                  struct exp_fragment *fragment)
 {
-    uint64_t found = id_map_get(ids, id);
-    if (!found && stacks->may_grow) {
-        read_on(stacks);
-        found = id_map_get(ids, id);
-    }
+    uint64_t found = look_up(stacks, ids, id);
     if (!found)
         return false;
+    measure(stacks, found);
     const struct stored_fragment *stored = &stacks->fragments[found - 1];
     *fragment = (struct exp_fragment){
         .frames = stored->count ? stacks->frames + stored->first_frame : NULL,
@@ -151,7 +185,7 @@ bool exp_stacks_innermost(struct exp_stacks *stacks, uint64_t id, struct exp_fra
 
 bool exp_stacks_outer(struct exp_stacks *stacks, uint64_t link, struct exp_fragment *fragment)
 {
-    return find(stacks, &stacks->by_link, link, fragment);
+    return link != CUT_LINK && find(stacks, &stacks->by_link, link, fragment);
 }
 
 size_t exp_stacks_frames(struct exp_stacks *stacks, uint64_t id, uint64_t *frames, size_t capacity)
@@ -159,7 +193,7 @@ size_t exp_stacks_frames(struct exp_stacks *stacks, uint64_t id, uint64_t *frame
     size_t count = 0;
     struct exp_fragment fragment;
     bool found = exp_stacks_innermost(stacks, id, &fragment);
-    for (size_t links = 0; found && count < capacity && links < EXP_MAX_STACK_DEPTH; links++) {
+    while (found && count < capacity) {
         for (size_t i = 0; i < fragment.count && count < capacity; i++)
             frames[count++] = fragment.frames[i];
         found = fragment.link && exp_stacks_outer(stacks, fragment.link, &fragment);

@@ -3,7 +3,8 @@
 
 #include "experiments/read/experiment.h"
 
-#define EXP_MAX_STACK_DEPTH 65536
+/* A deeper stack is damage, and reads as if a link led nowhere. */
+#define EXP_MAX_STACK_DEPTH 16384
 
 /* A part of a stack, innermost frame first. Frames include the EXP_FRAME_ markers. */
 struct exp_fragment {

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     PIECE_SIZE = 65536, /* also the size to which gprofng pads */
@@ -250,4 +251,16 @@ bool exp_xml_read(const char *path, uint64_t *offset, exp_element_handler *handl
     XML_ParserFree(reader.parser);
     exp_close_file(file);
     return parsed;
+}
+
+bool exp_xml_check_length(const char *path, uint64_t offset, uint64_t written,
+                          struct exp_error *error)
+{
+    struct stat status;
+    uint64_t whole = offset + strlen("\n");
+    if (whole >= written || stat(path, &status) != 0)
+        return true;
+    uint64_t size = (uint64_t)status.st_size;
+    return size >= written || (size > 0 && size <= whole) ||
+           exp_fail(error, "%s: cut short after byte %" PRIu64, path, offset);
 }

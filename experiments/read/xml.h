@@ -29,3 +29,7 @@ typedef void exp_element_handler(void *context, struct exp_element *element);
  * growing file can be read again. After a failure, the elements before the fault were handled. */
 bool exp_xml_read(const char *path, uint64_t *offset, exp_element_handler *handler, void *context,
                   struct exp_error *error);
+/* After a read that ended at `offset`: fails if the file has less than the `written` bytes that its
+ * writer counted, and is empty or ends inside an element. One that was edited passes. */
+bool exp_xml_check_length(const char *path, uint64_t offset, uint64_t written,
+                          struct exp_error *error);

@@ -4,13 +4,6 @@
 
 #include <errno.h>
 
-static bool is_chunk(const struct exp_chunk *header, uint64_t room)
-{
-    return header->packet_size == sizeof *header && header->packet_type == EXP_PACKET_CHUNK &&
-           header->size >= EXP_CHUNK_MIN_SIZE && header->size <= EXP_CHUNK_MAX_SIZE &&
-           header->size % EXP_BLOCK_SIZE == 0 && header->size <= room;
-}
-
 enum chunk_step chunk_walk_next(struct chunk_walk *walk, uint64_t end)
 {
     while (walk->next < end) {
@@ -21,7 +14,7 @@ enum chunk_step chunk_walk_next(struct chunk_walk *walk, uint64_t end)
             walk->next = exp_skip_holes(walk->file, walk->offset + EXP_BLOCK_SIZE);
             continue;
         }
-        if (!is_chunk(&walk->header, end - walk->offset)) {
+        if (!exp_is_chunk(&walk->header) || walk->header.size > end - walk->offset) {
             errno = EBADMSG;
             return CHUNK_ERROR;
         }

@@ -15,13 +15,6 @@ static int compare_ids(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool is_record(const struct exp_packed_chunk *record)
-{
-    return record->magic == EXP_PACKED_MAGIC && record->id != 0 && record->packet_count != 0 &&
-           record->packet_count <= EXP_CHUNK_MAX_PACKETS &&
-           record->payload_size <= PACK_MAX_PAYLOAD_SIZE;
-}
-
 static bool damaged(void)
 {
     errno = EBADMSG;
@@ -39,7 +32,7 @@ bool packed_index_read(struct packed_index *index, int file)
         struct packed_entry entry = {.payload_offset = index->end + sizeof entry.record};
         if (!exp_read_whole(file, &entry.record, sizeof entry.record, index->end))
             return false;
-        if (!is_record(&entry.record))
+        if (!pack_is_record(&entry.record))
             return damaged();
         if (entry.record.payload_size > size - entry.payload_offset)
             break;

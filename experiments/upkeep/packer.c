@@ -283,6 +283,7 @@ bool packer_finish(struct packer *packer)
         return false;
     struct exp_control *control = packer->process->control;
     charge(packer, packer->freed - control->heap_size);
+    control->packed_size = packer->packed_size;
     __atomic_store_n(&control->heap_size, 0, __ATOMIC_RELEASE);
     return ftruncate(packer->walk.file, 0) == 0;
 }

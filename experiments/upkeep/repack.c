@@ -116,6 +116,7 @@ static bool unpack_chunks(struct repacking *job, struct process_files *process)
     if (!written)
         return false;
     process->control->heap_size = end;
+    process->control->packed_size = 0;
     return unlinkat(process->directory, EXP_PACKED_FILE, 0) == 0;
 }
 
@@ -139,8 +140,46 @@ static bool sizes_are_credible(const struct process_files *process)
     return true;
 }
 
+/* Converting what is left would hide the loss from readers. */
+static bool packets_are_whole(const struct process_files *process)
+{
+    struct stat status = {0};
+    fstatat(process->directory, EXP_PACKED_FILE, &status, AT_SYMLINK_NOFOLLOW);
+    errno = EBADMSG;
+    return (uint64_t)status.st_size >= process->control->packed_size;
+}
+
+/* Files are changed in place, so none may be a device or a pipe, or have a name elsewhere. */
+static bool files_are_own(const struct process_files *process)
+{
+    static const char *const names[] = {EXP_LOG_FILE,  EXP_MAP_FILE,    EXP_FRAME_FILE,
+                                        EXP_HEAP_FILE, EXP_PACKED_FILE, EXP_CONTROL_FILE};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat status;
+        if (fstatat(process->directory, names[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            (!S_ISREG(status.st_mode) || status.st_nlink > 1)) {
+            errno = S_ISREG(status.st_mode) ? EMLINK : EINVAL;
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *failure_cause(void)
+{
+    if (errno == EBADMSG || errno == ENODATA)
+        return "its files are damaged";
+    if (errno == EMLINK)
+        return "its files have hard links, which would change too; use a real copy";
+    if (errno == EINVAL || errno == ELOOP)
+        return "one of its files is a symbolic link, or not a regular file";
+    return strerror(errno);
+}
+
 static bool convert(struct repacking *job, struct process_files *process)
 {
+    if (!files_are_own(process) || !packets_are_whole(process))
+        return false;
     if (job->direction == REPACK_UNPACK && !exists(process->directory, EXP_PACKED_FILE))
         return notice_remove(process);
     if (!sizes_are_credible(process) || !process_files_settle(process, job->start_time, 0))
@@ -169,9 +208,7 @@ static bool repack_process(struct repacking *job, int top, const char *name)
     }
     return done || exp_fail(job->error, "cannot %s %s%s%s: %s",
                             job->direction == REPACK_PACK ? "pack" : "unpack", job->path,
-                            is_top ? "" : "/", is_top ? "" : name,
-                            errno == EBADMSG || errno == ENODATA ? "its files are damaged"
-                                                                 : strerror(errno));
+                            is_top ? "" : "/", is_top ? "" : name, failure_cause());
 }
 
 static bool repack_descendant(int top, const char *name, void *job)
