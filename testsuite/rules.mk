@@ -24,7 +24,7 @@ SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # The same tests, but the analyzer and the unit tests are built under ASan and UBSan.
 check-sanitized: test-programs
 	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS='$(LDFLAGS) $(SANITIZER_FLAGS)' \
-		$(SANITIZED)/bin/analyzer $(UNIT_TESTS:$(BUILD)/%=$(SANITIZED)/%)
+		$(SANITIZED)/bin/analyzer $(patsubst $(BUILD)/%,$(SANITIZED)/%,$(UNIT_TESTS) $(FUZZ_PROGRAMS))
 	$(TEST_ENV) HEAPLEDGER_ANALYZER="$(CURDIR)/$(SANITIZED)/bin/analyzer" \
 		HEAPLEDGER_UNIT="$(CURDIR)/$(SANITIZED)/unit" $(RUN_TESTS)
 

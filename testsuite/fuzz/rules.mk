@@ -1,0 +1,27 @@
+# Each testsuite/fuzz/targets/NAME.c becomes $(UNIT)/fuzz_NAME. For the tests it is linked with
+# replay.c; `make fuzz` builds it again, with libFuzzer and the sanitizers.
+FUZZ_PROGRAMS := $(patsubst testsuite/fuzz/targets/%.c,$(UNIT)/fuzz_%,\
+	$(call sources_in,testsuite/fuzz/targets))
+FUZZ_MAIN := $(OBJ)/host/testsuite/fuzz/replay.o
+FUZZ_SHARED = $(addprefix $(OBJ)/host/testsuite/fuzz/,target.o bundle.o) \
+	$(filter-out %/commands/main.o,$(call host_objects,$(ANALYZER_FOLDERS) experiments/upkeep))
+
+$(FUZZ_PROGRAMS): $(UNIT)/fuzz_%: $(OBJ)/host/testsuite/fuzz/targets/%.o $(FUZZ_MAIN) $(FUZZ_SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(REQUIRED_LIBS) $(MICROHTTPD_LIBS) -pthread -lm
+
+$(UNIT)/fuzz_cfi: $(addprefix $(OBJ)/host/libcollector/unwind/,cfi.o eh_frame.o expression.o)
+
+TEST_TARGETS += $(FUZZ_PROGRAMS)
+
+fuzz-programs:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang FUZZ_MAIN= LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' \
+		CFLAGS='$(SANITIZER_FLAGS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_PROGRAMS:$(BUILD)/%=$(BUILD)/fuzz/%)
+
+# FUZZ_FLAGS names targets and options; FUZZ_FLAGS=--help lists them.
+fuzz: all fuzz-programs
+	@$(TEST_ENV) PYTHONPATH="$(abspath $(srcdir))/testsuite" $(PYTHON) \
+		$(srcdir)/testsuite/fuzz/run.py $(FUZZ_FLAGS)
+
+.PHONY: fuzz fuzz-programs
