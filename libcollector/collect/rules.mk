@@ -11,3 +11,5 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
 
 $(UNIT)/memory_samples: $(call host_objects,experiments/read experiments/pack)
+
+$(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,smaps.o message.o)

@@ -24,16 +24,17 @@ enum backing {
 };
 
 struct mapping {
-    uint64_t start, end, resident;
+    uint64_t start, end, resident, swapped;
     char access[4];
     enum backing backing;
+    enum exp_memory_part part;
 };
 
 struct scan {
     const struct smaps_subject *subject;
     struct smaps_reading *reading;
     struct mapping current, previous;
-    bool saw_control;
+    bool saw_control, is_torn;
 };
 
 static const char *after(const char *text, const char *prefix)
@@ -73,7 +74,6 @@ static enum backing backing_of(const struct scan *scan, const char *name, bool i
 static void begin_mapping(struct scan *scan, char *line)
 {
     struct mapping *mapping = &scan->current;
-    scan->previous = *mapping;
     *mapping = (struct mapping){.start = strtoull(line, &line, 16)};
     mapping->end = strtoull(line + (*line == '-'), &line, 16);
     if (strlen(line) <= sizeof mapping->access)
@@ -159,15 +159,28 @@ static enum exp_memory_part part_of(const struct scan *scan, const char *flags)
     return parts[scan->current.backing];
 }
 
-static void end_mapping(struct scan *scan, const char *flags)
+static void count_mapping(struct scan *scan)
 {
-    enum exp_memory_part part = part_of(scan, flags);
+    enum exp_memory_part part = scan->current.part;
+    scan->reading->sample.swapped += scan->current.swapped;
     scan->reading->sample.resident[part] += scan->current.resident;
     if (part == EXP_MEMORY_BREAK)
         list_range(scan->reading, &scan->current, EXP_RANGE_BREAK);
     else if (part == EXP_MEMORY_ANONYMOUS)
         list_range(scan->reading, &scan->current,
                    follows_data_of(scan, BACKED_BY_FILE) ? EXP_RANGE_AFTER_FILE : 0);
+}
+
+/* The kernel lists a mapping again if it has grown, or joined others, between two reads. */
+static void move_on_to(struct scan *scan, uint64_t start)
+{
+    if (start >= scan->current.end) {
+        if (scan->current.end)
+            count_mapping(scan);
+        scan->previous = scan->current;
+    } else if (start != scan->current.start) {
+        scan->is_torn = true;
+    }
 }
 
 static uint64_t kibibytes(const char *text)
@@ -179,14 +192,16 @@ static void take_line(struct scan *scan, char *line)
 {
     const char *value;
     line[strcspn(line, "\n")] = '\0';
-    if (*line < 'A' || *line > 'Z')
+    if (*line < 'A' || *line > 'Z') {
+        move_on_to(scan, strtoull(line, NULL, 16));
         begin_mapping(scan, line);
-    else if ((value = after(line, "Rss:")))
+    } else if ((value = after(line, "Rss:"))) {
         scan->current.resident = kibibytes(value);
-    else if ((value = after(line, "Swap:")))
-        scan->reading->sample.swapped += kibibytes(value);
-    else if ((value = after(line, "VmFlags:")))
-        end_mapping(scan, value);
+    } else if ((value = after(line, "Swap:"))) {
+        scan->current.swapped = kibibytes(value);
+    } else if ((value = after(line, "VmFlags:"))) {
+        scan->current.part = part_of(scan, value);
+    }
 }
 
 static uint64_t peak_resident(uint32_t pid)
@@ -202,24 +217,33 @@ static uint64_t peak_resident(uint32_t pid)
     return value ? kibibytes(value) : 0;
 }
 
-bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *reading)
+bool smaps_parse(FILE *listing, const struct smaps_subject *subject, struct smaps_reading *reading)
 {
-    reading->sample = (struct exp_memory_sample){.peak_resident = peak_resident(subject->pid)};
-    FILE *file = open_proc(subject->pid, "smaps");
-    if (!file)
-        return false;
+    reading->sample = (struct exp_memory_sample){0};
     struct scan scan = {.subject = subject, .reading = reading};
     char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, file) > 0)
+    while (getline(&line, &capacity, listing) > 0)
         take_line(&scan, line);
-    /* When a process dies the listing just ends; if it can be begun again, it was whole. */
-    bool is_whole = !ferror(file) && fseek(file, 0, SEEK_SET) == 0 && fgetc(file) != EOF;
     free(line);
-    fclose(file);
+    move_on_to(&scan, UINT64_MAX);
     keep_largest_ranges(reading);
     qsort(reading->ranges, reading->sample.range_count, sizeof *reading->ranges, by_address);
-    return is_whole && scan.saw_control;
+    return !ferror(listing) && !scan.is_torn && scan.saw_control;
+}
+
+bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *reading)
+{
+    uint64_t peak = peak_resident(subject->pid);
+    FILE *file = open_proc(subject->pid, "smaps");
+    if (!file)
+        return false;
+    /* When a process dies the listing just ends; if it can be begun again, it was whole. */
+    bool is_whole =
+        smaps_parse(file, subject, reading) && fseek(file, 0, SEEK_SET) == 0 && fgetc(file) != EOF;
+    fclose(file);
+    reading->sample.peak_resident = peak;
+    return is_whole;
 }
 
 uint64_t smaps_glance(uint32_t pid)
