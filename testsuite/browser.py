@@ -69,7 +69,8 @@ class Browser:
         self.errors, self.requests = [], []
         address = page.absolute().as_uri() if isinstance(page, Path) else page
         self.call("Page.navigate", url=address)
-        self.wait_for(f"location.href == {json.dumps(address)} && document.readyState == 'complete'")
+        self.wait_for(f"location.href == {json.dumps(address)}"
+                      " && document.readyState == 'complete'")
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)

@@ -66,7 +66,8 @@ def test_warnings_come_first(browser):
 
 def test_each_metric_has_its_flame_graph(browser):
     show(browser, three_phases())
-    for title, tip in (("Leaked", "remember\n1000 B (100.0%)"), ("Allocations", "remember\n10 (71.4%)"),
+    for title, tip in (("Leaked", "remember\n1000 B (100.0%)"),
+                       ("Allocations", "remember\n10 (71.4%)"),
                        ("Allocated", "sort\n3.91 KiB (50.0%)"),
                        ("At the peak", "sort\n3.91 KiB (57.1%)")):
         browser.click("#metrics button", title)

@@ -9,6 +9,7 @@ import signal
 import socket
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,8 +25,9 @@ both_sources = pytest.mark.parametrize("options", [(), ("--live", "-H", "off")],
 
 
 def figures_by_line(rows, prefix=""):
-    return {(row["function"], row["line"]): [row[prefix + metric] for metric in METRICS]
-            for row in rows if row[prefix + "allocs"]}
+    return Counter((row["function"], row["file"], row["line"],
+                    *(row[prefix + metric] or 0 for metric in METRICS))
+                   for row in rows if row[prefix + "allocs"])
 
 
 def assert_as_read_afresh(answer, experiment):
@@ -66,8 +68,7 @@ def test_it_follows_a_leak_to_the_end(options):
 
         service.finish()
         answer = server.wait_until(lambda answer: not answer["recording"])
-        fresh = report(service.experiment)
-        assert (answer["totals"], answer["warnings"]) == (fresh["totals"], fresh["warnings"])
+        assert_as_read_afresh(answer, service.experiment)
         assert answer["live"] == {"bytes": 0, "blocks": 0}
         assert len(server.json(f"/blocks.json?place={leak['id']}&limit=0")["blocks"]) == 400
 
@@ -143,7 +144,8 @@ def test_places_sort_by_any_column():
             answer = server.json(f"/places.json?sort={column}&limit=1")
             assert (answer["places"][0]["function"], answer["omitted"]) == (first, 2)
         rows = {row["function"]: row for row in read_csv(server.get("/places.csv"))}
-        assert (rows["sort"]["mean_life"], rows["sort"]["callers"]) == ("0.050000000", "work < main")
+        assert rows["sort"]["mean_life"] == "0.050000000"
+        assert rows["sort"]["callers"] == "work < main"
         assert rows["remember"]["verdict"] == "growing"
         for query, message in (("places.csv?sort=byts", "did you mean 'bytes'"),
                                ("places.json?limit=-1", "needs a number"),

@@ -46,9 +46,10 @@ void folded_write(struct profile *profile, FILE *file)
         if (profile_has_site(profile, i) && metric_value(&figures, metric))
             change_sums_add(&sums, name_tree_node(&tree, i), metric_value(&figures, metric));
     }
-    struct string_list names = {0};
-    for (size_t i = 0; i < tree.names.list.count; i++)
-        *MEM_APPEND(names.items, names.count) = escaped_text(tree.names.list.items[i], ";");
+    size_t name_count = tree.names.list.count;
+    struct string_list names = {mem_zeroed(name_count, sizeof *names.items), name_count};
+    for (size_t i = 0; i < name_count; i++)
+        names.items[i] = escaped_text(tree.names.list.items[i], ";");
     for (size_t i = 0; i < sums.changes.count; i++)
         write_line(&tree, names.items, sums.changes.items[i], file);
     string_list_clear(&names);

@@ -35,7 +35,8 @@ function metricsOfData() {
         {key: "bytes", title: "Allocated", note: `${average} a call`},
         {key: "allocs", title: "Allocations", note: counted(totals.frees, "free"),
          format: formatCount},
-    ].filter(Boolean).map((metric) => ({format: formatBytes, total: totals[metric.key], ...metric}));
+    ].filter(Boolean)
+        .map((metric) => ({format: formatBytes, total: totals[metric.key], ...metric}));
 }
 
 // Adds up the changes of all moments up to this one, for the tree and for the places.
@@ -62,7 +63,8 @@ function metricButton({key, title, total, note, format, disabled = false}) {
     return element("button", {disabled, ariaPressed: key === chosenKey, onclick: () => choose(key)},
                    element("span", {}, title),
                    element("strong", {title: formatCount(total)}, format(total)),
-                   element("small", {}, margin ? `± ${formatShare(margin, total)}, ${note}` : note));
+                   element("small", {},
+                           margin ? `± ${formatShare(margin, total)}, ${note}` : note));
 }
 
 function render() {
@@ -77,7 +79,8 @@ function render() {
     }
     byId("metrics").replaceChildren(...metrics.map(metricButton));
     if (!byId("timeline-section").hidden)
-        timeline.draw(moment || (chosenKey === "peak_bytes" && timeline.peak));
+        timeline.draw(moment || (chosenKey === "peak_bytes" && timeline.peak),
+                      byId("resident").checked);
 
     const sought = byId("search").value.trim().toLowerCase();
     const matching = sought && data.names.map(({full}) => full.toLowerCase().includes(sought));
@@ -170,7 +173,7 @@ async function keepRefreshing() {
     }
 }
 
-byId("search").oninput = window.onresize = render;
+byId("search").oninput = byId("resident").onchange = window.onresize = render;
 matchMedia("(prefers-color-scheme: dark)").onchange = render;
 byId("unzoom").onclick = () => {
     flame.zoomPath = [];

@@ -128,7 +128,8 @@ class Tables {
             if (place !== this.openPlace)
                 return;
             const {blocks, omitted} = answer, state = answer.recording ? "live" : "leaked";
-            const part = `; these are the ${blocks.length} ${sort === "age" ? "oldest" : "largest"}`;
+            const best = sort === "age" ? "oldest" : "largest";
+            const part = `; these are the ${blocks.length} ${best}`;
             this.blockNote.textContent =
                 counted(blocks.length + omitted, `${state} block`) + (omitted ? part : "");
             if (blocks.length)

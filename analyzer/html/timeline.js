@@ -5,6 +5,8 @@
 const PLOT_MARGIN = {left: 62, right: 10, top: 16, bottom: 20};
 const PEAK_REACH = 6; // pixels within which a click means the peak
 
+const withoutZeros = (text) => text.replace(/[\d.]+/, Number);
+
 class Timeline {
     // A stop is a moment of the data, or the peak: {time, level, isPeak}.
     constructor(canvas, select) {
@@ -58,9 +60,11 @@ class Timeline {
         return this.stops.reduce((a, b) => distance(b) < distance(a) ? b : a, this.stops[0]);
     }
 
-    draw(selected) {
+    draw(selected, withResident) {
         this.selected = selected;
-        this.top = Math.max(4, ...this.points.flatMap((point) => [point.highest, point.resident]));
+        this.residents = this.points.filter((point) => withResident && point.resident);
+        this.top = Math.max(4, ...this.points.map((point) => point.highest),
+                            ...this.residents.map((point) => point.resident));
         const context = prepareCanvas(this.canvas);
         this.drawAxes(context);
         this.drawCurves(context);
@@ -79,8 +83,7 @@ class Timeline {
             context.fillRect(PLOT_MARGIN.left, Math.round(this.y(bytes)),
                              right - PLOT_MARGIN.left, 1);
             context.fillStyle = themeColor("faint");
-            context.fillText(formatBytes(bytes).replace(/\.0+ /, " "), PLOT_MARGIN.left - 6,
-                             this.y(bytes));
+            context.fillText(withoutZeros(formatBytes(bytes)), PLOT_MARGIN.left - 6, this.y(bytes));
         }
         const least = (this.end - this.start) * 90 / right;
         const unit = [86400, 3600, 60].find((size) => least >= size)
@@ -89,7 +92,7 @@ class Timeline {
             (factor, i, all) => !i || all[i - 1] * unit < least));
         context.textAlign = "center";
         for (let i = Math.ceil(this.start / period); this.x(i * period) < right - 20; i++)
-            context.fillText(formatSeconds(i * period).replace(/\.0+ /, " "), this.x(i * period),
+            context.fillText(withoutZeros(formatSeconds(i * period)), this.x(i * period),
                              this.y(0) + 12);
     }
 
@@ -112,7 +115,7 @@ class Timeline {
         context.stroke(heap);
         context.setLineDash([5, 3]);
         context.strokeStyle = themeColor("resident");
-        context.stroke(curve(this.points.filter((point) => point.resident), "resident"));
+        context.stroke(curve(this.residents, "resident"));
     }
 
     drawMarkers(context) {
