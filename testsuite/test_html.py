@@ -142,11 +142,11 @@ def test_several_experiments_add_up(browser):
 
 def test_long_names_are_pruned_to_fit(browser):
     process = Process()
-    for i in range(6000):
-        process.malloc(i * MS, 16 * (i + 1), 1, f"{i}{'<' * 400}", f"{'<' * 400}{i}", "main")
+    for i in range(100):
+        process.malloc(i * MS, 16 * (i + 1), 1, f"{i}{'<' * 20_000}", "main")
     assert show(browser, process.write()).stat().st_size < 10_000_000
-    assert "small calls" in browser.text("#pruned")
-    assert flame_tip(browser, 0.5, 1).startswith("main\n5.86 KiB (100.0%)")
+    assert "small places" in browser.text("#pruned")
+    assert flame_tip(browser, 0.5, 1).startswith("main\n100 B (100.0%)")
 
 
 def test_a_compiler_fits_and_says_what_was_pruned(browser):

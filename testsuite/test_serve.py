@@ -95,7 +95,8 @@ def test_following_gives_the_figures_of_a_fresh_read(packing, ending):
             service.process.wait(TIME_LIMIT)
         answer = server.wait_until(lambda answer: not answer["recording"])
     assert_as_read_afresh(answer, service.experiment)
-    assert answer["warnings"] == []
+    # A kill can catch a realloc that has given its old block away and not yet said so.
+    assert set(answer["warning_codes"]) <= ({"doubly_allocated"} if ending == "kill" else set())
     assert answer["totals"]["allocs"] > 5 * 180_000
 
 
@@ -128,13 +129,21 @@ def test_prometheus_reads_the_metrics(options):
         server.caught_up()
         samples = metrics(server, "?limit=1")
     values = {sample.name.removeprefix("heapledger_"): sample.value for sample in samples}
+    del values["warnings"]
     assert values.pop("peak_bytes") >= 200_060
     assert values == {"live_bytes": 100_060, "live_blocks": 103, "leaked_bytes": 100_000,
                       "allocated_bytes_total": 232_060, "allocations_total": 703,
                       "frees_total": 500, "processes": 1, "recording": 1, "behind": 0,
-                      "warnings": int(bool(options)), "place_live_bytes": 100_000}
+                      "place_live_bytes": 100_000}
     assert samples[-1].labels["function"] == "leak_requests"
     assert re.fullmatch(r"leaking_service.c:\d+", samples[-1].labels["location"])
+
+
+@pytest.mark.parametrize("lost", [0, 5])
+def test_metrics_tell_of_missing_events(lost):
+    with serve(Process().write(lost=lost)) as server:
+        assert [sample.value for sample in metrics(server)
+                if sample.name == "heapledger_warnings"] == [bool(lost)]
 
 
 def test_places_sort_by_any_column():

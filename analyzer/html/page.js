@@ -4,6 +4,13 @@
 
 const REFRESH_MILLISECONDS = 1000;
 const SERVER_LINKS = ["places.json", "places.csv", "metrics", "debug/pprof/heap"];
+// The views' warning says that there are no times, but the server keeps its own.
+const STATISTICS_NOTE = {
+    is_note: true,
+    incomplete: false,
+    text: "these are live statistics (-H off): the timeline has only what this server has read, "
+        + "and the peak is the sum of whole processes' peaks",
+};
 
 let data, chosenKey, chosenTime;
 
@@ -110,6 +117,7 @@ function showHeading() {
     ].filter(Boolean).join(" · ");
     byId("warnings").replaceChildren(...data.warnings
         .filter(({code}) => !(code === "live" && data.recording))
+        .map((warning) => warning.code === "live_only" && data.served ? STATISTICS_NOTE : warning)
         .sort((a, b) => b.incomplete - a.incomplete)
         .map(({text, incomplete, is_note: isNote}) =>
             element("li", {className: incomplete ? "incomplete" : ""},
