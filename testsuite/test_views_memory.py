@@ -1,4 +1,6 @@
 """The view `memory`, on a program that frees 99% of 100 MB."""
+import struct
+
 import pytest
 
 from harness import analyzer, compile_program, compile_text, record, report, require_library
@@ -67,3 +69,15 @@ def test_at_a_moment():
 def test_without_samples():
     view = report(record("true", options=["-S", "off"]), view="memory")
     assert view["warning_codes"] == ["no_samples"] and "ledger" not in view
+
+
+def test_a_sample_that_lists_a_mapping_twice_is_passed_over():
+    experiment = record("sleep", "0.1")
+    path = experiment / "memory.samples"
+    first = path.read_bytes()
+    magic, _, time, pid = struct.unpack_from("<IIQI", first)
+    head = struct.pack("<IIQIHH9Q", magic, 96 + 64 + 8, time, pid, 0, 2, 2**31, *[0] * 8)
+    twice = struct.pack("<3QII", 2**40, 2**30, 2**30, 1, 0) * 2
+    path.write_bytes(head + twice + bytes(8) + first)
+    view = report(experiment, view="memory")
+    assert view["resident_bytes"] < 2**30 and not view["warnings"]

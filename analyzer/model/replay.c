@@ -32,7 +32,7 @@ struct replay {
     uint64_t start_time, latest_time;
 };
 
-/* The kernel lists a mapping again if it grew while the list was being read. */
+/* Ranges that overlap or are out of order mean that the sample is torn or damaged. */
 static bool counts_twice(const struct exp_memory_reading *reading)
 {
     const struct exp_memory_range *ranges = reading->ranges;

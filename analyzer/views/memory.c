@@ -82,7 +82,10 @@ static void write_ledger(struct report *report, const struct residency *residenc
         table_number(table, row->figures.bytes);
         table_real(table,
                    (double)row->figures.bytes / (double)exp_memory_resident(&residency->sample));
-        table_text(table, is_text ? part_names[row->index].title : part_names[row->index].key);
+        bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && report->model->sample_bytes;
+        const char *title =
+            is_joined ? "allocator: headers and free space" : part_names[row->index].title;
+        table_text(table, is_text ? title : part_names[row->index].key);
     }
     table_end(table);
 }
