@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, collect,
-                     compile_program, record, report, require, run, start, stop, sums, unavailable)
+from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, collect, compile_program,
+                     compile_text, record, report, require, run, start, stop, sums, unavailable)
 from test_scenarios import build, check_report, execute, scenarios
 
 LIVE = ("--live", "-H", "off")
@@ -90,6 +90,43 @@ def test_scenario(scenario):
         heap = report("run.er")
         heap["warnings"] = [warning for warning in heap["warnings"] if "(-H off)" not in warning]
         check_report(scenario, heap)
+
+
+@pytest.mark.parametrize("fork", ["_Fork()", "syscall(SYS_fork)"])
+def test_a_child_forked_inside_a_hook_spares_the_parents_file(fork):
+    """Each new stack of the parent's takes room in the file, where a child would take it too."""
+    program = compile_text(f"""
+        #define _GNU_SOURCE
+        #include <signal.h>
+        #include <stdlib.h>
+        #include <sys/syscall.h>
+        #include <sys/time.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        static volatile int is_child, forks;
+        static void on_tick(int number) {{ if (forks++ < 100) is_child = {fork} == 0; }}
+        static void keep(int depth)
+        {{
+            void *volatile block = depth ? (keep(depth - 1), NULL) : malloc(16);
+            if (is_child)
+                _exit(0);
+        }}
+        int main(void)
+        {{
+            signal(SIGALRM, on_tick);
+            setitimer(ITIMER_REAL, &(struct itimerval){{{{0, 400}}, {{0, 400}}}}, NULL);
+            for (int i = 0; i < 50000; i++)
+                keep(i / 250);
+            signal(SIGALRM, SIG_IGN);
+            for (int status; wait(&status) > 0;)
+                if (status)
+                    return 1;
+            return 0;
+        }}""", "-O0")
+    heap = report(record(program, options=(*LIVE, "-F", "off")))
+    assert not any("damaged" in warning for warning in heap["warnings"])
+    margin = 0 if fork == "_Fork()" else 100
+    assert sums(heap, "keep")["allocs"] == pytest.approx(50_000, abs=margin)
 
 
 @pytest.mark.parametrize("offset, value", [(0, 0), (24, 1 << 62), (256, 256), (264, 16)],

@@ -17,17 +17,20 @@ struct account *account_of(const struct heapledger_lane *lane)
     struct account *account = accounts_first();
     while (account && account->lane != lane)
         account = account->next;
-    if (account)
+    if (account || !(account = HOST->map_memory(sizeof *account)))
         return account;
     uint64_t offset, mask = HOST->lock();
-    if ((account = store_take(sizeof *account, &offset))) {
+    if ((account->shown = store_take(sizeof *account->shown, &offset))) {
         account->lane = lane;
         account->next = accounts;
-        store_link(&live.header->accounts, &account->shown.older, offset);
+        store_link(&live.header->accounts, &account->shown->older, offset);
         __atomic_store_n(&accounts, account, __ATOMIC_RELEASE);
     }
     HOST->unlock(mask);
-    return account;
+    if (account->shown)
+        return account;
+    HOST->unmap_memory(account, sizeof *account);
+    return NULL;
 }
 
 /* The old table stays as it was, for readers that are in the middle of it. */
@@ -35,7 +38,7 @@ static bool grow(struct account *account)
 {
     uint64_t offset, mask = HOST->lock();
     const struct exp_live_tally_table *old = account->table;
-    size_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+    size_t capacity = old && old->capacity ? 2 * old->capacity : FIRST_CAPACITY;
     struct exp_live_tally_table *table =
         store_take(sizeof *table + capacity * sizeof *table->slots, &offset);
     if (table) {
@@ -45,7 +48,7 @@ static bool grow(struct account *account)
                 *tally_slot(table, old->slots[i].stack) = old->slots[i];
         __atomic_store_n(&account->table, table, __ATOMIC_RELEASE);
         if (offset)
-            __atomic_store_n(&account->shown.tallies, offset, __ATOMIC_RELEASE);
+            __atomic_store_n(&account->shown->tallies, offset, __ATOMIC_RELEASE);
     }
     HOST->unlock(mask);
     return table;
@@ -58,10 +61,8 @@ struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t s
     if (!tally || !tally->stack) {
         if ((!table || account->tally_count >= table->capacity / 4 * 3) && !grow(account))
             return NULL;
-        if (!(table = account->table))
-            return NULL;
         account->tally_count++;
-        tally = tally_slot(table, stack);
+        tally = tally_slot(account->table, stack);
         tally->time = time;
         __atomic_store_n(&tally->stack, stack, __ATOMIC_RELEASE);
     }
@@ -73,7 +74,7 @@ static void add_up(struct exp_live_totals *totals)
 {
     *totals = (struct exp_live_totals){0};
     for (const struct account *account = accounts_first(); account; account = account->next)
-        exp_live_totals_add(totals, &account->shown);
+        exp_live_totals_add(totals, account->shown);
     exp_live_totals_finish(totals, live.header);
 }
 
@@ -101,7 +102,7 @@ void accounts_reset(void)
     struct exp_live_totals totals;
     uint64_t mask = HOST->lock();
     for (struct account *account = accounts; account; account = account->next)
-        __atomic_store_n(&account->shown.peak, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&account->shown->peak, 0, __ATOMIC_RELAXED);
     add_up(&totals);
     for (int i = 0; i < EXP_LIVE_COUNTER_COUNT; i++)
         __atomic_store_n(&live.header->at_reset[i], totals.whole_counters[i], __ATOMIC_RELAXED);
@@ -112,6 +113,8 @@ void accounts_reset(void)
 
 void accounts_detach(void)
 {
+    for (struct account *account = accounts; account; account = account->next)
+        account->lane = NULL;
     accounts = NULL;
     told_level.bytes = 0;
 }

@@ -4,14 +4,16 @@
 
 #include "libcollector/modules/live/state.h"
 
+/* In private memory: a forked child must never follow a pointer that its parent has stored since.
+ */
 struct account {
-    struct exp_live_account shown;
+    struct exp_live_account *shown;
     const struct heapledger_lane *lane;
     struct account *next;
     struct exp_live_tally_table *table; /* NULL before its first place */
     size_t tally_count;
     int64_t drift;        /* its change to the level that `told_level` lacks */
-    uint64_t recent_peak; /* like `shown.peak`, for accounts_take_recent_peak */
+    uint64_t recent_peak; /* like `shown->peak`, for accounts_take_recent_peak */
     struct script_memo *script_memo;
 };
 
@@ -62,8 +64,8 @@ ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)
 ALWAYS_INLINE void account_note_peak(struct account *account)
 {
     int64_t level = __atomic_load_n(&told_level.bytes, __ATOMIC_RELAXED) + account->drift;
-    if (unlikely(level > (int64_t)exp_live_load(&account->shown.peak)))
-        __atomic_store_n(&account->shown.peak, (uint64_t)level, __ATOMIC_RELAXED);
+    if (unlikely(level > (int64_t)exp_live_load(&account->shown->peak)))
+        __atomic_store_n(&account->shown->peak, (uint64_t)level, __ATOMIC_RELAXED);
     if (unlikely(level > (int64_t)exp_live_load(&account->recent_peak)))
         __atomic_store_n(&account->recent_peak, (uint64_t)level, __ATOMIC_RELAXED);
 }

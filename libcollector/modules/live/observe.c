@@ -41,10 +41,10 @@ static SLOW_PATH void note_loss(void)
 ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_block *block,
                                  uint64_t time)
 {
-    account->shown.counters[EXP_LIVE_FREES]++;
-    account->shown.counters[EXP_LIVE_BYTES_FREED] += block->size;
+    account->shown->counters[EXP_LIVE_FREES]++;
+    account->shown->counters[EXP_LIVE_BYTES_FREED] += block->size;
     if (unlikely(block->flags & EXP_LIVE_SEGMENT))
-        account->shown.segment_bytes -= block->size;
+        account->shown->segment_bytes -= block->size;
     account_move_level(account, -(int64_t)block->size);
     struct exp_live_tally *tally = account_ready_tally(account, block->stack);
     if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack, block->time))) {
@@ -79,7 +79,7 @@ static void observe_late_release(struct account *account, const struct heapledge
     bool was_known = release_late(account, packet->address, space, packet->time);
     if (!(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) &&
         (was_known || !lane->paused))
-        account->shown.counters[call_counter(packet, EXP_LIVE_FREE_CALLS)]++;
+        account->shown->counters[call_counter(packet, EXP_LIVE_FREE_CALLS)]++;
 }
 
 static __attribute__((noinline)) void
@@ -94,12 +94,12 @@ observe_free(struct account *account, const struct heapledger_lane *lane, const 
     struct exp_live_block block;
     struct block_key key = block_key(packet->address, 0);
     struct block_spot spot = blocks_find(&key, &block);
-    account->shown.counters[EXP_LIVE_FREE_CALLS] += spot.slot || !lane->paused;
+    account->shown->counters[EXP_LIVE_FREE_CALLS] += spot.slot || !lane->paused;
     if (unlikely(!spot.slot))
         return;
     blocks_remove(spot);
     if (unlikely(block.flags & EXP_LIVE_ALIGNED))
-        account->shown.counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
+        account->shown->counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
     count_release(account, &block, packet->time);
 }
 
@@ -134,11 +134,11 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
     }
     tally->allocations++;
     tally->bytes += block.size;
-    account->shown.counters[counter]++;
-    account->shown.counters[EXP_LIVE_ALLOCATIONS]++;
-    account->shown.counters[EXP_LIVE_BYTES_ALLOCATED] += block.size;
+    account->shown->counters[counter]++;
+    account->shown->counters[EXP_LIVE_ALLOCATIONS]++;
+    account->shown->counters[EXP_LIVE_BYTES_ALLOCATED] += block.size;
     if (space)
-        account->shown.segment_bytes += block.size;
+        account->shown->segment_bytes += block.size;
     account_move_level(account, (int64_t)block.size);
     account_note_peak(account);
 }
@@ -168,7 +168,7 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     if (!account) {
         note_loss();
     } else if (packet->flags & EXP_FLAG_FAILED) {
-        account->shown.counters[EXP_LIVE_FAILED_CALLS]++;
+        account->shown->counters[EXP_LIVE_FAILED_CALLS]++;
     } else if (packet->type == EXP_HEAP_MAP) {
         observe_acquisition(account, lane, packet, EXP_LIVE_SEGMENT);
     } else if (packet->type == EXP_HEAP_UNMAP) {

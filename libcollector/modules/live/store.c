@@ -21,6 +21,7 @@ static struct {
     struct exp_file file;
     int error; /* why the file has stopped growing */
     uint64_t used;
+    bool *is_ours; /* the kernel clears it in a forked child */
     size_t extent_count;
     struct extent extents[MAX_EXTENTS];
 } store;
@@ -77,8 +78,17 @@ static int grow_file(size_t size)
     return 0;
 }
 
+void store_disown(void)
+{
+    for (size_t i = 0; i < store.extent_count; i++)
+        map_private(store.extents[i].start, store.extents[i].size);
+    store.error = ESRCH;
+}
+
 void *store_take(size_t size, uint64_t *offset)
 {
+    if (!store.error && store.is_ours && !*store.is_ours)
+        store_disown();
     size = (size + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
     if (!store.error && (store.error = grow_file(size))) {
         live.header->overflow_error = (uint32_t)store.error;
@@ -106,8 +116,17 @@ static int create_file(void)
     return exp_file_create(&store.file, &store.folder, EXP_LIVE_FILE, &store.used);
 }
 
+static void mark_as_ours(void)
+{
+    if (!store.is_ours && (store.is_ours = HOST->map_memory(EXP_PAGE_SIZE)))
+        EXP_SYSCALL(madvise, store.is_ours, EXP_PAGE_SIZE, MADV_WIPEONFORK);
+    if (store.is_ours)
+        *store.is_ours = true;
+}
+
 void store_open(const char *directory)
 {
+    mark_as_ours();
     store.error = exp_folder_init(&store.folder, directory, NULL);
     if (!store.error)
         store.error = HOST->run_with_descriptor(create_file);
@@ -128,8 +147,7 @@ void store_open(const char *directory)
 
 void store_detach(void)
 {
-    for (size_t i = 0; i < store.extent_count; i++)
-        map_private(store.extents[i].start, store.extents[i].size);
+    store_disown();
     store.extent_count = store.used = 0;
     private_header = (struct exp_live_header){0};
     live.header = &private_header;

@@ -8,6 +8,8 @@
 void store_open(const char *directory);
 /* In a forked child: puts zeroed pages in the place of the parent's, since a hook that a signal
  * handler has interrupted may still write to them. */
+void store_disown(void);
+/* The same, and starts afresh. */
 void store_detach(void);
 /* Before the file's path goes out of reach. */
 void store_lengthen(void);
