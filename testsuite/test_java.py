@@ -169,6 +169,7 @@ def test_planted_leak_heads_the_summary():
     experiment = record_java(JAVA, "Shop", 5000)
     first = report(experiment, view="summary")["leaks"][0]
     assert place(first) == ("Shop.serve", "Shop.java", line_marked(SHOP, "leak"))
+    assert re.search(r"%  +(\S+)", analyzer(experiment).stdout)[1] == "Shop.serve"
 
 
 def test_javac():
