@@ -9,9 +9,10 @@ const BLOCK_COLUMNS = [
     {key: "pid", title: "Process", format: String},
 ];
 
-function whereOf({function: name, file, line, object, callers}) {
+function whereOf({function: name, file, line, object, stacks, callers}) {
     const location = (file || object || "").replace(/.*\//, "") + (line ? `:${line}` : "");
-    return [!name.startsWith(`${location}+`) && location, callers && `from ${callers}`]
+    const from = stacks > 1 ? "e.g. from" : "from";
+    return [!name.startsWith(`${location}+`) && location, callers && `${from} ${callers}`]
         .filter(Boolean).join(", ");
 }
 
@@ -113,9 +114,10 @@ class Tables {
     detail(place) {
         const where = [place.file && place.file + (place.line ? `:${place.line}` : ""),
                        place.object].filter(Boolean).join(" in ");
+        const stack = place.stacks > 1 ? `Largest of ${counted(place.stacks, "stack")}` : "Stack";
         return element("div", {}, element("p", {}, place.function),
                        element("p", {className: "hint"}, where),
-                       element("p", {}, place.callers && `Largest stack: from ${place.callers}`),
+                       element("p", {}, place.callers && `${stack}: from ${place.callers}`),
                        this.blockNote, this.blocks.node);
     }
 

@@ -23,6 +23,7 @@ static const struct column columns[] = {
     [FIRST_VALUE_COLUMN + PLACE_LONGEST_LIFE] = {"longest_life", NULL, COLUMN_DURATION},
     VERDICT_COLUMNS,
     PLACE_COLUMNS,
+    {"stacks", NULL, COLUMN_COUNT},
     {"callers", NULL, COLUMN_TEXT},
 };
 
@@ -64,7 +65,7 @@ static void add_site(struct place_list *list, uint32_t index)
     trend_add(&place->trend, &model->sites[index].trend);
     if (index < profile->lives.count)
         lives_add(&place->lives, profile->lives.items[index]);
-    if (place->main_site == UINT32_MAX)
+    if (place->site_count++ == 0)
         place->main_site = index;
     struct figures largest = model_site_figures(model, &model->sites[place->main_site]);
     if (outweighs(&figures, &largest))
@@ -79,8 +80,7 @@ void place_list_update(struct place_list *list)
         if (list->of_site[i] == NO_PLACE && profile_has_site(list->profile, i))
             list->of_site[i] = find_place(list, i);
     for (size_t i = 0; i < list->count; i++)
-        list->places[i] =
-            (struct listed_place){.frame = list->places[i].frame, .main_site = UINT32_MAX};
+        list->places[i] = (struct listed_place){.frame = list->places[i].frame};
     for (uint32_t i = 0; i < list->site_count; i++)
         if (list->of_site[i] != NO_PLACE)
             add_site(list, i);
@@ -164,6 +164,7 @@ static void write_place(const struct place_list *list, struct table *table, uint
     }
     table_place(table, &(struct report){.output.format = FORMAT_JSON}, &place->frame, true);
 
+    table_number(table, place->site_count);
     uint32_t stack = report->model->sites[place->main_site].stack;
     char *callers =
         frames_in_line(place_walk(&report->folding, stack), place->frame.label, CALLERS_WIDTH);

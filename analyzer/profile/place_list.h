@@ -22,6 +22,7 @@ struct listed_place {
     uint64_t values[PLACE_VALUE_COUNT];
     struct lives lives;
     struct trend trend;
+    uint32_t site_count;
     uint32_t main_site; /* the one that holds most, or else allocated most */
 };
 
