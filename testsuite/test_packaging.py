@@ -123,6 +123,8 @@ def test_tarball_builds_out_of_tree_without_optional_parts(public):
     make("-j2", "install", folder="work/objects")
     shutil.rmtree("work")
     check_main_job(public / "my prefix", public)
+    refusal = run([public / "my prefix/bin/analyzer", "serve", public / "test.1.er"], status=2)
+    assert "built without libmicrohttpd" in refusal.stderr
 
 
 def test_configure_names_the_missing_package():
