@@ -133,6 +133,20 @@ def test_verdicts_and_the_rate():
     assert stacks["leak"]["growth_rate"] == pytest.approx(50_000, rel=0.01)
 
 
+def test_a_late_pool_has_levelled_off_but_a_growing_buffer_has_not():
+    process = s.Process()
+    pool = [0] * 7 + [6, 10, 11, 14, 14]
+    for i in range(1200):
+        process.event(i * MS, s.REALLOC, 16, 2**(i // 150), "buffer", old=16 if i else 0)
+        for block in range(pool[i // 100]):
+            if i and block < pool[(i - 1) // 100]:
+                process.free(i * MS + 1 + 2 * block, 4096 + 16 * block)
+            process.malloc(i * MS + 2 + 2 * block, 4096 + 16 * block, 100, "pool")
+    places = report(process.write(), view="summary")["leaks"]
+    assert [(place["function"], place["verdict"]) for place in places] == \
+        [("pool", "levelled off"), ("buffer", "growing")]
+
+
 def test_the_tutorials_leak_beside_a_cache():
     experiment = record(compile_program(ROOT / "examples" / "leak" / "page_server.c"), 300000)
     assert [(place["function"], place["verdict"])

@@ -2,6 +2,7 @@
 
 #include "experiments/read/memory.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -31,6 +32,16 @@ static bool rises_steadily(const float *levels)
     return levels[LAST] - levels[THREE_QUARTERS] >= (levels[THREE_QUARTERS] - levels[HALF]) * 0.6F;
 }
 
+/* The least rise that counts, as a share of the final level. A pool of few like blocks that turn
+ * over wavers by about the root of their number; a block that realloc enlarges is no such pool. */
+static float least_rise(const struct figures *figures, bool turns_over)
+{
+    float left = (float)figures->leaked_blocks;
+    bool is_pool = turns_over && (float)figures->leaked_bytes * (float)figures->allocs <
+                                     1.5F * (float)figures->bytes * left;
+    return is_pool ? MAX(0.08F, 1.5F / sqrtf(left)) : 0.08F;
+}
+
 enum verdict trend_verdict(const struct trend *trend, const struct figures *figures)
 {
     /* What stayed from each point on, so that passing blocks and garbage do not count. */
@@ -44,10 +55,11 @@ enum verdict trend_verdict(const struct trend *trend, const struct figures *figu
         rises += kept[i] - (i ? kept[i - 1] : 0) > final / 100;
         early_high = i <= HALF ? MAX(early_high, trend->levels[i]) : early_high;
     }
-    bool rose_late = final - kept[THREE_QUARTERS] >= final * 0.08F && final > early_high * 1.1F;
+    bool turns_over = figures->frees > MAX(figures->leaked_blocks, 3);
+    bool rose_late = final - kept[THREE_QUARTERS] >= final * least_rise(figures, turns_over) &&
+                     final > early_high * 1.1F;
     if ((rises >= 3 && rose_late) || rises_steadily(trend->levels))
         return VERDICT_GROWING;
-    bool turns_over = figures->frees > MAX(figures->leaked_blocks, 3);
     return rises >= 3 || turns_over ? VERDICT_LEVELLED_OFF : VERDICT_ONE_OFF;
 }
 
