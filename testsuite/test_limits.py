@@ -125,3 +125,14 @@ def test_a_table_of_live_statistics_with_a_terabyte_of_holes():
     (process.write() / "live").write_bytes(header + account + struct.pack("<Q", 1 << 33) + tally)
     os.truncate("run.er/live", 1 << 40)
     assert "in 1 block" in capped("run.er")
+
+
+def test_so_many_threads_that_each_buffers_only_part_of_a_chunk():
+    process = s.Process()
+    for thread in range(1, 5001):
+        process.malloc(thread, 16 * thread, 1, "idle", thread=thread)
+    for i in range(3000):
+        process.malloc(10_000 + i, 16 * (10_000 + i), i, "busy", thread=1 + i // 500 % 2 + i % 2)
+    for verb in ("unpack", "pack"):
+        analyzer(verb, process.write())
+        assert report("run.er")["totals"]["leaked_bytes"] == 5000 + sum(range(3000))

@@ -167,6 +167,24 @@ static bool decode(struct lane_pool *pool, const struct exp_packed_chunk *record
                        record->packet_count);
 }
 
+/* A thread runs for a time slice, so its lane often asks for several parts in a row. */
+static bool decode_part(struct lane *lane, const struct exp_packed_chunk *record, uint64_t offset,
+                        size_t count)
+{
+    struct lane_pool *pool = lane->source->pool;
+    if (!pool->decoded)
+        pool->decoded = mem_zeroed(EXP_CHUNK_MAX_PACKETS, sizeof *pool->decoded);
+    if (pool->decoded_source != lane->source || pool->decoded_offset != offset) {
+        pool->decoded_source = NULL;
+        if (!decode(pool, record, offset, pool->decoded))
+            return false;
+        pool->decoded_source = lane->source;
+        pool->decoded_offset = offset;
+    }
+    memcpy(lane->buffer, pool->decoded + lane->position, count * sizeof *lane->buffer);
+    return true;
+}
+
 static size_t read_packed(struct lane *lane, struct chunk_place place)
 {
     struct lane_pool *pool = lane->source->pool;
@@ -178,15 +196,12 @@ static size_t read_packed(struct lane *lane, struct chunk_place place)
         return 0;
     size_t count = valid ? MIN(record.packet_count - lane->position, buffer_share(pool)) : 0;
     lane->buffer = mem_resize(lane->buffer, count, sizeof *lane->buffer);
-    bool in_part = count < record.packet_count;
-    if (in_part && !pool->decoded)
-        pool->decoded = mem_zeroed(EXP_CHUNK_MAX_PACKETS, sizeof *pool->decoded);
-    if (!valid || !decode(pool, &record, place.offset, in_part ? pool->decoded : lane->buffer)) {
+    if (!valid ||
+        !(count < record.packet_count ? decode_part(lane, &record, place.offset, count)
+                                      : decode(pool, &record, place.offset, lane->buffer))) {
         note_fault(lane->source, EXP_PACKED_FILE, "a damaged record", place.offset);
         return 0;
     }
-    if (in_part)
-        memcpy(lane->buffer, pool->decoded + lane->position, count * sizeof *lane->buffer);
     lane->chunk_exhausted = lane->position + count == record.packet_count;
     return count;
 }

@@ -149,14 +149,14 @@ void exp_code_map_destroy(struct exp_code_map *map)
 }
 
 /* The first index from `low` up to `high` at which the condition on `middle` no longer holds. */
-#define BISECT(low, high, middle, condition)                   \
-    ({                                                         \
-        size_t from = (low), to = (high);                      \
-        while (from < to) {                                    \
-            size_t middle = from + (to - from) / 2;            \
-            (condition) ? (from = middle + 1) : (to = middle); \
-        }                                                      \
-        from;                                                  \
+#define BISECT(low, high, middle, condition)                       \
+    ({                                                             \
+        size_t from = (low), to = (high);                          \
+        while (from < to) {                                        \
+            size_t middle = from + (to - from) / 2;                \
+            (condition) ? (from = (middle) + 1) : (to = (middle)); \
+        }                                                          \
+        from;                                                      \
     })
 
 /* Of a series, only the first that was not unmapped yet can be the one in memory. The next few are

@@ -27,7 +27,10 @@ struct lane_pool {
     struct source *files_owner;
     int plain_file, packed_file;
     struct pack_codec *codec;
+    /* The last packed chunk that was too large for its lane's buffer, and where it lies. */
     Heap_packet *decoded;
+    const struct source *decoded_source;
+    uint64_t decoded_offset;
     void *payload;
     size_t chunk_lane_count;
 };

@@ -1,4 +1,4 @@
-/* An ELF file, mutated in the sections that we decode ourselves, and asked about its code. */
+/* An ELF file, mutated in its DWARF sections, and asked about its code. */
 #include "testsuite/fuzz/target.h"
 
 #include "analyzer/symbols/symbols.h"
@@ -20,7 +20,8 @@ static struct sym_elf in_memory(const uint8_t *data, size_t size)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
     static const char *const names[] = {".debug_line",    ".debug_rnglists", ".debug_ranges",
-                                        ".debug_aranges", ".debug_addr",     ".debug_line_str"};
+                                        ".debug_aranges", ".debug_addr",     ".debug_line_str",
+                                        ".debug_info",    ".debug_abbrev"};
     struct sym_elf file = in_memory(data, size);
     const uint8_t *section = NULL;
     size_t section_size = 0;
