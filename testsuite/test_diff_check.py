@@ -94,3 +94,10 @@ def test_check_refuses_an_incomplete_recording(ending, code):
     assert f"--allow {code}" in analyzer("check", "--max-peak=1M", "cut.er", status=1).stdout
     analyzer("check", "--max-peak=1M", "--allow", code, "cut.er")
     analyzer("check", "--max-peak=+0", "--baseline=cut.er", "whole.er", status=1)
+
+
+def test_a_program_killed_after_exec_is_seen_as_killed():
+    experiment = record("env", "sh", "-c", "kill -KILL $$", status=-9)
+    assert "--allow killed" in analyzer("check", "--max-peak=1G", experiment, status=1).stdout
+    assert "ended by signal 9" in analyzer(experiment).stdout
+    analyzer("check", "--max-peak=1G", record("sh", "-c", "sh -c 'kill -KILL $$'; exit 0"))

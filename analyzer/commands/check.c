@@ -87,11 +87,11 @@ static void measure(const struct gate *gate, struct limit *limit)
 static void warn_of_easy_passes(struct report *report)
 {
     struct model *model = report->model;
-    for (size_t i = 0; i < model->process_count; i++) {
-        const struct model_process *process = &model->processes[i];
-        if (!process->lineage[0] && process->end == EXP_END_SIGNAL)
+    for (size_t i = 0; i < model->experiment_count; i++) {
+        const struct model_process *killed = model_killed_program(model, i);
+        if (killed)
             model_warn(model, "killed", true, "%s: the program was ended by signal %d",
-                       model->experiments[process->experiment].path, process->end_status);
+                       model->experiments[i].path, killed->end_status);
     }
     if (report->kind == EXP_KIND_JAVA && !report->totals.allocs)
         model_warn(model, "no_match", false,
@@ -248,10 +248,10 @@ static enum command_status judge(struct gate *gate)
 {
     struct report *report = &gate->analysis.report;
     warn_of_easy_passes(report);
-    if (gate->baseline)
+    if (gate->baseline) {
         warn_of_easy_passes(&gate->analysis.baseline);
-    if (gate->baseline)
         gate->comparison = analysis_compare(&gate->analysis);
+    }
     analysis_begin_output(report);
     totals_begin(report);
     bool passed = true;

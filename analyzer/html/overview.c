@@ -25,6 +25,9 @@ static void write_heading(struct profile *profile, struct json *json)
     const struct model *model = report->model;
     json_string(json, "path", model->experiments[0].path);
     json_unsigned(json, "experiment_count", model->experiment_count);
+    const struct model_process *killed = model_killed_program(model, 0);
+    if (killed)
+        json_signed(json, "signal", killed->end_status);
     json_unsigned(json, "peak_blocks", report->totals.peak_blocks);
     json_bool(json, "from_statistics", profile->from_statistics);
     json_string(json, "leak_title", profile->following ? "Never freed" : report_leak_title(report));

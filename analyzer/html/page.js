@@ -109,7 +109,7 @@ function showHeading() {
         data.path + (data.experiment_count > 1 ? ` and ${data.experiment_count - 1} more` : ""),
         formatSeconds(data.duration),
         counted(data.process_count, "process", "processes"),
-        first && first.signal && `ended by signal ${first.signal}`,
+        data.signal && `ended by signal ${data.signal}`,
         `${data.kind} memory`,
         data.selection && `only ${data.selection}`,
         ...Object.entries(data.other_peaks).map(

@@ -71,6 +71,20 @@ bool model_is_cut(const struct model *model)
     return false;
 }
 
+const struct model_process *model_killed_program(const struct model *model, size_t experiment)
+{
+    const struct model_process *first = NULL;
+    for (size_t i = 0; i < model->process_count; i++) {
+        const struct model_process *process = &model->processes[i];
+        if (process->experiment != experiment)
+            continue;
+        first = first ? first : process;
+        if (process->pid == first->pid && process->end == EXP_END_SIGNAL)
+            return process;
+    }
+    return NULL;
+}
+
 void model_observe(struct model *model, struct model_observer observer)
 {
     *MEM_APPEND(model->observers, model->observer_count) = observer;

@@ -188,6 +188,9 @@ void model_observe(struct model *model, struct model_observer observer);
 /* Whether a window ended before its recording did: "leaked" means "live then". */
 bool model_is_cut(const struct model *model);
 
+/* The image of an experiment's first process that a signal ended, after any execs; or NULL. */
+const struct model_process *model_killed_program(const struct model *model, size_t experiment);
+
 /* Finds or adds it. */
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed);
 struct figures model_site_figures(const struct model *model, const struct site *site);

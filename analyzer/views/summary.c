@@ -49,9 +49,10 @@ static void print_heading(struct report *report)
     fprintf(file, "\n%s, %s process%s, %s allocating thread%s", text_duration(first->duration).text,
             text_count(model->process_count).text, model->process_count == 1 ? "" : "es",
             text_count(threads).text, text_plural(threads));
-    if (model->process_count && model->processes[0].end == EXP_END_SIGNAL)
-        fprintf(file, "; ended by signal %d (%s)", model->processes[0].end_status,
-                strsignal(model->processes[0].end_status));
+    const struct model_process *killed = model_killed_program(model, 0);
+    if (killed)
+        fprintf(file, "; ended by signal %d (%s)", killed->end_status,
+                strsignal(killed->end_status));
     if (report->kind != EXP_KIND_MALLOC)
         fprintf(file, "; %s memory", kind_names[report->kind]);
     fputs("\n\n", file);
