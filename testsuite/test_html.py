@@ -59,6 +59,14 @@ def test_the_summary_needs_no_network(browser):
     assert column(browser, "Verdict")["remember"].startswith("growing")
 
 
+def test_growth_too_brief_for_a_rate_shows_none(browser):
+    process = Process()
+    for i in range(1, 100):
+        process.malloc(i * 2000, 16 * i, 100, "leak", "main")
+    show(browser, process.write())
+    assert column(browser, "Verdict") == {"leak": "growing"}
+
+
 def test_warnings_come_first(browser):
     show(browser, Process().write(lost=5))
     assert browser.text("#warnings") == "Warning: run.er: 5 events were lost"

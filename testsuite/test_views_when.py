@@ -5,6 +5,7 @@ import pytest
 
 import synthetic as s
 from harness import ROOT, analyzer, compile_program, compile_text, record, report
+from serving import serve
 
 MS = 1_000_000
 
@@ -145,6 +146,19 @@ def test_a_late_pool_has_levelled_off_but_a_growing_buffer_has_not():
     places = report(process.write(), view="summary")["leaks"]
     assert [(place["function"], place["verdict"]) for place in places] == \
         [("pool", "levelled off"), ("buffer", "growing")]
+    with serve(process.path) as server:
+        assert [place["verdict"] for place in server.json()["places"]] == \
+            ["levelled off", "growing"]
+
+
+def test_a_suppressed_stack_has_no_part_in_the_verdict():
+    process = s.Process()
+    process.malloc(1, 16, 500, "make", "set_up", "main")
+    for i in range(1, 200):
+        process.malloc(i * MS, 4096 + 16 * i, 100, "make", "known", "main")
+    Path("known.supp").write_text("leak:known\n")
+    [place] = report(process.write(), "--suppressions", "known.supp", view="summary")["leaks"]
+    assert (place["leaked_bytes"], place["verdict"]) == (500, "one-off")
 
 
 def test_the_tutorials_leak_beside_a_cache():

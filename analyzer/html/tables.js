@@ -17,8 +17,9 @@ function whereOf({function: name, file, line, object, stacks, callers}) {
 }
 
 function verdictOf({verdict, growth_rate: rate}) {
-    return [verdict === "growing" ? element("b", {}, `growing by ${formatBytes(rate)}/s`)
-        : verdict || ""];
+    if (verdict !== "growing")
+        return [verdict || ""];
+    return [element("b", {}, rate ? `growing by ${formatBytes(rate)}/s` : verdict)];
 }
 
 class Tables {

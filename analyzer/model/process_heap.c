@@ -297,6 +297,15 @@ HOT void allocate(struct space *space, const Heap_packet *packet)
     arrive(space, &block, packet);
 }
 
+/* 1 + the number of the rule that takes this origin's leaks, or 0. */
+static size_t suppressing_rule(struct process_heap *heap, uint32_t origin)
+{
+    struct model *model = heap->model;
+    return suppressions_match(&model->selection->suppressions, &model->tree,
+                              model->sites[heap->origins[origin].site].stack,
+                              &model->suppressed_frames);
+}
+
 /* How a live block leaves at the end. */
 static enum model_change fate(struct space *space, const struct block *block,
                               enum model_change change, struct amount amount)
@@ -304,9 +313,7 @@ static enum model_change fate(struct space *space, const struct block *block,
     struct model *model = space->heap->model;
     if (change != CHANGE_LEAKED || block->hidden || !model->selection->suppression_files.count)
         return change;
-    uint32_t stack = model->sites[space->heap->origins[block->origin].site].stack;
-    size_t rule = suppressions_match(&model->selection->suppressions, &model->tree, stack,
-                                     &model->suppressed_frames);
+    size_t rule = suppressing_rule(space->heap, block->origin);
     if (rule)
         amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + space->kind], amount);
     return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
@@ -479,8 +486,10 @@ static void end_space(struct space *space, uint64_t time, enum model_change chan
 void process_heap_end(struct process_heap *heap, uint64_t time, enum model_change change)
 {
     find_levels(heap);
-    for (size_t i = 0; change == CHANGE_LEAKED && i < heap->origin_count; i++) {
+    for (uint32_t i = 0; change == CHANGE_LEAKED && i < heap->origin_count; i++) {
         const struct origin *origin = &heap->origins[i];
+        if (origin->live && suppressing_rule(heap, i))
+            continue;
         struct trend trend =
             checkpoints_trend(&heap->checkpoints, i, origin->live, heap->last_time);
         trend_add(&heap->model->sites[origin->site].trend, &trend);

@@ -56,12 +56,7 @@ static void add_site(struct place_list *list, uint32_t index)
     struct live_figures live = site_live_figures(&model->sites[index]);
     place->values[PLACE_LIVE_BYTES] += live.bytes;
     place->values[PLACE_LIVE_BLOCKS] += live.blocks;
-    place->values[PLACE_PEAK_BYTES] += figures.peak_bytes;
-    place->values[PLACE_LEAKED_BYTES] += figures.leaked_bytes;
-    place->values[PLACE_LEAKED_BLOCKS] += figures.leaked_blocks;
-    place->values[PLACE_BYTES] += figures.bytes;
-    place->values[PLACE_ALLOCS] += figures.allocs;
-    place->values[PLACE_FREES] += figures.frees;
+    figures_add(&place->figures, &figures);
     trend_add(&place->trend, &model->sites[index].trend);
     if (index < profile->lives.count)
         lives_add(&place->lives, profile->lives.items[index]);
@@ -86,6 +81,12 @@ void place_list_update(struct place_list *list)
             add_site(list, i);
     for (size_t i = 0; i < list->count; i++) {
         struct listed_place *place = &list->places[i];
+        place->values[PLACE_PEAK_BYTES] = place->figures.peak_bytes;
+        place->values[PLACE_LEAKED_BYTES] = place->figures.leaked_bytes;
+        place->values[PLACE_LEAKED_BLOCKS] = place->figures.leaked_blocks;
+        place->values[PLACE_BYTES] = place->figures.bytes;
+        place->values[PLACE_ALLOCS] = place->figures.allocs;
+        place->values[PLACE_FREES] = place->figures.frees;
         double mean = place->lives.count > 0 ? place->lives.sum / place->lives.count : 0;
         place->values[PLACE_MEAN_LIFE] = mean > 0 && mean < 0x1p63 ? (uint64_t)(mean + 0.5) : 0;
         place->values[PLACE_LONGEST_LIFE] = place->lives.longest;
@@ -153,14 +154,11 @@ static void write_place(const struct place_list *list, struct table *table, uint
                                                : value < PLACE_MEAN_LIFE || place->lives.count > 0;
         write_if_known(table, known, place->values[value]);
     }
-    struct figures figures = {.leaked_blocks = place->values[PLACE_LEAKED_BLOCKS],
-                              .leaked_bytes = place->values[PLACE_LEAKED_BYTES],
-                              .frees = place->values[PLACE_FREES]};
     if (list->profile->following) { /* a site has no history until its process ends */
         table_text(table, NULL);
         table_text(table, NULL);
     } else {
-        table_leak_verdict(table, &place->trend, &figures);
+        table_leak_verdict(table, &place->trend, &place->figures);
     }
     table_place(table, &(struct report){.output.format = FORMAT_JSON}, &place->frame, true);
 

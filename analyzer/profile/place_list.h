@@ -19,7 +19,8 @@ enum place_value {
 
 struct listed_place {
     struct source_frame frame;
-    uint64_t values[PLACE_VALUE_COUNT];
+    uint64_t values[PLACE_VALUE_COUNT]; /* the columns that can be sorted by */
+    struct figures figures;
     struct lives lives;
     struct trend trend;
     uint32_t site_count;
