@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from export_readers import AWKWARD_NAMES, Pprof, awkward_names, three_phases
 from harness import METRICS, TIME_LIMIT, analyzer, report
 from serving import Service, place_named, serve
-from synthetic import MAP, MMAP, UNMAP, Process
+from synthetic import CARRIER, MAP, MMAP, UNMAP, Process
 
 both_sources = pytest.mark.parametrize("options", [(), ("--live", "-H", "off")],
                                        ids=["packets", "statistics"])
@@ -164,11 +164,12 @@ def test_places_sort_by_any_column():
             assert response.status == 400 and message in response.body.decode()
 
 
-def test_a_mapping_with_a_hole_is_two_blocks():
+@pytest.mark.parametrize("kind, flags", [("mmap", MMAP), ("carrier", CARRIER)])
+def test_a_mapping_with_a_hole_is_two_blocks(kind, flags):
     process = Process()
-    process.event(1, MAP, 0x10000, 0x5000, "mmap", "main", flags=MMAP)
-    process.event(2, UNMAP, 0x11000, 0x1000, flags=MMAP)
-    with serve(process.write(), "--kind", "mmap") as server:
+    process.event(1, MAP, 0x10000, 0x5000, "mmap", "main", flags=flags)
+    process.event(2, UNMAP, 0x11000, 0x1000, flags=flags)
+    with serve(process.write(), "--kind", kind) as server:
         assert [(block["address"], block["size"]) for block in server.json("/blocks.json")["blocks"]
                 ] == [("0x12000", 0x3000), ("0x10000", 0x1000)]
 

@@ -49,7 +49,7 @@ static void release(struct process_blocks *own, struct site_lives *lives,
                     const struct model_event *event)
 {
     size_t position = id_map_remove(&own->positions, event->address) - 1;
-    if (position == SIZE_MAX && event->kind == EXP_KIND_MMAP)
+    if (position == SIZE_MAX && event->is_mapping)
         position = find_around(own, event->address);
     if (position >= own->count)
         return;
@@ -62,7 +62,7 @@ static void release(struct process_blocks *own, struct site_lives *lives,
     }
     tail.address = event->address + event->size;
     tail.size = block.address + block.size - tail.address;
-    if (event->kind == EXP_KIND_MMAP && tail.size && tail.size < block.size)
+    if (event->is_mapping && tail.size && tail.size < block.size)
         insert(own, tail);
 
     uint64_t life = event->time - MIN(event->time, block.time);
