@@ -7,6 +7,7 @@ import pytest
 
 import synthetic as s
 from harness import METRICS, PYTHON, analyzer, compile_text, record, report
+from test_live import LINKED, LIVE
 
 SOURCE = """#include <stdlib.h>
 void *volatile kept;
@@ -35,6 +36,17 @@ def recursive():
     process.malloc(2, 32, 200, "walk", "load", "main")
     process.malloc(3, 48, 30, "leaf", "load", "main")
     return process.write()
+
+
+@pytest.mark.parametrize("view", ["heap", "leaks"])
+def test_blocks_from_before_a_reset_of_live_statistics_keep_their_stack(view):
+    program = compile_text("""#include <heapledger/live.h>
+        #include <stdlib.h>
+        void *volatile kept;
+        int main(void) { kept = malloc(5000); heapledger_live_reset(); return 0; }""", *LINKED)
+    found = report(record(program, options=LIVE), view=view)
+    assert [stack["leaked_bytes"] for stack in found["stacks"]] == \
+        [found["totals"]["leaked_bytes"]] == [5000]
 
 
 def test_lines(native):

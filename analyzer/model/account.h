@@ -1,6 +1,7 @@
 /* The figures of a site or a thread, kept up to date at a constant cost per event. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/param.h>
 
@@ -77,6 +78,12 @@ static inline void account_debit(struct account *account, uint64_t epoch, struct
         amount_add(&account->leaked, amount);
     else if (change != CHANGE_DROPPED)
         account->frees += (uint64_t)MAX(amount.blocks, 0);
+}
+
+/* After a reset of live statistics, it may hold blocks without any allocation. */
+static inline bool account_is_used(const struct account *account)
+{
+    return account->allocated.blocks || account->live.blocks || account->leaked.blocks;
 }
 
 /* Ends an experiment: its peak adds to those of others. */

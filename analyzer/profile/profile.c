@@ -153,10 +153,7 @@ void profile_close(struct profile *profile)
 bool profile_has_site(const struct profile *profile, uint32_t site)
 {
     const struct site *own = &profile->report->model->sites[site];
-    /* After a reset of live statistics, a site may hold blocks without any allocation. */
-    return own->kind == profile->report->kind &&
-           (own->account.allocated.blocks || own->account.live.blocks ||
-            own->account.leaked.blocks);
+    return own->kind == profile->report->kind && account_is_used(&own->account);
 }
 
 struct live_figures site_live_figures(const struct site *site)

@@ -150,7 +150,7 @@ struct row *report_site_rows(const struct report *report, size_t *count)
     struct row *rows = mem_zeroed(model->site_count, sizeof *rows);
     *count = 0;
     for (uint32_t i = 0; i < model->site_count; i++)
-        if (model->sites[i].kind == report->kind && model->sites[i].account.allocated.blocks)
+        if (model->sites[i].kind == report->kind && account_is_used(&model->sites[i].account))
             rows[(*count)++] = (struct row){model_site_figures(model, &model->sites[i]), i};
     return rows;
 }

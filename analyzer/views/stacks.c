@@ -14,7 +14,7 @@ enum { USUAL_STACKS = 10 };
 struct ranking {
     const char *title;
     enum metric order;
-    enum metric needs; /* stacks in which this is 0 are left out */
+    enum metric needs; /* stacks in which this is 0 are left out; METRIC_COUNT keeps all */
 };
 
 static void print_frames(struct report *report, uint32_t stack, bool is_first)
@@ -148,7 +148,7 @@ static bool show_ranking(struct report *report, struct ranking ranking)
     size_t all, count = 0;
     struct row *rows = report_site_rows(report, &all);
     for (size_t i = 0; i < all; i++)
-        if (metric_value(&rows[i].figures, ranking.needs))
+        if (ranking.needs == METRIC_COUNT || metric_value(&rows[i].figures, ranking.needs))
             rows[count++] = rows[i];
     enum metric order = report_sort(report, ranking.order);
     rows_sort(rows, count, order);
@@ -173,7 +173,7 @@ static bool show_ranking(struct report *report, struct ranking ranking)
     }                                                                                  \
     ANALYZER_VIEW(id, .name = #id, .summary = (help), .show = show_##id)
 
-RANKING_VIEW(heap, "every stack with all its figures", "Stacks", METRIC_BYTES, METRIC_ALLOCS);
+RANKING_VIEW(heap, "every stack with all its figures", "Stacks", METRIC_BYTES, METRIC_COUNT);
 RANKING_VIEW(allocs, "the stacks that allocated most", "Allocations by stack", METRIC_BYTES,
              METRIC_ALLOCS);
 RANKING_VIEW(leaks, "the stacks whose blocks were never freed", "Blocks not freed, by stack",

@@ -19,7 +19,7 @@ static bool show_threads(struct report *report, void *state, struct exp_error *e
     struct row *rows = mem_zeroed(model->thread_count, sizeof *rows);
     size_t count = 0;
     for (uint32_t i = 0; i < model->thread_count; i++)
-        if (model->threads[i].kind == report->kind && model->threads[i].account.allocated.blocks)
+        if (model->threads[i].kind == report->kind && account_is_used(&model->threads[i].account))
             rows[count++] = (struct row){model_thread_figures(model, &model->threads[i]), i};
     rows_sort(rows, count, report_sort(report, METRIC_BYTES));
 
