@@ -50,6 +50,16 @@ def test_diff_as_text_and_csv(builds):
          "added": ("0", "64", "64"), "gone": ("64", "0", "-64")}
 
 
+def test_callers_that_do_not_fit_go_below_their_place():
+    place, caller = "p" * 40, "c" * 30
+    for name, size in (("old.er", 100), ("new.er", 300)):
+        process = s.Process(name)
+        process.malloc(1, 16, size, place, caller)
+        process.write()
+    assert analyzer("diff", "--sort=bytes", "old.er", "new.er").stdout.splitlines()[-2:] == [
+        f"   100 B  300 B  +200 B  {place}", f"{'':27}from {caller}"]
+
+
 def test_diff_of_stripped_builds_ignores_offsets():
     flags = ("-DSIZE=1000", "-DONLY=same", "-s")
     record(compile_text(PROGRAM, *flags), name="old.er")

@@ -178,7 +178,7 @@ static void print_limit(struct gate *gate, const struct limit *limit)
         const struct column columns[] = {
             FAULT_COLUMNS(limit->is_growth ? "Growth" : metric_title(report, metric),
                           metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES),
-            {"callers", "", COLUMN_TEXT}};
+            {"callers", "", COLUMN_REMARK}};
         struct table *table = table_begin(&report->output, NULL, NULL, columns, COUNT_OF(columns));
         add_faults(table, gate, limit);
         table_end(table);

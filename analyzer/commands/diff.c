@@ -57,7 +57,7 @@ static void write_places(const struct comparison *comparison, enum metric metric
 {
     struct report *report = comparison->new;
     enum column_type type = metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES;
-    const struct column columns[] = {CHANGE_COLUMNS(type), {"callers", "", COLUMN_TEXT}};
+    const struct column columns[] = {CHANGE_COLUMNS(type), {"callers", "", COLUMN_REMARK}};
     size_t count = comparison->place_count;
     struct row *rows = changes_ranked(comparison->places, &count, metric);
     while (count && !metric_value(&rows[count - 1].figures, metric))

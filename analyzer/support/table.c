@@ -11,6 +11,7 @@
 
 /* Text waits for this many rows to learn the widths of its columns. */
 enum { ROWS_ALIGNED_TOGETHER = 4096 };
+enum { LINE_WIDTH = 100 };
 
 struct table {
     struct output *output;
@@ -37,12 +38,20 @@ void output_section(struct output *output, const char *title)
 static void print_text_row(const struct table *table, char *const *cells)
 {
     FILE *file = table->output->file;
-    size_t owed_spaces = 0; /* so that no line ends in spaces */
+    size_t owed_spaces = 0;    /* so that no line ends in spaces */
+    size_t start = 0, end = 0; /* of the column before */
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].title)
             continue;
         size_t padding = table->widths[i] - text_width(cells[i]);
-        bool left_aligned = table->columns[i].type == COLUMN_TEXT;
+        bool is_remark = table->columns[i].type == COLUMN_REMARK;
+        bool left_aligned = is_remark || table->columns[i].type == COLUMN_TEXT;
+        if (is_remark && cells[i][0] && end + 2 + table->widths[i] > LINE_WIDTH) {
+            fputc('\n', file);
+            owed_spaces = start;
+        }
+        start = end + 2;
+        end = start + table->widths[i];
         owed_spaces += 2 + (left_aligned ? 0 : padding);
         if (cells[i][0]) {
             fprintf(file, "%*s", (int)owed_spaces, "");

@@ -20,6 +20,7 @@ void output_section(struct output *output, const char *title);
 /* How text shows a number. CSV and JSON hold it in full. */
 enum column_type {
     COLUMN_TEXT,
+    COLUMN_REMARK,   /* text, last in its row; below the cell before it where lines would be long */
     COLUMN_NUMBER,   /* 12345 */
     COLUMN_COUNT,    /* 12,345 */
     COLUMN_BYTES,    /* 12.1 KiB */

@@ -126,7 +126,7 @@ static void write_holders(struct report *report, const struct residency *residen
         {"live_bytes", maps ? "Mapped" : "Live", COLUMN_BYTES},
         {"live_blocks", maps ? "Mappings" : "Blocks", COLUMN_COUNT},
         PLACE_COLUMNS,
-        {"callers", "", COLUMN_TEXT},
+        {"callers", "", COLUMN_REMARK},
     };
     size_t count;
     struct place *places = rank_holders(report, residency, kind, &count);
