@@ -210,8 +210,10 @@ static void warn_of_selection(struct model *model, enum exp_kind kind)
     bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
                     selection->suppression_files.count;
     if (narrowed && model_has_warning(model, "live_only"))
-        model_warn(model, "unfiltered", true,
-                   "filters, moments and suppressions do not apply to live statistics");
+        model_warn(
+            model, "unfiltered", true,
+            "live statistics can be filtered only by process and, except for the peak, by stack; "
+            "other filters, moments and suppressions do not apply");
 }
 
 void warn_of_kind(struct model *model, enum exp_kind kind)
