@@ -1,7 +1,7 @@
 #include "analyzer/convert/folded.h"
 
-#include "analyzer/profile/buffer.h"
 #include "analyzer/profile/name_tree.h"
+#include "analyzer/support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ void folded_write(struct profile *profile, FILE *file)
     size_t name_count = tree.names.list.count;
     struct string_list names = {mem_zeroed(name_count, sizeof *names.items), name_count};
     for (size_t i = 0; i < name_count; i++)
-        names.items[i] = escaped_text(tree.names.list.items[i], ";");
+        names.items[i] = text_escaped(tree.names.list.items[i], ";");
     for (size_t i = 0; i < sums.changes.count; i++)
         write_line(&tree, names.items, sums.changes.items[i], file);
     string_list_clear(&names);

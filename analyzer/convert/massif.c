@@ -1,6 +1,6 @@
 #include "analyzer/convert/massif.h"
 
-#include "analyzer/profile/buffer.h"
+#include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
 
 #include <inttypes.h>
@@ -35,7 +35,7 @@ struct writer {
 /* To ms_print, `#` starts a comment. */
 static void write_text(FILE *file, const char *text)
 {
-    char *escaped = escaped_text(text, "#");
+    char *escaped = text_escaped(text, "#");
     fputs(escaped, file);
     free(escaped);
 }

@@ -2,7 +2,7 @@
 
 #include "analyzer/convert/pprof_wire.h"
 #include "analyzer/model/warnings.h"
-#include "analyzer/profile/buffer.h"
+#include "analyzer/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -149,7 +149,7 @@ static void add_texts(struct encoder *encoder)
         message_number(&encoder->profile, PROFILE_COMMENT,
                        string_number(encoder, model->warnings[i].text));
     for (size_t i = 0; i < encoder->strings.list.count; i++) {
-        char *text = escaped_text(encoder->strings.list.items[i], "");
+        char *text = text_escaped(encoder->strings.list.items[i], "");
         message_bytes(&encoder->profile, PROFILE_STRING, text, strlen(text));
         free(text);
     }

@@ -2,7 +2,7 @@
 #include "analyzer/html/overview.h"
 #include "analyzer/html/page.h"
 #include "analyzer/model/warnings.h"
-#include "analyzer/profile/buffer.h"
+#include "analyzer/support/buffer.h"
 #include "analyzer/support/function_name.h"
 
 #include <stdlib.h>

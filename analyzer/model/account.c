@@ -33,14 +33,3 @@ void figures_add(struct figures *sum, const struct figures *figures)
     sum->peak_blocks += figures->peak_blocks;
     sum->peak_bytes += figures->peak_bytes;
 }
-
-void figures_subtract(struct figures *difference, const struct figures *figures)
-{
-    difference->allocs -= figures->allocs;
-    difference->bytes -= figures->bytes;
-    difference->frees -= figures->frees;
-    difference->leaked_blocks -= figures->leaked_blocks;
-    difference->leaked_bytes -= figures->leaked_bytes;
-    difference->peak_blocks -= figures->peak_blocks;
-    difference->peak_bytes -= figures->peak_bytes;
-}

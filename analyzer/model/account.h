@@ -91,5 +91,3 @@ void account_close(struct account *account, uint64_t epoch);
 /* What is live now counts as leaked. */
 struct figures account_figures(const struct account *account, uint64_t epoch);
 void figures_add(struct figures *sum, const struct figures *figures);
-/* Modulo 2^64. */
-void figures_subtract(struct figures *difference, const struct figures *figures);

@@ -118,9 +118,8 @@ static void end_process(struct replay *replay, const struct exp_process *source,
                         enum model_change change)
 {
     struct replayed_process *replayed = &replay->processes[source->index];
-    if (!replay->model->processes[replayed->index].hidden)
-        live_statistics_add(replay->model, replayed->index,
-                            replay->experiment->processes[source->index]);
+    live_statistics_add(replay->model, replayed->index,
+                        replay->experiment->processes[source->index]);
     process_heap_end(replayed->heap, time, change);
     replayed->heap = NULL;
     struct model_process *process = &replay->model->processes[replayed->index];

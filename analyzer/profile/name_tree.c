@@ -53,10 +53,9 @@ static uint32_t child(struct name_tree *tree, uint32_t parent, uint32_t name)
 }
 
 /* The depth of the innermost script or Java frame, or else the path's end. */
-static size_t script_depth(const struct outline *outline, uint32_t site, struct path path)
+static size_t script_depth(const struct outline *outline, struct path path)
 {
-    const struct model *model = outline->report->model;
-    if (!(model->tree.nodes[model->sites[site].stack].flags & STACK_HAS_SCRIPT))
+    if (!path.has_script)
         return path.end;
     size_t depth = path.place;
     while (depth < path.end && outline->lines[path.lines[depth]].frame.type != FRAME_NAMED)
@@ -67,7 +66,7 @@ static size_t script_depth(const struct outline *outline, uint32_t site, struct 
 uint32_t name_tree_node(struct name_tree *tree, uint32_t site)
 {
     struct path path = outline_path(tree->outline, site);
-    size_t script = tree->abridged ? script_depth(tree->outline, site, path) : path.end;
+    size_t script = tree->abridged ? script_depth(tree->outline, path) : path.end;
     uint32_t node = NAME_ROOT;
     for (size_t depth = path.end; depth-- > path.place;) {
         const struct source_frame *frame = &tree->outline->lines[path.lines[depth]].frame;

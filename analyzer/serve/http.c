@@ -1,7 +1,7 @@
 #include "analyzer/serve/http.h"
 
-#include "analyzer/profile/buffer.h"
 #include "analyzer/serve/host.h"
+#include "analyzer/support/buffer.h"
 #include "analyzer/support/interrupt.h"
 #include "analyzer/support/network.h"
 

@@ -1,6 +1,6 @@
 #include "analyzer/serve/metrics.h"
 
-#include "analyzer/profile/buffer.h"
+#include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
 
 #include <inttypes.h>
@@ -57,7 +57,7 @@ static void write_totals(const struct profile *profile, FILE *file)
 
 static void write_label(FILE *file, const char *name, const char *value)
 {
-    char *text = escaped_text(value, "");
+    char *text = text_escaped(value, "");
     fprintf(file, ",%s=\"", name);
     for (const char *next = text; *next; next++)
         fprintf(file, strchr("\\\"", *next) ? "\\%c" : "%c", *next);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 size_t text_character_length(const char *text)
 {
@@ -43,6 +44,20 @@ void text_print(FILE *file, const char *text)
             fprintf(file, "\\x%02x", (uint8_t)*end++);
         text = end;
     }
+}
+
+char *text_escaped(const char *text, const char *reserved)
+{
+    char *result = mem_zeroed(strlen(text) + 1, strlen("\\xHH")), *end = result;
+    while (*text) {
+        size_t length = strchr(reserved, *text) ? 0 : text_printable_length(text);
+        if (length)
+            end = mempcpy(end, text, length);
+        else
+            end += sprintf(end, "\\x%02x", (uint8_t)*text);
+        text += length ? length : 1;
+    }
+    return result;
 }
 
 size_t text_width(const char *text)

@@ -13,6 +13,9 @@ size_t text_character_length(const char *text);
 
 /* Writes whatever is not printable as \xHH. */
 void text_print(FILE *file, const char *text);
+/* Valid UTF-8 on one line: whatever is not printable, and each of `reserved`, becomes \xHH.
+ * The caller frees it. */
+char *text_escaped(const char *text, const char *reserved);
 /* The columns that text_print fills. */
 size_t text_width(const char *text);
 

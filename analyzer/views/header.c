@@ -45,30 +45,23 @@ static void add_comments(const struct fact_table *facts, const struct exp_proces
         add_fact(facts, "comment", event->text);
 }
 
-static void add_start(const struct fact_table *facts, const struct exp_process *first)
+static void add_start(const struct fact_table *facts, time_t seconds)
 {
-    size_t position = 0;
-    const struct exp_element *run = exp_log_next_event(first, "run", &position);
-    time_t seconds = run ? (time_t)exp_attribute_number(run, "time", 0) : 0;
     struct tm date;
     char text[64];
     if (seconds && gmtime_r(&seconds, &date) && strftime(text, sizeof text, "%F %T UTC", &date))
         add_fact(facts, "started", text);
 }
 
-static void add_markers(const struct fact_table *facts, const struct exp_process *process)
+static void add_marker(const struct fact_table *facts, const struct model_marker *marker)
 {
-    size_t position = 0;
-    for (const struct exp_element *event;
-         (event = exp_log_next_event(process, "sample", &position));) {
-        const char *label = exp_attribute(event, "label");
-        add_owned_fact(facts, "marker",
-                       mem_format("%.6f s%s%s", (double)exp_attribute_time(event, "tstamp") / 1e9,
-                                  label && *label ? " " : "", label ? label : ""));
-    }
+    add_owned_fact(facts, "marker",
+                   mem_format("%.6f s%s%s", (double)marker->time / 1e9, *marker->label ? " " : "",
+                              marker->label));
 }
 
-static void add_experiment(struct table *table, const struct experiment *experiment)
+static void add_experiment(struct table *table, const struct experiment *experiment,
+                           const struct model_experiment *known)
 {
     const struct exp_process *first = experiment->processes[0];
     const struct fact_table *facts = &(struct fact_table){table, experiment->path};
@@ -76,7 +69,7 @@ static void add_experiment(struct table *table, const struct experiment *experim
     add_fact(facts, "command", first->command);
     add_fact(facts, "directory", exp_log_attribute(first, "process", "cwd"));
     add_fact(facts, "host", exp_log_attribute(first, "system", "hostname"));
-    add_start(facts, first);
+    add_start(facts, (time_t)known->unix_time);
     add_fact(facts, "pid", exp_log_attribute(first, "process", "pid"));
     add_owned_fact(facts, "processes", mem_format("%zu", experiment->process_count));
     add_fact(facts, "source",
@@ -86,8 +79,8 @@ static void add_experiment(struct table *table, const struct experiment *experim
     for (size_t i = 0; i < first->profile_count; i++)
         add_fact(facts, "data", first->profiles[i].name);
     add_comments(facts, first);
-    for (size_t i = 0; i < experiment->process_count; i++)
-        add_markers(facts, experiment->processes[i]);
+    for (size_t i = 0; i < known->marker_count; i++)
+        add_marker(facts, &known->markers[i]);
 }
 
 static bool show_header(struct report *report, void *state, struct exp_error *error)
@@ -104,7 +97,7 @@ static bool show_header(struct report *report, void *state, struct exp_error *er
         struct experiment *experiment = exp_open(report->model->experiments[i].path, error);
         opened = experiment != NULL;
         if (opened)
-            add_experiment(table, experiment);
+            add_experiment(table, experiment, &report->model->experiments[i]);
         exp_close(experiment);
     }
     table_end(table);

@@ -1,5 +1,6 @@
 /* The views that rank whole stacks: heap, allocs, leaks and peak. */
 #include "analyzer/model/warnings.h"
+#include "analyzer/support/buffer.h"
 #include "analyzer/support/function_name.h"
 #include "analyzer/support/text.h"
 #include "analyzer/views/frames.h"
@@ -99,17 +100,13 @@ static void write_json(struct report *report, const struct row *rows, size_t cou
 
 static char *join_frames(struct call_tree *tree, uint32_t stack)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&text, &size);
-    if (!memory)
-        mem_exhausted();
+    struct buffer buffer;
+    FILE *memory = buffer_open(&buffer);
     struct frame_walk walk = {tree, stack, 0};
     for (struct source_frame frame; frame_walk_next(&walk, &frame);)
         fprintf(memory, "%s%s", frame.label, walk.stack ? ";" : "");
-    if (fclose(memory) != 0)
-        mem_exhausted();
-    return text;
+    buffer_close(&buffer);
+    return buffer.data;
 }
 
 static void write_csv(struct report *report, const struct row *rows, size_t count)

@@ -12,7 +12,3 @@ struct buffer {
 /* The buffer must not move until it is closed. */
 FILE *buffer_open(struct buffer *buffer);
 void buffer_close(struct buffer *buffer);
-
-/* Valid UTF-8 on one line: whatever is not printable, and each of `reserved`, becomes \xHH.
- * The caller frees it. */
-char *escaped_text(const char *text, const char *reserved);
