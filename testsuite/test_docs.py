@@ -17,7 +17,7 @@ def anchors(page):
             for heading in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if links(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(links, PAGES)), ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in links(page):
         target = page.parent / name if name else page

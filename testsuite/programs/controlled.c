@@ -11,11 +11,11 @@
 enum { COUNT = 10 };
 static void *volatile blocks[COUNT];
 
-#define DEFINE_PHASE(name, size) \
-    STEP name(void) \
-    { \
+#define DEFINE_PHASE(name, size)        \
+    STEP name(void)                     \
+    {                                   \
         for (int i = 0; i < COUNT; i++) \
-            blocks[i] = malloc(size); \
+            blocks[i] = malloc(size);   \
     }
 DEFINE_PHASE(first, 100)
 DEFINE_PHASE(second, 200)
@@ -78,13 +78,20 @@ static const struct {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    {"first", first},     {"second", second},
-    {"third", third},     {"release", release},
-    {"grow", grow},       {"flood", flood},
-    {"carve", carve},     {"runtime", report_for_runtime},
-    {"mark", mark},       {"signal", signal_self},
-    {"nap", nap},         {"pause", collector_pause},
-    {"resume", collector_resume}, {"terminate", collector_terminate_expt},
+    {"first", first},
+    {"second", second},
+    {"third", third},
+    {"release", release},
+    {"grow", grow},
+    {"flood", flood},
+    {"carve", carve},
+    {"runtime", report_for_runtime},
+    {"mark", mark},
+    {"signal", signal_self},
+    {"nap", nap},
+    {"pause", collector_pause},
+    {"resume", collector_resume},
+    {"terminate", collector_terminate_expt},
 };
 
 int main(int argc, char **argv)

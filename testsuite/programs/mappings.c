@@ -15,7 +15,8 @@
 
 static inline __attribute__((always_inline)) char *map(void *at, size_t size)
 {
-    char *start = mmap(at, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0);
+    char *start =
+        mmap(at, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0);
     CHECK(start != MAP_FAILED);
     return start;
 }

@@ -89,8 +89,8 @@ void try_services(void)
     collector->get_progspec(command, sizeof command, name, sizeof name);
     CHECK(strcmp(command, "./program one") == 0 && strcmp(name, "./program") == 0);
     CHECK(strstr(collector->getParams(), "H:on;") && strstr(collector->getExpDir(), "/run.er"));
-    collector->writeLog("<event kind=\"warning\" code=\"x\" text=\"%s %d %04x %llu\"/>\n", "<&%>", -5,
-                        255, 1ULL << 40);
+    collector->writeLog("<event kind=\"warning\" code=\"x\" text=\"%s %d %04x %llu\"/>\n", "<&%>",
+                        -5, 255, 1ULL << 40);
     try_heap();
     try_keys();
     try_stacks();
@@ -109,10 +109,10 @@ static int open_experiment(const char *directory)
     return note("open");
 }
 
-#define DEFINE_STEP(step) \
+#define DEFINE_STEP(step)      \
     static int on_##step(void) \
-    { \
-        return note(#step); \
+    {                          \
+        return note(#step);    \
     }
 DEFINE_STEP(start)
 DEFINE_STEP(stop)
