@@ -76,7 +76,7 @@ def test_diff_of_stripped_builds_ignores_offsets():
     ("--baseline old.er --max-allocs +0", 0),
     ("--baseline old.er --max-peak +1M --max-peak 6K", 1),
     ("--max-leaked 0 --function misspelt", 1), ("--max-leaked 0 --at 1h", 1),
-    ("--max-leaked 0 --kind java", 1),
+    ("--max-leaked 0 --kind java", 1), ("--max-leaked 0 --kind pool", 1),
 ])
 def test_check(builds, limits, status):
     result = analyzer("check", *limits.split(), "new.er", status=status)

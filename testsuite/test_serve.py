@@ -174,6 +174,12 @@ def test_a_mapping_with_a_hole_is_two_blocks(kind, flags):
                 ] == [("0x12000", 0x3000), ("0x10000", 0x1000)]
 
 
+def test_a_rank_that_is_not_there_is_an_error():
+    with serve(three_phases()):
+        refused = analyzer("serve", "--listen", "0", "--rank", "3", "run.er", status=2)
+    assert "no such rank" in refused.stderr
+
+
 def test_awkward_names_stay_text():
     names = set(AWKWARD_NAMES.values())
     with serve(awkward_names()) as server:

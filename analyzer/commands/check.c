@@ -96,6 +96,9 @@ static void warn_of_easy_passes(struct report *report)
     if (report->kind == EXP_KIND_JAVA && !report->totals.allocs)
         model_warn(model, "no_match", false,
                    "there are no Java objects: record with collect -j on");
+    if (report->kind == EXP_KIND_POOL && !report->totals.allocs)
+        model_warn(model, "no_match", false,
+                   "there are no pool blocks: the program reports them with heapledger_pool_alloc");
 }
 
 static bool is_refused(const struct gate *gate, const struct model_warning *warning)

@@ -305,8 +305,7 @@ void replay_close(struct replay *replay)
     free(replay);
 }
 
-/* What cannot be opened passes, so that the replay reports it. */
-static bool has_selected_rank(const struct selection *selection, const char *path)
+bool replay_selects_rank(const struct selection *selection, const char *path)
 {
     struct exp_error ignored;
     struct experiment *experiment = selection->ranks.count ? exp_open(path, &ignored) : NULL;
@@ -325,7 +324,7 @@ bool replay_paths(struct model *model, const struct string_list *paths, bool pac
         exp_expand_path(paths->items[i], &expanded);
     bool done = true, any_live = false;
     for (size_t i = 0; done && i < expanded.count; i++) {
-        if (!has_selected_rank(model->selection, expanded.items[i]))
+        if (!replay_selects_rank(model->selection, expanded.items[i]))
             continue;
         struct replay *replay = replay_open(model, expanded.items[i], error);
         done = replay && (!packets || replay_advance(replay, error));

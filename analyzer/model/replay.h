@@ -15,7 +15,10 @@ bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error 
 /* What is still live counts as leaked, and the experiment's warnings join the model's. */
 void replay_close(struct replay *replay);
 
-/* All three for each path, and for each rank of an MPI job. Without `packets`, it reads only
- * the logs, for their warnings. */
+/* What cannot be opened passes, so that the replay reports it. */
+bool replay_selects_rank(const struct selection *selection, const char *path);
+
+/* Opens, advances and closes each path, and each selected rank of an MPI job. Without `packets`, it
+ * reads only the logs, for their warnings. */
 bool replay_paths(struct model *model, const struct string_list *paths, bool packets,
                   struct exp_error *error);

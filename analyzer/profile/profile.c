@@ -88,7 +88,8 @@ bool profile_open(struct profile *profile, const struct string_list *paths, stru
     struct string_list expanded = {0};
     for (size_t i = 0; i < paths->count; i++)
         exp_expand_path(paths->items[i], &expanded);
-    bool follows = profile->served && expanded.count == 1;
+    bool follows = profile->served && expanded.count == 1 &&
+                   replay_selects_rank(model->selection, expanded.items[0]);
     if (follows)
         profile->replay = replay_open(model, expanded.items[0], error);
     bool done = follows ? profile->replay && advance(profile, UINT64_MAX, error)
