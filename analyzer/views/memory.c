@@ -136,7 +136,8 @@ static void write_holders(struct report *report, const struct residency *residen
             table_begin(&report->output, maps ? "mappings" : "pinning",
                         maps ? "Anonymous mappings" : "Few survivors that pin many pages", columns,
                         COUNT_OF(columns) - !is_text);
-        for (const struct place *place = places; place < places + shown; place++) {
+        for (size_t i = 0; i < shown; i++) {
+            const struct place *place = &places[i];
             table_number(table, place->figures.peak_bytes);
             table_number(table, place->figures.leaked_bytes);
             table_number(table, place->figures.leaked_blocks);
