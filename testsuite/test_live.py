@@ -92,7 +92,7 @@ def test_scenario(scenario):
         check_report(scenario, heap)
 
 
-@pytest.mark.parametrize("fork", ["_Fork()", "syscall(SYS_fork)"])
+@pytest.mark.parametrize("fork", ["fork()", "_Fork()", "syscall(SYS_fork)"])
 def test_a_child_forked_inside_a_hook_spares_the_parents_file(fork):
     """Each new stack of the parent's takes room in the file, where a child would take it too."""
     program = compile_text(f"""
@@ -125,8 +125,7 @@ def test_a_child_forked_inside_a_hook_spares_the_parents_file(fork):
         }}""", "-O0")
     heap = report(record(program, options=(*LIVE, "-F", "off")))
     assert not any("damaged" in warning for warning in heap["warnings"])
-    margin = 0 if fork == "_Fork()" else 100
-    assert sums(heap, "keep")["allocs"] == pytest.approx(50_000, abs=margin)
+    assert sums(heap, "keep")["allocs"] == 50_000
 
 
 @pytest.mark.parametrize("offset, value", [(0, 0), (24, 1 << 62), (256, 256), (264, 16)],

@@ -2,7 +2,7 @@
 import math
 import statistics
 
-from harness import analyzer, compile_program, record, report, sums
+from harness import analyzer, compile_program, compile_text, record, report, sums
 
 MEAN = 4096
 SEEDS = range(1, 13)
@@ -32,6 +32,22 @@ def test_estimates_have_no_bias():
             tolerance * size, site
         for run in runs:
             assert run["leaked_bytes"] == (run["bytes"] if site == "leaking" else 0), site
+
+
+def test_counts_have_no_bias_when_each_stack_has_one_sample():
+    """Such a sample stands for 1.58 blocks, so rounding each stack alike would add a quarter."""
+    program = compile_text(f"""
+        #include <stdlib.h>
+        void branch(int depth)
+        {{
+            if (depth == 0)
+                return free(malloc({MEAN}));
+            branch(depth - 1);
+            branch(depth - 1);
+        }}
+        int main(void) {{ branch(13); }}""", "-O0", "-fno-builtin")
+    totals = report(record(program, options=["--sample", MEAN, "--seed", 1]))["totals"]
+    assert abs(totals["allocs"] - 8192) < 4 * math.sqrt(8192 * (math.e - 1) ** -1)
 
 
 def test_a_seed_repeats_its_samples():

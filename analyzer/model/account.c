@@ -12,13 +12,14 @@ struct figures account_figures(const struct account *account, uint64_t epoch)
 {
     struct account closed = *account;
     account_close(&closed, epoch);
+    uint64_t rounding = (uint64_t)account->rounding;
     return (struct figures){
-        .allocs = whole_blocks((uint64_t)closed.allocated.blocks),
+        .allocs = whole_blocks((uint64_t)closed.allocated.blocks + rounding),
         .bytes = (uint64_t)closed.allocated.bytes,
-        .frees = whole_blocks(closed.frees),
-        .leaked_blocks = whole_blocks((uint64_t)closed.leaked.blocks),
+        .frees = whole_blocks(closed.frees + rounding),
+        .leaked_blocks = whole_blocks((uint64_t)closed.leaked.blocks + rounding),
         .leaked_bytes = (uint64_t)closed.leaked.bytes,
-        .peak_blocks = whole_blocks((uint64_t)closed.earlier_peaks.blocks),
+        .peak_blocks = whole_blocks((uint64_t)closed.earlier_peaks.blocks + rounding),
         .peak_bytes = (uint64_t)closed.earlier_peaks.bytes,
     };
 }

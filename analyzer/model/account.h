@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/param.h>
 
@@ -21,6 +22,7 @@ struct account {
     uint64_t epoch;
     struct amount leaked;        /* by processes that have ended */
     struct amount earlier_peaks; /* of experiments that are closed */
+    int16_t rounding;            /* moves the point at which a fraction of a block rounds up */
 };
 
 enum model_change {
@@ -84,6 +86,13 @@ static inline void account_debit(struct account *account, uint64_t epoch, struct
 static inline bool account_is_used(const struct account *account)
 {
     return account->allocated.blocks || account->live.blocks || account->leaked.blocks;
+}
+
+/* Spreads the accounts' rounding evenly, so that their whole blocks add up without bias. */
+static inline struct account account_numbered(size_t number)
+{
+    enum { GOLDEN_STEP = 40503 };
+    return (struct account){.rounding = (int16_t)(number * GOLDEN_STEP)};
 }
 
 /* Ends an experiment: its peak adds to those of others. */

@@ -96,8 +96,9 @@ uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, boo
     uint64_t found = id_map_get(&model->site_numbers, key);
     if (found)
         return (uint32_t)(found - 1);
-    *MEM_APPEND(model->sites, model->site_count) =
-        (struct site){.stack = stack, .kind = (uint8_t)kind, .file_backed = file_backed};
+    struct account account = account_numbered(model->site_count);
+    *MEM_APPEND(model->sites, model->site_count) = (struct site){
+        .account = account, .stack = stack, .kind = (uint8_t)kind, .file_backed = file_backed};
     id_map_put(&model->site_numbers, key, model->site_count);
     return (uint32_t)(model->site_count - 1);
 }

@@ -159,7 +159,8 @@ bool profile_has_site(const struct profile *profile, uint32_t site)
 
 struct live_figures site_live_figures(const struct site *site)
 {
-    struct figures figures = account_figures(&(struct account){.live = site->account.live}, 0);
+    struct figures figures = account_figures(
+        &(struct account){.live = site->account.live, .rounding = site->account.rounding}, 0);
     return (struct live_figures){figures.leaked_blocks, figures.leaked_bytes};
 }
 

@@ -3,6 +3,7 @@
 #include "libcollector/core/chunks.h"
 #include "libcollector/core/control.h"
 #include "libcollector/core/events.h"
+#include "libcollector/core/fork.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/names.h"
@@ -98,4 +99,5 @@ const struct heapledger_extension __collector_extension = {
     .add_confinement_hook = privileges_add_hook,
     .depth = depth,
     .run_with_descriptor = run_with_descriptor,
+    .add_fork_hook = fork_add_hook,
 };

@@ -139,6 +139,14 @@ struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting
     return NULL;
 }
 
+bool lane_is_in_use(void)
+{
+    struct lane *lane = home;
+    while (lane && !lane->open.guard)
+        lane = lane->nested;
+    return lane != NULL;
+}
+
 void lanes_detach(void)
 {
     for (struct lane *first = lanes; first; first = first->next) {

@@ -41,6 +41,9 @@ struct lane *lane_home(void);
 /* A lane of this thread that is not in use, with its guard set; see heapledger_extension.enter. */
 struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting nesting);
 
+/* Whether the calling thread is within a hook. */
+bool lane_is_in_use(void);
+
 /* In a forked child: leaves the parent's chunks. Nothing else may run. */
 void lanes_detach(void);
 

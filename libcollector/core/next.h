@@ -14,7 +14,7 @@
 #define WRAPPED_FUNCTIONS(X)                                                                    \
     X(_exit) X(chroot) X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe)         \
     X(fexecve) X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(seteuid) X(setfsuid) X(setns) \
-    X(setresuid) X(setreuid) X(setuid) X(syscall) X(system) X(unshare)
+    X(setresuid) X(setreuid) X(setuid) X(syscall) X(system) X(unshare) X(_Fork)
 // clang-format on
 
 struct next_functions {

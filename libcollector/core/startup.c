@@ -7,6 +7,7 @@
 #include "libcollector/core/environment.h"
 #include "libcollector/core/events.h"
 #include "libcollector/core/exit.h"
+#include "libcollector/core/fork.h"
 #include "libcollector/core/interface.h"
 #include "libcollector/core/lineage.h"
 #include "libcollector/core/memory.h"
@@ -17,16 +18,12 @@
 #include "libcollector/core/stack_table.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 extern void *__libc_stack_end;
-
-static uint32_t fork_count;
-static __thread uint32_t number_of_fork; /* while this thread forks */
 
 /* Copies, since programs write their title over the originals. */
 static bool keep_arguments(char *const *words, size_t count)
@@ -109,9 +106,7 @@ static bool start_child(void)
     chunks_detach();
     modules_stop();
     modules_detach();
-    uint32_t number = number_of_fork;
-    number_of_fork = fork_count = 0;
-    return lineage_open_child(number);
+    return lineage_open_child(fork_take_number());
 }
 
 static void map_page(void)
@@ -145,32 +140,12 @@ void startup_run(void)
     errno = saved_errno;
 }
 
-static void before_fork(void)
-{
-    startup_ensure();
-    number_of_fork = __atomic_add_fetch(&fork_count, 1, __ATOMIC_RELAXED);
-}
-
-static void after_fork_in_parent(void)
-{
-    number_of_fork = 0;
-}
-
-static void after_fork_in_child(void)
-{
-    /* Where the kernel cannot clear the page. */
-    if (process_is_borrowed())
-        memset(process.page, 0, sizeof *process.page);
-    if (!lineage_choice_allocates())
-        startup_ensure();
-}
-
 /* Not part of startup_run: these take locks of libc's that the first malloc may be called under. */
 __attribute__((constructor)) static void construct(void)
 {
     startup_ensure();
     if (!process.tree)
         return;
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    fork_install_handlers();
     exit_install_handler();
 }

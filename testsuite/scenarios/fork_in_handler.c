@@ -1,13 +1,21 @@
 // what: a timer's handler forks, perhaps in the middle of malloc; the child returns into that call
-// and then ends
+// and then ends, long after its parent has gone on
+// variant: fork -DFORK=fork()
+// variant: _Fork -DFORK=_Fork()
+// variant: syscall -DFORK=syscall(SYS_clone,SIGCHLD,0,0,0,0)
 // racy: yes
 // exit: 0
 // expect: mark_parent allocs=100000 bytes=4000000 leaked_blocks=1 leaked_bytes=40
 
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #include "scenario.h"
+
+#ifndef FORK
+#define FORK _Fork()
+#endif
 
 static volatile sig_atomic_t is_child, forks;
 
@@ -18,7 +26,9 @@ static void on_tick(int number)
     int saved_errno = errno;
     if (number == SIGALRM && forks < 30) {
         forks++;
-        is_child = _Fork() == 0;
+        is_child = FORK == 0;
+        if (is_child)
+            usleep(2000 * forks);
     }
     errno = saved_errno;
 }

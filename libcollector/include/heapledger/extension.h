@@ -110,6 +110,9 @@ struct heapledger_extension {
     /* Runs a task that opens a file and returns an errno value; after EMFILE, again with a
      * descriptor table of its own. The task must not take the lock. */
     int (*run_with_descriptor)(int (*task)(void));
+    /* From initInterface only. It runs, with the lock held, in a child that a signal handler has
+     * forked during a hook, before that hook goes on. 0 on success. */
+    int (*add_fork_hook)(void (*hook)(void));
 };
 
 /* Its address is NULL in another collector. */

@@ -8,31 +8,11 @@
 
 #include <dlfcn.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A stack with a script's frames may hold the depth twice, and a few markers. */
 enum { SPARE_FRAMES = 16 };
 
 static enum naming naming_at_exit = NAMING_SIGNAL_SAFE;
-
-static pid_t (*real_fork)(void);
-
-static void find_real_fork(void)
-{
-    real_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
-}
-
-/* A signal handler's way to fork. It runs no fork handlers, and the child may return into a hook
- * that would finish its work in the parent's file. */
-HEAPLEDGER_EXPORT pid_t _Fork(void)
-{
-    if (!real_fork)
-        find_real_fork();
-    pid_t child = real_fork();
-    if (child == 0)
-        store_disown();
-    return child;
-}
 
 static void on_marker(const char *label)
 {
@@ -48,7 +28,7 @@ static int init(CollectorInterface *collector)
     live.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
     live.by_script_line = HOST->parameter("script");
     dump_init();
-    find_real_fork();
+    HOST->add_fork_hook(store_disown);
     HOST->keep_stacks();
     HOST->add_marker_hook(on_marker);
     HOST->add_confinement_hook(store_lengthen);

@@ -1,0 +1,45 @@
+/* Wrappers of `prctl` and `syscall`, through which programs confine themselves or fork. */
+#include "libcollector/core/fork.h"
+#include "libcollector/core/next.h"
+#include "libcollector/core/seccomp.h"
+#include "libcollector/include/jumping_wrapper_x86_64.h"
+
+#include <linux/seccomp.h>
+#include <sys/syscall.h>
+
+/* Allocators call these two as they start, which is no time to start the collector. */
+#define NEXT(name) (next.name ? (void *)next.name : dlsym(RTLD_NEXT, #name))
+
+__attribute__((used)) static void *before_prctl(int option, unsigned long mode, const void *filter)
+{
+    if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER)
+        seccomp_before_filter(filter);
+    else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
+        seccomp_before_strict_mode();
+    return NEXT(prctl);
+}
+
+static void before_seccomp(unsigned operation, unsigned flags, const void *filter)
+{
+    if (operation == SECCOMP_SET_MODE_FILTER)
+        seccomp_before_filter(filter);
+    /* With flags it is only a test, which fails. */
+    else if (operation == SECCOMP_SET_MODE_STRICT && !flags && !filter)
+        seccomp_before_strict_mode();
+}
+
+__attribute__((used)) static void *before_syscall(long call, unsigned long first,
+                                                  unsigned long second, const void *third)
+{
+    if (call == SYS_prctl)
+        before_prctl((int)first, second, third);
+    else if (call == SYS_seccomp)
+        before_seccomp((unsigned)first, (unsigned)second, third);
+    else if (next.syscall &&
+             (call == SYS_fork || (call == SYS_clone && !(first & CLONE_VM) && !second)))
+        return (void *)fork_by_system_call;
+    return NEXT(syscall);
+}
+
+DEFINE_JUMPING_WRAPPER(prctl);
+DEFINE_JUMPING_WRAPPER(syscall);
