@@ -129,10 +129,15 @@ bool frame_is_script(const struct frame *frame)
     return frame_has_role(frame, "script") || frame_has_role(frame, "java");
 }
 
+/* Most nodes come right after their caller, and those stay out of the map. */
 uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
 {
     uint64_t key = (uint64_t)caller << 32 | frame;
-    uint64_t stack = id_map_get(&tree->node_numbers, key);
+    uint32_t next = caller + 1;
+    bool is_newest = next == tree->node_count;
+    if (!is_newest && tree->nodes[next].caller == caller && tree->nodes[next].frame == frame)
+        return next;
+    uint64_t stack = is_newest ? 0 : id_map_get(&tree->node_numbers, key);
     if (stack)
         return (uint32_t)stack;
     uint32_t flags = tree->nodes[caller].flags;
@@ -142,7 +147,8 @@ uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
         flags |= STACK_HAS_SCRIPT;
     stack = tree->node_count;
     *MEM_APPEND(tree->nodes, tree->node_count) = (struct call_node){caller, frame, flags};
-    id_map_put(&tree->node_numbers, key, stack);
+    if (!is_newest)
+        id_map_put(&tree->node_numbers, key, stack);
     return (uint32_t)stack;
 }
 

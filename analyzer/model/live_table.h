@@ -23,10 +23,15 @@ struct live_table {
 void live_table_grow(struct live_table *table);
 void live_table_clear(struct live_table *table);
 
-static inline void live_table_prefetch(const struct live_table *table, uint64_t address)
+/* Always inlined: gcc drops a call to a function that only prefetches. */
+static inline __attribute__((always_inline)) void
+live_table_prefetch(const struct live_table *table, uint64_t address)
 {
-    if (table->slots)
-        __builtin_prefetch(&table->slots[id_hash(address) & table->mask], 1);
+    enum { CACHE_LINE = 64 };
+    uintptr_t home =
+        (uintptr_t)table->slots + (id_hash(address) & table->mask) * sizeof(struct block);
+    __builtin_prefetch((const void *)home, 1);
+    __builtin_prefetch((const void *)(home + CACHE_LINE), 1);
 }
 
 /* The block at `address`, or the empty slot where it belongs. The table must have slots. */

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import loads
 from measure import (EXPERIMENT, Bench, Failure, analyzer, best_times, collect, heaptrack, lead,
-                     seconds, view)
+                     view)
 
 # The real programs are added up, since one alone is too noisy.
 LEAD_TARGETS = {"churn": 7, "churn-2-threads": 8, "real programs": 6}
@@ -18,8 +18,8 @@ def time_load(bench: Bench, name: str) -> dict[str, float]:
     floor = ["env", f"LD_PRELOAD={loads.built('floor.c', '-shared', '-fPIC')}"]
     times = best_times({"alone": load, "floor": floor + load, "collect": collect() + load,
                         "heaptrack": heaptrack() + load}, bench.rounds)
-    times["summary"] = seconds(analyzer(EXPERIMENT))
-    times["heaptrack_print"] = seconds(["heaptrack_print", str(next(Path().glob("peer.*")))])
+    peer = ["heaptrack_print", str(next(Path().glob("peer.*")))]
+    times |= best_times({"summary": analyzer(EXPERIMENT), "heaptrack_print": peer}, bench.rounds)
     bench.detail(f"{name}: " + ", ".join(f"{way} {time:.2f} s" for way, time in times.items()))
     return times
 
@@ -47,6 +47,7 @@ def run(bench: Bench) -> None:
         groups[name if name in groups else "real programs"].update(times)
         ours, theirs = (times["collect"] + times["summary"],
                         times["heaptrack"] + times["heaptrack_print"])
+        bench.detail(f"{name}: at no cost at all, it would be {theirs / times['alone']:.2f} times")
         bench.at_least(f"record plus summary, times faster than heaptrack, {name}",
                        theirs / ours, 2)
         check_size(bench, name)
