@@ -3,9 +3,8 @@
 #include "experiments/read/memory.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { PAGE = 4096, LARGE_TABLE_SLOTS = 1 << 17 };
+enum { LARGE_TABLE_SLOTS = 1 << 17 };
 
 /* Collisions cost mispredicted branches, so a table stays sparse while that takes little memory. */
 static size_t most_blocks(size_t slots)
@@ -20,9 +19,6 @@ void live_table_grow(struct live_table *table)
     table->slots = mem_zeroed(slots, sizeof *table->slots);
     table->mask = slots - 1;
     table->room = most_blocks(slots) - most_blocks(old_slots);
-    if (slots >= LARGE_TABLE_SLOTS) /* every access would miss the TLB otherwise */
-        madvise((void *)((uintptr_t)table->slots & -(uintptr_t)PAGE), slots * sizeof *table->slots,
-                MADV_HUGEPAGE);
     for (size_t i = 0; i < old_slots; i++)
         if (old.slots[i].address)
             *live_table_slot(table, old.slots[i].address) = old.slots[i];

@@ -1,9 +1,12 @@
 #include "experiments/read/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void mem_exhausted(void)
@@ -19,14 +22,24 @@ static void *checked(void *block)
     return block;
 }
 
+/* Large arrays and tables would otherwise miss the TLB on nearly every access. */
+static void *on_huge_pages(void *block, size_t size)
+{
+    enum { PAGE = 4096, LARGE = 3 << 20 };
+    size_t lead = (uintptr_t)block % PAGE;
+    if (size >= LARGE)
+        madvise((void *)((uintptr_t)block - lead), lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    return block;
+}
+
 void *mem_zeroed(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return on_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
 }
 
 void *mem_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count ? count : 1, size));
+    return on_huge_pages(checked(reallocarray(block, count ? count : 1, size)), count * size);
 }
 
 char *mem_string(const char *string)

@@ -10,14 +10,17 @@ from measure import (EXPERIMENT, Bench, Failure, analyzer, best_times, collect, 
 LEAD_TARGETS = {"churn": 7, "churn-2-threads": 8, "real programs": 6}
 UNPACKED_ALLOWANCE = 32 << 20
 PACKET_SIZE = 56
+# What collect adds to a real program is less than the noise of one run.
+REAL_ROUND_MULTIPLE = 3
 
 
 def time_load(bench: Bench, name: str) -> dict[str, float]:
     """Times one load every way, and leaves its experiment in the current folder."""
     load = bench.load(name)
+    rounds = bench.rounds * (REAL_ROUND_MULTIPLE if name in loads.REAL_PROGRAMS else 1)
     floor = ["env", f"LD_PRELOAD={loads.built('floor.c', '-shared', '-fPIC')}"]
     times = best_times({"alone": load, "floor": floor + load, "collect": collect() + load,
-                        "heaptrack": heaptrack() + load}, bench.rounds)
+                        "heaptrack": heaptrack() + load}, rounds)
     peer = ["heaptrack_print", str(next(Path().glob("peer.*")))]
     times |= best_times({"summary": analyzer(EXPERIMENT), "heaptrack_print": peer}, bench.rounds)
     bench.detail(f"{name}: " + ", ".join(f"{way} {time:.2f} s" for way, time in times.items()))
