@@ -4,6 +4,7 @@
 #include "analyzer/model/stack_loader.h"
 #include "analyzer/model/warnings.h"
 #include "analyzer/support/range_set.h"
+#include "experiments/read/dense_map.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,9 +21,9 @@ struct space {
     enum exp_kind kind;
     struct ledger *ledger;
     struct live_table blocks;
-    struct range_set mappings; /* see range_of */
-    struct id_map origins[2];  /* stack id -> 1 + origin; the second is for file-backed memory */
-    struct id_map threads;     /* thread id -> 1 + its index in the model */
+    struct range_set mappings;   /* see range_of */
+    struct dense_map origins[2]; /* stack id -> 1 + origin; the second is for file-backed memory */
+    struct id_map threads;       /* thread id -> 1 + its index in the model */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
     uint64_t unknown_frees;
     struct amount clock; /* kept only for observers */
@@ -37,7 +38,7 @@ struct process_heap {
     uint64_t sites_valid_until;
     struct origin *origins;
     size_t origin_count;
-    struct id_map origin_numbers; /* site -> 1 + origin */
+    struct dense_map origin_numbers; /* site -> 1 + origin */
     struct checkpoints checkpoints;
     uint64_t last_time;
     bool filters; /* the selection may hide blocks */
@@ -86,7 +87,7 @@ HOT uint64_t model_time(const struct process_heap *heap, uint64_t time)
 static uint32_t find_origin(struct process_heap *heap, uint32_t site)
 {
     struct model *model = heap->model;
-    uint64_t number = id_map_get(&heap->origin_numbers, site);
+    uint64_t number = dense_map_get(&heap->origin_numbers, site);
     if (number)
         return (uint32_t)(number - 1);
     *MEM_APPEND(heap->origins, heap->origin_count) = (struct origin){
@@ -94,7 +95,7 @@ static uint32_t find_origin(struct process_heap *heap, uint32_t site)
         .hidden = !selection_has_stack(model->selection, &model->tree, model->sites[site].stack,
                                        &model->selected_frames),
     };
-    id_map_put(&heap->origin_numbers, site, heap->origin_count);
+    dense_map_put(&heap->origin_numbers, site, heap->origin_count);
     return (uint32_t)(heap->origin_count - 1);
 }
 
@@ -103,11 +104,11 @@ static uint32_t load_origin(struct space *space, const Heap_packet *packet, bool
     struct process_heap *heap = space->heap;
     if (packet->time > heap->sites_valid_until)
         for (size_t i = 0; i < EXP_KIND_COUNT * 2; i++)
-            id_map_clear(&heap->spaces[i / 2].origins[i % 2]);
+            dense_map_clear(&heap->spaces[i / 2].origins[i % 2]);
     uint32_t stack = stack_loader_find(heap->loader, packet->stack, packet->time);
     heap->sites_valid_until = stack_loader_valid_until(heap->loader);
     uint32_t origin = find_origin(heap, model_site(heap->model, stack, space->kind, file_backed));
-    id_map_put(&space->origins[file_backed], packet->stack, origin + UINT64_C(1));
+    dense_map_put(&space->origins[file_backed], packet->stack, origin + 1);
     return origin;
 }
 
@@ -128,7 +129,7 @@ static bool is_hidden(const struct process_heap *heap, uint32_t origin, const He
 
 HOT struct block describe_block(struct space *space, const Heap_packet *packet, bool file_backed)
 {
-    uint64_t number = id_map_get(&space->origins[file_backed], packet->stack);
+    uint64_t number = dense_map_get(&space->origins[file_backed], packet->stack);
     uint64_t thread = id_map_get(&space->threads, packet->thread);
     bool known = number && packet->time <= space->heap->sites_valid_until;
     uint32_t origin =
@@ -477,8 +478,8 @@ static void end_space(struct space *space, uint64_t time, enum model_change chan
     if (space->unknown_frees && !expects_unknown_frees(space->heap->source))
         space->ledger->unexpected_frees += space->unknown_frees;
     live_table_clear(&space->blocks);
-    id_map_clear(&space->origins[0]);
-    id_map_clear(&space->origins[1]);
+    dense_map_clear(&space->origins[0]);
+    dense_map_clear(&space->origins[1]);
     id_map_clear(&space->threads);
     id_map_clear(&space->remapping_files);
 }
@@ -497,7 +498,7 @@ void process_heap_end(struct process_heap *heap, uint64_t time, enum model_chang
     for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
         end_space(&heap->spaces[kind], time, change);
     checkpoints_deinit(&heap->checkpoints);
-    id_map_clear(&heap->origin_numbers);
+    dense_map_clear(&heap->origin_numbers);
     free(heap->origins);
     stack_loader_destroy(heap->loader);
     free(heap);

@@ -1,6 +1,7 @@
 #include "experiments/read/stacks.h"
 
 #include "experiments/layout.h"
+#include "experiments/read/dense_map.h"
 #include "experiments/read/packet_file.h"
 
 #include <inttypes.h>
@@ -28,14 +29,14 @@ struct exp_stacks {
     struct stored_fragment *fragments;
     size_t fragment_count;
     /* Both give 1 + a fragment's index. Packets name the first kind of id, links the second. */
-    struct id_map by_stack_id, by_link;
+    struct dense_map by_stack_id, by_link;
 };
 
 /* Returns 1 + its index. */
 static uint64_t add_fragment(struct exp_stacks *stacks, uint64_t link_id, const uint8_t *payload,
                              size_t size, bool linked)
 {
-    uint64_t known = link_id ? id_map_get(&stacks->by_link, link_id) : 0;
+    uint64_t known = link_id ? dense_map_get(&stacks->by_link, link_id) : 0;
     if (known)
         return known;
     struct stored_fragment *fragment = MEM_APPEND(stacks->fragments, stacks->fragment_count);
@@ -51,7 +52,7 @@ static uint64_t add_fragment(struct exp_stacks *stacks, uint64_t link_id, const 
         memcpy(MEM_APPEND(stacks->frames, stacks->frame_count), payload + i * sizeof(uint64_t),
                sizeof(uint64_t));
     if (link_id)
-        id_map_put(&stacks->by_link, link_id, stacks->fragment_count);
+        dense_map_put(&stacks->by_link, link_id, stacks->fragment_count);
     return stacks->fragment_count;
 }
 
@@ -71,8 +72,8 @@ static bool add_frame_packet(struct exp_stacks *stacks, const struct exp_frame_p
             fragment = add_fragment(stacks, info.id, packet->bytes + at + sizeof info,
                                     info.size - sizeof info, info.kind & EXP_INFO_LINKED);
     }
-    id_map_put(&stacks->by_stack_id, header->id,
-               fragment ? fragment : add_fragment(stacks, 0, NULL, 0, false));
+    dense_map_put(&stacks->by_stack_id, header->id,
+                  fragment ? fragment : add_fragment(stacks, 0, NULL, 0, false));
     return true;
 }
 
@@ -120,18 +121,18 @@ void exp_stacks_destroy(struct exp_stacks *stacks)
 {
     if (!stacks)
         return;
-    id_map_clear(&stacks->by_stack_id);
-    id_map_clear(&stacks->by_link);
+    dense_map_clear(&stacks->by_stack_id);
+    dense_map_clear(&stacks->by_link);
     free(stacks->frames);
     free(stacks->fragments);
     free(stacks);
 }
 
-static uint64_t look_up(struct exp_stacks *stacks, const struct id_map *ids, uint64_t id)
+static uint64_t look_up(struct exp_stacks *stacks, const struct dense_map *ids, uint64_t id)
 {
-    if (!id_map_get(ids, id) && stacks->may_grow)
+    if (!dense_map_get(ids, id) && stacks->may_grow)
         read_on(stacks);
-    return id_map_get(ids, id);
+    return dense_map_get(ids, id);
 }
 
 /* Walks out to a fragment that is measured, then measures those on the way back. */
@@ -161,7 +162,7 @@ static void measure(struct exp_stacks *stacks, uint64_t found)
     free(path);
 }
 
-static bool find(struct exp_stacks *stacks, const struct id_map *ids, uint64_t id,
+static bool find(struct exp_stacks *stacks, const struct dense_map *ids, uint64_t id,
                  struct exp_fragment *fragment)
 {
     uint64_t found = look_up(stacks, ids, id);
