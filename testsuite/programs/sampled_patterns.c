@@ -2,12 +2,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static void *volatile sink;
+typedef void *block;
+static block volatile sink;
 
-#define DEFINE_SITE(name, size)                                  \
-    __attribute__((noinline)) static void *(name)(void *old)     \
-    {                                                            \
-        return sink = old ? realloc(old, (size)) : malloc(size); \
+#define DEFINE_SITE(name, size)                                \
+    __attribute__((noinline)) static block name(block old)     \
+    {                                                          \
+        return sink = old ? realloc(old, size) : malloc(size); \
     }
 /* One round of these three is 4,096 bytes, the mean between samples. */
 DEFINE_SITE(tiny, 8)
