@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import COLLECT, compile_program, compile_text, record, report, run, start, sums
+from harness import (COLLECT, collect, compile_program, compile_text, record, report, run, start,
+                     sums)
 from on_disk import memory_samples, wait_until
 
 MIB = 1 << 20
@@ -56,6 +57,17 @@ def test_binary_rebuilt_during_the_run():
     heap = report(record("sh", "-c", f"./app; {wait.format(1)}; mv next app; "
                                      f"./app; {wait.format(2)}; rm app"))
     assert sums(heap, "first")["bytes"] == sums(heap, "second")["bytes"] == 77
+
+
+def test_debug_file_cut_short_while_it_is_archived():
+    app = leaking("leak")
+    run(["objcopy", "--only-keep-debug", app, "app.debug"])
+    run(["objcopy", "--add-gnu-debuglink=app.debug", app])
+    shrinking = compile_program("shrinking_file.c", "-shared", "-fPIC")
+    outcome = collect("-o", "run.er", app,
+                      env={"LD_PRELOAD": shrinking, "SHRINK": "app.debug", "SHRINK_AT": 1})
+    assert f"cannot archive {app}: it changed while it was being copied" in outcome.stderr
+    assert sums(report("run.er"), "leak")["bytes"] == 77
 
 
 def test_resident_memory_is_split_into_its_parts():

@@ -5,6 +5,7 @@
 #include "experiments/layout.h"
 #include "experiments/upkeep/files.h"
 #include "libcollector/collect/archive_copy.h"
+#include "libcollector/collect/fault_guard.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/modules.h"
 #include "libcollector/collect/xml_file.h"
@@ -122,9 +123,18 @@ static struct sym_elf *open_build(struct archiver *archiver, const struct sym_id
     return file;
 }
 
-static void take_segment(struct archiver *archiver, const struct exp_element *segment,
-                         const char *path)
+struct finding {
+    struct archiver *archiver;
+    const struct exp_element *segment;
+    const char *path;
+};
+
+static void take_segment(void *context)
 {
+    const struct finding *finding = context;
+    struct archiver *archiver = finding->archiver;
+    const struct exp_element *segment = finding->segment;
+    const char *path = finding->path;
     const char *build_id = exp_attribute(segment, "buildid");
     struct sym_identity identity = {
         .path = sym_intern(&archiver->store, path),
@@ -147,11 +157,15 @@ static void take_segment(struct archiver *archiver, const struct exp_element *se
     enqueue(archiver, binary, name, has_two_names ? sym_intern(&archiver->store, plain) : NULL);
 }
 
-static void take_element(void *archiver, struct exp_element *element)
+static void take_element(void *context, struct exp_element *element)
 {
+    struct archiver *archiver = context;
     const char *path = exp_attribute(element, "name");
-    if (path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path))
-        take_segment(archiver, element, path);
+    if (path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path) &&
+        !fault_guard_run(take_segment, &(struct finding){archiver, element, path})) {
+        archiver->failure = ESTALE;
+        archiver->failed_path = sym_intern(&archiver->store, path);
+    }
     free(element);
 }
 
