@@ -3,7 +3,8 @@ TARGETS += $(LIB)/libcollector.so $(BUILD)/lib/libheapledger.so.1 $(BUILD)/lib/l
 # A module is a folder of its own, whose rules.mk adds it to TARGETS and names its objects.
 $(LIB)/%.so:
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(GUEST_LDFLAGS) $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(GUEST_LDFLAGS) $(filter %.o,$^) \
+		$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) -o $@
 
 CORE_OBJECTS := $(call guest_objects,libcollector/core libcollector/unwind experiments/write)
 $(LIB)/libcollector.so: $(CORE_OBJECTS)

@@ -37,6 +37,7 @@ static struct lane *create(void)
 static void reset(struct lane *lane, struct lane *first)
 {
     lane->open.guard = NULL;
+    lane->open.admits_nested = false;
     lane->open.epoch = UINT64_MAX;
     lane->open.home = &first->open;
     lane->open.thread = (uint32_t)EXP_SYSCALL(gettid);
@@ -123,7 +124,8 @@ struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting
     for (int level = 0; lane && level < MAX_NESTING; level++, lane = nested_in(lane)) {
         if (lane->open.guard) {
             enum walk_relation relation = relate(lane, hook);
-            if (relation == WALK_CALLED_BY && nesting == HEAPLEDGER_SKIP_NESTED)
+            if (relation == WALK_CALLED_BY && nesting == HEAPLEDGER_SKIP_NESTED &&
+                !lane->open.admits_nested)
                 return NULL;
             if (relation != WALK_UNRELATED)
                 continue;

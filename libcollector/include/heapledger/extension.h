@@ -26,6 +26,9 @@ struct heapledger_lane {
     uint32_t paused; /* acquisitions are not to be recorded */
     uint64_t *pending_time;
     struct heapledger_lane *home; /* the thread's first lane; a signal handler may get another */
+    /* Set by a hook around a real call that is no allocator's, and cleared before the guard is:
+     * calls made meanwhile are events of their own. */
+    uint32_t admits_nested;
 };
 
 struct heapledger_process {

@@ -7,6 +7,13 @@
 
 #include <stdarg.h>
 
+/* Open MPI, UCX and libfabric watch mappings by overwriting the function that dlsym finds. That
+ * must be libc's: ours would never run again, and they would miss what free() unmaps. So the hooks
+ * have a hidden version, which calls bind to and dlsym passes over. */
+#define EXPORT_AS(name, hook)                                                   \
+    HEAPLEDGER_EXPORT __attribute__((alias(#hook))) __typeof__(hook) as_##name; \
+    __asm__(".symver as_" #name ", " #name "@GLIBC_2.2.5, remove")
+
 struct mapping_call {
     struct heapledger_lane *lane; /* NULL if nothing is to be recorded */
     uint32_t flags;
@@ -27,6 +34,8 @@ static struct mapping_call begin(const void *frame, enum exp_entry entry, unsign
         call.stack = record_stack(call.lane, frame, entry);
     if (effects & RELEASES)
         call.release_time = record_stamp_ahead(call.lane);
+    /* Whoever has wrapped or patched the real function may allocate. */
+    call.lane->admits_nested = true;
     return call;
 }
 
@@ -58,14 +67,15 @@ static void write_mapping(const struct mapping_call *call, const void *start, si
 
 static void end(const struct mapping_call *call)
 {
+    if (!call->lane)
+        return;
     if (call->release_time)
         record_settle(call->lane);
-    if (call->lane)
-        record_leave(call->lane);
+    call->lane->admits_nested = false;
+    record_leave(call->lane);
 }
 
-HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file,
-                             off_t offset)
+static void *hook_mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset)
 {
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MMAP, flags & MAP_FIXED ? ACQUIRES | RELEASES : ACQUIRES);
@@ -77,10 +87,7 @@ HEAPLEDGER_EXPORT void *mmap(void *hint, size_t size, int protection, int flags,
     return start;
 }
 
-HEAPLEDGER_EXPORT __attribute__((alias("mmap"))) void *
-mmap64(void *hint, size_t size, int protection, int flags, int file, off64_t offset);
-
-HEAPLEDGER_EXPORT int munmap(void *start, size_t size)
+static int hook_munmap(void *start, size_t size)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_MUNMAP, RELEASES);
     int result = real.munmap(start, size);
@@ -89,7 +96,7 @@ HEAPLEDGER_EXPORT int munmap(void *start, size_t size)
     return result;
 }
 
-HEAPLEDGER_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
@@ -107,7 +114,7 @@ HEAPLEDGER_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flag
     return start;
 }
 
-HEAPLEDGER_EXPORT void *shmat(int id, const void *hint, int flags)
+static void *hook_shmat(int id, const void *hint, int flags)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMAT, ACQUIRES);
     void *start = real.shmat(id, hint, flags);
@@ -119,7 +126,7 @@ HEAPLEDGER_EXPORT void *shmat(int id, const void *hint, int flags)
     return start;
 }
 
-HEAPLEDGER_EXPORT int shmdt(const void *start)
+static int hook_shmdt(const void *start)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMDT, RELEASES);
     int result = real.shmdt(start);
@@ -136,7 +143,7 @@ static void before_moving_break(void)
         __collector_extension.start();
 }
 
-HEAPLEDGER_EXPORT int brk(void *address)
+static int hook_brk(void *address)
 {
     before_moving_break();
     int result = real.brk(address);
@@ -144,10 +151,19 @@ HEAPLEDGER_EXPORT int brk(void *address)
     return result;
 }
 
-HEAPLEDGER_EXPORT void *sbrk(intptr_t change)
+static void *hook_sbrk(intptr_t change)
 {
     before_moving_break();
     void *previous = real.sbrk(change);
     segment_check(HOOK_FRAME);
     return previous;
 }
+
+EXPORT_AS(mmap, hook_mmap);
+EXPORT_AS(mmap64, hook_mmap);
+EXPORT_AS(munmap, hook_munmap);
+EXPORT_AS(mremap, hook_mremap);
+EXPORT_AS(shmat, hook_shmat);
+EXPORT_AS(shmdt, hook_shmdt);
+EXPORT_AS(brk, hook_brk);
+EXPORT_AS(sbrk, hook_sbrk);

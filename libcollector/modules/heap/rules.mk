@@ -1,4 +1,5 @@
 TARGETS += $(LIB)/heap.so
 
 $(LIB)/heap.so: $(call guest_objects,libcollector/modules/heap) \
-	$(OBJ)/guest/experiments/write/log.o $(OBJ)/guest/experiments/write/xml.o
+	$(OBJ)/guest/experiments/write/log.o $(OBJ)/guest/experiments/write/xml.o \
+	$(srcdir)/libcollector/modules/heap/versions.map
