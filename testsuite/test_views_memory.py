@@ -3,6 +3,7 @@ import struct
 
 import pytest
 
+import synthetic
 from harness import analyzer, compile_program, compile_text, record, report, require_library
 
 MIB = 2**20
@@ -66,6 +67,22 @@ def test_at_a_moment():
     assert (late["live_blocks"], round(late["anonymous_mappings"] / MIB)) == (0, 60)
 
 
+def sample_bytes(time, pid, resident, ranges):
+    """A record of memory.samples, whose ranges are anonymous: (address, size, resident)."""
+    head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + 8, time, pid, 0,
+                       len(ranges), 0, resident, *[0] * 7)
+    return head + b"".join(struct.pack("<3QII", *each, 0, 0) for each in ranges) + bytes(8)
+
+
+def test_a_sample_taken_while_a_mapping_is_populated_gives_way():
+    process, start, size = synthetic.Process(), 2**40, 100 * MIB
+    process.event(20, synthetic.MAP, start, size, "mmap", "map_table", flags=synthetic.MMAP)
+    (process.write(end_time=100) / "memory.samples").write_bytes(b"".join(
+        sample_bytes(synthetic.START + time, process.pid, resident, [(start, size, resident)])
+        for time, resident in [(10, 99 * MIB), (30, size)]))
+    assert ledger(report("run.er", view="memory"))["anonymous_mappings"] == size
+
+
 def test_without_samples():
     view = report(record("true", options=["-S", "off"]), view="memory")
     assert view["warning_codes"] == ["no_samples"] and "ledger" not in view
@@ -75,9 +92,7 @@ def test_a_sample_that_lists_a_mapping_twice_is_passed_over():
     experiment = record("sleep", "0.1")
     path = experiment / "memory.samples"
     first = path.read_bytes()
-    magic, _, time, pid = struct.unpack_from("<IIQI", first)
-    head = struct.pack("<IIQIHH9Q", magic, 96 + 64 + 8, time, pid, 0, 2, 2**31, *[0] * 8)
-    twice = struct.pack("<3QII", 2**40, 2**30, 2**30, 1, 0) * 2
-    path.write_bytes(head + twice + bytes(8) + first)
+    time, pid = struct.unpack_from("<8xQI", first)
+    path.write_bytes(sample_bytes(time, pid, 2**31, [(2**40, 2**30, 2**30)] * 2) + first)
     view = report(experiment, view="memory")
     assert view["resident_bytes"] < 2**30 and not view["warnings"]

@@ -30,9 +30,9 @@ struct level {
     uint64_t peak_time;
 };
 
-/* A process's resident size, without the profiler, and the blocks that were live then. */
+/* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
-    uint64_t time, resident, live;
+    uint64_t time, resident, live, mapped;
 };
 
 /* Negative where live blocks were never touched. */

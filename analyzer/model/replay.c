@@ -130,6 +130,13 @@ static void end_process(struct replay *replay, const struct exp_process *source,
     MODEL_NOTIFY(replay->model, process_ended, replayed->index);
 }
 
+static struct footprint footprint_of(const struct model_process *process,
+                                     const struct model_sample *sample)
+{
+    return (struct footprint){sample->time, sample->resident, process->levels[EXP_KIND_MALLOC].live,
+                              process->levels[EXP_KIND_MMAP].live};
+}
+
 static bool is_telling(const struct replay *replay, const struct model_sample *sample)
 {
     const struct exp_memory_reading *reading = sample->reading;
@@ -144,11 +151,15 @@ static bool is_telling(const struct replay *replay, const struct model_sample *s
     bool is_emptied_for_exit =
         end && sample->time >= end - (end - MIN(end, process->start_time)) / 8 &&
         level->live < level->peak / 128 && sample->resident / 2 < level->peak;
-    double gap = footprint_gap((struct footprint){sample->time, sample->resident, level->live});
-    double widest = footprint_gap(process->widest_gap);
+    struct footprint now = footprint_of(process, sample);
+    double gap = footprint_gap(now), widest = footprint_gap(process->widest_gap);
     /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
     double step = reading->sample.flags & EXP_SAMPLE_REQUESTED ? 0 : fabs(widest) / 32;
-    return gap > widest + step && !is_emptied_for_exit;
+    /* A mapping is recorded when its call returns, so the earlier sample may have caught it while
+     * it was being populated, and then cannot explain it. */
+    bool explains_more =
+        gap >= widest && (double)now.mapped > (double)process->widest_gap.mapped + step;
+    return (gap > widest + step || explains_more) && !is_emptied_for_exit;
 }
 
 static void deliver_sample(struct replay *replay, const struct exp_memory_reading *reading)
@@ -169,8 +180,7 @@ static void deliver_sample(struct replay *replay, const struct exp_memory_readin
         return;
     sample.is_telling = is_telling(replay, &sample);
     if (sample.is_telling)
-        process->widest_gap =
-            (struct footprint){sample.time, sample.resident, process->levels[EXP_KIND_MALLOC].live};
+        process->widest_gap = footprint_of(process, &sample);
     MODEL_NOTIFY(replay->model, sampled, &sample);
 }
 
