@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import statistics
 import subprocess
 import tempfile
 import threading
@@ -93,6 +94,23 @@ def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[
 def best_times(commands: Mapping[str, Command], rounds: int) -> dict[str, float]:
     """Returns each command's least time: other work on the machine only ever adds."""
     return {name: min(times) for name, times in interleaved(commands, rounds).items()}
+
+
+@dataclass
+class Effect:
+    """The time that one command takes beyond another, in seconds."""
+    base: float
+    added: float
+    margin: float
+
+
+def paired_effect(base: Command, ours: Command, rounds: int) -> Effect:
+    """A few percent hide in the noise, so each round is a pair, and the median pair counts."""
+    times = interleaved({"base": base, "ours": ours}, rounds)
+    low, middle, high = statistics.quantiles(
+        after - before for before, after in zip(times["base"], times["ours"]))
+    # A median's 95% interval, as in a notched box plot.
+    return Effect(statistics.median(times["base"]), middle, 1.58 * (high - low) / rounds ** 0.5)
 
 
 def lead(alone: float, ours: float, peer: float) -> float:

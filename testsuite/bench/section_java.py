@@ -1,13 +1,12 @@
 """Time that recording Java objects adds to a JVM traced with -j off."""
 import os
-import statistics
 from pathlib import Path
 
 import loads
-from measure import Bench, best_times, collect, interleaved, seconds, view
+from measure import Bench, best_times, collect, paired_effect, seconds, view
 
 JDK = Path(os.environ.get("HEAPLEDGER_JAVA_HOME", "/usr/lib/jvm/default-java")) / "bin"
-ROUND_MULTIPLE = 5
+ROUND_MULTIPLE = 15
 
 
 def shop(orders: int) -> loads.Command:
@@ -25,10 +24,10 @@ def run(bench: Bench) -> None:
                  f"for {objects:,} objects")
 
     load = shop(bench.size(3_000_000))
-    times = interleaved({"off": collect("-j", "off") + load,
-                         "sampled": collect("-j", "on", "--sample", "524288") + load},
-                        bench.rounds * ROUND_MULTIPLE)
-    added = statistics.median(ours - base for base, ours in zip(times["off"], times["sampled"]))
-    typical = statistics.median(times["off"])
-    bench.detail(f"-j off {typical:.3f} s, added {added:+.3f} s")
-    bench.at_most("time added to a JVM by -j on --sample 524288", 100 * added / typical, 5, "%")
+    effect = paired_effect(collect("-j", "off") + load,
+                           collect("-j", "on", "--sample", "524288") + load,
+                           bench.rounds * ROUND_MULTIPLE)
+    bench.detail(f"-j off {effect.base:.3f} s, added {effect.added:+.3f} s, "
+                 f"to within {100 * effect.margin / effect.base:.1f}%")
+    bench.at_most("time added to a JVM by -j on --sample 524288",
+                  100 * effect.added / effect.base, 5, "%")
