@@ -1,9 +1,17 @@
 /* The C library's allocation functions. */
 #include "libcollector/modules/heap/blocks.h"
 
+/* malloc and free keep their recording apart, so that an unsampled call saves no registers. They
+ * reach it by a tail call, which rules.mk ensures: a frame of theirs would be in every stack. */
+static __attribute__((noinline)) void *record_malloc(size_t size)
+{
+    struct request request = request_begin(HOOK_FRAME, EXP_ENTRY_MALLOC, size);
+    return request_end(&request, real.malloc(size));
+}
+
 HEAPLEDGER_EXPORT void *malloc(size_t size)
 {
-    RETURN_ALLOCATED(EXP_ENTRY_MALLOC, size, real.malloc(size));
+    return sampling_passes_over(size) ? real.malloc(size) : record_malloc(size);
 }
 
 HEAPLEDGER_EXPORT void *calloc(size_t count, size_t size)
@@ -42,10 +50,26 @@ HEAPLEDGER_EXPORT int posix_memalign(void **block, size_t alignment, size_t size
     return error;
 }
 
-static __attribute__((noinline, cold)) void note_loader_activity(void)
+static __attribute__((noinline)) void record_free(void *block)
+{
+    struct request request = release_begin(HOOK_FRAME, EXP_ENTRY_FREE, block);
+    real.free(block);
+    request_finish(&request);
+}
+
+ALWAYS_INLINE void free_block(void *block)
+{
+    if (release_is_unsampled(block))
+        real.free(block);
+    else
+        record_free(block);
+}
+
+static __attribute__((noinline, cold)) void free_for_loader(void *block)
 {
     if (recorder.host)
         recorder.host->check_unloads();
+    free_block(block);
 }
 
 HEAPLEDGER_EXPORT void free(void *block)
@@ -54,8 +78,9 @@ HEAPLEDGER_EXPORT void free(void *block)
         return;
     /* The loader frees an object's records after unmapping it and before another can be loaded. */
     if (unlikely((uintptr_t)__builtin_return_address(0) - real.loader_start < real.loader_size))
-        note_loader_activity();
-    RETURN_RELEASED(EXP_ENTRY_FREE, block, real.free(block));
+        free_for_loader(block);
+    else
+        free_block(block);
 }
 
 ALWAYS_INLINE void *call_resizer(void *old, size_t count, size_t size, bool by_array)

@@ -3,3 +3,5 @@ TARGETS += $(LIB)/heap.so
 $(LIB)/heap.so: $(call guest_objects,libcollector/modules/heap) \
 	$(OBJ)/guest/experiments/write/log.o $(OBJ)/guest/experiments/write/xml.o \
 	$(srcdir)/libcollector/modules/heap/versions.map
+
+$(OBJ)/guest/libcollector/modules/heap/hooks_malloc.o: GUEST_FLAGS += -O2 -foptimize-sibling-calls

@@ -23,9 +23,11 @@ bool sampling_takes(size_t size);
 enum { SAMPLING_BUCKET_BITS = 16 };
 extern __attribute__((visibility("hidden"))) uint8_t sampling_filter[1 << SAMPLING_BUCKET_BITS];
 
+/* The blocks of one KiB share a cache line of the filter, which so displaces little else. */
 ALWAYS_INLINE size_t sampling_bucket(const void *block)
 {
-    return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLING_BUCKET_BITS);
+    uintptr_t kibibyte = (uintptr_t)block / 1024, place = (uintptr_t)block % 1024 / 16;
+    return (kibibyte * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLING_BUCKET_BITS)) ^ place;
 }
 
 ALWAYS_INLINE bool sampling_may_hold(const void *block)
