@@ -7,9 +7,9 @@
 
 #include <stdarg.h>
 
-/* Open MPI, UCX and libfabric watch mappings by overwriting the function that dlsym finds. That
- * must be libc's: ours would never run again, and they would miss what free() unmaps. So the hooks
- * have a hidden version, which calls bind to and dlsym passes over. */
+/* Open MPI and UCX watch mappings by overwriting the function that dlsym finds. That must be
+ * libc's: ours would never run again, and they would miss what free() unmaps. So the hooks have a
+ * hidden version, which calls bind to and dlsym passes over. */
 #define EXPORT_AS(name, hook)                                                   \
     HEAPLEDGER_EXPORT __attribute__((alias(#hook))) __typeof__(hook) as_##name; \
     __asm__(".symver as_" #name ", " #name "@GLIBC_2.2.5, remove")
