@@ -1,6 +1,6 @@
 AC_INIT([Heapledger], [0.1.0], [], [heapledger])
 AC_PREREQ([2.69])
-AC_CONFIG_SRCDIR([experiments/packet.h])
+AC_CONFIG_SRCDIR([experiments/format/packet.h])
 : ${CFLAGS="-O2 -g"}
 AC_PROG_CC
 

@@ -1,5 +1,5 @@
-ANALYZER_FOLDERS := $(patsubst $(srcdir)/%/,%,$(wildcard $(srcdir)/analyzer/*/ $(srcdir)/analyzer/*/*/)) \
-	experiments experiments/binaries experiments/import experiments/pack experiments/read experiments/write
+ANALYZER_FOLDERS := $(patsubst $(srcdir)/%/,%,$(wildcard $(srcdir)/analyzer/*/)) \
+	$(addprefix experiments/,base binaries edit format pack read write)
 ANALYZER_FOLDERS := $(filter-out $(if $(HAVE_MICROHTTPD),,analyzer/serve),$(ANALYZER_FOLDERS))
 
 TARGETS += $(BIN)/analyzer

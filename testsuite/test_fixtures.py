@@ -26,7 +26,7 @@ def expected(fixture):
 
 
 def test_the_present_version_has_fixtures():
-    layout = (TESTSUITE.parent / "experiments" / "layout.h").read_text()
+    layout = (TESTSUITE.parent / "experiments/format/layout.h").read_text()
     assert f"v{re.search(r'EXP_FORMAT_VERSION ([0-9]+)', layout)[1]}/plain" in ALL
 
 

@@ -15,7 +15,7 @@ from patient import pass_, reach, recording, rounds_of_work, warning_codes
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc"]
 # As in a container that has no CAP_SYS_PTRACE.
 WITHOUT_PTRACE = ["setpriv", "--bounding-set=-sys_ptrace"]
-# Offsets in `control`; see experiments/control.h.
+# Offsets in `control`; see experiments/format/control.h.
 BOOT, BIRTH, PID, IS_ON_NETWORK = 128, 136, 164, 181
 
 

@@ -15,7 +15,7 @@ FORBIDDEN = {
     "the collector does not use the analyzer": ("libcollector/",
                                                 "(?!libcollector/|experiments/)"),
     "guest code uses only the writer": ("libcollector/(?!collect/)|experiments/write/",
-                                        r"libcollector/collect/|experiments/(?!write/)\w+/"),
+                                        r"libcollector/collect/|experiments/(?!write/|format/)\w+/"),
     "modules see only the interface": ("libcollector/modules/", "libcollector/(core|unwind)/"),
     "the core knows no module": ("libcollector/(?!modules/)", "libcollector/modules/"),
     "public headers stand alone": ("libcollector/include/heapledger/",

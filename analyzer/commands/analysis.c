@@ -1,10 +1,10 @@
 #include "analyzer/commands/analysis.h"
 
-#include "analyzer/model/replay.h"
-#include "analyzer/model/warnings.h"
-#include "analyzer/support/suggest.h"
-#include "analyzer/support/text.h"
-#include "experiments/quantity.h"
+#include "analyzer/output/text.h"
+#include "analyzer/replay/replay.h"
+#include "analyzer/replay/warnings.h"
+#include "experiments/base/quantity.h"
+#include "experiments/base/suggest.h"
 
 #include <string.h>
 

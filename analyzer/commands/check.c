@@ -2,7 +2,7 @@
 #include "analyzer/commands/analysis.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/totals.h"
-#include "experiments/quantity.h"
+#include "experiments/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>

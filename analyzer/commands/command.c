@@ -1,8 +1,8 @@
 #include "analyzer/commands/command.h"
 
 #include "analyzer/commands/help.h"
-#include "analyzer/support/suggest.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "experiments/base/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>

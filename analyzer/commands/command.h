@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analyzer/support/registry.h"
-#include "experiments/read/error.h"
-#include "experiments/read/memory.h"
+#include "experiments/base/error.h"
+#include "experiments/base/memory.h"
+#include "experiments/base/registry.h"
 
 enum command_status {
     STATUS_DONE = 0,

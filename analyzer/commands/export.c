@@ -1,6 +1,6 @@
 /* `analyzer export FORMAT ...` hands over to the format's own command. */
 #include "analyzer/commands/command.h"
-#include "analyzer/support/suggest.h"
+#include "experiments/base/suggest.h"
 
 #include <string.h>
 

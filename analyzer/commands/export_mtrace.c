@@ -1,11 +1,11 @@
 /* `analyzer export mtrace`: one process as an Erlang VM's memory trace. */
 #include "analyzer/commands/command.h"
-#include "analyzer/convert/mtrace/export.h"
-#include "analyzer/convert/mtrace/records.h"
-#include "analyzer/support/interrupt.h"
-#include "analyzer/support/network.h"
-#include "analyzer/support/text.h"
-#include "experiments/quantity.h"
+#include "analyzer/mtrace/export.h"
+#include "analyzer/mtrace/records.h"
+#include "analyzer/output/text.h"
+#include "experiments/base/interrupt.h"
+#include "experiments/base/network.h"
+#include "experiments/base/quantity.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 /* `analyzer export pprof|folded|massif|html`. */
 #include "analyzer/commands/profile_command.h"
-#include "analyzer/convert/folded.h"
-#include "analyzer/convert/massif.h"
-#include "analyzer/convert/pprof.h"
+#include "analyzer/export/folded.h"
+#include "analyzer/export/massif.h"
+#include "analyzer/export/pprof.h"
 #include "analyzer/html/page.h"
-#include "analyzer/model/warnings.h"
+#include "analyzer/replay/warnings.h"
 
 #include <string.h>
 

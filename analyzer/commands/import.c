@@ -1,9 +1,9 @@
 /* `analyzer import`: a memory trace, from a file or from a live VM, becomes an experiment. */
-#include "analyzer/convert/mtrace/import.h"
+#include "analyzer/mtrace/import.h"
 #include "analyzer/commands/command.h"
-#include "analyzer/support/interrupt.h"
-#include "analyzer/support/network.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "experiments/base/interrupt.h"
+#include "experiments/base/network.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The verbs `pack` and `unpack`. */
 #include "analyzer/commands/command.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "experiments/edit/repack.h"
 #include "experiments/read/experiment.h"
-#include "experiments/upkeep/repack.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* `analyzer serve`: the report of a running or finished experiment, over HTTP. */
 #include "analyzer/commands/profile_command.h"
 #include "analyzer/serve/server.h"
-#include "analyzer/support/interrupt.h"
+#include "experiments/base/interrupt.h"
 
 #include <signal.h>
 

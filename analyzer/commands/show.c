@@ -1,9 +1,9 @@
 #include "analyzer/commands/show.h"
 
 #include "analyzer/commands/analysis.h"
-#include "analyzer/model/replay.h"
-#include "analyzer/support/suggest.h"
+#include "analyzer/replay/replay.h"
 #include "analyzer/views/totals.h"
+#include "experiments/base/suggest.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyzer/html/overview.h"
 
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -1,9 +1,9 @@
 /* The page's data, pruned until they fit. */
 #include "analyzer/html/overview.h"
 #include "analyzer/html/page.h"
-#include "analyzer/model/warnings.h"
-#include "analyzer/support/buffer.h"
-#include "analyzer/support/function_name.h"
+#include "analyzer/replay/warnings.h"
+#include "analyzer/symbols/function_name.h"
+#include "experiments/base/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

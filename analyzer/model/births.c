@@ -1,6 +1,6 @@
 #include "analyzer/model/births.h"
 
-#include "analyzer/support/range_set.h"
+#include "experiments/base/range_set.h"
 
 #include <stdlib.h>
 

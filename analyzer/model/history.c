@@ -1,6 +1,6 @@
 #include "analyzer/model/history.h"
 
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
 
 #include <stdlib.h>
 

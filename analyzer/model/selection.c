@@ -1,7 +1,7 @@
 #include "analyzer/model/selection.h"
 
-#include "analyzer/support/function_name.h"
-#include "experiments/quantity.h"
+#include "analyzer/symbols/function_name.h"
+#include "experiments/base/quantity.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "analyzer/model/call_tree.h"
 #include "analyzer/model/suppressions.h"
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 
 struct model;
 

@@ -1,6 +1,6 @@
 #include "analyzer/model/trend.h"
 
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
 
 #include <math.h>
 #include <stdbool.h>

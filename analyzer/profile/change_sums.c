@@ -1,6 +1,6 @@
 #include "analyzer/profile/change_sums.h"
 
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
 
 #include <stdlib.h>
 

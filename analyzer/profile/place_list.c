@@ -1,8 +1,8 @@
 #include "analyzer/profile/place_list.h"
 
-#include "analyzer/support/suggest.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/verdicts.h"
+#include "experiments/base/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>

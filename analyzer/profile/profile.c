@@ -1,8 +1,8 @@
 #include "analyzer/profile/profile.h"
 
-#include "analyzer/model/replay.h"
-#include "analyzer/model/warnings.h"
 #include "analyzer/profile/statistics.h"
+#include "analyzer/replay/replay.h"
+#include "analyzer/replay/warnings.h"
 #include "analyzer/views/totals.h"
 
 #include <stdlib.h>

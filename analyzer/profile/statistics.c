@@ -1,7 +1,7 @@
 #include "analyzer/profile/statistics.h"
 
-#include "analyzer/model/live_statistics.h"
-#include "analyzer/model/stack_loader.h"
+#include "analyzer/replay/live_statistics.h"
+#include "analyzer/replay/stack_loader.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
  * and read the answers through its visitor's browser. A numeric address cannot be so abused. */
 #pragma once
 
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
 
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
 #include "analyzer/serve/http.h"
 
 #include "analyzer/serve/host.h"
-#include "analyzer/support/buffer.h"
-#include "analyzer/support/interrupt.h"
-#include "analyzer/support/network.h"
+#include "experiments/base/buffer.h"
+#include "experiments/base/interrupt.h"
+#include "experiments/base/network.h"
 
 #include <microhttpd.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
  * connection, and refuses foreign host names, bodies, and oversized or stalled requests. */
 #pragma once
 
-#include "experiments/read/error.h"
-#include "experiments/read/memory.h"
+#include "experiments/base/error.h"
+#include "experiments/base/memory.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/serve/metrics.h"
 
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 #include "analyzer/views/frames.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "analyzer/serve/routes.h"
 
-#include "analyzer/convert/pprof.h"
-#include "analyzer/model/warnings.h"
+#include "analyzer/export/pprof.h"
+#include "analyzer/replay/warnings.h"
 #include "analyzer/serve/block_list.h"
 #include "analyzer/serve/metrics.h"
-#include "experiments/quantity.h"
+#include "experiments/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,2 +1,2 @@
-$(UNIT)/symbolize: $(call host_objects,analyzer/symbols experiments/binaries) \
-	$(addprefix $(OBJ)/host/experiments/,archive.o read/files.o read/memory.o)
+$(UNIT)/symbolize: $(OBJ)/host/experiments/read/files.o \
+	$(call host_objects,analyzer/symbols experiments/base experiments/binaries experiments/format)

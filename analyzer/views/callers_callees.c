@@ -1,6 +1,6 @@
 /* For a function: who called it, and where below it the memory was allocated. In a recursion the
  * outermost call has the caller and the innermost the callee, so that each side adds up. */
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/outline.h"
 #include "analyzer/views/totals.h"

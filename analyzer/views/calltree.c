@@ -1,6 +1,6 @@
 /* Call paths as a tree: from main down to the places, or from the places up. */
-#include "analyzer/support/function_name.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "analyzer/symbols/function_name.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/outline.h"
 #include "analyzer/views/totals.h"

@@ -1,6 +1,6 @@
 #include "analyzer/views/frames.h"
 
-#include "analyzer/support/function_name.h"
+#include "analyzer/symbols/function_name.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Why a process is bigger than its heap: a ledger of its resident size, and the places behind it.
  */
-#include "analyzer/model/residency.h"
+#include "analyzer/replay/residency.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/place_ranking.h"
 #include "analyzer/views/totals.h"

@@ -1,7 +1,7 @@
 /* The packets as they were recorded: the one view that looks past the model. */
-#include "analyzer/model/warnings.h"
+#include "analyzer/replay/warnings.h"
 #include "analyzer/views/report.h"
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/cursor.h"
 #include "experiments/read/packet_file.h"
 

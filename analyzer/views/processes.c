@@ -1,5 +1,5 @@
 /* Figures by process image: an exec starts a new one. */
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/totals.h"
 

@@ -1,7 +1,7 @@
 /* Each MPI rank's own peak, and how uneven they are. No rank's clock is compared with another's. */
 #include "analyzer/views/ranks.h"
 
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 #include "analyzer/views/totals.h"
 
 #include <stdlib.h>

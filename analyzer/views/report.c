@@ -1,7 +1,7 @@
 #include "analyzer/views/report.h"
 
-#include "analyzer/support/function_name.h"
-#include "analyzer/support/suggest.h"
+#include "analyzer/symbols/function_name.h"
+#include "experiments/base/suggest.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/model/model.h"
-#include "analyzer/model/places.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "analyzer/query/folding.h"
 #include "analyzer/views/view.h"
 
 /* Named as in JSON. */

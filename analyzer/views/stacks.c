@@ -1,11 +1,11 @@
 /* The views that rank whole stacks: heap, allocs, leaks and peak. */
-#include "analyzer/model/warnings.h"
-#include "analyzer/support/buffer.h"
-#include "analyzer/support/function_name.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "analyzer/replay/warnings.h"
+#include "analyzer/symbols/function_name.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/totals.h"
 #include "analyzer/views/verdicts.h"
+#include "experiments/base/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

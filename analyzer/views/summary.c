@@ -1,7 +1,7 @@
 /* One screen: the totals, then the places that made the peak, leaked and churned. */
-#include "analyzer/model/warnings.h"
-#include "analyzer/support/function_name.h"
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
+#include "analyzer/replay/warnings.h"
+#include "analyzer/symbols/function_name.h"
 #include "analyzer/views/frames.h"
 #include "analyzer/views/place_ranking.h"
 #include "analyzer/views/ranks.h"

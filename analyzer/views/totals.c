@@ -1,6 +1,6 @@
 #include "analyzer/views/totals.h"
 
-#include "analyzer/support/text.h"
+#include "analyzer/output/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "analyzer/support/registry.h"
-#include "analyzer/support/table.h"
-#include "experiments/packet.h"
-#include "experiments/read/error.h"
+#include "analyzer/output/table.h"
+#include "experiments/base/error.h"
+#include "experiments/base/registry.h"
+#include "experiments/format/packet.h"
 
 /* The model, the user's choices and the output: see report.h. */
 struct report;

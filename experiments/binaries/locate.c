@@ -1,7 +1,7 @@
 #include "experiments/binaries/locate.h"
 
-#include "experiments/archive.h"
 #include "experiments/binaries/paths.h"
+#include "experiments/format/archive.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Lossless packing of one chunk's packets. Every payload decodes on its own. */
 #pragma once
 
-#include "experiments/chunk.h"
+#include "experiments/format/chunk.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
  * 56 bytes survive the trip. doc/packing.md gives the format. */
 #pragma once
 
-#include "experiments/chunk.h"
+#include "experiments/format/chunk.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* gprofng's collector writes blocks in no order, and threads share them. One pass finds each
  * block's oldest packet; a block is then a lane, read and sorted when the merge reaches it. */
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/lane.h"
 #include "experiments/read/packet_file.h"
 

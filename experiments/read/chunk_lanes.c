@@ -1,5 +1,5 @@
 /* Lanes of chunks, plain or packed, read while the writers and the packer may be at work. */
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/pack/codec.h"
 #include "experiments/read/files.h"
 #include "experiments/read/lane.h"

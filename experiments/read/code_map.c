@@ -1,6 +1,6 @@
 #include "experiments/read/code_map.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

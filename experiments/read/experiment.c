@@ -1,6 +1,6 @@
 #include "experiments/read/experiment.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/process.h"
 
 #include <dirent.h>

@@ -2,9 +2,9 @@
  * Packets come from cursor.h and stacks from stacks.h. Times are absolute, on the packet clock. */
 #pragma once
 
-#include "experiments/control.h"
-#include "experiments/read/profile.h"
-#include "experiments/read/string_set.h"
+#include "experiments/base/string_set.h"
+#include "experiments/format/control.h"
+#include "experiments/read/packet_layout.h"
 #include "experiments/read/xml.h"
 
 #define EXP_TIME_NEVER UINT64_MAX

@@ -1,7 +1,7 @@
 #include "experiments/read/files.h"
 
-#include "experiments/packet.h"
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
+#include "experiments/format/packet.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "experiments/read/lane.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/pack/codec.h"
 #include "experiments/read/files.h"
 

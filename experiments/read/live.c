@@ -1,8 +1,8 @@
 #include "experiments/read/live.h"
 
+#include "experiments/base/id_map.h"
+#include "experiments/base/memory.h"
 #include "experiments/read/files.h"
-#include "experiments/read/id_map.h"
-#include "experiments/read/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * has ended. They are exact if no thread allocates during the call. doc/live.md defines them. */
 #pragma once
 
-#include "experiments/live.h"
+#include "experiments/format/live.h"
 #include "experiments/read/experiment.h"
 
 struct exp_live_place {

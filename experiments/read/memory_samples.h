@@ -1,7 +1,7 @@
 /* An experiment's samples of resident memory, one at a time and in time order. */
 #pragma once
 
-#include "experiments/memory_sample.h"
+#include "experiments/format/memory_sample.h"
 #include "experiments/read/experiment.h"
 
 struct exp_memory_reading {

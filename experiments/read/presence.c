@@ -1,6 +1,6 @@
 #include "experiments/read/presence.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/files.h"
 #include "experiments/read/process_search.h"
 #include "experiments/write/syscall.h"

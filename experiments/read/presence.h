@@ -2,7 +2,7 @@
  * that has it mapped, so EXP_GONE is given only on proof. doc/hosts.md has the rules. */
 #pragma once
 
-#include "experiments/control.h"
+#include "experiments/format/control.h"
 
 /* In rising order of caution. */
 enum exp_presence { EXP_GONE, EXP_UNSURE, EXP_RUNNING };

@@ -1,6 +1,6 @@
 #include "experiments/read/process.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>

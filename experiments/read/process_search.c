@@ -1,6 +1,6 @@
 #include "experiments/read/process_search.h"
 
-#include "experiments/read/memory.h"
+#include "experiments/base/memory.h"
 #include "experiments/write/author.h"
 
 #include <dirent.h>

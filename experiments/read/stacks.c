@@ -1,7 +1,7 @@
 #include "experiments/read/stacks.h"
 
-#include "experiments/layout.h"
-#include "experiments/read/dense_map.h"
+#include "experiments/base/dense_map.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/packet_file.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "experiments/read/xml.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/read/files.h"
-#include "experiments/read/memory.h"
 
 #include <ctype.h>
 #include <expat.h>

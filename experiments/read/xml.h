@@ -1,7 +1,7 @@
 /* Reads the XML dialect of log.xml and map.xml: many top-level elements, padding, `%HH%`. */
 #pragma once
 
-#include "experiments/read/error.h"
+#include "experiments/base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

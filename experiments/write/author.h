@@ -1,7 +1,7 @@
 /* What identifies a process to others, as /proc tells it. Hook-safe. */
 #pragma once
 
-#include "experiments/control.h"
+#include "experiments/format/control.h"
 
 /* The calling process. What holds for the whole run is taken from `tree`, which may be NULL. */
 struct exp_author exp_author_of_self(const struct exp_tree *tree);

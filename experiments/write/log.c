@@ -1,7 +1,7 @@
 #include "experiments/write/log.h"
 
-#include "experiments/layout.h"
-#include "experiments/packet.h"
+#include "experiments/format/layout.h"
+#include "experiments/format/packet.h"
 #include "experiments/write/syscall.h"
 
 #include <string.h>

@@ -3,8 +3,8 @@
  * failures return an errno value. */
 #pragma once
 
-#include "experiments/chunk.h"
-#include "experiments/control.h"
+#include "experiments/format/chunk.h"
+#include "experiments/format/control.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "experiments/write/writer.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/author.h"
 #include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"

@@ -3,8 +3,8 @@
  * success. Whatever a call has written survives SIGKILL. */
 #pragma once
 
-#include "experiments/chunk.h"
-#include "experiments/control.h"
+#include "experiments/format/chunk.h"
+#include "experiments/format/control.h"
 #include "experiments/write/mapped_file.h"
 
 #define EXP_WRITER_MAX_STACK_FRAMES 8000

@@ -1,7 +1,7 @@
 #include "libcollector/collect/archive_copy.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/units.h"
 
 #include <errno.h>

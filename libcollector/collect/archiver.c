@@ -1,9 +1,9 @@
 #include "libcollector/collect/archiver.h"
 
-#include "experiments/archive.h"
 #include "experiments/binaries/locate.h"
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/archive.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/archive_copy.h"
 #include "libcollector/collect/fault_guard.h"
 #include "libcollector/collect/message.h"

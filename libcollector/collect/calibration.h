@@ -1,7 +1,7 @@
 /* Chooses the packet clock, and measures the rate of the time stamp counter if it is that. */
 #pragma once
 
-#include "experiments/clock.h"
+#include "experiments/format/clock.h"
 
 struct clock_reading {
     uint64_t ticks;

@@ -12,7 +12,7 @@ struct destination {
 };
 
 void destination_create(struct destination *destination, const struct options *options);
-/* Makes the anchor that experiments/layout.h describes. Sets errno. */
+/* Makes the anchor that experiments/format/layout.h describes. Sets errno. */
 bool destination_add_anchor(struct destination *destination);
 /* Whether the path still leads to this run's directory. */
 bool destination_is_in_place(const struct destination *destination);

@@ -1,6 +1,6 @@
 #include "libcollector/collect/environment.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/tree_file.h"
 

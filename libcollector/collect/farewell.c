@@ -1,8 +1,8 @@
 #include "libcollector/collect/farewell.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
-#include "experiments/upkeep/process_files.h"
+#include "experiments/edit/files.h"
+#include "experiments/edit/process_files.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/roster.h"
 #include "libcollector/collect/units.h"

@@ -1,6 +1,6 @@
 #include "libcollector/collect/launch.h"
 
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/relay.h"
 

@@ -1,7 +1,7 @@
 #include "libcollector/collect/live_file.h"
 
-#include "experiments/live.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/live.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "libcollector/collect/live_options.h"
 
-#include "experiments/quantity.h"
+#include "experiments/base/quantity.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_table.h"
 #include "libcollector/collect/rank.h"

@@ -1,5 +1,5 @@
 /* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
 #include "libcollector/collect/calibration.h"
 #include "libcollector/collect/environment.h"
 #include "libcollector/collect/farewell.h"

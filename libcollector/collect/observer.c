@@ -1,8 +1,8 @@
 #include "libcollector/collect/observer.h"
 
+#include "experiments/edit/files.h"
+#include "experiments/edit/process_files.h"
 #include "experiments/read/process_search.h"
-#include "experiments/upkeep/files.h"
-#include "experiments/upkeep/process_files.h"
 #include "libcollector/collect/archiver.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/sampler.h"

@@ -1,6 +1,6 @@
 #include "libcollector/collect/options.h"
 
-#include "experiments/edit_distance.h"
+#include "experiments/base/edit_distance.h"
 #include "libcollector/collect/live_options.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/option_table.h"

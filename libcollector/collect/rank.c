@@ -1,6 +1,6 @@
 #include "libcollector/collect/rank.h"
 
-#include "experiments/quantity.h"
+#include "experiments/base/quantity.h"
 
 #include <inttypes.h>
 #include <stdio.h>

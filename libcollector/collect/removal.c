@@ -1,9 +1,9 @@
 #include "libcollector/collect/removal.h"
 
-#include "experiments/control.h"
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
-#include "experiments/upkeep/writers.h"
+#include "experiments/edit/files.h"
+#include "experiments/edit/writers.h"
+#include "experiments/format/control.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>

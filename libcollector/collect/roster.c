@@ -1,7 +1,7 @@
 #include "libcollector/collect/roster.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,15 +1,15 @@
 TARGETS += $(BIN)/collect
 
-COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments experiments/binaries \
-	experiments/pack experiments/upkeep experiments/write) \
+COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments/base experiments/binaries experiments/format \
+	experiments/pack experiments/edit experiments/write) \
 	$(patsubst %,$(OBJ)/host/%.o,libcollector/core/program_probe \
-		$(addprefix experiments/read/,error files memory presence process_search xml))
+		$(addprefix experiments/read/,files presence process_search xml))
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ \
 		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
 
-$(UNIT)/memory_samples: $(call host_objects,experiments/read experiments/pack experiments/write)
+$(UNIT)/memory_samples: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
 $(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,smaps.o message.o)

@@ -1,7 +1,7 @@
 /* What the parts of `collect` know of the run. Constant once the program has started. */
 #pragma once
 
-#include "experiments/control.h"
+#include "experiments/format/control.h"
 #include "libcollector/collect/destination.h"
 #include "libcollector/collect/volume.h"
 

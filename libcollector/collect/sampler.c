@@ -1,7 +1,7 @@
 #include "libcollector/collect/sampler.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/modules.h"

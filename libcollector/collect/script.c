@@ -1,6 +1,6 @@
 #include "libcollector/collect/script.h"
 
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>

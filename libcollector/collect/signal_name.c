@@ -1,6 +1,6 @@
 #include "libcollector/collect/signal_name.h"
 
-#include "experiments/quantity.h"
+#include "experiments/base/quantity.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads a process's resident memory from /proc. */
 #pragma once
 
-#include "experiments/memory_sample.h"
+#include "experiments/format/memory_sample.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "libcollector/collect/stand_in.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/author.h"
 #include "experiments/write/log.h"
 #include "experiments/write/writer.h"

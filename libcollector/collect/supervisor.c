@@ -1,8 +1,8 @@
 #include "libcollector/collect/supervisor.h"
 
-#include "experiments/upkeep/files.h"
-#include "experiments/upkeep/notice.h"
-#include "experiments/upkeep/packer.h"
+#include "experiments/edit/files.h"
+#include "experiments/edit/notice.h"
+#include "experiments/edit/packer.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/live_file.h"
 #include "libcollector/collect/message.h"

@@ -1,7 +1,7 @@
 #include "libcollector/collect/tree_file.h"
 
-#include "experiments/layout.h"
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/author.h"
 #include "libcollector/collect/message.h"
 

@@ -1,7 +1,7 @@
 /* `tree`, the file through which `collect` and the recorded processes share their state. */
 #pragma once
 
-#include "experiments/control.h"
+#include "experiments/format/control.h"
 #include "libcollector/collect/options.h"
 #include "libcollector/collect/volume.h"
 

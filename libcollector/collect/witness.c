@@ -1,7 +1,7 @@
 #include "libcollector/collect/witness.h"
 
+#include "experiments/edit/files.h"
 #include "experiments/read/process_search.h"
-#include "experiments/upkeep/files.h"
 #include "experiments/write/author.h"
 
 #include <poll.h>

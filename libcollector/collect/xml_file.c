@@ -1,6 +1,6 @@
 #include "libcollector/collect/xml_file.h"
 
-#include "experiments/upkeep/files.h"
+#include "experiments/edit/files.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-/* Supplies lanes with chunks, as experiments/chunk.h describes. Hook-safe. */
+/* Supplies lanes with chunks, as experiments/format/chunk.h describes. Hook-safe. */
 #pragma once
 
 #include "libcollector/core/lanes.h"

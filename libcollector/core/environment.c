@@ -1,6 +1,6 @@
 #include "libcollector/core/environment.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "libcollector/core/lineage.h"
 #include "libcollector/core/startup.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "experiments/chunk.h"
+#include "experiments/format/chunk.h"
 #include "libcollector/unwind/last_stack.h"
 
 #include <heapledger/extension.h>

@@ -1,6 +1,6 @@
 #include "libcollector/core/lineage.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/author.h"
 #include "experiments/write/syscall.h"
 #include "experiments/write/xml.h"

@@ -1,6 +1,6 @@
 #include "libcollector/core/startup.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/core/chunks.h"

@@ -1,7 +1,7 @@
 /* What other preloaded modules can ask of the heap module. */
 #pragma once
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 
 #include <heapledger/extension.h>
 

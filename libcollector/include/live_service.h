@@ -2,7 +2,7 @@
  * release, so members are only ever added, at the end, with a higher version. */
 #pragma once
 
-#include "experiments/live.h"
+#include "experiments/format/live.h"
 
 #include <heapledger/live.h>
 #include <heapledger/module.h>

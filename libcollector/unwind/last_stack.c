@@ -1,6 +1,6 @@
 #include "libcollector/unwind/last_stack.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

@@ -1,6 +1,6 @@
 #include "libcollector/unwind/walk.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/unwind/cfi.h"
 #include "libcollector/unwind/expression.h"

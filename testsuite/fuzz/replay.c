@@ -1,8 +1,8 @@
 /* Runs a target on each file given, without libFuzzer, so that any compiler can test findings. */
 #include "testsuite/fuzz/target.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/read/files.h"
-#include "experiments/read/memory.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@ FUZZ_PROGRAMS := $(patsubst testsuite/fuzz/targets/%.c,$(UNIT)/fuzz_%,\
 	$(call sources_in,testsuite/fuzz/targets))
 FUZZ_MAIN := $(OBJ)/host/testsuite/fuzz/replay.o
 FUZZ_SHARED = $(addprefix $(OBJ)/host/testsuite/fuzz/,target.o bundle.o) \
-	$(filter-out %/commands/main.o,$(call host_objects,$(ANALYZER_FOLDERS) experiments/upkeep))
+	$(filter-out %/commands/main.o,$(call host_objects,$(ANALYZER_FOLDERS)))
 
 $(FUZZ_PROGRAMS): $(UNIT)/fuzz_%: $(OBJ)/host/testsuite/fuzz/targets/%.o $(FUZZ_MAIN) $(FUZZ_SHARED)
 	@mkdir -p $(@D)

@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #endif
 #define UNW_LOCAL_ONLY
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 
 #include <errno.h>
 #include <heapledger/extension.h>

@@ -1,5 +1,5 @@
 /* Holds the merging of script and native frames against a stack that is built whole, then cut. */
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "libcollector/modules/script/merge.h"
 #include "libcollector/modules/script/walk.h"
 

@@ -8,7 +8,7 @@
  */
 #undef NDEBUG
 #include "analyzer/symbols/symbols.h"
-#include "experiments/archive.h"
+#include "experiments/format/archive.h"
 
 #include <assert.h>
 #include <inttypes.h>

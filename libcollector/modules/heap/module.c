@@ -1,5 +1,5 @@
 /* The heap module's registration and lifecycle. */
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/write/log.h"
 #include "libcollector/include/decimal.h"
 #include "libcollector/modules/heap/observers.h"

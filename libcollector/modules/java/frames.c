@@ -1,6 +1,6 @@
 #include "libcollector/modules/java/frames.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "experiments/write/xml.h"
 #include "libcollector/modules/java/critical.h"
 

@@ -1,6 +1,6 @@
 #include "libcollector/modules/java/native_calls.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "libcollector/include/thread_state.h"
 #include "libcollector/modules/java/frames.h"
 #include "libcollector/modules/java/hotspot.h"

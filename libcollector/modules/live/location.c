@@ -1,6 +1,6 @@
 #include "libcollector/modules/live/location.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "experiments/write/xml.h"
 #include "libcollector/modules/live/objects.h"
 

@@ -1,7 +1,7 @@
 /* What all parts of the live module share. */
 #pragma once
 
-#include "experiments/live.h"
+#include "experiments/format/live.h"
 
 #include <heapledger/extension.h>
 

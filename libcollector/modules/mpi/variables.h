@@ -2,7 +2,7 @@
  * library may add to its own at any time. */
 #pragma once
 
-#include "experiments/live.h"
+#include "experiments/format/live.h"
 #include "libcollector/modules/mpi/library.h"
 
 enum { VARIABLE_COUNT = 9 };

@@ -1,6 +1,6 @@
 #include "libcollector/modules/script/merge.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "libcollector/modules/script/walk.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * only when the keys come up for the first time. */
 #include "libcollector/modules/script/stacks.h"
 
-#include "experiments/packet.h"
+#include "experiments/format/packet.h"
 #include "libcollector/modules/script/hash.h"
 #include "libcollector/modules/script/merge.h"
 #include "libcollector/modules/script/runtime.h"

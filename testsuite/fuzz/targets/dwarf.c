@@ -2,8 +2,8 @@
 #include "testsuite/fuzz/target.h"
 
 #include "analyzer/symbols/symbols.h"
+#include "experiments/base/memory.h"
 #include "experiments/binaries/elf_file.h"
-#include "experiments/read/memory.h"
 
 #include <stdio.h>
 

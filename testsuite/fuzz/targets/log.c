@@ -1,7 +1,7 @@
 /* log.xml and map.xml, through every view. */
 #include "testsuite/fuzz/bundle.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {

@@ -1,7 +1,7 @@
 /* Packed chunks, through the reader, `unpack` and `pack`; and any bytes through the codec. */
 #include "testsuite/fuzz/bundle.h"
 
-#include "experiments/layout.h"
+#include "experiments/format/layout.h"
 #include "experiments/pack/codec.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Packets, stacks and the other binary files of an experiment, through every view. */
 #include "testsuite/fuzz/bundle.h"
 
-#include "experiments/layout.h"
-#include "experiments/live.h"
-#include "experiments/memory_sample.h"
+#include "experiments/format/layout.h"
+#include "experiments/format/live.h"
+#include "experiments/format/memory_sample.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {

@@ -1,0 +1,202 @@
+#include "analyzer/export/pprof.h"
+
+#include "analyzer/export/pprof_wire.h"
+#include "analyzer/output/text.h"
+#include "analyzer/replay/warnings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Field numbers of profile.proto. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
+    PROFILE_FUNCTION,
+    PROFILE_STRING,
+    PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
+    PROFILE_COMMENT,
+    PROFILE_DEFAULT_SAMPLE_TYPE,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINED = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+
+struct encoder {
+    struct report *report;
+    struct message profile;
+    struct message outer, inner, sample, list; /* scratch */
+    struct string_set strings;
+    struct id_map locations, functions, mappings; /* to their ids */
+};
+
+static uint64_t string_number(struct encoder *encoder, const char *text)
+{
+    return string_set_add(&encoder->strings, text ? text : "");
+}
+
+/* Ids count from 1. Returns whether `key` is new. */
+static bool find_id(struct id_map *ids, uint64_t key, uint64_t *id)
+{
+    *id = id_map_get(ids, key);
+    if (*id)
+        return false;
+    id_map_put(ids, key, *id = ids->count + 1);
+    return true;
+}
+
+static uint64_t function_id(struct encoder *encoder, const struct source_frame *frame)
+{
+    uint64_t name = string_number(encoder, frame->label), id;
+    uint64_t file = string_number(encoder, frame->file);
+    if (find_id(&encoder->functions, name << 32 | file, &id)) {
+        message_number(&encoder->inner, FUNCTION_ID, id);
+        message_number(&encoder->inner, FUNCTION_NAME, name);
+        /* With a system name, pprof shortens a C++ name; it would empty a script's `<main>`. */
+        if (frame->type == FRAME_CODE)
+            message_number(&encoder->inner, FUNCTION_SYSTEM_NAME, name);
+        message_number(&encoder->inner, FUNCTION_FILE, file);
+        message_nest(&encoder->profile, PROFILE_FUNCTION, &encoder->inner);
+    }
+    return id;
+}
+
+static uint64_t mapping_id(struct encoder *encoder, const char *object)
+{
+    uint64_t path = string_number(encoder, object), id;
+    if (find_id(&encoder->mappings, path, &id)) {
+        message_number(&encoder->inner, MAPPING_ID, id);
+        message_number(&encoder->inner, MAPPING_FILE, path);
+        /* All is named already, so that pprof does not look for the binary. */
+        for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
+            message_number(&encoder->inner, field, true);
+        message_nest(&encoder->profile, PROFILE_MAPPING, &encoder->inner);
+    }
+    return id;
+}
+
+/* Of what is left of the walk's first machine frame. */
+static uint64_t location_id(struct encoder *encoder, struct frame_walk walk)
+{
+    uint32_t stack = walk.stack;
+    uint64_t key = (uint64_t)walk.tree->nodes[stack].frame << 32 | walk.inlined_passed, id;
+    if (!find_id(&encoder->locations, key, &id))
+        return id;
+    message_number(&encoder->outer, LOCATION_ID, id);
+    struct source_frame frame = {0};
+    while (walk.stack == stack && frame_walk_next(&walk, &frame)) {
+        uint64_t function = function_id(encoder, &frame);
+        message_number(&encoder->inner, LINE_FUNCTION, function);
+        message_number(&encoder->inner, LINE_NUMBER, frame.line);
+        message_nest(&encoder->outer, LOCATION_LINE, &encoder->inner);
+    }
+    message_number(&encoder->outer, LOCATION_MAPPING, mapping_id(encoder, frame.object));
+    message_number(&encoder->outer, LOCATION_ADDRESS, frame.offset);
+    message_nest(&encoder->profile, PROFILE_LOCATION, &encoder->outer);
+    return id;
+}
+
+static void add_sample(struct encoder *encoder, uint32_t stack, const struct figures *figures,
+                       struct live_figures in_use)
+{
+    struct frame_walk walk = place_walk(&encoder->report->folding, stack);
+    for (; walk.stack;
+         walk = (struct frame_walk){walk.tree, walk.tree->nodes[walk.stack].caller, 0})
+        message_varint(&encoder->list, location_id(encoder, walk));
+    message_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->list);
+    message_varint(&encoder->list, figures->allocs);
+    message_varint(&encoder->list, figures->bytes);
+    message_varint(&encoder->list, in_use.blocks);
+    message_varint(&encoder->list, in_use.bytes);
+    message_nest(&encoder->sample, SAMPLE_VALUES, &encoder->list);
+    message_nest(&encoder->profile, PROFILE_SAMPLE, &encoder->sample);
+}
+
+static void add_type(struct encoder *encoder, unsigned field, const char *name, const char *unit)
+{
+    message_number(&encoder->inner, TYPE_NAME, string_number(encoder, name));
+    message_number(&encoder->inner, TYPE_UNIT, string_number(encoder, unit));
+    message_nest(&encoder->profile, field, &encoder->inner);
+}
+
+static void add_heading(struct encoder *encoder)
+{
+    const struct model *model = encoder->report->model;
+    string_number(encoder, "");
+    add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
+    add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
+    add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
+    add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    add_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
+    message_number(&encoder->profile, PROFILE_PERIOD,
+                   model->sample_bytes ? model->sample_bytes : 1);
+    message_number(&encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+                   string_number(encoder, "inuse_space"));
+    message_number(&encoder->profile, PROFILE_DURATION, model->experiments[0].duration);
+}
+
+static void add_texts(struct encoder *encoder)
+{
+    struct model *model = encoder->report->model;
+    warn_of_symbols(model);
+    for (size_t i = 0; i < model->warning_count; i++)
+        message_number(&encoder->profile, PROFILE_COMMENT,
+                       string_number(encoder, model->warnings[i].text));
+    for (size_t i = 0; i < encoder->strings.list.count; i++) {
+        char *text = text_escaped(encoder->strings.list.items[i], "");
+        message_bytes(&encoder->profile, PROFILE_STRING, text, strlen(text));
+        free(text);
+    }
+}
+
+/* pprof takes the first mapping for the program: that of the largest stack's outermost frame. */
+static void add_main_mapping(struct encoder *encoder, uint32_t stack)
+{
+    const struct call_tree *tree = &encoder->report->model->tree;
+    while (tree->nodes[stack].caller)
+        stack = tree->nodes[stack].caller;
+    if (stack_frame(tree, stack)->type == FRAME_CODE)
+        mapping_id(encoder, tree->objects[stack_frame(tree, stack)->object].path);
+}
+
+void pprof_write(struct profile *profile, FILE *file)
+{
+    struct encoder encoder = {.report = profile->report};
+    add_heading(&encoder);
+    const struct model *model = profile->report->model;
+    size_t count = 0;
+    struct row *rows = mem_zeroed(model->site_count + 1, sizeof *rows);
+    for (uint32_t i = 0; i < model->site_count; i++)
+        if (profile_has_site(profile, i))
+            rows[count++] = (struct row){model_site_figures(model, &model->sites[i]), i};
+    rows_sort(rows, count, METRIC_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        const struct site *site = &model->sites[rows[i].index];
+        const struct figures *figures = &rows[i].figures;
+        struct live_figures in_use = {figures->leaked_blocks, figures->leaked_bytes};
+        if (profile->following)
+            in_use = site_live_figures(site);
+        if (i == 0)
+            add_main_mapping(&encoder, site->stack);
+        add_sample(&encoder, site->stack, figures, in_use);
+    }
+    add_texts(&encoder);
+    message_write_gzip(&encoder.profile, file);
+
+    free(rows);
+    free(encoder.profile.data);
+    free(encoder.outer.data);
+    free(encoder.inner.data);
+    free(encoder.sample.data);
+    free(encoder.list.data);
+    string_set_clear(&encoder.strings);
+    id_map_clear(&encoder.locations);
+    id_map_clear(&encoder.functions);
+    id_map_clear(&encoder.mappings);
+}

@@ -1,0 +1,272 @@
+#include "analyzer/replay/residency.h"
+
+#include "analyzer/replay/process_heap.h"
+
+#include <stdlib.h>
+
+enum { PAGE = 4096, REGION_SHIFT = 20, MAX_REGIONS = 1 << 16 };
+
+/* One of the kernel's mappings, and what is known to lie in it. */
+struct area {
+    struct exp_memory_range range;
+    uint64_t blocks, block_pages, mapped; /* bytes */
+    bool is_allocators;
+};
+
+struct survey {
+    struct residency *residency;
+    struct area areas[EXP_MEMORY_MAX_RANGES];
+    size_t count;
+    struct area unlisted;     /* the anonymous mappings that the sample does not list */
+    struct id_map page_bytes; /* page -> the live bytes on it, unless one block fills it */
+    bool knows_pages;         /* not where blocks were sampled */
+};
+
+/* The first that ends after `address`. */
+static struct area *area_from(struct survey *survey, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = survey->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const struct exp_memory_range *range = &survey->areas[middle].range;
+        if (range->address + range->size <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &survey->areas[low];
+}
+
+static struct area *area_at(struct survey *survey, uint64_t address)
+{
+    struct area *area = area_from(survey, address);
+    bool found = area < survey->areas + survey->count && area->range.address <= address;
+    return found ? area : &survey->unlisted;
+}
+
+static uint64_t overlap(const struct area *area, const struct live_block *block)
+{
+    uint64_t start = MAX(area->range.address, block->address);
+    uint64_t end = MIN(area->range.address + area->range.size, block->address + block->size);
+    return end > start ? end - start : 0;
+}
+
+/* A block's bytes on its first page, on the pages that it fills, and on the page after those. */
+struct layout {
+    uint64_t pages[2], bytes[2], whole;
+};
+
+static struct layout layout_of(const struct live_block *block)
+{
+    uint64_t head = MIN(block->size, PAGE - block->address % PAGE);
+    uint64_t tail = (block->size - head) % PAGE;
+    return (struct layout){{block->address / PAGE, (block->address + block->size) / PAGE},
+                           {head, tail},
+                           block->size - head - tail};
+}
+
+static void count_block(void *context, const struct live_block *block)
+{
+    struct survey *survey = context;
+    /* A large block's first page may be a mapping of its own, too small to be listed. */
+    struct area *area = area_at(survey, block->address + block->size / 2);
+    area->blocks += (uint64_t)block->amount.bytes;
+    area->is_allocators = true;
+    survey->residency->block_bytes += (uint64_t)block->amount.bytes;
+    struct layout layout = layout_of(block);
+    area->block_pages += layout.whole;
+    for (size_t i = 0; i < 2; i++) {
+        if (!layout.bytes[i])
+            continue;
+        uint64_t before = id_map_get(&survey->page_bytes, layout.pages[i]);
+        area->block_pages += before ? 0 : PAGE;
+        id_map_put(&survey->page_bytes, layout.pages[i], before + layout.bytes[i]);
+    }
+}
+
+static void hold(struct survey *survey, const struct live_block *block, uint64_t resident)
+{
+    if (block->hidden)
+        return;
+    struct holding *holding = &survey->residency->holdings[block->site];
+    holding->blocks++;
+    holding->bytes += block->size;
+    holding->resident += resident;
+}
+
+static void charge_block(void *context, const struct live_block *block)
+{
+    struct survey *survey = context;
+    struct layout layout = layout_of(block);
+    uint64_t share = layout.whole;
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t on_page = id_map_get(&survey->page_bytes, layout.pages[i]);
+        share += on_page ? PAGE * layout.bytes[i] / on_page : 0;
+    }
+    hold(survey, block, share);
+}
+
+static uint64_t resident_share(const struct area *area, uint64_t bytes)
+{
+    if (bytes >= area->range.size)
+        return area->range.resident;
+    return (uint64_t)((unsigned __int128)area->range.resident * bytes / area->range.size);
+}
+
+/* Of the addresses that malloc gave out within a mapping: whether there is one. */
+static bool find_blocks_in(struct id_map *regions, uint64_t address, uint64_t size, bool forget)
+{
+    bool found = false;
+    uint64_t first = address >> REGION_SHIFT, count = MIN((size >> REGION_SHIFT) + 2, MAX_REGIONS);
+    for (uint64_t region = first; regions->count && region < first + count; region++) {
+        uint64_t block = id_map_get(regions, region);
+        if (!block || block - address >= size)
+            continue;
+        found = true;
+        if (forget)
+            id_map_remove(regions, region);
+    }
+    return found;
+}
+
+static void count_mapping(void *context, const struct live_block *block)
+{
+    struct survey *survey = context;
+    struct residency *residency = survey->residency;
+    /* jemalloc and its like call mmap as the program does. */
+    if (residency->model->sites[block->site].file_backed ||
+        find_blocks_in(&residency->regions[residency->process], block->address, block->size, false))
+        return;
+    uint64_t resident = 0;
+    for (struct area *area = area_from(survey, block->address);
+         area < survey->areas + survey->count && overlap(area, block); area++) {
+        area->mapped += overlap(area, block);
+        resident += resident_share(area, overlap(area, block));
+    }
+    hold(survey, block, resident);
+}
+
+static uint64_t take(uint64_t *from, uint64_t most)
+{
+    uint64_t taken = MIN(*from, most);
+    *from -= taken;
+    return taken;
+}
+
+static void book_area(const struct survey *survey, const struct area *area, uint64_t *parts)
+{
+    uint64_t left = area->range.resident;
+    parts[RESIDENT_MAPPINGS] += take(&left, area->mapped ? resident_share(area, area->mapped) : 0);
+    parts[RESIDENT_BLOCKS] += take(&left, area->blocks);
+    if (survey->knows_pages)
+        parts[RESIDENT_BESIDE_BLOCKS] +=
+            take(&left, area->block_pages - MIN(area->block_pages, area->blocks));
+    if (area != &survey->unlisted && (area->is_allocators || area->range.flags & EXP_RANGE_BREAK))
+        parts[survey->knows_pages ? RESIDENT_FREE_PAGES : RESIDENT_BESIDE_BLOCKS] += left;
+    else
+        parts[area->range.flags & EXP_RANGE_AFTER_FILE ? RESIDENT_STATIC_DATA
+                                                       : RESIDENT_REMAINDER] += left;
+}
+
+static void list_areas(struct survey *survey, const struct model_sample *sample)
+{
+    const struct exp_memory_reading *reading = sample->reading;
+    uint64_t left =
+        reading->sample.resident[EXP_MEMORY_BREAK] + reading->sample.resident[EXP_MEMORY_ANONYMOUS];
+    survey->count = reading->sample.range_count;
+    for (size_t i = 0; i < survey->count; i++) {
+        survey->areas[i].range = reading->ranges[i];
+        survey->areas[i].range.resident = take(&left, reading->ranges[i].resident);
+    }
+    survey->unlisted.range.resident = left;
+    const struct id_map *regions = &survey->residency->regions[sample->process];
+    for (size_t i = 0; i < regions->capacity; i++)
+        if (regions->slots[i].value)
+            area_at(survey, regions->slots[i].value)->is_allocators = true;
+}
+
+static void note_sample(void *context, const struct model_sample *sample)
+{
+    struct residency *residency = context;
+    const struct model *model = residency->model;
+    struct footprint footprint = model->processes[sample->process].widest_gap;
+    if (!sample->is_telling || (residency->has_sample && residency->process != sample->process &&
+                                footprint_gap(footprint) <= footprint_gap(residency->footprint)))
+        return;
+    const uint64_t *measured = sample->reading->sample.resident;
+    free(residency->holdings);
+    *residency = (struct residency){
+        .model = model,
+        .has_sample = true,
+        .process = sample->process,
+        .footprint = footprint,
+        .sample = sample->reading->sample,
+        .parts = {[RESIDENT_FILES] = measured[EXP_MEMORY_FILES],
+                  [RESIDENT_SHARED] = measured[EXP_MEMORY_SHARED],
+                  [RESIDENT_STACKS] = measured[EXP_MEMORY_STACKS],
+                  [RESIDENT_PROFILER] = measured[EXP_MEMORY_PROFILER]},
+        .holdings = mem_zeroed(model->site_count, sizeof *residency->holdings),
+        .holding_count = model->site_count,
+        .regions = residency->regions,
+        .region_count = residency->region_count,
+    };
+    struct survey survey = {.residency = residency,
+                            .knows_pages = !sample->reading->process->sample_bytes};
+    list_areas(&survey, sample);
+    process_heap_each_block(sample->heap, EXP_KIND_MALLOC, count_block, &survey);
+    if (survey.knows_pages)
+        process_heap_each_block(sample->heap, EXP_KIND_MALLOC, charge_block, &survey);
+    process_heap_each_block(sample->heap, EXP_KIND_MMAP, count_mapping, &survey);
+    for (size_t i = 0; i < survey.count; i++)
+        book_area(&survey, &survey.areas[i], residency->parts);
+    book_area(&survey, &survey.unlisted, residency->parts);
+    id_map_clear(&survey.page_bytes);
+}
+
+/* So that an arena whose blocks were all freed is still known as the allocator's. */
+static void note_change(void *context, const struct model_event *event)
+{
+    struct residency *residency = context;
+    struct id_map *regions = &residency->regions[event->process];
+    uint64_t region = event->address >> REGION_SHIFT;
+    if (event->change != CHANGE_ALLOCATED)
+        return;
+    if (event->kind == EXP_KIND_MMAP)
+        find_blocks_in(regions, event->address, event->size, true);
+    else if (event->kind == EXP_KIND_MALLOC && !event->is_mapping && !id_map_get(regions, region))
+        id_map_put(regions, region, event->address);
+}
+
+static void note_beginning(void *context, uint32_t process, struct exp_process *source)
+{
+    (void)source;
+    struct residency *residency = context;
+    while (residency->region_count <= process)
+        (void)MEM_APPEND(residency->regions, residency->region_count);
+}
+
+static void note_end(void *context, uint32_t process)
+{
+    struct residency *residency = context;
+    id_map_clear(&residency->regions[process]);
+}
+
+struct residency *residency_create(struct model *model)
+{
+    struct residency *residency = mem_zeroed(1, sizeof *residency);
+    residency->model = model;
+    model_observe(model, (struct model_observer){.changed = note_change,
+                                                 .process_began = note_beginning,
+                                                 .process_ended = note_end,
+                                                 .sampled = note_sample,
+                                                 .context = residency});
+    return residency;
+}
+
+void residency_destroy(void *residency)
+{
+    struct residency *own = residency;
+    free(own->regions);
+    free(own->holdings);
+    free(own);
+}

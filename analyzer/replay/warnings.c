@@ -1,0 +1,296 @@
+#include "analyzer/replay/warnings.h"
+
+#include "analyzer/output/text.h"
+#include "experiments/format/layout.h"
+#include "experiments/read/live.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+static bool has_event(const struct exp_process *process, const char *kind)
+{
+    size_t position = 0;
+    return exp_log_next_event(process, kind, &position) != NULL;
+}
+
+/* The range of sizes that was recorded, for the caller to free; NULL if all were. */
+static char *size_range(const struct exp_process *process)
+{
+    char *range = exp_parameter(process, "H");
+    if (range && range[0] >= '0' && range[0] <= '9' && strcmp(range, "0") != 0)
+        return range;
+    free(range);
+    return NULL;
+}
+
+static bool was_paused(const struct exp_process *process)
+{
+    char *signal = exp_parameter(process, "y"), *span = exp_parameter(process, "t");
+    bool paused = (signal && !strchr(signal, ',')) || (span && strtoull(span, NULL, 10) > 0) ||
+                  has_event(process, "pause");
+    free(signal);
+    free(span);
+    return paused;
+}
+
+bool expects_unknown_frees(const struct exp_process *process)
+{
+    const char *step =
+        strrchr(*process->lineage ? process->lineage : basename(process->directory), '_');
+    bool is_descendant = *process->lineage || basename(process->directory)[0] == '_';
+    bool forked = is_descendant && step && (step[1] == 'f' || step[1] == 'C');
+    char *range = size_range(process);
+    char *java = exp_parameter(process, "j"); /* a JVM frees its agent's unrecorded blocks */
+    bool filtered = range || java;
+    free(range);
+    free(java);
+    return forked || filtered || process->sample_bytes || process->control.lost_events ||
+           was_paused(process);
+}
+
+static void warn_of_event(struct model *model, const struct exp_element *event)
+{
+    bool is_warning = exp_attribute_is(event, "kind", "warning");
+    if (is_warning || exp_attribute_is(event, "kind", "note")) {
+        const char *code = exp_attribute(event, "code"), *text = exp_attribute(event, "text");
+        if (is_warning)
+            model_warn(model, code ? code : "log", true, "%s", text ? text : event->text);
+        else
+            model_note(model, code ? code : "log", text ? text : event->text);
+        return;
+    }
+    /* The one about packing is for gprofng's users, and its timer does not concern the heap. */
+    bool is_error = exp_attribute_is(event, "kind", "cerror");
+    if ((is_error || exp_attribute_is(event, "kind", "cwarn")) && !exp_attribute(event, "packed") &&
+        !exp_attribute_is(event, "id", "207")) {
+        const char *id = exp_attribute(event, "id");
+        model_warn(model, "collector", is_error, "the collector reported %s %s: %s",
+                   is_error ? "error" : "warning", id ? id : "", event->text);
+    }
+}
+
+static void warn_of_stop(struct model *model, const struct exp_stop *stop, uint64_t start_time)
+{
+    const char *cause = stop->reason == EXP_STOP_DURATION     ? "the end of the span given with -t"
+                        : stop->reason == EXP_STOP_SIZE_LIMIT ? "the size limit given with -L"
+                        : stop->reason == EXP_STOP_REQUESTED  ? "the program asked for it"
+                                                              : strerror((int)stop->error);
+    model->stopped = true;
+    model_warn(model, "stopped", true,
+               "recording stopped at %s (%s); what is shown as leaked was live at stop",
+               text_duration(stop->time - MIN(stop->time, start_time)).text, cause);
+}
+
+static void warn_of_options(struct model *model, const struct exp_process *process)
+{
+    char *range = size_range(process), *heap = exp_parameter(process, "H");
+    if (range)
+        model_warn(model, "size_range", true, "only the sizes given with -H %s were recorded",
+                   range);
+    if (heap && strcmp(heap, "off") == 0 && !exp_live_is_all(process))
+        model_warn(model, "no_heap", true, "the heap was not traced (-H off)");
+    else if (process->has_started && !process->running && !process->format_version &&
+             !exp_find_profile(process, EXP_HEAP_FILE))
+        model_warn(model, "no_heap", true, "the heap was not traced: record with -H on");
+    free(range);
+    free(heap);
+    if (was_paused(process))
+        model_warn(model, "paused", true,
+                   "recording was paused; allocations made meanwhile are missing");
+    if (process->sample_bytes)
+        model_warn(model, "sampled", false,
+                   "allocations were sampled, once in %s on average: figures are estimates",
+                   text_bytes(process->sample_bytes).text);
+}
+
+static void warn_of_process(struct model *model, const struct exp_process *process,
+                            uint64_t start_time)
+{
+    for (size_t i = 0; i < process->log_count; i++)
+        if (strcmp(process->log[i]->name, "event") == 0)
+            warn_of_event(model, process->log[i]);
+    if (process->stop.reason)
+        warn_of_stop(model, &process->stop, start_time);
+    warn_of_options(model, process);
+
+    /* Our heap module inside gprofng's collector has flags, and does record the old address. */
+    const struct exp_profile *profile = exp_find_profile(process, EXP_HEAP_FILE);
+    const struct exp_layout *layout = profile ? exp_profile_layout(profile, EXP_PACKET_HEAP) : NULL;
+    if (layout && !process->format_version && !exp_bind_heap(layout).flags)
+        model_warn(model, "gprofng_realloc", true,
+                   "gprofng records no old address for realloc, so a block that moved stays live: "
+                   "leaks and the peak may be too high");
+    if (!process->running && has_event(process, "jvm_start") && !has_event(process, "jvm_end"))
+        model_warn(model, "java_uncollected", true,
+                   "a JVM did not shut down in order, so no last collection ran: Java objects "
+                   "shown as leaked include garbage that was not yet collected");
+    if (!process->has_control && process->has_started && process->control.end == EXP_END_UNKNOWN)
+        model_warn(model, "unclosed", true,
+                   "a process's log has no end: it was killed, or is still running");
+}
+
+/* The first process goes on in the later images that have its pid and descend by exec alone. */
+static const struct exp_process *last_image_of_first(const struct experiment *experiment)
+{
+    const struct exp_process *last = experiment->processes[0];
+    for (size_t i = 1; i < experiment->process_count; i++) {
+        const struct exp_process *image = experiment->processes[i];
+        if (last->control.end == EXP_END_EXEC && image->pid == last->pid &&
+            image->control.start_time >= last->control.end_time && !strpbrk(image->lineage, "fC"))
+            last = image;
+    }
+    return last;
+}
+
+static void warn_of_unknown_ends(struct model *model, const struct experiment *experiment)
+{
+    const struct exp_process *program = last_image_of_first(experiment);
+    if (program->has_control && program->control.end == EXP_END_UNKNOWN && !program->running &&
+        !experiment->is_supervised)
+        model_warn(model, "unknown_end", true,
+                   "%s: how the program ended is not known: it did not exit, and collect did not "
+                   "see it end. What is shown as leaked was live at its last event",
+                   experiment->path);
+    for (size_t i = 0; i < experiment->process_count && !experiment->live; i++) {
+        const struct exp_process *process = experiment->processes[i];
+        if (process->is_out_of_sight && process->control.end == EXP_END_UNKNOWN)
+            model_warn(model, "live", true,
+                       "the experiment may still be being recorded, in a PID namespace or on a "
+                       "machine that cannot be seen from here");
+    }
+}
+
+static void warn_of_tree(struct model *model, const struct exp_tree *tree)
+{
+    if (tree->unfollowed)
+        model_warn(model, "unfollowed", true, "%s child process%s not followed (-F)",
+                   text_count(tree->unfollowed).text, tree->unfollowed == 1 ? " was" : "es were");
+    if (tree->failed)
+        model_warn(model, "failed_children", true, "%s process%s could not be recorded: %s",
+                   text_count(tree->failed).text, tree->failed == 1 ? "" : "es",
+                   strerror((int)tree->failed_error));
+}
+
+void warn_of_experiment(struct model *model, const struct experiment *experiment,
+                        uint64_t start_time)
+{
+    if (experiment->live)
+        model_warn(model, "live", true,
+                   "the experiment is still being recorded; what is shown as leaked is live now");
+    uint64_t lost = 0;
+    for (size_t i = 0; i < experiment->process_count; i++) {
+        warn_of_process(model, experiment->processes[i], start_time);
+        lost += experiment->processes[i]->control.lost_events;
+    }
+    if (lost)
+        model_warn(model, "lost_events", true, "%s: %s event%s lost", experiment->path,
+                   text_count(lost).text, lost == 1 ? " was" : "s were");
+    if (experiment->tree) {
+        warn_of_unknown_ends(model, experiment);
+        warn_of_tree(model, experiment->tree);
+    }
+    warn_of_damage(model, experiment);
+}
+
+void warn_of_damage(struct model *model, const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->damage.list.count; i++)
+        model_warn(model, "damage", true, "%s", experiment->damage.list.items[i]);
+}
+
+static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
+{
+    static const struct {
+        enum stack_flag flag;
+        const char *code, *fault;
+    } cuts[] = {
+        {STACK_TRUNCATED, "truncated_stacks",
+         "a stack truncated at the depth limit (collect --depth)"},
+        {STACK_UNWIND_FAILED, "failed_stacks", "a stack that is cut where unwinding failed"},
+        {STACK_MISSING, "missing_stacks", "a stack that is missing from the experiment"},
+    };
+    struct figures totals = model_totals(model, kind), sums[COUNT_OF(cuts)] = {0};
+    for (size_t i = 0; i < model->site_count; i++) {
+        const struct site *site = &model->sites[i];
+        for (size_t cut = 0; site->kind == kind && cut < COUNT_OF(cuts); cut++) {
+            if (model->tree.nodes[site->stack].flags & cuts[cut].flag) {
+                struct figures figures = model_site_figures(model, site);
+                figures_add(&sums[cut], &figures);
+            }
+        }
+    }
+    for (size_t cut = 0; cut < COUNT_OF(cuts); cut++)
+        if (sums[cut].allocs)
+            model_warn(model, cuts[cut].code, false,
+                       "%s allocation%s (%s of all, %s of the bytes) %s %s",
+                       text_count(sums[cut].allocs).text, text_plural(sums[cut].allocs),
+                       text_share(sums[cut].allocs, totals.allocs).text,
+                       text_share(sums[cut].bytes, totals.bytes).text,
+                       sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
+}
+
+static void warn_of_selection(struct model *model, enum exp_kind kind)
+{
+    const struct selection *selection = model->selection;
+    const struct model_experiment *first = &model->experiments[0];
+    if (first->window.to != EXP_TIME_NEVER && !model_is_cut(model))
+        model_warn(model, "past_end", false, "the recording ends at %s, before %s",
+                   text_duration(first->duration).text, text_duration(first->window.to).text);
+    else if ((selection_hides_blocks(selection) || selection->processes.count) &&
+             !model_totals(model, kind).allocs)
+        model_warn(model, "no_match", false, "no allocation passes the filters");
+    bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
+                    selection->suppression_files.count;
+    if (narrowed && model_has_warning(model, "live_only"))
+        model_warn(
+            model, "unfiltered", true,
+            "live statistics can be filtered only by process and, except for the peak, by stack; "
+            "other filters, moments and suppressions do not apply");
+}
+
+void warn_of_kind(struct model *model, enum exp_kind kind)
+{
+    const struct ledger *ledger = &model->ledgers[kind];
+    warn_of_selection(model, kind);
+    warn_of_cut_stacks(model, kind);
+    if (ledger->unexpected_frees)
+        model_warn(model, "unknown_frees", false,
+                   "%s free%s of an unknown address: allocated unseen, or freed twice",
+                   text_count(ledger->unexpected_frees).text,
+                   text_plural(ledger->unexpected_frees));
+    if (ledger->doubly_allocated)
+        model_warn(
+            model, "doubly_allocated", false,
+            "%s allocation%s at an address that was still live; the older block counts as freed",
+            text_count(ledger->doubly_allocated).text, text_plural(ledger->doubly_allocated));
+    if (model->experiment_count > 1)
+        model_warn(model, "upper_bound", false,
+                   "the peak is the sum of the peaks of %zu %s: an upper bound",
+                   model->experiment_count,
+                   model->experiments[0].rank == EXP_NO_RANK ? "experiments" : "ranks");
+}
+
+void warn_of_symbols(struct model *model)
+{
+    const char *problem;
+    for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
+        model_warn(model, "symbols", false, "%s", problem);
+}
+
+void note_if_nameless(struct model *model, const struct source_frame *frame)
+{
+    if (frame->function || !frame->object)
+        return;
+    const char *problem;
+    for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
+        if (strstr(problem, frame->object))
+            return;
+    char *text =
+        mem_format("%s is stripped. For names, install its debug symbols (on Debian, "
+                   "PACKAGE-dbgsym) or put them on HEAPLEDGER_DEBUG_PATH, and run analyzer "
+                   "again; or rebuild it with -g",
+                   basename(frame->object));
+    model_note(model, "stripped", text);
+    free(text);
+}

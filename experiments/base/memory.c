@@ -1,0 +1,92 @@
+#include "experiments/base/memory.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void mem_exhausted(void)
+{
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+    _exit(2);
+}
+
+static void *checked(void *block)
+{
+    if (!block)
+        mem_exhausted();
+    return block;
+}
+
+/* Large arrays and tables would otherwise miss the TLB on nearly every access. */
+static void *on_huge_pages(void *block, size_t size)
+{
+    enum { PAGE = 4096, LARGE = 3 << 20 };
+    size_t lead = (uintptr_t)block % PAGE;
+    if (size >= LARGE)
+        madvise((void *)((uintptr_t)block - lead), lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    return block;
+}
+
+void *mem_zeroed(size_t count, size_t size)
+{
+    return on_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
+}
+
+void *mem_resize(void *block, size_t count, size_t size)
+{
+    return on_huge_pages(checked(reallocarray(block, count ? count : 1, size)), count * size);
+}
+
+char *mem_string(const char *string)
+{
+    return checked(strdup(string));
+}
+
+char *mem_substring(const char *string, size_t length)
+{
+    return checked(strndup(string, length));
+}
+
+char *mem_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        mem_exhausted();
+    return text;
+}
+
+char *mem_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *mem_grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is never stored: it is the next power of two. */
+    if ((count & (count - 1)) == 0)
+        array = mem_resize(array, count ? count * 2 : 1, size);
+    memset((char *)array + count * size, 0, size);
+    return array;
+}
+
+void string_list_add(struct string_list *list, const char *string)
+{
+    *MEM_APPEND(list->items, list->count) = mem_string(string);
+}
+
+void string_list_clear(struct string_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct string_list){0};
+}

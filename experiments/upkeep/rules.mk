@@ -1,2 +1,0 @@
-# For `analyzer pack` and `unpack`.
-$(BIN)/analyzer: $(call host_objects,experiments/upkeep)
