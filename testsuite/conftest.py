@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "scenario")
 pytest_plugins = ["patient"]
 
 

@@ -6,15 +6,20 @@ $(UNIT_TESTS): $(UNIT)/%: $(OBJ)/host/testsuite/unit/%.o
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(EXTRA_LIBS) $(REQUIRED_LIBS) -pthread -lm
 
-# TESTS names files under testsuite/; PYTEST_FLAGS goes to pytest, as in PYTEST_FLAGS='-k fork -x'.
+# TESTS names folders or files under testsuite/; a test file's folder may be left out.
+# PYTEST_FLAGS goes to pytest, as in PYTEST_FLAGS='-k fork -x'.
 # FILE_SYSTEM=overlayfs or tmpfs puts their temporary folder there.
 TESTS := .
 FILE_SYSTEM :=
 TEST_ENV = HEAPLEDGER_BIN="$(CURDIR)/$(BIN)" PYTHONDONTWRITEBYTECODE=1 \
 	HEAPLEDGER_PYTHON="$(PYTHON)" HEAPLEDGER_PERL="$(PERL)" HEAPLEDGER_RUBY="$(RUBY)" \
 	HEAPLEDGER_JAVA_HOME="$(JAVA_HOME)"
-RUN_TESTS = $(if $(FILE_SYSTEM),$(srcdir)/testsuite/on-file-system $(FILE_SYSTEM)) \
-	$(PYTEST) $(addprefix $(srcdir)/testsuite/,$(TESTS)) $(PYTEST_FLAGS)
+SCRIPT_ENV = $(TEST_ENV) \
+	PYTHONPATH="$(abspath $(srcdir))/testsuite:$(abspath $(srcdir))/testsuite/support"
+test_path = $(or $(wildcard $(patsubst %,$(srcdir)/testsuite/*/%,$(filter test_%,$1))),\
+	$(srcdir)/testsuite/$1)
+RUN_TESTS = $(if $(FILE_SYSTEM),$(srcdir)/testsuite/support/on-file-system $(FILE_SYSTEM)) \
+	$(PYTEST) $(foreach name,$(TESTS),$(call test_path,$(name))) $(PYTEST_FLAGS)
 
 test-programs: all $(UNIT_TESTS)
 

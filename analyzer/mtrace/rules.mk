@@ -3,6 +3,6 @@ ERLANG ?= $(patsubst %/bin/erl,%,$(shell command -v erl))
 
 check-erlang: all
 	$(TEST_ENV) HEAPLEDGER_ERLANG="$(abspath $(ERLANG))" \
-		$(PYTEST) $(srcdir)/testsuite/erlang_checks.py $(PYTEST_FLAGS)
+		$(PYTEST) $(srcdir)/testsuite/formats/erlang_checks.py $(PYTEST_FLAGS)
 
 .PHONY: check-erlang

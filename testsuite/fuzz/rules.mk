@@ -21,7 +21,6 @@ fuzz-programs:
 
 # FUZZ_FLAGS names targets and options; FUZZ_FLAGS=--help lists them.
 fuzz: all fuzz-programs
-	@$(TEST_ENV) PYTHONPATH="$(abspath $(srcdir))/testsuite" $(PYTHON) \
-		$(srcdir)/testsuite/fuzz/run.py $(FUZZ_FLAGS)
+	@$(SCRIPT_ENV) $(PYTHON) $(srcdir)/testsuite/fuzz/run.py $(FUZZ_FLAGS)
 
 .PHONY: fuzz fuzz-programs

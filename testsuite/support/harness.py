@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-TESTSUITE = Path(__file__).resolve().parent
+TESTSUITE = Path(__file__).resolve().parents[1]
 ROOT = TESTSUITE.parent
 PROGRAMS = TESTSUITE / "programs"
 WORKLOADS = TESTSUITE / "bench" / "workloads"
@@ -25,6 +25,10 @@ BUILD = BIN.parent
 LIB = BUILD / "lib" / "heapledger"
 COLLECT = BIN / "collect"
 ANALYZER = Path(os.environ.get("HEAPLEDGER_ANALYZER", BIN / "analyzer")).resolve()
+# Compiler flags for a program that calls libheapledger.
+LINKED = (f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lheapledger", "-rdynamic")
+# Options of collect for live statistics without packets.
+LIVE = ("--live", "-H", "off")
 
 # The runtimes that the modules were built for, which need not be the first on PATH.
 PYTHON = os.environ.get("HEAPLEDGER_PYTHON", "/usr/bin/python3")

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, COLLECT, PYTHON, ROOT, RUBY, WORKLOADS, collect, compile_program,
-                     compile_text, record, report, require, run, start, stop, sums, unavailable)
-from test_scenarios import build, check_report, execute, scenarios
+from harness import (BUILD, COLLECT, LINKED, LIVE, PYTHON, ROOT, RUBY, WORKLOADS, collect,
+                     compile_program, compile_text, record, report, require, run, start, stop, sums,
+                     unavailable)
+from scenario import build, check_report, execute, scenarios
 
-LIVE = ("--live", "-H", "off")
-LINKED = (f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lheapledger", "-rdynamic")
 EXAMPLES = ROOT / "examples" / "live"
 
 

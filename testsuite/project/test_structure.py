@@ -63,7 +63,7 @@ def test_guest_libraries_need_libc_alone():
 
 
 def allowed_imports():
-    return set(re.sub("#.*", "", (TESTSUITE / "guest_imports.txt").read_text()).split())
+    return set(re.sub("#.*", "", (TESTSUITE / "project/guest_imports.txt").read_text()).split())
 
 
 def test_guest_libraries_import_only_what_is_listed():

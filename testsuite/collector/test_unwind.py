@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import loads
-import test_scenarios
 from harness import BUILD, compile_program, record, report, require_library, run
+from scenario import build, check_report, execute, scenarios
 
 VERIFYING_COLLECT = BUILD / "verifying" / "bin" / "collect"
 SCALE = 0.01
@@ -28,10 +28,9 @@ def test_cached_walk_equals_a_full_one(name):
 
 
 @pytest.mark.parametrize("flag", ["-O2", "-fno-omit-frame-pointer"])
-@pytest.mark.parametrize("scenario", [*test_scenarios.scenarios("stack_"),
-                                      *test_scenarios.scenarios("signal_alt"),
-                                      *test_scenarios.scenarios("dl_same")])
+@pytest.mark.parametrize("scenario", [*scenarios("stack_"), *scenarios("signal_alt"),
+                                      *scenarios("dl_same")])
 def test_cached_walk_in_awkward_programs(scenario, flag):
-    program = test_scenarios.build(scenario, flag)
-    test_scenarios.execute(scenario, [VERIFYING_COLLECT, "-o", "run.er", program])
-    test_scenarios.check_report(scenario, report("run.er"))
+    program = build(scenario, flag)
+    execute(scenario, [VERIFYING_COLLECT, "-o", "run.er", program])
+    check_report(scenario, report("run.er"))

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 import synthetic as s
-from harness import METRICS, PYTHON, analyzer, compile_text, record, report
-from test_live import LINKED, LIVE
+from harness import LINKED, LIVE, METRICS, PYTHON, analyzer, compile_text, record, report
 
 SOURCE = """#include <stdlib.h>
 void *volatile kept;

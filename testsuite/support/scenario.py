@@ -1,4 +1,4 @@
-"""Runs the programs of testsuite/scenarios, whose README.md describes the lines at their heads."""
+"""Reads, builds and judges the programs of testsuite/scenarios; see the README.md there."""
 import os
 import re
 import time
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (COLLECT, TESTSUITE, compile_program, function_names, report, require_library,
-                     run, stacks_holding, sums, unavailable)
+from harness import (TESTSUITE, compile_program, function_names, require_library, run,
+                     stacks_holding, sums, unavailable)
 
 TIME_LIMIT = 30
 GLIBC_MINOR = int(os.confstr("CS_GNU_LIBC_VERSION").split(".")[1])
@@ -100,36 +100,3 @@ def check_report(scenario, heap):
         assert heap["warnings"] == []
     for words in scenario.lines("warn"):
         assert any(" ".join(words) in warning for warning in heap["warnings"]), heap["warnings"]
-
-
-def check(scenario, command, options=(), rounds=1):
-    alone = execute(scenario, command)
-    for number in range(rounds):
-        # A relative name, so that programs that change directory test something.
-        name = f"run-{number}.er" if scenario.lines("await") else "run.er"
-        profiled = execute(scenario, [COLLECT, "-H", "on", *options, "-O", name, *command])
-        assert profiled.stdout == alone.stdout
-        assert "ld.so" not in profiled.stderr
-        check_report(scenario, report(name))
-    return profiled
-
-
-@pytest.mark.parametrize("options", [(), ("-z", "on")], ids=["plain", "packed"])
-@pytest.mark.parametrize("scenario", scenarios())
-def test_scenario(scenario, options, pytestconfig):
-    rounds = pytestconfig.getoption("repeat") if scenario.lines("racy") else 1
-    profiled = check(scenario, [build(scenario)], options, rounds)
-    for words in scenario.lines("says"):
-        assert " ".join(words) in profiled.stderr
-
-
-@pytest.mark.parametrize("compiler, flag", [
-    ("gcc", "-O0"), ("gcc", "-fno-omit-frame-pointer"), ("clang", "-O2")])
-@pytest.mark.parametrize("scenario", scenarios("stack_"))
-def test_stacks_of_other_builds(scenario, compiler, flag):
-    check(scenario, [build(scenario, flag, compiler=compiler)])
-
-
-@pytest.mark.parametrize("scenario", scenarios("untraced_"))
-def test_untraceable_child_is_reported(scenario):
-    check(scenario, ["sh", "-c", '"$0" && echo done', build(scenario)])

@@ -1,19 +1,15 @@
 """The HTML report in headless Chromium: exported, and served while a program leaks."""
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
+import loads
 from browser import Browser
 from export_readers import AWKWARD_NAMES, MS, awkward_names, three_phases
-from harness import (LIB, PROGRAMS, PYTHON, TESTSUITE, analyzer, compile_text, record, report,
-                     require)
+from harness import LIB, PROGRAMS, PYTHON, analyzer, compile_text, record, report, require
 from serving import Service, serve
 from synthetic import Process
-
-sys.path.append(str(TESTSUITE / "bench"))
-import loads  # noqa: E402
 
 FLAME_ROW = 19
 
