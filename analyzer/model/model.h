@@ -6,7 +6,7 @@
 #include "analyzer/model/account.h"
 #include "analyzer/model/selection.h"
 #include "analyzer/model/trend.h"
-#include "experiments/read/memory_samples.h"
+#include "experiments/read/memory_readings.h"
 
 /* Where blocks come from: a stack, for one kind of memory. */
 struct site {

@@ -76,9 +76,9 @@ void recorder_begin(struct recorder *recorder, struct exp_log_head head)
     recorder->writer.control->pid = head.pid;
     recorder->writer.control->start_time = head.start_time;
     struct exp_text text = new_element(recorder);
-    char profile[EXP_LOG_HEAP_PROFILE_SIZE];
+    char profile[EXP_LOG_HEAP_LAYOUT_SIZE];
     exp_log_head(&text, &head);
-    exp_text_add(&text, exp_log_heap_profile(profile, sizeof profile));
+    exp_text_add(&text, exp_log_heap_layout(profile, sizeof profile));
     append(recorder, &text, exp_writer_log);
 }
 

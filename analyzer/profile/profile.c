@@ -30,7 +30,7 @@ static void note_process(void *context, uint32_t process, struct exp_process *so
         profile->start_time = source->control.start_time - model->processes[process].start_time;
     profile->started_experiments = model->experiment_count;
     profile->experiment = source->experiment;
-    if (exp_live_is_all(source)) {
+    if (exp_stats_is_all(source)) {
         profile->from_statistics = true;
         statistics_add_process(profile->statistics, process, source);
     }

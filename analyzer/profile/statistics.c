@@ -16,8 +16,8 @@ struct watched {
     struct exp_process *source;
     uint32_t process;
     struct stack_loader *loader;
-    struct id_map sites;  /* stack id -> 1 + its site */
-    struct exp_live last; /* what the model holds of it */
+    struct id_map sites;        /* stack id -> 1 + its site */
+    struct exp_statistics last; /* what the model holds of it */
 };
 
 struct statistics {
@@ -84,22 +84,22 @@ static uint64_t present(const struct watched *watched)
     return MAX(process->end_time, model->experiments[process->experiment].duration);
 }
 
-typedef void place_booker(struct watched *watched, const struct exp_live_place *place,
+typedef void place_booker(struct watched *watched, const struct exp_stats_place *place,
                           uint32_t site, int sign);
 
 /* Adds the last reading or, with a `sign` of -1, takes it back. */
 static void book(struct watched *watched, place_booker *booker, int sign)
 {
     for (size_t i = 0; i < watched->last.place_count; i++) {
-        const struct exp_live_place *place = &watched->last.places[i];
+        const struct exp_stats_place *place = &watched->last.places[i];
         uint32_t site = site_of(watched, place->stack, place->time);
         if (site != NO_SITE)
             booker(watched, place, site, sign);
     }
 }
 
-static void book_account(struct watched *watched, const struct exp_live_place *place, uint32_t site,
-                         int sign)
+static void book_account(struct watched *watched, const struct exp_stats_place *place,
+                         uint32_t site, int sign)
 {
     struct account *account = &watched->profile->report->model->sites[site].account;
     amount_add(&account->live, amount_of(place->live_blocks, place->live_bytes, sign));
@@ -109,7 +109,7 @@ static void book_account(struct watched *watched, const struct exp_live_place *p
     account->epoch = watched->profile->report->model->ledgers[EXP_KIND_MALLOC].epoch;
 }
 
-static void book_all(struct watched *watched, const struct exp_live_place *place, uint32_t site,
+static void book_all(struct watched *watched, const struct exp_stats_place *place, uint32_t site,
                      int sign)
 {
     book_account(watched, place, site, sign);
@@ -120,7 +120,7 @@ static void book_all(struct watched *watched, const struct exp_live_place *place
                   amount_of(0, place->live_bytes, sign).bytes);
 }
 
-static void book_end(struct watched *watched, const struct exp_live_place *place, uint32_t site,
+static void book_end(struct watched *watched, const struct exp_stats_place *place, uint32_t site,
                      int sign)
 {
     book_account(watched, place, site, sign);
@@ -136,19 +136,19 @@ static void warn(struct statistics *statistics, const char *text)
 
 static void read_process(struct statistics *statistics, struct watched *watched)
 {
-    struct exp_live reading;
+    struct exp_statistics reading;
     struct exp_error error;
-    if (!exp_live_read(watched->source, &reading, &error)) {
+    if (!exp_stats_read(watched->source, &reading, &error)) {
         /* One that has only just started may have no file yet. */
         if (!watched->source->running || watched->last.time)
             warn(statistics, error.message);
-        exp_live_release(&reading);
+        exp_stats_release(&reading);
         return;
     }
     if (!watched->profile->first_reading)
         watched->profile->first_reading = present(watched);
     book(watched, book_all, -1);
-    exp_live_release(&watched->last);
+    exp_stats_release(&watched->last);
     watched->last = reading;
     book(watched, book_all, 1);
     if (reading.resets)
@@ -161,7 +161,7 @@ struct block_visit {
     void *context;
 };
 
-static void visit_block(const struct exp_live_block *block, void *context)
+static void visit_block(const struct exp_stats_block *block, void *context)
 {
     const struct block_visit *visit = context;
     struct watched *watched = visit->watched;
@@ -176,7 +176,7 @@ static void visit_blocks(struct statistics *statistics, struct block_visit visit
 {
     struct exp_error error;
     if (visit.watched->last.time &&
-        !exp_live_each_block(visit.watched->source, 0, visit_block, &visit, &error))
+        !exp_stats_each_block(visit.watched->source, 0, visit_block, &visit, &error))
         warn(statistics, error.message);
 }
 
@@ -191,7 +191,7 @@ static void retire(struct statistics *statistics, struct watched *watched)
     if (profile->served)
         visit_blocks(statistics, (struct block_visit){watched, register_block, &profile->blocks});
     book(watched, book_end, -1);
-    exp_live_release(&watched->last);
+    exp_stats_release(&watched->last);
     id_map_clear(&watched->sites);
     stack_loader_destroy(watched->loader);
 }
@@ -219,7 +219,7 @@ void statistics_settle(struct statistics *statistics)
     struct report *report = statistics->profile->report;
     struct model *model = report->model;
     for (size_t i = 0; i < statistics->watched_count; i++) {
-        const struct exp_live *last = &statistics->watched[i].last;
+        const struct exp_statistics *last = &statistics->watched[i].last;
         report->totals.peak_bytes += last->totals.peak;
         live_statistics_warn(model, last);
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/profile/profile.h"
-#include "experiments/read/live.h"
+#include "experiments/read/statistics.h"
 
 struct statistics *statistics_create(struct profile *profile);
 void statistics_destroy(struct statistics *statistics);

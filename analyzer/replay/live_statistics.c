@@ -18,20 +18,20 @@ static struct account *account_at(struct model *model, uint32_t stack)
     return &model->sites[site].account;
 }
 
-static void add_place(struct account *account, const struct exp_live_place *place)
+static void add_place(struct account *account, const struct exp_stats_place *place)
 {
     amount_add(&account->allocated, amount_of(place->allocations, place->bytes));
     amount_add(&account->leaked, amount_of(place->live_blocks, place->live_bytes));
     account->frees += place->frees * ONE_BLOCK;
 }
 
-static void add_places(struct model *model, struct exp_process *source, const struct exp_live *live,
-                       struct account *whole)
+static void add_places(struct model *model, struct exp_process *source,
+                       const struct exp_statistics *live, struct account *whole)
 {
     struct id_map known_frames = {0};
     struct stack_loader *loader = stack_loader_create(&model->tree, source);
     for (size_t i = 0; i < live->place_count; i++) {
-        const struct exp_live_place *place = &live->places[i];
+        const struct exp_stats_place *place = &live->places[i];
         uint32_t stack = stack_loader_find(loader, place->stack, place->time);
         if (!selection_has_stack(model->selection, &model->tree, stack, &known_frames))
             continue;
@@ -58,20 +58,24 @@ static void add_peak(struct model *model, struct model_process *process, uint64_
 static void add_calls(struct ledger *ledger, const uint64_t *counters)
 {
     static const struct {
-        enum exp_live_counter counter;
+        enum exp_stats_counter counter;
         enum exp_entry entry;
     } calls[] = {
-        {EXP_LIVE_MALLOC_CALLS, EXP_ENTRY_MALLOC},   {EXP_LIVE_CALLOC_CALLS, EXP_ENTRY_CALLOC},
-        {EXP_LIVE_REALLOC_CALLS, EXP_ENTRY_REALLOC}, {EXP_LIVE_MEMALIGN_CALLS, EXP_ENTRY_MEMALIGN},
-        {EXP_LIVE_STRDUP_CALLS, EXP_ENTRY_STRDUP},   {EXP_LIVE_FREE_CALLS, EXP_ENTRY_FREE},
-        {EXP_LIVE_SHMAT_CALLS, EXP_ENTRY_SHMAT},     {EXP_LIVE_SHMDT_CALLS, EXP_ENTRY_SHMDT},
+        {EXP_STATS_MALLOC_CALLS, EXP_ENTRY_MALLOC},
+        {EXP_STATS_CALLOC_CALLS, EXP_ENTRY_CALLOC},
+        {EXP_STATS_REALLOC_CALLS, EXP_ENTRY_REALLOC},
+        {EXP_STATS_MEMALIGN_CALLS, EXP_ENTRY_MEMALIGN},
+        {EXP_STATS_STRDUP_CALLS, EXP_ENTRY_STRDUP},
+        {EXP_STATS_FREE_CALLS, EXP_ENTRY_FREE},
+        {EXP_STATS_SHMAT_CALLS, EXP_ENTRY_SHMAT},
+        {EXP_STATS_SHMDT_CALLS, EXP_ENTRY_SHMDT},
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         ledger->calls[calls[i].entry] += counters[calls[i].counter];
-    ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_LIVE_FAILED_CALLS];
+    ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_STATS_FAILED_CALLS];
 }
 
-void live_statistics_warn(struct model *model, const struct exp_live *live)
+void live_statistics_warn(struct model *model, const struct exp_statistics *live)
 {
     model_warn(
         model, "live_only", true,
@@ -83,11 +87,11 @@ void live_statistics_warn(struct model *model, const struct exp_live *live)
 
 void live_statistics_add(struct model *model, uint32_t process, struct exp_process *source)
 {
-    if (model->processes[process].hidden || !exp_live_is_all(source))
+    if (model->processes[process].hidden || !exp_stats_is_all(source))
         return;
-    struct exp_live live;
+    struct exp_statistics live;
     struct exp_error error;
-    if (exp_live_read(source, &live, &error)) {
+    if (exp_stats_read(source, &live, &error)) {
         /* Thread 0 stands for all: views add up a process from its threads. */
         struct model_thread all = {.process = process,
                                    .kind = EXP_KIND_MALLOC,
@@ -100,5 +104,5 @@ void live_statistics_add(struct model *model, uint32_t process, struct exp_proce
         model_warn(model, "damage", true, "%s", error.message);
     }
     live_statistics_warn(model, &live);
-    exp_live_release(&live);
+    exp_stats_release(&live);
 }

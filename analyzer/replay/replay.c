@@ -23,7 +23,7 @@ struct replay {
     uint32_t index; /* in model->experiments */
     struct experiment *experiment;
     struct exp_cursor *cursor;
-    struct exp_memory_samples *samples;
+    struct exp_memory_readings *samples;
     const struct exp_memory_reading *next_sample; /* read, but not yet due */
     struct replayed_process *processes;           /* numbered like the experiment's */
     size_t process_count;
@@ -36,7 +36,7 @@ struct replay {
 static bool counts_twice(const struct exp_memory_reading *reading)
 {
     const struct exp_memory_range *ranges = reading->ranges;
-    for (size_t i = 1; i < reading->sample.range_count; i++)
+    for (size_t i = 1; i < reading->header.range_count; i++)
         if (ranges[i].address < ranges[i - 1].address + ranges[i - 1].size)
             return true;
     return false;
@@ -45,13 +45,13 @@ static bool counts_twice(const struct exp_memory_reading *reading)
 static void find_last_samples(struct replay *replay)
 {
     uint64_t moment = replay->model->experiments[replay->index].window.to;
-    struct exp_memory_samples *samples = exp_memory_samples_open(replay->experiment);
+    struct exp_memory_readings *samples = exp_memory_readings_open(replay->experiment);
     for (const struct exp_memory_reading *reading;
-         (reading = exp_memory_samples_next(samples)) &&
-         reading->sample.time - MIN(reading->sample.time, replay->start_time) <= moment;)
-        if (reading->sample.time && !counts_twice(reading))
-            id_map_put(&replay->last_samples, reading->process->index, reading->sample.time);
-    exp_memory_samples_close(samples);
+         (reading = exp_memory_readings_next(samples)) &&
+         reading->header.time - MIN(reading->header.time, replay->start_time) <= moment;)
+        if (reading->header.time && !counts_twice(reading))
+            id_map_put(&replay->last_samples, reading->process->index, reading->header.time);
+    exp_memory_readings_close(samples);
 }
 
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error)
@@ -71,7 +71,7 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     size_t position = 0;
     const struct exp_element *run = exp_log_next_event(experiment->processes[0], "run", &position);
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
-    replay->samples = exp_memory_samples_open(experiment);
+    replay->samples = exp_memory_readings_open(experiment);
     moments_read_markers(model, experiment, replay->start_time);
     if (!moments_find_window(model, error)) {
         replay_close(replay);
@@ -142,7 +142,7 @@ static bool is_telling(const struct replay *replay, const struct model_sample *s
     const struct exp_memory_reading *reading = sample->reading;
     uint64_t end = since_start(replay, reading->process->control.end_time); /* 0 if unknown */
     if (replay->model->selection->at)
-        return reading->sample.time >= id_map_get(&replay->last_samples, reading->process->index) &&
+        return reading->header.time >= id_map_get(&replay->last_samples, reading->process->index) &&
                (!end || end >= own_experiment(replay)->window.to);
     const struct model_process *process = &replay->model->processes[sample->process];
     const struct level *level = &process->levels[EXP_KIND_MALLOC];
@@ -154,7 +154,7 @@ static bool is_telling(const struct replay *replay, const struct model_sample *s
     struct footprint now = footprint_of(process, sample);
     double gap = footprint_gap(now), widest = footprint_gap(process->widest_gap);
     /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
-    double step = reading->sample.flags & EXP_SAMPLE_REQUESTED ? 0 : fabs(widest) / 32;
+    double step = reading->header.flags & EXP_READING_REQUESTED ? 0 : fabs(widest) / 32;
     /* A mapping is recorded when its call returns, so the earlier sample may have caught it while
      * it was being populated, and then cannot explain it. */
     bool explains_more =
@@ -169,9 +169,9 @@ static void deliver_sample(struct replay *replay, const struct exp_memory_readin
         return;
     struct model_sample sample = {
         .process = replay->processes[index].index,
-        .time = MIN(since_start(replay, reading->sample.time), own_experiment(replay)->window.to),
+        .time = MIN(since_start(replay, reading->header.time), own_experiment(replay)->window.to),
         .resident =
-            exp_memory_resident(&reading->sample) - reading->sample.resident[EXP_MEMORY_PROFILER],
+            exp_memory_resident(&reading->header) - reading->header.resident[EXP_MEMORY_PROFILER],
         .reading = reading,
         .heap = replay->processes[index].heap,
     };
@@ -189,11 +189,11 @@ static void deliver_sample(struct replay *replay, const struct exp_memory_readin
 static void deliver_samples(struct replay *replay, uint64_t time)
 {
     const struct exp_memory_reading *reading;
-    while ((reading = replay->next_sample) && reading->sample.time < time) {
-        bool late = since_start(replay, reading->sample.time) > own_experiment(replay)->window.to;
-        if (!late || (reading->sample.flags & EXP_SAMPLE_REQUESTED))
+    while ((reading = replay->next_sample) && reading->header.time < time) {
+        bool late = since_start(replay, reading->header.time) > own_experiment(replay)->window.to;
+        if (!late || (reading->header.flags & EXP_READING_REQUESTED))
             deliver_sample(replay, reading);
-        replay->next_sample = late ? NULL : exp_memory_samples_next(replay->samples);
+        replay->next_sample = late ? NULL : exp_memory_readings_next(replay->samples);
     }
 }
 
@@ -223,7 +223,7 @@ static void apply_packets(struct replay *replay, const struct exp_batch *batch)
     const Heap_packet *next = batch->packets, *end = next + batch->count;
     uint64_t window_end = own_experiment(replay)->window.to;
     while (next < end && reach(replay, next->time)) {
-        uint64_t limit = replay->next_sample ? replay->next_sample->sample.time : EXP_TIME_NEVER;
+        uint64_t limit = replay->next_sample ? replay->next_sample->header.time : EXP_TIME_NEVER;
         if (window_end < since_start(replay, limit))
             limit = replay->start_time + window_end;
         const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
@@ -261,7 +261,7 @@ bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error 
     if (!replay->cursor)
         replay->cursor = exp_cursor_create(replay->experiment, NULL);
     if (!replay->next_sample)
-        replay->next_sample = exp_memory_samples_next(replay->samples);
+        replay->next_sample = exp_memory_readings_next(replay->samples);
     uint64_t next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
     struct exp_batch batch;
     enum exp_step step = EXP_STEP_DONE;
@@ -307,7 +307,7 @@ void replay_close(struct replay *replay)
                         CHANGE_LEAKED);
     close_accounts(replay->model, replay->first_thread);
     warn_of_experiment(replay->model, replay->experiment, replay->start_time);
-    exp_memory_samples_close(replay->samples);
+    exp_memory_readings_close(replay->samples);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
     id_map_clear(&replay->last_samples);

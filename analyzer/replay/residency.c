@@ -172,8 +172,8 @@ static void list_areas(struct survey *survey, const struct model_sample *sample)
 {
     const struct exp_memory_reading *reading = sample->reading;
     uint64_t left =
-        reading->sample.resident[EXP_MEMORY_BREAK] + reading->sample.resident[EXP_MEMORY_ANONYMOUS];
-    survey->count = reading->sample.range_count;
+        reading->header.resident[EXP_MEMORY_BREAK] + reading->header.resident[EXP_MEMORY_ANONYMOUS];
+    survey->count = reading->header.range_count;
     for (size_t i = 0; i < survey->count; i++) {
         survey->areas[i].range = reading->ranges[i];
         survey->areas[i].range.resident = take(&left, reading->ranges[i].resident);
@@ -193,14 +193,14 @@ static void note_sample(void *context, const struct model_sample *sample)
     if (!sample->is_telling || (residency->has_sample && residency->process != sample->process &&
                                 footprint_gap(footprint) <= footprint_gap(residency->footprint)))
         return;
-    const uint64_t *measured = sample->reading->sample.resident;
+    const uint64_t *measured = sample->reading->header.resident;
     free(residency->holdings);
     *residency = (struct residency){
         .model = model,
         .has_sample = true,
         .process = sample->process,
         .footprint = footprint,
-        .sample = sample->reading->sample,
+        .sample = sample->reading->header,
         .parts = {[RESIDENT_FILES] = measured[EXP_MEMORY_FILES],
                   [RESIDENT_SHARED] = measured[EXP_MEMORY_SHARED],
                   [RESIDENT_STACKS] = measured[EXP_MEMORY_STACKS],

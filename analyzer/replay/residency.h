@@ -30,7 +30,7 @@ struct residency {
     bool has_sample;
     uint32_t process;
     struct footprint footprint;
-    struct exp_memory_sample sample;
+    struct exp_reading_header sample;
     uint64_t parts[RESIDENT_PART_COUNT];
     uint64_t block_bytes;     /* of all live blocks, resident or not */
     struct holding *holdings; /* by site */

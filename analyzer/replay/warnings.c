@@ -2,7 +2,7 @@
 
 #include "analyzer/output/text.h"
 #include "experiments/format/layout.h"
-#include "experiments/read/live.h"
+#include "experiments/read/statistics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,10 +88,10 @@ static void warn_of_options(struct model *model, const struct exp_process *proce
     if (range)
         model_warn(model, "size_range", true, "only the sizes given with -H %s were recorded",
                    range);
-    if (heap && strcmp(heap, "off") == 0 && !exp_live_is_all(process))
+    if (heap && strcmp(heap, "off") == 0 && !exp_stats_is_all(process))
         model_warn(model, "no_heap", true, "the heap was not traced (-H off)");
     else if (process->has_started && !process->running && !process->format_version &&
-             !exp_find_profile(process, EXP_HEAP_FILE))
+             !exp_find_data_file(process, EXP_HEAP_FILE))
         model_warn(model, "no_heap", true, "the heap was not traced: record with -H on");
     free(range);
     free(heap);
@@ -115,8 +115,8 @@ static void warn_of_process(struct model *model, const struct exp_process *proce
     warn_of_options(model, process);
 
     /* Our heap module inside gprofng's collector has flags, and does record the old address. */
-    const struct exp_profile *profile = exp_find_profile(process, EXP_HEAP_FILE);
-    const struct exp_layout *layout = profile ? exp_profile_layout(profile, EXP_PACKET_HEAP) : NULL;
+    const struct exp_data_file *profile = exp_find_data_file(process, EXP_HEAP_FILE);
+    const struct exp_layout *layout = profile ? exp_find_layout(profile, EXP_PACKET_HEAP) : NULL;
     if (layout && !process->format_version && !exp_bind_heap(layout).flags)
         model_warn(model, "gprofng_realloc", true,
                    "gprofng records no old address for realloc, so a block that moved stays live: "
@@ -152,7 +152,7 @@ static void warn_of_unknown_ends(struct model *model, const struct experiment *e
                    "%s: how the program ended is not known: it did not exit, and collect did not "
                    "see it end. What is shown as leaked was live at its last event",
                    experiment->path);
-    for (size_t i = 0; i < experiment->process_count && !experiment->live; i++) {
+    for (size_t i = 0; i < experiment->process_count && !experiment->running; i++) {
         const struct exp_process *process = experiment->processes[i];
         if (process->is_out_of_sight && process->control.end == EXP_END_UNKNOWN)
             model_warn(model, "live", true,
@@ -175,7 +175,7 @@ static void warn_of_tree(struct model *model, const struct exp_tree *tree)
 void warn_of_experiment(struct model *model, const struct experiment *experiment,
                         uint64_t start_time)
 {
-    if (experiment->live)
+    if (experiment->running)
         model_warn(model, "live", true,
                    "the experiment is still being recorded; what is shown as leaked is live now");
     uint64_t lost = 0;

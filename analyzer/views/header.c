@@ -76,8 +76,8 @@ static void add_experiment(struct table *table, const struct experiment *experim
              first->format_version ? exp_log_attribute(first, "experiment", "source") : "gprofng");
     add_fact(facts, "format", exp_log_attribute(first, "experiment", "heapledger"));
     add_fact(facts, "parameters", exp_log_attribute(first, "process", "params"));
-    for (size_t i = 0; i < first->profile_count; i++)
-        add_fact(facts, "data", first->profiles[i].name);
+    for (size_t i = 0; i < first->data_file_count; i++)
+        add_fact(facts, "data", first->data_files[i].name);
     add_comments(facts, first);
     for (size_t i = 0; i < known->marker_count; i++)
         add_marker(facts, &known->markers[i]);

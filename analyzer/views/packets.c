@@ -87,7 +87,7 @@ static void add_field(struct table *table, const struct exp_field *field,
 }
 
 static void show_layout(struct report *report, struct exp_process *process,
-                        const struct exp_profile *profile, const struct exp_layout *layout)
+                        const struct exp_data_file *profile, const struct exp_layout *layout)
 {
     struct column *columns = mem_zeroed(layout->field_count, sizeof *columns);
     for (size_t i = 0; i < layout->field_count; i++) {
@@ -110,7 +110,7 @@ static void show_layout(struct report *report, struct exp_process *process,
     exp_packet_file_open(&file, process, profile->name);
     size_t room = report_limit(report, SIZE_MAX, 0);
     for (struct exp_raw_packet packet; room && exp_packet_file_next(&file, &packet);) {
-        if (exp_profile_layout(profile, packet.type) != layout)
+        if (exp_find_layout(profile, packet.type) != layout)
             continue;
         room--;
         for (size_t i = 0; i < layout->field_count; i++)
@@ -126,8 +126,8 @@ static void show_layout(struct report *report, struct exp_process *process,
 
 static void show_modules(struct report *report, struct exp_process *process)
 {
-    for (size_t i = 0; i < process->profile_count; i++) {
-        const struct exp_profile *profile = &process->profiles[i];
+    for (size_t i = 0; i < process->data_file_count; i++) {
+        const struct exp_data_file *profile = &process->data_files[i];
         if (!profile->name || strcmp(profile->name, EXP_HEAP_FILE) == 0)
             continue;
         for (size_t j = 0; j < profile->layout_count; j++)

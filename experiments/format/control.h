@@ -110,8 +110,8 @@ struct exp_control {
     uint32_t packing;    /* set by `collect` while it hands chunks back */
     /* A process that wants a memory sample raises the first, rings the doorbell and waits briefly
      * on the second, a futex, which `collect` sets to the first. */
-    uint32_t samples_requested;
-    uint32_t samples_served;
+    uint32_t readings_requested;
+    uint32_t readings_served;
     uint32_t paused; /* the next image starts as this one was */
     uint32_t reserved;
     uint64_t packed_size; /* of `heaptrace.packed` once all is packed; else 0 */

@@ -12,7 +12,7 @@ enum { GPROFNG_BLOCK_SIZE = 65536 };
 
 struct heap_file {
     struct exp_packet_file packets;
-    const struct exp_profile *profile;
+    const struct exp_data_file *data_file;
     const struct exp_layout *bound_layout;
     struct exp_heap_binding binding;
     uint64_t packet_offset;
@@ -20,7 +20,7 @@ struct heap_file {
 
 static void heap_file_open(struct heap_file *file, struct exp_process *process)
 {
-    *file = (struct heap_file){.profile = exp_find_profile(process, EXP_HEAP_FILE)};
+    *file = (struct heap_file){.data_file = exp_find_data_file(process, EXP_HEAP_FILE)};
     exp_packet_file_open(&file->packets, process, EXP_HEAP_FILE);
 }
 
@@ -28,7 +28,7 @@ static bool heap_file_next(struct heap_file *file, Heap_packet *packet)
 {
     struct exp_process *process = file->packets.process;
     for (struct exp_raw_packet raw; exp_packet_file_next(&file->packets, &raw);) {
-        const struct exp_layout *layout = exp_profile_layout(file->profile, raw.type);
+        const struct exp_layout *layout = exp_find_layout(file->data_file, raw.type);
         if (!layout)
             continue;
         if (layout != file->bound_layout)

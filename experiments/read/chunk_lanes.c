@@ -124,7 +124,7 @@ static void scan_packed(struct source *source)
         uint64_t end = offset + sizeof record + record.payload_size;
         if (!pack_is_record(&record) || end > size) {
             if (!pack_is_record(&record) ||
-                (!source->process->experiment->live && !has_chunk(source, &record)))
+                (!source->process->experiment->running && !has_chunk(source, &record)))
                 note_fault(source, EXP_PACKED_FILE, "a damaged record", offset);
             break;
         }
@@ -266,7 +266,7 @@ static size_t read_chunk(struct lane *lane)
     if (place.packed)
         return read_packed(lane, place);
     /* The packer keeps no record of a chunk without packets. */
-    if (place.has_packets && !source->process->experiment->live)
+    if (place.has_packets && !source->process->experiment->running)
         note_fault(source, EXP_HEAP_FILE, "changed while it was read", place.offset);
     lane->chunk_exhausted = true;
     return 0;

@@ -40,7 +40,7 @@ struct exp_cursor {
     size_t queue_length;
     struct lane_pool pool;
     uint64_t horizon; /* no packet up to this time is still to be published */
-    bool live, caught_up;
+    bool running, caught_up;
     Heap_packet merged[MERGED_PACKETS];
 };
 
@@ -136,7 +136,7 @@ static void queue_lanes(struct exp_cursor *cursor, struct track *track)
 static void update_track(struct exp_cursor *cursor, struct track *track)
 {
     const struct exp_process *process = track->source.process;
-    cursor->live |= process->running;
+    cursor->running |= process->running;
     if (track->state == TRACK_ENDING || (process->running && !process->has_started))
         return;
     if (track->state == TRACK_UNSEEN) {
@@ -155,7 +155,7 @@ static void update_track(struct exp_cursor *cursor, struct track *track)
 static void take_in_processes(struct exp_cursor *cursor)
 {
     struct experiment *experiment = cursor->experiment;
-    cursor->live = experiment->live && !cursor->only;
+    cursor->running = experiment->running && !cursor->only;
     cursor->horizon = experiment->refresh_time;
     for (size_t i = 0; i < experiment->process_count; i++) {
         if (i == cursor->track_count) {
@@ -167,7 +167,7 @@ static void take_in_processes(struct exp_cursor *cursor)
         if (!cursor->only || cursor->only == experiment->processes[i])
             update_track(cursor, cursor->tracks[i]);
     }
-    if (!cursor->live)
+    if (!cursor->running)
         cursor->horizon = EXP_TIME_NEVER;
 }
 
@@ -306,8 +306,8 @@ enum exp_step exp_cursor_next(struct exp_cursor *cursor, struct exp_batch *batch
             return EXP_STEP_PACKETS;
     }
     *batch = (struct exp_batch){.time = cursor->horizon};
-    cursor->caught_up = cursor->live;
-    return cursor->live ? EXP_STEP_CAUGHT_UP : EXP_STEP_DONE;
+    cursor->caught_up = cursor->running;
+    return cursor->running ? EXP_STEP_CAUGHT_UP : EXP_STEP_DONE;
 }
 
 double exp_cursor_progress(const struct exp_cursor *cursor)

@@ -4,7 +4,7 @@
  *
  *     while ((step = exp_cursor_next(cursor, &batch, error)) != EXP_STEP_DONE) ...
  *
- * On a live experiment, a packet that its thread published late can be slightly older than the
+ * On a running experiment, a packet that its thread published late can be slightly older than the
  * one before it. */
 #pragma once
 

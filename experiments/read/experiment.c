@@ -128,16 +128,16 @@ bool exp_refresh(struct experiment *experiment, struct exp_error *error)
     /* An import has no tree, and no clock to compare with: all that it has written is certain. */
     experiment->refresh_time =
         experiment->tree ? exp_clock_now(&experiment->tree->clock) : EXP_TIME_NEVER;
-    experiment->live = experiment->is_supervised = supervised;
+    experiment->running = experiment->is_supervised = supervised;
     add_new_processes(experiment);
     for (size_t i = 0; i < experiment->process_count; i++) {
         struct exp_process *process = experiment->processes[i];
         bool may_change = process->running || process->control.end == EXP_END_UNKNOWN;
         if (may_change && !exp_process_refresh(process, supervised, error))
             return false;
-        experiment->live |= process->running;
+        experiment->running |= process->running;
         /* The last process to end may have left a child since the listing. */
-        if (i + 1 == experiment->process_count && !experiment->live)
+        if (i + 1 == experiment->process_count && !experiment->running)
             add_new_processes(experiment);
     }
     return true;

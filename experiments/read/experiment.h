@@ -17,11 +17,11 @@ struct exp_process {
     char *directory;
     char *lineage; /* "" for the first process */
 
-    /* Every element of log.xml but those that describe packets, which are in `profiles`. */
+    /* Every element of log.xml but those that describe packets, which are in `data_files`. */
     struct exp_element **log;
     size_t log_count;
-    struct exp_profile *profiles;
-    size_t profile_count;
+    struct exp_data_file *data_files;
+    size_t data_file_count;
     uint64_t log_offset;
 
     uint32_t format_version; /* 0: written by gprofng's collector */
@@ -46,8 +46,8 @@ struct experiment {
     size_t process_count;
     struct exp_tree *tree;      /* without its text; NULL if there is none */
     bool is_supervised;         /* `collect` still ran at the last refresh */
-    bool live;                  /* still being recorded at the last refresh */
-    uint64_t refresh_time;      /* the clock just before that refresh, if live */
+    bool running;               /* still being recorded at the last refresh */
+    uint64_t refresh_time;      /* the clock just before that refresh, if running */
     struct string_set lineages; /* numbered like `processes` */
     struct string_set damage;   /* a sentence for each thing that readers had to skip */
 };
@@ -73,4 +73,4 @@ const struct exp_element *exp_log_next_event(const struct exp_process *process, 
 /* The value of a key of `params`, for the caller to free; NULL if absent. */
 char *exp_parameter(const struct exp_process *process, const char *key);
 /* NULL if the log describes no such data file. */
-const struct exp_profile *exp_find_profile(const struct exp_process *process, const char *name);
+const struct exp_data_file *exp_find_data_file(const struct exp_process *process, const char *name);

@@ -63,18 +63,18 @@ struct lane *source_add_lane(struct source *source, uint32_t number)
 static void decide_layout(struct source *source)
 {
     struct exp_process *process = source->process;
-    const struct exp_profile *profile = exp_find_profile(process, EXP_HEAP_FILE);
+    const struct exp_data_file *data_file = exp_find_data_file(process, EXP_HEAP_FILE);
     lane_pool_select(source->pool, source);
     struct exp_chunk first = {0};
     exp_read_at(source->pool->plain_file, &first, sizeof first, 0);
-    if (!profile) {
+    if (!data_file) {
         if (!process->running && (first.packet_size || source->pool->packed_file >= 0))
             exp_note_damage(process->experiment,
                             "%s/" EXP_LOG_FILE ": does not describe the heap packets",
                             process->directory);
         return;
     }
-    const struct exp_layout *layout = exp_profile_layout(profile, EXP_PACKET_HEAP);
+    const struct exp_layout *layout = exp_find_layout(data_file, EXP_PACKET_HEAP);
     bool has_chunks = first.packet_type == EXP_PACKET_CHUNK ||
                       (process->format_version && first.packet_type == EXP_PACKET_EMPTY) ||
                       source->pool->packed_file >= 0;

@@ -58,7 +58,7 @@ static const uint8_t *peek(struct exp_packet_file *file, size_t size)
         file->buffered = exp_read_at(file->file, file->buffer, wanted, file->offset);
         if (file->process->running && file->ends_at_zero)
             keep_settled_packets(file);
-        if (file->buffered < wanted && !file->process->experiment->live)
+        if (file->buffered < wanted && !file->process->experiment->running)
             note_fault(file, "changed while it was read");
         if (file->buffered < size)
             return NULL;

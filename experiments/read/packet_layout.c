@@ -24,21 +24,22 @@ static size_t number_size(enum exp_field_type type)
     return type == EXP_FIELD_INT32 || type == EXP_FIELD_UINT32 ? 4 : 8;
 }
 
-/* Children arrive first, so the last profile and its last layout stay open until they are named.
+/* Children arrive first, so the last data file and its last layout stay open until they are named.
  * Both are NULL if there is no room for another. */
-static struct exp_profile *open_profile(struct exp_profile **profiles, size_t *count)
+static struct exp_data_file *open_data_file(struct exp_data_file **data_files, size_t *count)
 {
-    if (*count && !(*profiles)[*count - 1].name)
-        return &(*profiles)[*count - 1];
-    return *count < EXP_MAX_DESCRIBED ? MEM_APPEND(*profiles, *count) : NULL;
+    if (*count && !(*data_files)[*count - 1].name)
+        return &(*data_files)[*count - 1];
+    return *count < EXP_MAX_DESCRIBED ? MEM_APPEND(*data_files, *count) : NULL;
 }
 
-static struct exp_layout *open_layout(struct exp_profile *profile)
+static struct exp_layout *open_layout(struct exp_data_file *data_file)
 {
-    size_t count = profile->layout_count;
-    if (count && !profile->layouts[count - 1].packet_type)
-        return &profile->layouts[count - 1];
-    return count < EXP_MAX_DESCRIBED ? MEM_APPEND(profile->layouts, profile->layout_count) : NULL;
+    size_t count = data_file->layout_count;
+    if (count && !data_file->layouts[count - 1].packet_type)
+        return &data_file->layouts[count - 1];
+    return count < EXP_MAX_DESCRIBED ? MEM_APPEND(data_file->layouts, data_file->layout_count)
+                                     : NULL;
 }
 
 static bool add_field(struct exp_layout *layout, const struct exp_element *element)
@@ -59,16 +60,16 @@ bool exp_describes_packets(const struct exp_element *element)
            strcmp(element->name, "profile") == 0;
 }
 
-bool exp_profiles_absorb(struct exp_profile **profiles, size_t *count,
-                         const struct exp_element *element)
+bool exp_data_files_absorb(struct exp_data_file **data_files, size_t *count,
+                           const struct exp_element *element)
 {
-    struct exp_profile *profile = open_profile(profiles, count);
-    if (profile && strcmp(element->name, "profile") == 0) {
+    struct exp_data_file *data_file = open_data_file(data_files, count);
+    if (data_file && strcmp(element->name, "profile") == 0) {
         const char *name = exp_attribute(element, "name");
-        profile->name = mem_string(name ? name : "");
+        data_file->name = mem_string(name ? name : "");
         return true;
     }
-    struct exp_layout *layout = profile ? open_layout(profile) : NULL;
+    struct exp_layout *layout = data_file ? open_layout(data_file) : NULL;
     if (!layout)
         return false;
     if (strcmp(element->name, "field") == 0)
@@ -78,21 +79,22 @@ bool exp_profiles_absorb(struct exp_profile **profiles, size_t *count,
     return true;
 }
 
-void exp_profile_deinit(struct exp_profile *profile)
+void exp_data_file_deinit(struct exp_data_file *data_file)
 {
-    for (size_t i = 0; i < profile->layout_count; i++) {
-        for (size_t j = 0; j < profile->layouts[i].field_count; j++)
-            free(profile->layouts[i].fields[j].name);
-        free(profile->layouts[i].fields);
+    for (size_t i = 0; i < data_file->layout_count; i++) {
+        for (size_t j = 0; j < data_file->layouts[i].field_count; j++)
+            free(data_file->layouts[i].fields[j].name);
+        free(data_file->layouts[i].fields);
     }
-    free(profile->layouts);
-    free(profile->name);
+    free(data_file->layouts);
+    free(data_file->name);
 }
 
-const struct exp_layout *exp_profile_layout(const struct exp_profile *profile, uint32_t packet_type)
+const struct exp_layout *exp_find_layout(const struct exp_data_file *data_file,
+                                         uint32_t packet_type)
 {
-    for (size_t i = 0; packet_type != EXP_PACKET_EMPTY && i < profile->layout_count; i++) {
-        const struct exp_layout *layout = &profile->layouts[i];
+    for (size_t i = 0; packet_type != EXP_PACKET_EMPTY && i < data_file->layout_count; i++) {
+        const struct exp_layout *layout = &data_file->layouts[i];
         if (layout->packet_type == packet_type || layout->aux_type == packet_type)
             return layout;
     }

@@ -4,7 +4,7 @@
 #include "experiments/format/packet.h"
 #include "experiments/read/xml.h"
 
-/* Profiles in a log, packet types in a profile, and fields in a packet type. */
+/* Data files in a log, packet types in a data file, and fields in a packet type. */
 #define EXP_MAX_DESCRIBED 256
 
 enum exp_field_type {
@@ -31,7 +31,8 @@ struct exp_layout {
     size_t field_count;
 };
 
-struct exp_profile {
+/* A `profile` element. */
+struct exp_data_file {
     char *name; /* also its data file; NULL until the element has ended */
     struct exp_layout *layouts;
     size_t layout_count;
@@ -40,13 +41,13 @@ struct exp_profile {
 /* Whether it is a `field`, `profpckt` or `profile`. */
 bool exp_describes_packets(const struct exp_element *element);
 /* Takes what such an element says; false if that is one too many. */
-bool exp_profiles_absorb(struct exp_profile **profiles, size_t *count,
-                         const struct exp_element *element);
-void exp_profile_deinit(struct exp_profile *profile);
+bool exp_data_files_absorb(struct exp_data_file **data_files, size_t *count,
+                           const struct exp_element *element);
+void exp_data_file_deinit(struct exp_data_file *data_file);
 
-/* NULL if the profile has no such packets. */
-const struct exp_layout *exp_profile_layout(const struct exp_profile *profile,
-                                            uint32_t packet_type);
+/* NULL if the file has no such packets. */
+const struct exp_layout *exp_find_layout(const struct exp_data_file *data_file,
+                                         uint32_t packet_type);
 /* The field's bits, zero-extended; false if it is no number or lies outside the packet. */
 bool exp_field_read(const struct exp_field *field, const void *packet, size_t size,
                     uint64_t *value);

@@ -23,10 +23,10 @@ void exp_process_destroy(struct exp_process *process)
 {
     for (size_t i = 0; i < process->log_count; i++)
         free(process->log[i]);
-    for (size_t i = 0; i < process->profile_count; i++)
-        exp_profile_deinit(&process->profiles[i]);
+    for (size_t i = 0; i < process->data_file_count; i++)
+        exp_data_file_deinit(&process->data_files[i]);
     free(process->log);
-    free(process->profiles);
+    free(process->data_files);
     free(process->directory);
     free(process->lineage);
     free(process);
@@ -78,11 +78,11 @@ char *exp_parameter(const struct exp_process *process, const char *key)
     return NULL;
 }
 
-const struct exp_profile *exp_find_profile(const struct exp_process *process, const char *name)
+const struct exp_data_file *exp_find_data_file(const struct exp_process *process, const char *name)
 {
-    for (size_t i = 0; i < process->profile_count; i++)
-        if (process->profiles[i].name && strcmp(process->profiles[i].name, name) == 0)
-            return &process->profiles[i];
+    for (size_t i = 0; i < process->data_file_count; i++)
+        if (process->data_files[i].name && strcmp(process->data_files[i].name, name) == 0)
+            return &process->data_files[i];
     return NULL;
 }
 
@@ -107,7 +107,7 @@ static void take_log_element(void *context, struct exp_element *element)
 {
     struct exp_process *process = context;
     if (exp_describes_packets(element)) {
-        if (!exp_profiles_absorb(&process->profiles, &process->profile_count, element))
+        if (!exp_data_files_absorb(&process->data_files, &process->data_file_count, element))
             exp_note_damage(process->experiment,
                             "%s/" EXP_LOG_FILE ": more than %d profiles, packet types or fields; "
                             "the rest are ignored",
@@ -176,7 +176,7 @@ static bool read_log(struct exp_process *process, bool supervised, struct exp_er
 {
     char *path = mem_format("%s/" EXP_LOG_FILE, process->directory);
     bool whole = exp_xml_read(path, &process->log_offset, take_log_element, process, error);
-    if (whole && !process->has_started && !process->profile_count)
+    if (whole && !process->has_started && !process->data_file_count)
         whole = exp_fail(error, "%s: describes no run", path);
     if (whole && !process->running)
         whole = exp_xml_check_length(path, process->log_offset, process->control.log_size, error);

@@ -83,7 +83,7 @@ static void add_field(struct exp_text *text, const char *name, const char *title
     exp_xml_end(text);
 }
 
-const char *exp_log_heap_profile(char *buffer, size_t capacity)
+const char *exp_log_heap_layout(char *buffer, size_t capacity)
 {
     struct exp_text text = exp_text_in(buffer, capacity);
     exp_text_add(&text, "<profile name=\"" EXP_HEAP_FILE "\">\n"

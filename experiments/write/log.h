@@ -19,8 +19,8 @@ struct exp_log_head {
 void exp_log_head(struct exp_text *text, const struct exp_log_head *head);
 
 /* The `profile` element that describes Heap_packet, as a constant string. */
-const char *exp_log_heap_profile(char *buffer, size_t capacity);
-#define EXP_LOG_HEAP_PROFILE_SIZE 1024
+const char *exp_log_heap_layout(char *buffer, size_t capacity);
+#define EXP_LOG_HEAP_LAYOUT_SIZE 1024
 
 /* Something that the report must tell its reader. `code` is a short word for programs. */
 void exp_log_warning(struct exp_text *text, uint64_t time, const char *code, const char *message);

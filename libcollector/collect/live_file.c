@@ -1,7 +1,7 @@
 #include "libcollector/collect/live_file.h"
 
 #include "experiments/edit/files.h"
-#include "experiments/format/live.h"
+#include "experiments/format/statistics.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>
@@ -11,11 +11,11 @@
 
 void live_file_trim(int directory)
 {
-    struct exp_live_header header;
-    int file = exp_open_regular(directory, EXP_LIVE_FILE, O_RDWR);
+    struct exp_stats_header header;
+    int file = exp_open_regular(directory, EXP_STATS_FILE, O_RDWR);
     if (file >= 0 && exp_read_whole(file, &header, sizeof header, 0) &&
-        header.magic == EXP_LIVE_MAGIC && header.size < exp_file_size(file) &&
+        header.magic == EXP_STATS_MAGIC && header.size < exp_file_size(file) &&
         ftruncate(file, (off_t)header.size) != 0)
-        say("warning: cannot shorten the file '" EXP_LIVE_FILE "': %s", strerror(errno));
+        say("warning: cannot shorten the file '" EXP_STATS_FILE "': %s", strerror(errno));
     exp_close_file(file);
 }

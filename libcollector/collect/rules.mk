@@ -10,6 +10,6 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ \
 		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
 
-$(UNIT)/memory_samples: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
+$(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
 $(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,smaps.o message.o)

@@ -85,7 +85,7 @@ static bool has_stopped(const struct sampler *sampler)
 static void write_record(struct sampler *sampler, const char *lineage)
 {
     static const char padding[8];
-    struct exp_memory_sample *sample = &sampler->reading.sample;
+    struct exp_reading_header *sample = &sampler->reading.header;
     size_t length = strlen(lineage);
     const struct iovec parts[] = {
         {sample, sizeof *sample},
@@ -93,11 +93,11 @@ static void write_record(struct sampler *sampler, const char *lineage)
         {(char *)lineage, length},
         {(char *)padding, sizeof padding - length % sizeof padding},
     };
-    sample->magic = EXP_MEMORY_SAMPLE_MAGIC;
+    sample->magic = EXP_READING_MAGIC;
     sample->size = (uint32_t)(sizeof *sample + parts[1].iov_len + length + parts[3].iov_len);
     if (sampler->file < 0)
-        sampler->file = exp_open_regular(sampler->run->destination.directory,
-                                         EXP_MEMORY_SAMPLE_FILE, O_WRONLY | O_CREAT | O_EXCL);
+        sampler->file = exp_open_regular(sampler->run->destination.directory, EXP_READING_FILE,
+                                         O_WRONLY | O_CREAT | O_EXCL);
     if (sampler->file >= 0 && exp_append(sampler->file, parts, 4, &sampler->size))
         __atomic_add_fetch(&sampler->run->tree->size_used, sample->size, __ATOMIC_RELAXED);
 }
@@ -113,7 +113,7 @@ static void take_sample(struct sampler *sampler, const struct roster_entry *proc
                                     sampler->libraries};
     uint64_t start = run_now(sampler->run);
     if (smaps_read(&subject, &sampler->reading)) {
-        struct exp_memory_sample *sample = &sampler->reading.sample;
+        struct exp_reading_header *sample = &sampler->reading.header;
         sample->time = start + (run_now(sampler->run) - start) / 2;
         sample->pid = process->pid;
         sample->flags = flags;
@@ -160,15 +160,15 @@ void sampler_attend(struct sampler *sampler, const struct roster_entry *process,
 void sampler_serve(struct sampler *sampler, const struct roster_entry *process,
                    struct exp_control *control)
 {
-    uint32_t requested = doorbell_read(&control->samples_requested);
-    if (requested == control->samples_served)
+    uint32_t requested = doorbell_read(&control->readings_requested);
+    if (requested == control->readings_served)
         return;
     if (sampler->run->options.sample_period &&
         run_now(sampler->run) >= allowed_from(&sampler->requested)) {
         uint64_t since = processor_time();
-        take_sample(sampler, process, EXP_SAMPLE_REQUESTED);
+        take_sample(sampler, process, EXP_READING_REQUESTED);
         pay(sampler, &sampler->requested, since);
     }
-    __atomic_store_n(&control->samples_served, requested, __ATOMIC_RELEASE);
-    doorbell_wake(&control->samples_served);
+    __atomic_store_n(&control->readings_served, requested, __ATOMIC_RELEASE);
+    doorbell_wake(&control->readings_served);
 }

@@ -102,20 +102,20 @@ static int by_address(const void *a, const void *b)
 
 static void keep_largest_ranges(struct smaps_reading *reading)
 {
-    if (reading->sample.range_count <= EXP_MEMORY_MAX_RANGES)
+    if (reading->header.range_count <= EXP_MEMORY_MAX_RANGES)
         return;
-    qsort(reading->ranges, reading->sample.range_count, sizeof *reading->ranges,
+    qsort(reading->ranges, reading->header.range_count, sizeof *reading->ranges,
           by_falling_resident);
-    reading->sample.range_count = EXP_MEMORY_MAX_RANGES;
+    reading->header.range_count = EXP_MEMORY_MAX_RANGES;
 }
 
 static void list_range(struct smaps_reading *reading, const struct mapping *mapping, uint32_t flags)
 {
     if (mapping->resident < SMALLEST_LISTED && !(flags & EXP_RANGE_BREAK))
         return;
-    if (reading->sample.range_count == sizeof reading->ranges / sizeof *reading->ranges)
+    if (reading->header.range_count == sizeof reading->ranges / sizeof *reading->ranges)
         keep_largest_ranges(reading);
-    reading->ranges[reading->sample.range_count++] = (struct exp_memory_range){
+    reading->ranges[reading->header.range_count++] = (struct exp_memory_range){
         mapping->start, mapping->end - mapping->start, mapping->resident, flags, 0};
 }
 
@@ -177,8 +177,8 @@ static enum exp_memory_part part_of(const struct scan *scan, const char *flags)
 static void count_mapping(struct scan *scan)
 {
     enum exp_memory_part part = scan->current.part;
-    scan->reading->sample.swapped += scan->current.swapped;
-    scan->reading->sample.resident[part] += scan->current.resident;
+    scan->reading->header.swapped += scan->current.swapped;
+    scan->reading->header.resident[part] += scan->current.resident;
     if (part == EXP_MEMORY_BREAK)
         list_range(scan->reading, &scan->current, EXP_RANGE_BREAK);
     else if (part == EXP_MEMORY_ANONYMOUS)
@@ -234,7 +234,7 @@ static uint64_t peak_resident(uint32_t pid)
 
 bool smaps_parse(FILE *listing, const struct smaps_subject *subject, struct smaps_reading *reading)
 {
-    reading->sample = (struct exp_memory_sample){0};
+    reading->header = (struct exp_reading_header){0};
     struct scan scan = {.subject = subject, .reading = reading};
     char *line = NULL;
     size_t capacity = 0;
@@ -243,7 +243,7 @@ bool smaps_parse(FILE *listing, const struct smaps_subject *subject, struct smap
     free(line);
     move_on_to(&scan, UINT64_MAX);
     keep_largest_ranges(reading);
-    qsort(reading->ranges, reading->sample.range_count, sizeof *reading->ranges, by_address);
+    qsort(reading->ranges, reading->header.range_count, sizeof *reading->ranges, by_address);
     return !ferror(listing) && !scan.is_torn && scan.saw_control;
 }
 
@@ -257,7 +257,7 @@ bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *readi
     bool is_whole =
         smaps_parse(file, subject, reading) && fseek(file, 0, SEEK_SET) == 0 && fgetc(file) != EOF;
     fclose(file);
-    reading->sample.peak_resident = peak;
+    reading->header.peak_resident = peak;
     return is_whole;
 }
 

@@ -1,7 +1,7 @@
 /* Reads a process's resident memory from /proc. */
 #pragma once
 
-#include "experiments/format/memory_sample.h"
+#include "experiments/format/memory_reading.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@ struct smaps_subject {
 };
 
 struct smaps_reading {
-    struct exp_memory_sample sample; /* the sizes and `range_count` are filled in */
+    struct exp_reading_header header; /* the sizes and `range_count` are filled in */
     struct exp_memory_range ranges[2 * EXP_MEMORY_MAX_RANGES];
 };
 

@@ -18,7 +18,7 @@ static struct exp_writer writer;
 static int write_log(const struct run *run, const char *warning)
 {
     static char buffer[EXP_APPEND_MAX_SIZE / 2];
-    char host[HOST_NAME_MAX + 1] = "", cwd[PATH_MAX], profile[EXP_LOG_HEAP_PROFILE_SIZE];
+    char host[HOST_NAME_MAX + 1] = "", cwd[PATH_MAX], profile[EXP_LOG_HEAP_LAYOUT_SIZE];
     gethostname(host, sizeof host - 1);
     struct exp_text text = exp_text_in(buffer, sizeof buffer / 2);
     exp_log_head(&text, &(struct exp_log_head){
@@ -33,7 +33,7 @@ static int write_log(const struct run *run, const char *warning)
                             .arguments = (const char *const *)run->options.command,
                         });
     text.capacity = sizeof buffer;
-    exp_text_add(&text, exp_log_heap_profile(profile, sizeof profile));
+    exp_text_add(&text, exp_log_heap_layout(profile, sizeof profile));
     exp_log_warning(&text, 0, "untraced", warning);
     return exp_writer_log(&writer, text.data, text.length);
 }

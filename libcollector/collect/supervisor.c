@@ -97,7 +97,7 @@ static bool needs_observer(struct ward *ward)
     bool has_new_code = map_size != ward->map_size;
     ward->map_size = map_size;
     return has_new_code ||
-           doorbell_read(&control->samples_requested) != doorbell_read(&control->samples_served);
+           doorbell_read(&control->readings_requested) != doorbell_read(&control->readings_served);
 }
 
 static bool is_packing(struct supervisor *supervisor)

@@ -70,12 +70,12 @@ void process_ring_doorbell(void)
 void process_request_sample(void)
 {
     struct exp_control *control = process.writer.control;
-    uint32_t served = __atomic_load_n(&control->samples_served, __ATOMIC_ACQUIRE);
+    uint32_t served = __atomic_load_n(&control->readings_served, __ATOMIC_ACQUIRE);
     /* An unanswered request may mean that `collect` was killed: do not wait for it again. */
     if (!__atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) ||
-        __atomic_fetch_add(&control->samples_requested, 1, __ATOMIC_RELEASE) != served)
+        __atomic_fetch_add(&control->readings_requested, 1, __ATOMIC_RELEASE) != served)
         return;
     process_ring_doorbell();
     struct timespec limit = {0, SAMPLE_WAIT_NANOSECONDS};
-    EXP_SYSCALL(futex, &control->samples_served, FUTEX_WAIT, served, &limit);
+    EXP_SYSCALL(futex, &control->readings_served, FUTEX_WAIT, served, &limit);
 }

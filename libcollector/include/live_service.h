@@ -2,7 +2,7 @@
  * release, so members are only ever added, at the end, with a higher version. */
 #pragma once
 
-#include "experiments/format/live.h"
+#include "experiments/format/statistics.h"
 
 #include <heapledger/live.h>
 #include <heapledger/module.h>
@@ -26,7 +26,7 @@ struct live_service {
     __typeof__(heapledger_live_resume) *resume;
 
     /* For one other module; resets affect neither. */
-    void (*totals)(struct exp_live_totals *totals);
+    void (*totals)(struct exp_stats_totals *totals);
     /* The highest level since the previous call. */
     uint64_t (*take_recent_peak)(void);
 };

@@ -33,10 +33,10 @@ static void mapping_listed_twice_counts_once(void)
 {
     assert(parse(MAPPING("100000-120000", "[heap]", "100") MAPPING("100000-140000", "[heap]", "200")
                      CONTROL));
-    assert(reading.sample.resident[EXP_MEMORY_BREAK] == 200 * 1024);
-    assert(reading.sample.resident[EXP_MEMORY_PROFILER] == 4 * 1024);
-    assert(reading.sample.swapped == 8 * 1024);
-    assert(reading.sample.range_count == 1 && reading.ranges[0].size == 0x40000);
+    assert(reading.header.resident[EXP_MEMORY_BREAK] == 200 * 1024);
+    assert(reading.header.resident[EXP_MEMORY_PROFILER] == 4 * 1024);
+    assert(reading.header.swapped == 8 * 1024);
+    assert(reading.header.range_count == 1 && reading.ranges[0].size == 0x40000);
 
     /* One that has joined several cannot be told apart from them. */
     assert(!parse(MAPPING("100000-120000", "", "100") MAPPING("130000-140000", "", "20")
@@ -51,7 +51,7 @@ static bool is_taken_for_stack(const char *start, size_t size, const char *flags
                      "VmFlags: rd wr mr mw me %s\n",
              (uintptr_t)start, (uintptr_t)start + size, flags);
     assert(parse(text));
-    return reading.sample.resident[EXP_MEMORY_STACKS] == 8 * 1024;
+    return reading.header.resident[EXP_MEMORY_STACKS] == 8 * 1024;
 }
 
 static void stack_is_found_by_its_guard_page(void)

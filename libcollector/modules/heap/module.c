@@ -64,9 +64,9 @@ static void warn_of_shadow(void)
 
 static int open_experiment(const char *directory)
 {
-    static char profile[EXP_LOG_HEAP_PROFILE_SIZE];
+    static char profile[EXP_LOG_HEAP_LAYOUT_SIZE];
     (void)directory;
-    recorder.collector->writeLog((char *)exp_log_heap_profile(profile, sizeof profile));
+    recorder.collector->writeLog((char *)exp_log_heap_layout(profile, sizeof profile));
     segment_start();
     if (!extension)
         plain_host_attach(handle);

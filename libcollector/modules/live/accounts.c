@@ -37,9 +37,9 @@ struct account *account_of(const struct heapledger_lane *lane)
 static bool grow(struct account *account)
 {
     uint64_t offset, mask = HOST->lock();
-    const struct exp_live_tally_table *old = account->table;
+    const struct exp_stats_tally_table *old = account->table;
     size_t capacity = old && old->capacity ? 2 * old->capacity : FIRST_CAPACITY;
-    struct exp_live_tally_table *table =
+    struct exp_stats_tally_table *table =
         store_take(sizeof *table + capacity * sizeof *table->slots, &offset);
     if (table) {
         table->capacity = capacity;
@@ -54,10 +54,11 @@ static bool grow(struct account *account)
     return table;
 }
 
-struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack, uint64_t time)
+struct exp_stats_tally *account_prepare_tally(struct account *account, uint32_t stack,
+                                              uint64_t time)
 {
-    struct exp_live_tally_table *table = account->table;
-    struct exp_live_tally *tally = table ? tally_slot(table, stack) : NULL;
+    struct exp_stats_tally_table *table = account->table;
+    struct exp_stats_tally *tally = table ? tally_slot(table, stack) : NULL;
     if (!tally || !tally->stack) {
         if ((!table || account->tally_count >= table->capacity / 4 * 3) && !grow(account))
             return NULL;
@@ -66,22 +67,22 @@ struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t s
         tally->time = time;
         __atomic_store_n(&tally->stack, stack, __ATOMIC_RELEASE);
     }
-    *tally = exp_live_tally_after(*tally, __atomic_load_n(&live.header->resets, __ATOMIC_RELAXED));
+    *tally = exp_stats_tally_after(*tally, __atomic_load_n(&live.header->resets, __ATOMIC_RELAXED));
     return tally;
 }
 
-static void add_up(struct exp_live_totals *totals)
+static void add_up(struct exp_stats_totals *totals)
 {
-    *totals = (struct exp_live_totals){0};
+    *totals = (struct exp_stats_totals){0};
     for (const struct account *account = accounts_first(); account; account = account->next)
-        exp_live_totals_add(totals, account->shown);
-    exp_live_totals_finish(totals, live.header);
+        exp_stats_totals_add(totals, account->shown);
+    exp_stats_totals_finish(totals, live.header);
 }
 
-void accounts_totals(struct exp_live_totals *totals)
+void accounts_totals(struct exp_stats_totals *totals)
 {
     /* The peak must not fall below a level that the program has been told. */
-    uint64_t known = exp_live_load(&live.header->peak);
+    uint64_t known = exp_stats_load(&live.header->peak);
     add_up(totals);
     if (totals->level > known)
         __atomic_compare_exchange_n(&live.header->peak, &known, totals->level, false,
@@ -93,18 +94,18 @@ uint64_t accounts_take_recent_peak(void)
     uint64_t peak = 0;
     for (struct account *account = accounts_first(); account; account = account->next)
         peak =
-            exp_live_larger(peak, __atomic_exchange_n(&account->recent_peak, 0, __ATOMIC_RELAXED));
+            exp_stats_larger(peak, __atomic_exchange_n(&account->recent_peak, 0, __ATOMIC_RELAXED));
     return peak;
 }
 
 void accounts_reset(void)
 {
-    struct exp_live_totals totals;
+    struct exp_stats_totals totals;
     uint64_t mask = HOST->lock();
     for (struct account *account = accounts; account; account = account->next)
         __atomic_store_n(&account->shown->peak, 0, __ATOMIC_RELAXED);
     add_up(&totals);
-    for (int i = 0; i < EXP_LIVE_COUNTER_COUNT; i++)
+    for (int i = 0; i < EXP_STATS_COUNTER_COUNT; i++)
         __atomic_store_n(&live.header->at_reset[i], totals.whole_counters[i], __ATOMIC_RELAXED);
     __atomic_store_n(&live.header->peak, totals.level, __ATOMIC_RELAXED);
     __atomic_add_fetch(&live.header->resets, 1, __ATOMIC_RELEASE);

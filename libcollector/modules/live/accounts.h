@@ -7,10 +7,10 @@
 /* In private memory: a forked child must never follow a pointer that its parent has stored since.
  */
 struct account {
-    struct exp_live_account *shown;
+    struct exp_stats_account *shown;
     const struct heapledger_lane *lane;
     struct account *next;
-    struct exp_live_tally_table *table; /* NULL before its first place */
+    struct exp_stats_tally_table *table; /* NULL before its first place */
     size_t tally_count;
     int64_t drift;        /* its change to the level that `told_level` lacks */
     uint64_t recent_peak; /* like `shown->peak`, for accounts_take_recent_peak */
@@ -27,11 +27,12 @@ struct account *account_of(const struct heapledger_lane *lane);
 struct account *accounts_first(void);
 
 /* Adds the tally if it is new, and brings it up to the last reset. NULL when out of memory. */
-struct exp_live_tally *account_prepare_tally(struct account *account, uint32_t stack,
-                                             uint64_t time);
+struct exp_stats_tally *account_prepare_tally(struct account *account, uint32_t stack,
+                                              uint64_t time);
 
 /* The stack's slot, or the empty one that it would get. */
-ALWAYS_INLINE struct exp_live_tally *tally_slot(struct exp_live_tally_table *table, uint32_t stack)
+ALWAYS_INLINE struct exp_stats_tally *tally_slot(struct exp_stats_tally_table *table,
+                                                 uint32_t stack)
 {
     /* The capacity is 0 in a table that a fork has wiped. */
     uint64_t capacity = table->capacity;
@@ -42,10 +43,10 @@ ALWAYS_INLINE struct exp_live_tally *tally_slot(struct exp_live_tally_table *tab
 }
 
 /* NULL if it needs account_prepare_tally. */
-ALWAYS_INLINE struct exp_live_tally *account_ready_tally(struct account *account, uint32_t stack)
+ALWAYS_INLINE struct exp_stats_tally *account_ready_tally(struct account *account, uint32_t stack)
 {
-    struct exp_live_tally_table *table = account->table;
-    struct exp_live_tally *tally = likely(table) ? tally_slot(table, stack) : NULL;
+    struct exp_stats_tally_table *table = account->table;
+    struct exp_stats_tally *tally = likely(table) ? tally_slot(table, stack) : NULL;
     return likely(tally && tally->stack == stack && tally->resets == live.header->resets) ? tally
                                                                                           : NULL;
 }
@@ -53,7 +54,7 @@ ALWAYS_INLINE struct exp_live_tally *account_ready_tally(struct account *account
 ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)
 {
     int64_t drift = account->drift + change;
-    if (unlikely(drift > EXP_LIVE_DRIFT || drift < -EXP_LIVE_DRIFT)) {
+    if (unlikely(drift > EXP_STATS_DRIFT || drift < -EXP_STATS_DRIFT)) {
         __atomic_add_fetch(&told_level.bytes, drift, __ATOMIC_RELAXED);
         drift = 0;
     }
@@ -64,13 +65,13 @@ ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)
 ALWAYS_INLINE void account_note_peak(struct account *account)
 {
     int64_t level = __atomic_load_n(&told_level.bytes, __ATOMIC_RELAXED) + account->drift;
-    if (unlikely(level > (int64_t)exp_live_load(&account->shown->peak)))
+    if (unlikely(level > (int64_t)exp_stats_load(&account->shown->peak)))
         __atomic_store_n(&account->shown->peak, (uint64_t)level, __ATOMIC_RELAXED);
-    if (unlikely(level > (int64_t)exp_live_load(&account->recent_peak)))
+    if (unlikely(level > (int64_t)exp_stats_load(&account->recent_peak)))
         __atomic_store_n(&account->recent_peak, (uint64_t)level, __ATOMIC_RELAXED);
 }
 
-void accounts_totals(struct exp_live_totals *totals);
+void accounts_totals(struct exp_stats_totals *totals);
 uint64_t accounts_take_recent_peak(void);
 void accounts_reset(void);
 

@@ -5,7 +5,7 @@
 struct shard block_shards[1 << SHARD_BITS];
 #define SHARD_COUNT (sizeof block_shards / sizeof *block_shards)
 
-struct block_spot blocks_search(uint64_t address, uint32_t space, struct exp_live_block *block)
+struct block_spot blocks_search(uint64_t address, uint32_t space, struct exp_stats_block *block)
 {
     struct block_key key = block_key(address, space);
     table_reference table;
@@ -30,7 +30,7 @@ static bool add_table(struct shard *shard, size_t index)
 {
     size_t capacity = (size_t)BUCKET_SLOTS << bucket_bits(index);
     uint64_t offset;
-    struct exp_live_block_table *table =
+    struct exp_stats_block_table *table =
         store_take(sizeof *table + capacity * (sizeof *table->slots + sizeof(uint16_t)), &offset);
     if (!table)
         return false;
@@ -55,9 +55,9 @@ static bool make_room(const struct block_key *key)
     return has_room;
 }
 
-bool blocks_add(struct exp_live_block block)
+bool blocks_add(struct exp_stats_block block)
 {
-    struct block_key key = block_key(block.address, block.flags & EXP_LIVE_SEGMENT);
+    struct block_key key = block_key(block.address, block.flags & EXP_STATS_SEGMENT);
     for (;;) {
         bool may_be_there;
         table_reference table = blocks_survey(&key, &may_be_there);
@@ -69,20 +69,20 @@ bool blocks_add(struct exp_live_block block)
 }
 
 static void visit_table(table_reference table, uint64_t stack,
-                        void (*visit)(const struct exp_live_block *block, void *context),
+                        void (*visit)(const struct exp_stats_block *block, void *context),
                         void *context)
 {
-    const struct exp_live_block *slots = table_slots(table);
+    const struct exp_stats_block *slots = table_slots(table);
     for (size_t i = 0; i < table_capacity(table); i++) {
-        uint64_t time = exp_live_load(&slots[i].time);
-        struct exp_live_block block = slots[i];
+        uint64_t time = exp_stats_load(&slots[i].time);
+        struct exp_stats_block block = slots[i];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (time && block.stack == stack && exp_live_load(&slots[i].time) == time)
+        if (time && block.stack == stack && exp_stats_load(&slots[i].time) == time)
             visit(&block, context);
     }
 }
 
-void blocks_each(uint64_t stack, void (*visit)(const struct exp_live_block *block, void *context),
+void blocks_each(uint64_t stack, void (*visit)(const struct exp_stats_block *block, void *context),
                  void *context)
 {
     table_reference table;

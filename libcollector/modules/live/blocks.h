@@ -24,13 +24,13 @@ extern HIDDEN struct shard block_shards[1 << SHARD_BITS];
 struct block_key {
     uint64_t address, hash;
     struct shard *shard;
-    uint32_t space; /* EXP_LIVE_SEGMENT or 0: a block may start where its segment does */
+    uint32_t space; /* EXP_STATS_SEGMENT or 0: a block may start where its segment does */
     uint16_t tag;   /* not 0 */
 };
 
 /* A slot and its tag. */
 struct block_spot {
-    struct exp_live_block *slot;
+    struct exp_stats_block *slot;
     uint16_t *tag;
 };
 
@@ -57,9 +57,9 @@ ALWAYS_INLINE size_t table_capacity(table_reference table)
     return (size_t)BUCKET_SLOTS << (-table & TABLE_SHIFT_MASK);
 }
 
-ALWAYS_INLINE struct exp_live_block *table_slots(table_reference table)
+ALWAYS_INLINE struct exp_stats_block *table_slots(table_reference table)
 {
-    return (struct exp_live_block *)table_tags(table) - table_capacity(table);
+    return (struct exp_stats_block *)table_tags(table) - table_capacity(table);
 }
 
 ALWAYS_INLINE size_t bucket_start(table_reference table, uint64_t hash)
@@ -84,21 +84,21 @@ ALWAYS_INLINE struct block_spot first_match(table_reference table, uint64_t hash
 
 /* Copies a slot, and tells whether it holds the block. */
 ALWAYS_INLINE bool spot_holds(struct block_spot spot, const struct block_key *key,
-                              struct exp_live_block *block)
+                              struct exp_stats_block *block)
 {
-    uint64_t time = exp_live_load(&spot.slot->time);
+    uint64_t time = exp_stats_load(&spot.slot->time);
     *block = *spot.slot;
     block->time = time;
     return time && block->address == key->address &&
-           (block->flags & EXP_LIVE_SEGMENT) == key->space;
+           (block->flags & EXP_STATS_SEGMENT) == key->space;
 }
 
 /* Looks at every slot with the block's tag. The spot's slot is NULL if it is not there. */
-struct block_spot blocks_search(uint64_t address, uint32_t space, struct exp_live_block *block);
+struct block_spot blocks_search(uint64_t address, uint32_t space, struct exp_stats_block *block);
 
 /* The same, but first tries the newest table with the tag, without a branch that depends on it. */
 ALWAYS_INLINE struct block_spot blocks_find(const struct block_key *key,
-                                            struct exp_live_block *block)
+                                            struct exp_stats_block *block)
 {
     table_reference holder = 0, table;
     for (size_t i = 0; (table = shard_table(key->shard, i)); i++)
@@ -109,7 +109,7 @@ ALWAYS_INLINE struct block_spot blocks_find(const struct block_key *key,
         if (likely(spot_holds(spot, key, block)))
             return spot;
     }
-    struct exp_live_block found = {0};
+    struct exp_stats_block found = {0};
     struct block_spot spot = blocks_search(key->address, key->space, &found);
     *block = found;
     return spot;
@@ -147,7 +147,7 @@ ALWAYS_INLINE table_reference blocks_survey(const struct block_key *key, bool *m
 
 /* False if other threads have taken the room. */
 ALWAYS_INLINE bool blocks_put(table_reference table, const struct block_key *key,
-                              struct exp_live_block block)
+                              struct exp_stats_block block)
 {
     unsigned vacancies = bucket_matches(table, key->hash, 0);
     if (unlikely(!vacancies))
@@ -166,9 +166,9 @@ ALWAYS_INLINE bool blocks_put(table_reference table, const struct block_key *key
 }
 
 /* Adds a block that is not there, and tables if need be. False when out of memory. */
-bool blocks_add(struct exp_live_block block);
+bool blocks_add(struct exp_stats_block block);
 
-void blocks_each(uint64_t stack, void (*visit)(const struct exp_live_block *block, void *context),
+void blocks_each(uint64_t stack, void (*visit)(const struct exp_stats_block *block, void *context),
                  void *context);
 
 /* In a forked child. */

@@ -40,7 +40,7 @@ static const char *function_at(const struct code_object *object, uintptr_t addre
     uint64_t *cached = &symbol_cache[address * GOLDEN_RATIO >> (64 - SYMBOL_CACHE_BITS)];
     uint32_t offset = (uint32_t)(address - object->bias), line;
     const char *name, *file;
-    if (HOST->describe_frame(exp_live_load(cached), &name, &file, &line) && line == offset &&
+    if (HOST->describe_frame(exp_stats_load(cached), &name, &file, &line) && line == offset &&
         file && strcmp(file, object->path) == 0)
         return name;
     Dl_info symbol;

@@ -63,7 +63,7 @@ static int detach(void)
 }
 
 static ModuleInterface module = {
-    .description = EXP_LIVE_FILE,
+    .description = EXP_STATS_FILE,
     .initInterface = init,
     .openExperiment = open_experiment,
     .closeExperiment = close_experiment,

@@ -11,23 +11,23 @@
 static __thread union THREAD_STATE(struct account *last_account;) thread;
 
 static const uint8_t counter_of_entry[UINT8_MAX + 1] = {
-    [EXP_ENTRY_CALLOC] = EXP_LIVE_CALLOC_CALLS,
-    [EXP_ENTRY_REALLOC] = EXP_LIVE_REALLOC_CALLS,
-    [EXP_ENTRY_REALLOCARRAY] = EXP_LIVE_REALLOC_CALLS,
-    [EXP_ENTRY_EXTRA_REALLOC] = EXP_LIVE_REALLOC_CALLS,
-    [EXP_ENTRY_POSIX_MEMALIGN] = EXP_LIVE_MEMALIGN_CALLS,
-    [EXP_ENTRY_ALIGNED_ALLOC] = EXP_LIVE_MEMALIGN_CALLS,
-    [EXP_ENTRY_MEMALIGN] = EXP_LIVE_MEMALIGN_CALLS,
-    [EXP_ENTRY_VALLOC] = EXP_LIVE_MEMALIGN_CALLS,
-    [EXP_ENTRY_PVALLOC] = EXP_LIVE_MEMALIGN_CALLS,
-    [EXP_ENTRY_STRDUP] = EXP_LIVE_STRDUP_CALLS,
-    [EXP_ENTRY_STRNDUP] = EXP_LIVE_STRDUP_CALLS,
-    [EXP_ENTRY_SHMAT] = EXP_LIVE_SHMAT_CALLS,
-    [EXP_ENTRY_SHMDT] = EXP_LIVE_SHMDT_CALLS,
+    [EXP_ENTRY_CALLOC] = EXP_STATS_CALLOC_CALLS,
+    [EXP_ENTRY_REALLOC] = EXP_STATS_REALLOC_CALLS,
+    [EXP_ENTRY_REALLOCARRAY] = EXP_STATS_REALLOC_CALLS,
+    [EXP_ENTRY_EXTRA_REALLOC] = EXP_STATS_REALLOC_CALLS,
+    [EXP_ENTRY_POSIX_MEMALIGN] = EXP_STATS_MEMALIGN_CALLS,
+    [EXP_ENTRY_ALIGNED_ALLOC] = EXP_STATS_MEMALIGN_CALLS,
+    [EXP_ENTRY_MEMALIGN] = EXP_STATS_MEMALIGN_CALLS,
+    [EXP_ENTRY_VALLOC] = EXP_STATS_MEMALIGN_CALLS,
+    [EXP_ENTRY_PVALLOC] = EXP_STATS_MEMALIGN_CALLS,
+    [EXP_ENTRY_STRDUP] = EXP_STATS_STRDUP_CALLS,
+    [EXP_ENTRY_STRNDUP] = EXP_STATS_STRDUP_CALLS,
+    [EXP_ENTRY_SHMAT] = EXP_STATS_SHMAT_CALLS,
+    [EXP_ENTRY_SHMDT] = EXP_STATS_SHMDT_CALLS,
 };
 
-ALWAYS_INLINE enum exp_live_counter call_counter(const Heap_packet *packet,
-                                                 enum exp_live_counter otherwise)
+ALWAYS_INLINE enum exp_stats_counter call_counter(const Heap_packet *packet,
+                                                  enum exp_stats_counter otherwise)
 {
     unsigned counter = counter_of_entry[exp_flags_entry(packet->flags)];
     return counter ? counter : otherwise;
@@ -39,24 +39,24 @@ static SLOW_PATH void note_loss(void)
         HOST->warn("live", "memory ran out for the live statistics, so they lack some allocations");
 }
 
-ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_block *block,
+ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats_block *block,
                                  uint64_t time)
 {
-    account->shown->counters[EXP_LIVE_FREES]++;
-    account->shown->counters[EXP_LIVE_BYTES_FREED] += block->size;
-    if (unlikely(block->flags & EXP_LIVE_SEGMENT))
+    account->shown->counters[EXP_STATS_FREES]++;
+    account->shown->counters[EXP_STATS_BYTES_FREED] += block->size;
+    if (unlikely(block->flags & EXP_STATS_SEGMENT))
         account->shown->segment_bytes -= block->size;
     account_move_level(account, -(int64_t)block->size);
-    struct exp_live_tally *tally = account_ready_tally(account, block->stack);
+    struct exp_stats_tally *tally = account_ready_tally(account, block->stack);
     if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack, block->time))) {
         note_loss();
         return;
     }
-    uint64_t life = exp_live_not_negative(time - block->time);
+    uint64_t life = exp_stats_not_negative(time - block->time);
     tally->frees++;
     tally->freed_bytes += block->size;
     tally->life_sum += (double)(int64_t)life;
-    tally->longest_life = exp_live_larger(tally->longest_life, life);
+    tally->longest_life = exp_stats_larger(tally->longest_life, life);
 }
 
 /* For a block whose address the allocator has got back: the release by a realloc or shmdt, which is
@@ -65,7 +65,7 @@ ALWAYS_INLINE void count_release(struct account *account, const struct exp_live_
 static __attribute__((noinline)) bool release_late(struct account *account, uint64_t address,
                                                    uint32_t space, uint64_t time)
 {
-    struct exp_live_block block;
+    struct exp_stats_block block;
     struct block_spot spot = blocks_search(address, space, &block);
     /* A younger block is the successor of the one that is meant. */
     if (!spot.slot || block.time > time || !blocks_remove_contested(spot, block.time))
@@ -80,31 +80,31 @@ static void observe_late_release(struct account *account, const struct heapledge
     bool was_known = release_late(account, packet->address, space, packet->time);
     if (!(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) &&
         (was_known || !lane->paused))
-        account->shown->counters[call_counter(packet, EXP_LIVE_FREE_CALLS)]++;
+        account->shown->counters[call_counter(packet, EXP_STATS_FREE_CALLS)]++;
 }
 
 static __attribute__((noinline)) void
 observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
 {
-    if (unlikely(call_counter(packet, EXP_LIVE_FREE_CALLS) != EXP_LIVE_FREE_CALLS)) {
+    if (unlikely(call_counter(packet, EXP_STATS_FREE_CALLS) != EXP_STATS_FREE_CALLS)) {
         observe_late_release(account, lane, packet, 0);
         return;
     }
     /* The allocator is about to need the block's header: let its cache miss overlap ours. */
     __builtin_prefetch((const char *)(uintptr_t)packet->address - sizeof(size_t));
-    struct exp_live_block block;
+    struct exp_stats_block block;
     struct block_key key = block_key(packet->address, 0);
     struct block_spot spot = blocks_find(&key, &block);
-    account->shown->counters[EXP_LIVE_FREE_CALLS] += spot.slot || !lane->paused;
+    account->shown->counters[EXP_STATS_FREE_CALLS] += spot.slot || !lane->paused;
     if (unlikely(!spot.slot))
         return;
     blocks_remove(spot);
-    if (unlikely(block.flags & EXP_LIVE_ALIGNED))
-        account->shown->counters[EXP_LIVE_MEMALIGN_FREE_CALLS]++;
+    if (unlikely(block.flags & EXP_STATS_ALIGNED))
+        account->shown->counters[EXP_STATS_MEMALIGN_FREE_CALLS]++;
     count_release(account, &block, packet->time);
 }
 
-static SLOW_PATH struct exp_live_tally *
+static SLOW_PATH struct exp_stats_tally *
 enter_place(struct account *account, struct heapledger_lane *lane, uint32_t stack, uint64_t time)
 {
     objects_note_stack(lane, stack);
@@ -114,20 +114,20 @@ enter_place(struct account *account, struct heapledger_lane *lane, uint32_t stac
 ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledger_lane *lane,
                                        const Heap_packet *packet, uint32_t space)
 {
-    enum exp_live_counter counter = call_counter(packet, EXP_LIVE_MALLOC_CALLS);
-    struct exp_live_block block = {
+    enum exp_stats_counter counter = call_counter(packet, EXP_STATS_MALLOC_CALLS);
+    struct exp_stats_block block = {
         .time = packet->time,
         .address = packet->address,
         .size = packet->size,
         .stack = unlikely(live.by_script_line) ? script_line_of(account, (uint32_t)packet->stack)
                                                : (uint32_t)packet->stack,
-        .flags = space | (counter == EXP_LIVE_MEMALIGN_CALLS ? EXP_LIVE_ALIGNED : 0)};
+        .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0)};
     struct block_key key = block_key(block.address, space);
     bool may_be_there;
     table_reference table = blocks_survey(&key, &may_be_there);
     if (unlikely(may_be_there))
         release_late(account, block.address, space, block.time);
-    struct exp_live_tally *tally = account_ready_tally(account, block.stack);
+    struct exp_stats_tally *tally = account_ready_tally(account, block.stack);
     if ((unlikely(!tally) && !(tally = enter_place(account, lane, block.stack, block.time))) ||
         (unlikely(!table || !blocks_put(table, &key, block)) && !blocks_add(block))) {
         note_loss();
@@ -136,8 +136,8 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
     tally->allocations++;
     tally->bytes += block.size;
     account->shown->counters[counter]++;
-    account->shown->counters[EXP_LIVE_ALLOCATIONS]++;
-    account->shown->counters[EXP_LIVE_BYTES_ALLOCATED] += block.size;
+    account->shown->counters[EXP_STATS_ALLOCATIONS]++;
+    account->shown->counters[EXP_STATS_BYTES_ALLOCATED] += block.size;
     if (space)
         account->shown->segment_bytes += block.size;
     account_move_level(account, (int64_t)block.size);
@@ -169,11 +169,11 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     if (!account) {
         note_loss();
     } else if (packet->flags & EXP_FLAG_FAILED) {
-        account->shown->counters[EXP_LIVE_FAILED_CALLS]++;
+        account->shown->counters[EXP_STATS_FAILED_CALLS]++;
     } else if (packet->type == EXP_HEAP_MAP) {
-        observe_acquisition(account, lane, packet, EXP_LIVE_SEGMENT);
+        observe_acquisition(account, lane, packet, EXP_STATS_SEGMENT);
     } else if (packet->type == EXP_HEAP_UNMAP) {
-        observe_late_release(account, lane, packet, EXP_LIVE_SEGMENT);
+        observe_late_release(account, lane, packet, EXP_STATS_SEGMENT);
     } else if (packet->type == EXP_HEAP_FREE) {
         observe_free(account, lane, packet);
     } else {

@@ -6,7 +6,7 @@
 #include <heapledger/live.h>
 
 struct place_list {
-    struct exp_live_tally *sums; /* most bytes first */
+    struct exp_stats_tally *sums; /* most bytes first */
     size_t count;
     size_t mapped_size;
 };
@@ -16,6 +16,6 @@ bool places_list(struct place_list *list, uint64_t min_bytes);
 void places_release(struct place_list *list);
 
 /* False if there is no such place. */
-bool places_sum(uint64_t stack, struct exp_live_tally *sum);
+bool places_sum(uint64_t stack, struct exp_stats_tally *sum);
 
-struct heapledger_place places_figures(const struct exp_live_tally *sum);
+struct heapledger_place places_figures(const struct exp_stats_tally *sum);

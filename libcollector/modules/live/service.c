@@ -43,7 +43,7 @@ static __attribute__((noinline)) bool has_stopped(void)
 
 static int read_counters(struct heapledger_counters *counters, size_t size)
 {
-    struct exp_live_totals totals;
+    struct exp_stats_totals totals;
     accounts_totals(&totals);
     struct heapledger_counters ours = {.level = totals.level,
                                        .peak = totals.peak,
@@ -51,14 +51,14 @@ static int read_counters(struct heapledger_counters *counters, size_t size)
                                        .segment_bytes = totals.segment_bytes,
                                        .lost = totals.lost,
                                        .stopped = has_stopped()};
-#define COPY_COUNTER(id, name) ours.name = totals.counters[EXP_LIVE_##id];
-    EXP_LIVE_COUNTERS(COPY_COUNTER)
+#define COPY_COUNTER(id, name) ours.name = totals.counters[EXP_STATS_##id];
+    EXP_STATS_COUNTERS(COPY_COUNTER)
 #undef COPY_COUNTER
     return hand_over(counters, 0, size, &ours, sizeof ours);
 }
 
 static int hand_over_place(struct heapledger_place *places, size_t index, size_t size,
-                           const struct exp_live_tally *sum)
+                           const struct exp_stats_tally *sum)
 {
     struct heapledger_place ours = places_figures(sum);
     return hand_over(places, index, size, &ours, sizeof ours);
@@ -80,15 +80,15 @@ static long list_places(uint64_t min_bytes, struct heapledger_place *places, siz
 
 static int place_by_id(uint64_t id, struct heapledger_place *place, size_t size)
 {
-    struct exp_live_tally sum;
+    struct exp_stats_tally sum;
     return places_sum(id, &sum) ? hand_over_place(place, 0, size, &sum) : HEAPLEDGER_NOT_FOUND;
 }
 
 static int place_by_block(const void *address, struct heapledger_place *place, size_t size)
 {
-    struct exp_live_block block;
+    struct exp_stats_block block;
     bool is_live = blocks_search((uintptr_t)address, 0, &block).slot ||
-                   blocks_search((uintptr_t)address, EXP_LIVE_SEGMENT, &block).slot;
+                   blocks_search((uintptr_t)address, EXP_STATS_SEGMENT, &block).slot;
     return is_live ? place_by_id(block.stack, place, size) : HEAPLEDGER_NOT_FOUND;
 }
 
@@ -112,7 +112,7 @@ static int place_by_name(const char *name, struct heapledger_place *place, size_
 
 static long name_place(uint64_t id, char *text, size_t size)
 {
-    struct exp_live_tally sum;
+    struct exp_stats_tally sum;
     if (size && !text)
         return failure(EINVAL);
     if (!places_sum(id, &sum))
@@ -134,11 +134,11 @@ struct block_listing {
     uint64_t now;
 };
 
-static void add_block(const struct exp_live_block *block, void *context)
+static void add_block(const struct exp_stats_block *block, void *context)
 {
     struct block_listing *listing = context;
     struct heapledger_block ours = {block->address, block->size,
-                                    exp_live_not_negative(listing->now - block->time)};
+                                    exp_stats_not_negative(listing->now - block->time)};
     if (listing->count < listing->capacity)
         hand_over(listing->blocks, listing->count, listing->size, &ours, sizeof ours);
     listing->count++;
@@ -146,7 +146,7 @@ static void add_block(const struct exp_live_block *block, void *context)
 
 static long list_blocks(uint64_t id, struct heapledger_block *blocks, size_t capacity, size_t size)
 {
-    struct exp_live_tally sum;
+    struct exp_stats_tally sum;
     if (capacity && !blocks)
         return failure(EINVAL);
     if (!places_sum(id, &sum))

@@ -1,7 +1,7 @@
 /* What all parts of the live module share. */
 #pragma once
 
-#include "experiments/format/live.h"
+#include "experiments/format/statistics.h"
 
 #include <heapledger/extension.h>
 
@@ -19,7 +19,7 @@
 
 struct live_state {
     const CollectorInterface *collector;
-    struct exp_live_header *header; /* never NULL */
+    struct exp_stats_header *header; /* never NULL */
     const uint64_t *cutoff_time;
     bool is_open; /* this process has an experiment */
     bool by_script_line;

@@ -27,7 +27,7 @@ static struct {
     struct extent extents[MAX_EXTENTS];
 } store;
 
-static struct exp_live_header private_header;
+static struct exp_stats_header private_header;
 struct live_state live = {.header = &private_header};
 
 static struct extent *last_extent(void)
@@ -43,7 +43,7 @@ static char *address_of(uint64_t offset)
 static int add_extent(size_t needed)
 {
     uint64_t offset = exp_page_floor(store.used);
-    uint64_t size = exp_page_ceiling(exp_live_larger(needed, store.used / 4)) + EXP_WINDOW_SIZE;
+    uint64_t size = exp_page_ceiling(exp_stats_larger(needed, store.used / 4)) + EXP_WINDOW_SIZE;
     if (store.extent_count == MAX_EXTENTS)
         return ENOMEM;
     long start =
@@ -107,7 +107,7 @@ void store_link(uint64_t *newest, uint64_t *older, uint64_t offset)
 
 static int create_file(void)
 {
-    return exp_file_create(&store.file, &store.folder, EXP_LIVE_FILE, &store.used);
+    return exp_file_create(&store.file, &store.folder, EXP_STATS_FILE, &store.used);
 }
 
 static void mark_as_ours(void)
@@ -128,12 +128,12 @@ void store_open(const char *directory)
         store.extents[store.extent_count++] =
             (struct extent){store.file.window, 0, EXP_WINDOW_SIZE};
     uint64_t offset, mask = HOST->lock();
-    struct exp_live_header *header = store_take(sizeof *header, &offset);
+    struct exp_stats_header *header = store_take(sizeof *header, &offset);
     HOST->unlock(mask);
     live.header = header ? header : &private_header;
     live.header->size = store.error ? 0 : store.used;
-    live.header->version = EXP_LIVE_VERSION;
-    __atomic_store_n(&live.header->magic, EXP_LIVE_MAGIC, __ATOMIC_RELEASE);
+    live.header->version = EXP_STATS_VERSION;
+    __atomic_store_n(&live.header->magic, EXP_STATS_MAGIC, __ATOMIC_RELEASE);
     if (store.error)
         HOST->warn("live", "the file of live statistics could not be created, so only the process "
                            "itself can read them");
@@ -143,7 +143,7 @@ void store_detach(void)
 {
     store_disown();
     store.extent_count = store.used = 0;
-    private_header = (struct exp_live_header){0};
+    private_header = (struct exp_stats_header){0};
     live.header = &private_header;
 }
 

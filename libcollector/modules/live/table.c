@@ -88,14 +88,14 @@ static void put_figure(struct output *out, const char *name, uint64_t value)
 
 static void put_totals(struct output *out)
 {
-    struct exp_live_totals totals;
+    struct exp_stats_totals totals;
     accounts_totals(&totals);
     put_figure(out, "pid", live.pid);
     put_figure(out, "level", totals.level);
     put_figure(out, "peak", totals.peak);
     put_figure(out, "peak_margin", totals.peak_margin);
-#define PUT_COUNTER(id, name) put_figure(out, #name, totals.counters[EXP_LIVE_##id]);
-    EXP_LIVE_COUNTERS(PUT_COUNTER)
+#define PUT_COUNTER(id, name) put_figure(out, #name, totals.counters[EXP_STATS_##id]);
+    EXP_STATS_COUNTERS(PUT_COUNTER)
 #undef PUT_COUNTER
     put_figure(out, "segment_bytes", totals.segment_bytes);
     put_figure(out, "lost", totals.lost);

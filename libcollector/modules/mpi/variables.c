@@ -5,9 +5,9 @@
 #include <heapledger/extension.h>
 #include <string.h>
 
-#define COUNTER(name, id, what)                                          \
-    {                                                                    \
-        name, MPI_T_PVAR_CLASS_COUNTER, EXP_LIVE_##id, "Number of " what \
+#define COUNTER(name, id, what)                                           \
+    {                                                                     \
+        name, MPI_T_PVAR_CLASS_COUNTER, EXP_STATS_##id, "Number of " what \
     }
 
 /* The names are MVAPICH2's. */
@@ -70,13 +70,13 @@ static bool is_high_water_mark(const struct variable *variable)
  * are brought up to date. */
 static uint64_t sample(const struct variable *variable)
 {
-    struct exp_live_totals totals;
+    struct exp_stats_totals totals;
     __heapledger_live.totals(&totals);
     if (is_high_water_mark(variable)) {
-        uint64_t peak = exp_live_larger(__heapledger_live.take_recent_peak(), totals.level);
+        uint64_t peak = exp_stats_larger(__heapledger_live.take_recent_peak(), totals.level);
         for (size_t i = 0; i < entry_count; i++)
             if (is_high_water_mark(entries[i].variable))
-                entries[i].mark = exp_live_larger(entries[i].mark, peak);
+                entries[i].mark = exp_stats_larger(entries[i].mark, peak);
     }
     return variable->class == MPI_T_PVAR_CLASS_COUNTER ? totals.whole_counters[variable->counter]
                                                        : totals.level;
@@ -107,7 +107,7 @@ static int read_entry(MPI_T_pvar_session session, const struct entry *entry, uin
         return error;
     *value = sample(entry->variable);
     if (entry->variable->class == MPI_T_PVAR_CLASS_COUNTER)
-        *value = exp_live_not_negative(*value - entry->mark);
+        *value = exp_stats_not_negative(*value - entry->mark);
     else if (is_high_water_mark(entry->variable))
         *value = entry->mark;
     return MPI_SUCCESS;

@@ -2,7 +2,7 @@
  * library may add to its own at any time. */
 #pragma once
 
-#include "experiments/format/live.h"
+#include "experiments/format/statistics.h"
 #include "libcollector/modules/mpi/library.h"
 
 enum { VARIABLE_COUNT = 9 };
@@ -10,7 +10,7 @@ enum { VARIABLE_COUNT = 9 };
 struct variable {
     const char *name;
     int class;
-    enum exp_live_counter counter; /* if that is its class */
+    enum exp_stats_counter counter; /* if that is its class */
     const char *description;
 };
 

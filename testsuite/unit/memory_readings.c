@@ -1,12 +1,12 @@
 /* The reader of `memory.samples` gives the whole records, and stops at damage. */
-#include "experiments/read/memory_samples.h"
+#include "experiments/read/memory_readings.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
 struct record {
-    struct exp_memory_sample sample;
+    struct exp_reading_header header;
     struct exp_memory_range range;
     char lineage[8];
 };
@@ -21,7 +21,7 @@ static void make_records(void)
     static const char *const lineages[RECORDS] = {"_f1", "_x9", ""};
     for (uint64_t i = 0; i < RECORDS; i++) {
         records[i] = (struct record){
-            .sample = {.magic = EXP_MEMORY_SAMPLE_MAGIC,
+            .header = {.magic = EXP_READING_MAGIC,
                        .size = sizeof *records,
                        .time = i,
                        .range_count = 1,
@@ -34,20 +34,20 @@ static void make_records(void)
 
 static void expect(size_t file_size, size_t readings, size_t damages)
 {
-    FILE *file = fopen(EXP_MEMORY_SAMPLE_FILE, "w");
+    FILE *file = fopen(EXP_READING_FILE, "w");
     assert(file);
     fwrite(records, 1, file_size, file);
     fclose(file);
     struct experiment experiment = {
         .path = ".", .processes = (struct exp_process *[]){&top, &child}, .process_count = 2};
-    struct exp_memory_samples *samples = exp_memory_samples_open(&experiment);
+    struct exp_memory_readings *reader = exp_memory_readings_open(&experiment);
     size_t count = 0;
-    for (const struct exp_memory_reading *reading; (reading = exp_memory_samples_next(samples));) {
+    for (const struct exp_memory_reading *reading; (reading = exp_memory_readings_next(reader));) {
         assert(reading->process == (count++ ? &top : &child));
-        assert(exp_memory_resident(&reading->sample) == 21 && reading->ranges[0].size == 8192);
+        assert(exp_memory_resident(&reading->header) == 21 && reading->ranges[0].size == 8192);
     }
     assert(count == readings && experiment.damage.list.count == damages);
-    exp_memory_samples_close(samples);
+    exp_memory_readings_close(reader);
     string_set_clear(&experiment.damage);
     make_records();
 }
@@ -60,13 +60,13 @@ int main(void)
         expect(size, (size >= sizeof *records) + (size == sizeof records), 0);
 
     struct record *last = &records[RECORDS - 1];
-    last->sample.magic++;
+    last->header.magic++;
     expect(sizeof records, 1, 1);
-    last->sample.size = UINT32_MAX;
+    last->header.size = UINT32_MAX;
     expect(sizeof records, 1, 1);
-    last->sample.range_count = UINT16_MAX;
+    last->header.range_count = UINT16_MAX;
     expect(sizeof records, 1, 1);
-    last->sample.resident[EXP_MEMORY_FILES] = UINT64_MAX;
+    last->header.resident[EXP_MEMORY_FILES] = UINT64_MAX;
     expect(sizeof records, 1, 1);
     last->range.resident = last->range.size + 1;
     expect(sizeof records, 1, 1);

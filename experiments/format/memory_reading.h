@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#define EXP_MEMORY_SAMPLE_FILE "memory.samples"
-#define EXP_MEMORY_SAMPLE_MAGIC UINT32_C(0x534d4c48) /* "HLMS" */
+#define EXP_READING_FILE "memory.samples"
+#define EXP_READING_MAGIC UINT32_C(0x534d4c48) /* "HLMS" */
 
 /* Each resident page is in exactly one part, so the parts add up to the resident size. */
 enum exp_memory_part {
@@ -35,14 +35,14 @@ struct exp_memory_range {
 };
 _Static_assert(sizeof(struct exp_memory_range) == 32, "on-disk size");
 
-/* A sample lists the mappings with most resident bytes, by address, up to this many. */
+/* A reading lists the mappings with most resident bytes, by address, up to this many. */
 #define EXP_MEMORY_MAX_RANGES 256
 
-enum exp_memory_sample_flag {
-    EXP_SAMPLE_REQUESTED = 1 << 0, /* the process asked for it, at a marker or at its exit */
+enum exp_reading_flag {
+    EXP_READING_REQUESTED = 1 << 0, /* the process asked for it, at a marker or at its exit */
 };
 
-struct exp_memory_sample {
+struct exp_reading_header {
     uint32_t magic;
     uint32_t size; /* of the whole record */
     uint64_t time; /* absolute, on the packet clock: the middle of the reading */
@@ -54,12 +54,12 @@ struct exp_memory_sample {
     uint64_t peak_resident; /* the kernel's high-water mark so far, with the profiler's part */
     uint64_t reserved;
 };
-_Static_assert(sizeof(struct exp_memory_sample) == 96, "on-disk size");
+_Static_assert(sizeof(struct exp_reading_header) == 96, "on-disk size");
 
-static inline uint64_t exp_memory_resident(const struct exp_memory_sample *sample)
+static inline uint64_t exp_memory_resident(const struct exp_reading_header *header)
 {
     uint64_t total = 0;
     for (int part = 0; part < EXP_MEMORY_PART_COUNT; part++)
-        total += sample->resident[part];
+        total += header->resident[part];
     return total;
 }

@@ -6,12 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define EXP_LIVE_FILE "live"
-#define EXP_LIVE_MAGIC UINT32_C(0x564c4c48) /* "HLLV" */
-#define EXP_LIVE_VERSION 1
+#define EXP_STATS_FILE "live"
+#define EXP_STATS_MAGIC UINT32_C(0x564c4c48) /* "HLLV" */
+#define EXP_STATS_VERSION 1
 
 /* In the order of their numbers on disk: add at the end only. */
-#define EXP_LIVE_COUNTERS(X)                    \
+#define EXP_STATS_COUNTERS(X)                   \
     X(ALLOCATIONS, allocations)                 \
     X(FREES, frees)                             \
     X(BYTES_ALLOCATED, bytes_allocated)         \
@@ -27,44 +27,44 @@
     X(SHMDT_CALLS, shmdt_calls)                 \
     X(FAILED_CALLS, failed_calls)
 
-enum exp_live_counter {
-#define EXP_LIVE_ENUMERATOR(id, name) EXP_LIVE_##id,
-    EXP_LIVE_COUNTERS(EXP_LIVE_ENUMERATOR)
-#undef EXP_LIVE_ENUMERATOR
-        EXP_LIVE_COUNTER_COUNT
+enum exp_stats_counter {
+#define EXP_STATS_ENUMERATOR(id, name) EXP_STATS_##id,
+    EXP_STATS_COUNTERS(EXP_STATS_ENUMERATOR)
+#undef EXP_STATS_ENUMERATOR
+        EXP_STATS_COUNTER_COUNT
 };
-#define EXP_LIVE_COUNTER_ROOM 24
+#define EXP_STATS_COUNTER_ROOM 24
 
 /* A thread tells the others of its change to the level once that exceeds this many bytes. */
-#define EXP_LIVE_DRIFT 16384
+#define EXP_STATS_DRIFT 16384
 
-struct exp_live_header {
+struct exp_stats_header {
     uint32_t magic;
     uint32_t version;
     uint32_t resets;
     uint32_t overflow_error; /* an errno value: the file could not grow, and lacks later records */
     uint64_t size;           /* bytes in use; the file may be longer */
-    uint64_t accounts;       /* the newest exp_live_account */
-    uint64_t block_tables;   /* the newest exp_live_block_table */
+    uint64_t accounts;       /* the newest exp_stats_account */
+    uint64_t block_tables;   /* the newest exp_stats_block_table */
     uint64_t lost;           /* allocations left out for lack of memory */
     uint64_t peak;           /* the highest level that the process itself has read */
-    uint64_t at_reset[EXP_LIVE_COUNTER_ROOM];
+    uint64_t at_reset[EXP_STATS_COUNTER_ROOM];
 };
-_Static_assert(sizeof(struct exp_live_header) == 248, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_header) == 248, "on-disk size");
 
 /* What one thread, and those that took its place, did. Only sums over all accounts mean anything,
  * since a block may be freed by another thread. */
-struct exp_live_account {
+struct exp_stats_account {
     uint64_t older;
-    uint64_t tallies;       /* its present exp_live_tally_table */
+    uint64_t tallies;       /* its present exp_stats_tally_table */
     uint64_t peak;          /* the highest level of the process that it saw */
     uint64_t segment_bytes; /* attached less detached, modulo 2^64 */
-    uint64_t counters[EXP_LIVE_COUNTER_ROOM];
+    uint64_t counters[EXP_STATS_COUNTER_ROOM];
 };
-_Static_assert(sizeof(struct exp_live_account) == 224, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_account) == 224, "on-disk size");
 
 /* An account's share in one place. */
-struct exp_live_tally {
+struct exp_stats_tally {
     uint32_t stack;  /* 0 while the slot is empty */
     uint32_t resets; /* the header's, when it was last written */
     uint64_t allocations, bytes;
@@ -74,114 +74,115 @@ struct exp_live_tally {
     uint64_t earlier_blocks, earlier_bytes; /* live at the last reset, modulo 2^64 */
     uint64_t time; /* of one of its allocations, which tells what code its addresses meant */
 };
-_Static_assert(sizeof(struct exp_live_tally) == 80, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_tally) == 80, "on-disk size");
 
-struct exp_live_tally_table {
+struct exp_stats_tally_table {
     uint64_t capacity;
-    struct exp_live_tally slots[];
+    struct exp_stats_tally slots[];
 };
 
-enum exp_live_block_flag { EXP_LIVE_ALIGNED = 1, EXP_LIVE_SEGMENT = 2 };
+enum exp_stats_block_flag { EXP_STATS_ALIGNED = 1, EXP_STATS_SEGMENT = 2 };
 
-struct exp_live_block {
+struct exp_stats_block {
     uint64_t time; /* of its allocation; written last, and 0 while the slot is empty */
     uint64_t address, size;
     uint32_t stack;
     uint32_t flags;
 };
-_Static_assert(sizeof(struct exp_live_block) == 32, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_block) == 32, "on-disk size");
 
-struct exp_live_block_table {
+struct exp_stats_block_table {
     uint64_t older;
     uint64_t capacity;
     uint64_t reserved[6];
-    struct exp_live_block slots[];
+    struct exp_stats_block slots[];
 };
 
 /* The rest is the arithmetic that the process and outside readers share. */
 
-struct exp_live_totals {
+struct exp_stats_totals {
     uint64_t level, peak;
     uint64_t peak_margin; /* how far off `peak` may be; 0 with one thread */
     uint64_t segment_bytes;
     uint64_t lost;
     uint64_t account_count;
-    uint64_t counters[EXP_LIVE_COUNTER_COUNT];       /* since the last reset */
-    uint64_t whole_counters[EXP_LIVE_COUNTER_COUNT]; /* since the start: they never fall */
+    uint64_t counters[EXP_STATS_COUNTER_COUNT];       /* since the last reset */
+    uint64_t whole_counters[EXP_STATS_COUNTER_COUNT]; /* since the start: they never fall */
 };
 
-static inline uint64_t exp_live_load(const uint64_t *value)
+static inline uint64_t exp_stats_load(const uint64_t *value)
 {
     return __atomic_load_n(value, __ATOMIC_ACQUIRE);
 }
 
-static inline uint64_t exp_live_larger(uint64_t a, uint64_t b)
+static inline uint64_t exp_stats_larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
 /* Sums read while threads run may hold a release without its allocation. */
-static inline uint64_t exp_live_not_negative(uint64_t difference)
+static inline uint64_t exp_stats_not_negative(uint64_t difference)
 {
     return (int64_t)difference < 0 ? 0 : difference;
 }
 
 /* `totals` starts zeroed. */
-static inline void exp_live_totals_add(struct exp_live_totals *totals,
-                                       const struct exp_live_account *account)
+static inline void exp_stats_totals_add(struct exp_stats_totals *totals,
+                                        const struct exp_stats_account *account)
 {
-    for (int i = 0; i < EXP_LIVE_COUNTER_COUNT; i++)
-        totals->whole_counters[i] += exp_live_load(&account->counters[i]);
-    totals->segment_bytes += exp_live_load(&account->segment_bytes);
-    totals->peak = exp_live_larger(totals->peak, exp_live_load(&account->peak));
+    for (int i = 0; i < EXP_STATS_COUNTER_COUNT; i++)
+        totals->whole_counters[i] += exp_stats_load(&account->counters[i]);
+    totals->segment_bytes += exp_stats_load(&account->segment_bytes);
+    totals->peak = exp_stats_larger(totals->peak, exp_stats_load(&account->peak));
     totals->account_count++;
 }
 
-static inline void exp_live_totals_finish(struct exp_live_totals *totals,
-                                          const struct exp_live_header *header)
+static inline void exp_stats_totals_finish(struct exp_stats_totals *totals,
+                                           const struct exp_stats_header *header)
 {
     const uint64_t *whole = totals->whole_counters;
-    for (int i = 0; i < EXP_LIVE_COUNTER_COUNT; i++)
-        totals->counters[i] = exp_live_not_negative(whole[i] - exp_live_load(&header->at_reset[i]));
+    for (int i = 0; i < EXP_STATS_COUNTER_COUNT; i++)
+        totals->counters[i] =
+            exp_stats_not_negative(whole[i] - exp_stats_load(&header->at_reset[i]));
     totals->level =
-        exp_live_not_negative(whole[EXP_LIVE_BYTES_ALLOCATED] - whole[EXP_LIVE_BYTES_FREED]);
-    totals->segment_bytes = exp_live_not_negative(totals->segment_bytes);
-    totals->peak =
-        exp_live_larger(exp_live_larger(totals->peak, totals->level), exp_live_load(&header->peak));
-    totals->peak_margin = exp_live_not_negative(totals->account_count - 1) * EXP_LIVE_DRIFT;
-    totals->lost = exp_live_load(&header->lost);
+        exp_stats_not_negative(whole[EXP_STATS_BYTES_ALLOCATED] - whole[EXP_STATS_BYTES_FREED]);
+    totals->segment_bytes = exp_stats_not_negative(totals->segment_bytes);
+    totals->peak = exp_stats_larger(exp_stats_larger(totals->peak, totals->level),
+                                    exp_stats_load(&header->peak));
+    totals->peak_margin = exp_stats_not_negative(totals->account_count - 1) * EXP_STATS_DRIFT;
+    totals->lost = exp_stats_load(&header->lost);
 }
 
 /* These two are for a sum over all accounts. */
-static inline uint64_t exp_live_blocks_of(const struct exp_live_tally *sum)
+static inline uint64_t exp_stats_blocks_of(const struct exp_stats_tally *sum)
 {
-    return exp_live_not_negative(sum->earlier_blocks + sum->allocations - sum->frees);
+    return exp_stats_not_negative(sum->earlier_blocks + sum->allocations - sum->frees);
 }
 
-static inline uint64_t exp_live_bytes_of(const struct exp_live_tally *sum)
+static inline uint64_t exp_stats_bytes_of(const struct exp_stats_tally *sum)
 {
-    return exp_live_not_negative(sum->earlier_bytes + sum->bytes - sum->freed_bytes);
+    return exp_stats_not_negative(sum->earlier_bytes + sum->bytes - sum->freed_bytes);
 }
 
-static inline uint64_t exp_live_mean_life(const struct exp_live_tally *sum)
+static inline uint64_t exp_stats_mean_life(const struct exp_stats_tally *sum)
 {
     double mean = sum->frees ? sum->life_sum / (double)sum->frees : 0;
     return mean >= 0 && mean < (double)sum->longest_life ? (uint64_t)mean : sum->longest_life;
 }
 
 /* True of a place that has had no block since the last reset. */
-static inline bool exp_live_is_idle(const struct exp_live_tally *sum)
+static inline bool exp_stats_is_idle(const struct exp_stats_tally *sum)
 {
     return !sum->allocations && !sum->frees && !sum->earlier_blocks;
 }
 
 /* A reset reaches a tally only when it is next written or read. */
-static inline struct exp_live_tally exp_live_tally_after(struct exp_live_tally tally,
-                                                         uint32_t resets)
+static inline struct exp_stats_tally exp_stats_tally_after(struct exp_stats_tally tally,
+                                                           uint32_t resets)
 {
     if (tally.resets == resets)
         return tally;
-    return (struct exp_live_tally){
+    return (struct exp_stats_tally){
         .stack = tally.stack,
         .resets = resets,
         .time = tally.time,
@@ -189,18 +190,18 @@ static inline struct exp_live_tally exp_live_tally_after(struct exp_live_tally t
         .earlier_bytes = tally.earlier_bytes + tally.bytes - tally.freed_bytes};
 }
 
-static inline void exp_live_tally_add(struct exp_live_tally *sum, struct exp_live_tally tally,
-                                      uint32_t resets)
+static inline void exp_stats_tally_add(struct exp_stats_tally *sum, struct exp_stats_tally tally,
+                                       uint32_t resets)
 {
-    tally = exp_live_tally_after(tally, resets);
+    tally = exp_stats_tally_after(tally, resets);
     sum->stack = tally.stack;
-    sum->time = exp_live_larger(sum->time, tally.time);
+    sum->time = exp_stats_larger(sum->time, tally.time);
     sum->allocations += tally.allocations;
     sum->bytes += tally.bytes;
     sum->frees += tally.frees;
     sum->freed_bytes += tally.freed_bytes;
     sum->life_sum += tally.life_sum;
-    sum->longest_life = exp_live_larger(sum->longest_life, tally.longest_life);
+    sum->longest_life = exp_stats_larger(sum->longest_life, tally.longest_life);
     sum->earlier_blocks += tally.earlier_blocks;
     sum->earlier_bytes += tally.earlier_bytes;
 }

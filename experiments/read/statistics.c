@@ -1,4 +1,4 @@
-#include "experiments/read/live.h"
+#include "experiments/read/statistics.h"
 
 #include "experiments/base/id_map.h"
 #include "experiments/base/memory.h"
@@ -16,12 +16,12 @@ struct live_file {
     struct exp_error *error;
     int descriptor;
     uint64_t bytes_read;
-    struct exp_live_header header;
+    struct exp_stats_header header;
 };
 
 struct place_sums {
     struct id_map positions; /* from 1 */
-    struct exp_live_tally *sums;
+    struct exp_stats_tally *sums;
     size_t count;
 };
 
@@ -33,19 +33,19 @@ static bool has_parameter(const struct exp_process *process, const char *key, co
     return has;
 }
 
-bool exp_live_is_kept(const struct exp_process *process)
+bool exp_stats_is_kept(const struct exp_process *process)
 {
     return has_parameter(process, "live", "on");
 }
 
-bool exp_live_is_all(const struct exp_process *process)
+bool exp_stats_is_all(const struct exp_process *process)
 {
-    return exp_live_is_kept(process) && has_parameter(process, "H", "off");
+    return exp_stats_is_kept(process) && has_parameter(process, "H", "off");
 }
 
 static bool is_damaged(const struct live_file *file, uint64_t offset)
 {
-    return exp_fail(file->error, "%s/" EXP_LIVE_FILE ": damaged or cut short at byte %" PRIu64,
+    return exp_fail(file->error, "%s/" EXP_STATS_FILE ": damaged or cut short at byte %" PRIu64,
                     file->process->directory, offset);
 }
 
@@ -77,19 +77,19 @@ static bool open_file(struct live_file *file, const struct exp_process *process,
 {
     const char *directory = process->directory;
     *file = (struct live_file){
-        .process = process, .error = error, .descriptor = exp_open_in(directory, EXP_LIVE_FILE)};
+        .process = process, .error = error, .descriptor = exp_open_in(directory, EXP_STATS_FILE)};
     if (file->descriptor < 0)
-        return exp_fail(error, "%s/" EXP_LIVE_FILE ": %s", directory, exp_open_failure());
+        return exp_fail(error, "%s/" EXP_STATS_FILE ": %s", directory, exp_open_failure());
     if (!read_record(file, &file->header, sizeof file->header, 0))
         return false;
-    if (file->header.magic != EXP_LIVE_MAGIC)
+    if (file->header.magic != EXP_STATS_MAGIC)
         return is_damaged(file, 0);
-    return file->header.version == EXP_LIVE_VERSION ||
-           exp_fail(error, "%s/" EXP_LIVE_FILE ": version %" PRIu32 " needs a newer analyzer",
+    return file->header.version == EXP_STATS_VERSION ||
+           exp_fail(error, "%s/" EXP_STATS_FILE ": version %" PRIu32 " needs a newer analyzer",
                     directory, file->header.version);
 }
 
-static void add_tally(struct place_sums *places, const struct exp_live_tally *tally,
+static void add_tally(struct place_sums *places, const struct exp_stats_tally *tally,
                       uint32_t resets)
 {
     uint64_t position = id_map_get(&places->positions, tally->stack);
@@ -98,13 +98,13 @@ static void add_tally(struct place_sums *places, const struct exp_live_tally *ta
         position = places->count;
         id_map_put(&places->positions, tally->stack, position);
     }
-    exp_live_tally_add(&places->sums[position - 1], *tally, resets);
+    exp_stats_tally_add(&places->sums[position - 1], *tally, resets);
 }
 
 static bool read_tallies(struct live_file *file, uint64_t offset, struct place_sums *places)
 {
-    struct exp_live_tally_table table;
-    struct exp_live_tally slots[SLOTS_PER_READ];
+    struct exp_stats_tally_table table;
+    struct exp_stats_tally slots[SLOTS_PER_READ];
     if (!read_record(file, &table, sizeof table, offset))
         return false;
     offset += sizeof table;
@@ -119,21 +119,21 @@ static bool read_tallies(struct live_file *file, uint64_t offset, struct place_s
 }
 
 /* All counters come before any tally, so that they are read at nearly the same time. */
-static bool read_accounts(struct live_file *file, struct exp_live_totals *totals,
+static bool read_accounts(struct live_file *file, struct exp_stats_totals *totals,
                           struct place_sums *places)
 {
-    struct exp_live_account account;
+    struct exp_stats_account account;
     uint64_t *tables = NULL;
     size_t table_count = 0;
     uint64_t offset = file->header.accounts;
     while (offset && read_record(file, &account, sizeof account, offset) &&
            (account.older < offset || is_damaged(file, offset))) {
-        exp_live_totals_add(totals, &account);
+        exp_stats_totals_add(totals, &account);
         if (account.tallies)
             *MEM_APPEND(tables, table_count) = account.tallies;
         offset = account.older;
     }
-    exp_live_totals_finish(totals, &file->header);
+    exp_stats_totals_finish(totals, &file->header);
     bool is_whole = !offset;
     for (size_t i = 0; is_whole && i < table_count; i++)
         is_whole = read_tallies(file, tables[i], places);
@@ -143,7 +143,7 @@ static bool read_accounts(struct live_file *file, struct exp_live_totals *totals
 
 static int by_live_bytes(const void *left, const void *right)
 {
-    const struct exp_live_place *a = left, *b = right;
+    const struct exp_stats_place *a = left, *b = right;
     if (a->live_bytes != b->live_bytes)
         return a->live_bytes < b->live_bytes ? 1 : -1;
     if (a->bytes != b->bytes)
@@ -151,48 +151,50 @@ static int by_live_bytes(const void *left, const void *right)
     return (a->stack > b->stack) - (a->stack < b->stack);
 }
 
-static void list_places(struct exp_live *live, const struct place_sums *places)
+static void list_places(struct exp_statistics *stats, const struct place_sums *places)
 {
-    live->places = mem_zeroed(places->count + 1, sizeof *live->places);
+    stats->places = mem_zeroed(places->count + 1, sizeof *stats->places);
     for (size_t i = 0; i < places->count; i++) {
-        const struct exp_live_tally *sum = &places->sums[i];
-        if (!exp_live_is_idle(sum))
-            live->places[live->place_count++] =
-                (struct exp_live_place){.stack = sum->stack,
-                                        .time = sum->time,
-                                        .live_blocks = exp_live_blocks_of(sum),
-                                        .live_bytes = exp_live_bytes_of(sum),
-                                        .allocations = sum->allocations,
-                                        .bytes = sum->bytes,
-                                        .frees = sum->frees,
-                                        .freed_bytes = sum->freed_bytes,
-                                        .mean_life = exp_live_mean_life(sum),
-                                        .longest_life = sum->longest_life};
+        const struct exp_stats_tally *sum = &places->sums[i];
+        if (!exp_stats_is_idle(sum))
+            stats->places[stats->place_count++] =
+                (struct exp_stats_place){.stack = sum->stack,
+                                         .time = sum->time,
+                                         .live_blocks = exp_stats_blocks_of(sum),
+                                         .live_bytes = exp_stats_bytes_of(sum),
+                                         .allocations = sum->allocations,
+                                         .bytes = sum->bytes,
+                                         .frees = sum->frees,
+                                         .freed_bytes = sum->freed_bytes,
+                                         .mean_life = exp_stats_mean_life(sum),
+                                         .longest_life = sum->longest_life};
     }
-    qsort(live->places, live->place_count, sizeof *live->places, by_live_bytes);
+    qsort(stats->places, stats->place_count, sizeof *stats->places, by_live_bytes);
 }
 
-static void warn(struct exp_live *live, char *text)
+static void warn(struct exp_statistics *stats, char *text)
 {
-    string_list_add(&live->warnings, text);
+    string_list_add(&stats->warnings, text);
     free(text);
 }
 
-static void list_warnings(struct exp_live *live, const struct live_file *file)
+static void list_warnings(struct exp_statistics *stats, const struct live_file *file)
 {
     uint32_t pid = file->process->pid;
     if (file->header.overflow_error)
-        warn(live, mem_format("the live figures of process %" PRIu32 " are incomplete, since their "
-                              "file could not grow: %s",
-                              pid, strerror((int)file->header.overflow_error)));
+        warn(stats,
+             mem_format("the live figures of process %" PRIu32 " are incomplete, since their "
+                        "file could not grow: %s",
+                        pid, strerror((int)file->header.overflow_error)));
     if (file->header.lost)
-        warn(live, mem_format("the live figures of process %" PRIu32 " lack %" PRIu64
-                              " allocations, since memory ran out",
-                              pid, file->header.lost));
+        warn(stats, mem_format("the live figures of process %" PRIu32 " lack %" PRIu64
+                               " allocations, since memory ran out",
+                               pid, file->header.lost));
     if (file->header.resets)
-        warn(live, mem_format("process %" PRIu32 " has reset its live figures: totals and the peak "
-                              "count from then",
-                              pid));
+        warn(stats,
+             mem_format("process %" PRIu32 " has reset its live figures: totals and the peak "
+                        "count from then",
+                        pid));
 }
 
 static uint64_t reading_time(const struct exp_process *process)
@@ -203,17 +205,18 @@ static uint64_t reading_time(const struct exp_process *process)
     return process->running && tree ? exp_clock_now(&tree->clock) : process->control.end_time;
 }
 
-bool exp_live_read(const struct exp_process *process, struct exp_live *live,
-                   struct exp_error *error)
+bool exp_stats_read(const struct exp_process *process, struct exp_statistics *stats,
+                    struct exp_error *error)
 {
     struct live_file file;
     struct place_sums places = {0};
-    *live = (struct exp_live){.time = reading_time(process)};
-    bool is_read = open_file(&file, process, error) && read_accounts(&file, &live->totals, &places);
+    *stats = (struct exp_statistics){.time = reading_time(process)};
+    bool is_read =
+        open_file(&file, process, error) && read_accounts(&file, &stats->totals, &places);
     if (is_read) {
-        live->resets = file.header.resets;
-        list_places(live, &places);
-        list_warnings(live, &file);
+        stats->resets = file.header.resets;
+        list_places(stats, &places);
+        list_warnings(stats, &file);
     }
     id_map_clear(&places.positions);
     free(places.sums);
@@ -221,23 +224,23 @@ bool exp_live_read(const struct exp_process *process, struct exp_live *live,
     return is_read;
 }
 
-void exp_live_release(struct exp_live *live)
+void exp_stats_release(struct exp_statistics *stats)
 {
-    free(live->places);
-    string_list_clear(&live->warnings);
-    *live = (struct exp_live){0};
+    free(stats->places);
+    string_list_clear(&stats->warnings);
+    *stats = (struct exp_statistics){0};
 }
 
 struct block_visitor {
     uint64_t stack;
-    void (*visit)(const struct exp_live_block *block, void *context);
+    void (*visit)(const struct exp_stats_block *block, void *context);
     void *context;
 };
 
 static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capacity,
                         const struct block_visitor *visitor)
 {
-    struct exp_live_block slots[SLOTS_PER_READ];
+    struct exp_stats_block slots[SLOTS_PER_READ];
     for (size_t count; capacity;) {
         if (!read_slots(file, slots, sizeof *slots, &offset, &capacity, &count))
             return false;
@@ -248,13 +251,13 @@ static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capaci
     return true;
 }
 
-bool exp_live_each_block(const struct exp_process *process, uint64_t stack,
-                         void (*visit)(const struct exp_live_block *block, void *context),
-                         void *context, struct exp_error *error)
+bool exp_stats_each_block(const struct exp_process *process, uint64_t stack,
+                          void (*visit)(const struct exp_stats_block *block, void *context),
+                          void *context, struct exp_error *error)
 {
     const struct block_visitor visitor = {stack, visit, context};
     struct live_file file;
-    struct exp_live_block_table table;
+    struct exp_stats_block_table table;
     bool is_open = open_file(&file, process, error);
     uint64_t offset = file.header.block_tables;
     while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&

@@ -1,0 +1,45 @@
+/* The statistics that a process keeps under `--live`, read from outside while it runs or after it
+ * has ended. They are exact if no thread allocates during the call. doc/live.md defines them. */
+#pragma once
+
+#include "experiments/format/statistics.h"
+#include "experiments/read/experiment.h"
+
+struct exp_stats_place {
+    uint64_t stack; /* for stacks.h; also names the place for as long as the process lives */
+    uint64_t time;  /* of one of its allocations, for code_map.h */
+    uint64_t live_blocks, live_bytes;
+    uint64_t allocations, bytes;
+    uint64_t frees, freed_bytes;
+    uint64_t mean_life, longest_life; /* of the freed blocks, in nanoseconds */
+};
+
+struct exp_statistics {
+    struct exp_stats_totals totals; /* EXP_STATS_COUNTERS names the counters */
+    uint64_t time;                  /* what ages count to: now, or when the recording ended */
+    uint32_t resets;
+    struct exp_stats_place *places; /* most live bytes first */
+    size_t place_count;
+    struct string_list warnings; /* what the figures lack; show them */
+};
+
+/* Whether the process ran with `--live`, and whether that is all it recorded (`-H off`). */
+bool exp_stats_is_kept(const struct exp_process *process);
+bool exp_stats_is_all(const struct exp_process *process);
+
+/* Takes a snapshot, in time proportional to the places. Release it, also after a failure. */
+bool exp_stats_read(const struct exp_process *process, struct exp_statistics *stats,
+                    struct exp_error *error);
+void exp_stats_release(struct exp_statistics *stats);
+
+/* Visits the live blocks of one place, or of all if `stack` is 0, in no order. A block's age is
+ * exp_stats_age(). It reads the slots of all blocks, in constant memory. */
+bool exp_stats_each_block(const struct exp_process *process, uint64_t stack,
+                          void (*visit)(const struct exp_stats_block *block, void *context),
+                          void *context, struct exp_error *error);
+
+static inline uint64_t exp_stats_age(const struct exp_statistics *stats,
+                                     const struct exp_stats_block *block)
+{
+    return exp_stats_not_negative(stats->time - block->time);
+}
