@@ -3,7 +3,6 @@
 
 #include <stdint.h>
 #include <time.h>
-#include <x86intrin.h>
 
 /* With tick_scale 0 it is CLOCK_MONOTONIC; else the time stamp counter, scaled. */
 struct exp_clock {
@@ -20,8 +19,8 @@ static inline uint64_t exp_clock_from_ticks(const struct exp_clock *clock, uint6
 static inline uint64_t exp_clock_now(const struct exp_clock *clock)
 {
     if (__builtin_expect(clock->tick_scale != 0, 1)) {
-        _mm_lfence();
-        return exp_clock_from_ticks(clock, __rdtsc());
+        __builtin_ia32_lfence();
+        return exp_clock_from_ticks(clock, __builtin_ia32_rdtsc());
     }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -27,8 +27,8 @@ static bool kernel_trusts_counter(void)
 
 static uint64_t read_counter(void)
 {
-    _mm_lfence();
-    return __rdtsc();
+    __builtin_ia32_lfence();
+    return __builtin_ia32_rdtsc();
 }
 
 /* The try that was disturbed least. */
@@ -58,7 +58,7 @@ struct exp_clock calibration_finish(struct clock_reading first)
     if (first.ticks == 0)
         return monotonic;
     while (exp_clock_now(&monotonic) - first.nanoseconds < SHORTEST_SPAN)
-        _mm_pause();
+        __builtin_ia32_pause();
     struct clock_reading last = read_both_clocks();
     if (last.ticks <= first.ticks)
         return monotonic;

@@ -71,7 +71,7 @@ ALWAYS_INLINE uint64_t record_stamp(struct heapledger_lane *lane)
 {
     struct heapledger_lane *const *solo = &recorder.process->solo;
     if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane)) {
-        uint64_t ticks = __rdtsc();
+        uint64_t ticks = __builtin_ia32_rdtsc();
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         /* As exp_clock_from_ticks, for a solo lane's scale, but without a wide shift. */
         if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane))

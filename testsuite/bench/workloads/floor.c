@@ -2,7 +2,6 @@
  * one 48-byte record in a buffer that stays in cache. No stack, no file. */
 #include <stddef.h>
 #include <stdint.h>
-#include <x86intrin.h>
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void __libc_free(void *);
@@ -19,7 +18,7 @@ static __thread __attribute__((tls_model("initial-exec"))) struct {
 static inline void *note(uint64_t kind, size_t size, void *address, void *old)
 {
     ring.slots[ring.next++] =
-        (struct record){kind, __rdtsc(), 0, size, (uintptr_t)address, (uintptr_t)old};
+        (struct record){kind, __builtin_ia32_rdtsc(), 0, size, (uintptr_t)address, (uintptr_t)old};
     return address;
 }
 
