@@ -55,9 +55,9 @@ static uint32_t load_region(struct stack_loader *loader, const struct exp_region
     return object;
 }
 
-static uint32_t load_frame(struct stack_loader *loader, uint64_t address, uint64_t time)
+static uint32_t load_frame(struct stack_loader *loader, const struct exp_region *region,
+                           uint64_t address)
 {
-    const struct exp_region *region = exp_code_map_find(loader->map, address, time);
     if (!region)
         return call_tree_unmapped_frame(loader->tree, address);
     uint64_t known = id_map_get(&loader->regions, (uintptr_t)region);
@@ -69,6 +69,16 @@ static uint32_t load_frame(struct stack_loader *loader, uint64_t address, uint64
         return (uint32_t)(known - 1);
     return call_tree_code_frame(loader->tree, (uint32_t)(known - 1),
                                 address - region->address + region->file_offset);
+}
+
+/* A hook is in the stack when the function that it wraps calls another hook or the program. */
+static uint32_t push_frame(struct stack_loader *loader, uint32_t stack, uint64_t address,
+                           uint64_t time)
+{
+    const struct exp_region *region = exp_code_map_find(loader->map, address, time);
+    if (region && region->is_profiler)
+        return stack;
+    return call_tree_push(loader->tree, stack, load_frame(loader, region, address));
 }
 
 static uint32_t *loaded_stack(struct stack_loader *loader, const struct exp_fragment *fragment)
@@ -88,7 +98,7 @@ static uint32_t push_fragment(struct stack_loader *loader, uint32_t stack,
         else if (address == EXP_FRAME_UNWIND_FAILED)
             stack = call_tree_push_gap(loader->tree, stack, STACK_UNWIND_FAILED);
         else if (address != EXP_FRAME_LEAF_CHECK)
-            stack = call_tree_push(loader->tree, stack, load_frame(loader, address, time));
+            stack = push_frame(loader, stack, address, time);
     }
     *loaded_stack(loader, fragment) = stack + 1;
     return stack;

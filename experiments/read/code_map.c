@@ -48,6 +48,12 @@ static bool describes_code(const struct exp_element *event)
              (exp_attribute_number(event, "modes", EXECUTABLE) & EXECUTABLE)));
 }
 
+static bool lies_in(const char *folder, const char *path)
+{
+    size_t length = (size_t)(basename(path) - path);
+    return folder && strlen(folder) == length && strncmp(folder, path, length) == 0;
+}
+
 static void take_element(void *context, struct exp_element *element)
 {
     struct exp_code_map *map = context;
@@ -67,6 +73,8 @@ static void take_element(void *context, struct exp_element *element)
         .is_named_frame = exp_attribute_is(element, "object", "function"),
         .element = element,
     };
+    region->is_profiler =
+        !region->is_named_frame && lies_in(map->process->experiment->library_folder, region->name);
     region->size = MIN(region->size, UINT64_MAX - region->address);
     *MEM_APPEND(map->regions, map->region_count) = region;
     id_map_put(&map->index->last_mapped, region->address, map->region_count);

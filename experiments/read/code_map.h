@@ -10,6 +10,7 @@ struct exp_region {
     uint64_t unmap_time; /* absolute, or EXP_TIME_NEVER */
     const char *name;    /* the file's path, or the frame's name */
     bool is_named_frame;
+    bool is_profiler; /* one of our own libraries, whose frames are none of the program's */
     struct exp_element *element; /* for `buildid`, `role`, `file`, `line` and any other attribute */
 };
 

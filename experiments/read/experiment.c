@@ -1,6 +1,7 @@
 #include "experiments/read/experiment.h"
 
 #include "experiments/format/layout.h"
+#include "experiments/read/preload.h"
 #include "experiments/read/process.h"
 
 #include <dirent.h>
@@ -12,19 +13,6 @@
 #include <unistd.h>
 
 #define RANK_PREFIX "M_r"
-
-enum { MAX_DAMAGE_NOTES = 20 };
-
-void exp_note_damage(struct experiment *experiment, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *note = mem_vformat(format, arguments);
-    va_end(arguments);
-    bool has_room = experiment->damage.list.count < MAX_DAMAGE_NOTES;
-    string_set_add(&experiment->damage, has_room ? note : "there is more damage than is listed");
-    free(note);
-}
 
 static int compare_names(const void *left, const void *right)
 {
@@ -103,6 +91,20 @@ static bool read_tree(struct experiment *experiment)
     return presence == EXP_RUNNING;
 }
 
+/* A descendant that is opened on its own has its tree in the directory above. */
+static char *find_library_folder(const char *path)
+{
+    char *top = mem_format("%s%s", path, basename(path)[0] == '_' ? "/.." : "");
+    char *preload = exp_read_preload(top);
+    free(top);
+    if (!preload)
+        return NULL;
+    const char *colon = strrchr(preload, ':'), *core = colon ? colon + 1 : preload;
+    char *folder = *core == '/' ? mem_substring(core, (size_t)(basename(core) - core)) : NULL;
+    free(preload);
+    return folder;
+}
+
 static void add_process(struct experiment *experiment, const char *lineage)
 {
     if (string_set_add(&experiment->lineages, lineage) == experiment->process_count) {
@@ -129,6 +131,8 @@ bool exp_refresh(struct experiment *experiment, struct exp_error *error)
     experiment->refresh_time =
         experiment->tree ? exp_clock_now(&experiment->tree->clock) : EXP_TIME_NEVER;
     experiment->running = experiment->is_supervised = supervised;
+    if (!experiment->library_folder)
+        experiment->library_folder = find_library_folder(experiment->path);
     add_new_processes(experiment);
     for (size_t i = 0; i < experiment->process_count; i++) {
         struct exp_process *process = experiment->processes[i];
@@ -180,6 +184,7 @@ void exp_close(struct experiment *experiment)
     string_set_clear(&experiment->damage);
     free(experiment->processes);
     free(experiment->tree);
+    free(experiment->library_folder);
     free(experiment->path);
     free(experiment);
 }

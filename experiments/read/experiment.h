@@ -17,12 +17,14 @@ struct exp_process {
     char *directory;
     char *lineage; /* "" for the first process */
 
-    /* Every element of log.xml but those that describe packets, which are in `data_files`. */
+    /* Every element of log.xml but those that describe packets or name threads. */
     struct exp_element **log;
     size_t log_count;
     struct exp_data_file *data_files;
     size_t data_file_count;
     uint64_t log_offset;
+    struct id_map thread_names; /* thread id -> 1 + the name's number in `names` */
+    struct string_set names;
 
     uint32_t format_version; /* 0: written by gprofng's collector */
     uint32_t pid, parent_pid;
@@ -45,6 +47,7 @@ struct experiment {
     struct exp_process **processes; /* the first process first; a refresh only appends */
     size_t process_count;
     struct exp_tree *tree;      /* without its text; NULL if there is none */
+    char *library_folder;       /* where the profiler's libraries lay, with a last slash; or NULL */
     bool is_supervised;         /* `collect` still ran at the last refresh */
     bool running;               /* still being recorded at the last refresh */
     uint64_t refresh_time;      /* the clock just before that refresh, if running */
@@ -72,5 +75,8 @@ const struct exp_element *exp_log_next_event(const struct exp_process *process, 
                                              size_t *position);
 /* The value of a key of `params`, for the caller to free; NULL if absent. */
 char *exp_parameter(const struct exp_process *process, const char *key);
+/* The thread's last known name, which may be any bytes and lasts as long as the process. NULL for
+ * one that has kept the name that its process started with, and in older experiments. */
+const char *exp_thread_name(const struct exp_process *process, uint32_t thread);
 /* NULL if the log describes no such data file. */
 const struct exp_data_file *exp_find_data_file(const struct exp_process *process, const char *name);

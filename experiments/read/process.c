@@ -25,6 +25,8 @@ void exp_process_destroy(struct exp_process *process)
         free(process->log[i]);
     for (size_t i = 0; i < process->data_file_count; i++)
         exp_data_file_deinit(&process->data_files[i]);
+    id_map_clear(&process->thread_names);
+    string_set_clear(&process->names);
     free(process->log);
     free(process->data_files);
     free(process->directory);
@@ -86,6 +88,20 @@ const struct exp_data_file *exp_find_data_file(const struct exp_process *process
     return NULL;
 }
 
+const char *exp_thread_name(const struct exp_process *process, uint32_t thread)
+{
+    uint64_t known = id_map_get(&process->thread_names, thread);
+    return known ? process->names.list.items[known - 1] : NULL;
+}
+
+static void note_thread_name(struct exp_process *process, const struct exp_element *event)
+{
+    const char *name = exp_attribute(event, "name");
+    if (name)
+        id_map_put(&process->thread_names, exp_attribute_number(event, "tid", 0),
+                   1 + string_set_add(&process->names, name));
+}
+
 static void note_event(struct exp_process *process, const struct exp_element *event)
 {
     uint64_t time = exp_attribute_time(event, "tstamp");
@@ -112,6 +128,11 @@ static void take_log_element(void *context, struct exp_element *element)
                             "%s/" EXP_LOG_FILE ": more than %d profiles, packet types or fields; "
                             "the rest are ignored",
                             process->directory, EXP_MAX_DESCRIBED);
+        free(element);
+        return;
+    }
+    if (exp_attribute_is(element, "kind", "thread_name")) {
+        note_thread_name(process, element);
         free(element);
         return;
     }

@@ -1,8 +1,8 @@
 #include "libcollector/collect/environment.h"
 
 #include "experiments/format/layout.h"
+#include "experiments/read/preload.h"
 #include "libcollector/collect/message.h"
-#include "libcollector/collect/tree_file.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -51,7 +51,7 @@ static void remove_from_preload(const char *unwanted)
 void environment_leave_outer_run(void)
 {
     const char *outer = getenv(EXP_PATH_VARIABLE);
-    char *preload = outer ? tree_file_read_preload(outer) : NULL;
+    char *preload = outer ? exp_read_preload(outer) : NULL;
     if (preload)
         remove_from_preload(preload);
     free(preload);

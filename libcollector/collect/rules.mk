@@ -3,7 +3,7 @@ TARGETS += $(BIN)/collect
 COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments/base experiments/binaries experiments/format \
 	experiments/pack experiments/edit experiments/write) \
 	$(patsubst %,$(OBJ)/host/%.o,libcollector/core/program_probe \
-		$(addprefix experiments/read/,files presence process_search xml))
+		$(addprefix experiments/read/,files preload presence process_search xml))
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)

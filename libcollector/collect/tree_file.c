@@ -12,8 +12,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define MAX_TEXT_SIZE (256 * 1024)
-
 static bool fill(int file, struct exp_author author, const char *parameters, const char *preload,
                  size_t *size)
 {
@@ -67,19 +65,4 @@ void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct
 void tree_file_end(struct exp_tree *tree)
 {
     __atomic_store_n(&tree->author.is_gone, true, __ATOMIC_RELEASE);
-}
-
-char *tree_file_read_preload(const char *experiment)
-{
-    char *path = format_string("%s/" EXP_TREE_FILE, experiment);
-    int file = exp_open_regular(AT_FDCWD, path, O_RDONLY);
-    free(path);
-    if (file < 0)
-        return NULL;
-    char *text = must_have(calloc(1, MAX_TEXT_SIZE + 2));
-    bool read = pread(file, text, MAX_TEXT_SIZE, sizeof(struct exp_tree)) > 0;
-    close(file);
-    char *preload = read ? strdup(text + strlen(text) + 1) : NULL;
-    free(text);
-    return preload;
 }

@@ -14,6 +14,3 @@ struct exp_tree *tree_file_create(const struct volume *volume, const char *param
 void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct options *options);
 /* Says that `collect` will change no file any more. */
 void tree_file_end(struct exp_tree *tree);
-
-/* The LD_PRELOAD entries of another run, for the caller to free; NULL if they cannot be read. */
-char *tree_file_read_preload(const char *experiment);

@@ -3,6 +3,7 @@
 #include "experiments/write/syscall.h"
 #include "libcollector/core/control.h"
 #include "libcollector/core/events.h"
+#include "libcollector/core/lanes.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/next.h"
 #include "libcollector/core/startup.h"
@@ -32,6 +33,7 @@ static void note_exit(int status, void *unused)
         return;
     modules_stop();
     modules_close();
+    lanes_flush_names();
     control_stop_if_due();
     if (deserves_last_sample(control))
         process_request_sample();

@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* Each new thread asks about a few others, which keeps the lanes in proportion to live threads. */
+/* Each new thread asks about a few others, which keeps the lanes in proportion to the threads. */
 enum { PROBES_PER_THREAD = 4, MAX_NESTING = 8 };
 
 static __thread union THREAD_STATE(struct lane *home;) thread;
@@ -82,6 +82,7 @@ static __attribute__((noinline)) void adopt(void)
         lane->suspensions = 0;
         for (struct lane *each = lane; each; each = each->nested)
             reset(each, lane);
+        thread_name_take_over(&lane->name, lane->open.thread);
         thread.home = lane;
     }
     process_unlock(mask);
@@ -155,6 +156,7 @@ void lanes_detach(void)
     for (struct lane *first = lanes; first; first = first->next) {
         if (first != thread.home)
             first->owner = NULL;
+        first->name = (struct thread_name){.thread = first->owner ? process.pid : 0};
         for (struct lane *lane = first; lane; lane = lane->nested) {
             lane->open.thread = process.pid;
             lane->last_first_frame = 0;
@@ -181,6 +183,40 @@ void lane_suspend_thread(void)
 void lane_resume_thread(void)
 {
     suspend_by(-1);
+}
+
+static bool may_log_names(void)
+{
+    return process_state() == PROCESS_RECORDING && !process_is_borrowed();
+}
+
+void lane_rename_thread(const char *name)
+{
+    struct lane *lane = may_log_names() ? lane_home() : NULL;
+    if (!lane)
+        return;
+    uint64_t mask = process_lock();
+    thread_name_change(&lane->name, name);
+    process_unlock(mask);
+}
+
+void lane_rename_other_thread(uint32_t id, const char *name)
+{
+    if (!may_log_names())
+        return;
+    uint64_t mask = process_lock();
+    for (struct lane *lane = lanes; lane; lane = lane->next)
+        if (lane->name.thread == id)
+            thread_name_change(&lane->name, name);
+    process_unlock(mask);
+}
+
+void lanes_flush_names(void)
+{
+    uint64_t mask = process_lock();
+    for (struct lane *lane = lanes; lane; lane = lane->next)
+        thread_name_flush(&lane->name);
+    process_unlock(mask);
 }
 
 unsigned lane_create_key(size_t size, void (*init)(void *), void (*fini)(void *))

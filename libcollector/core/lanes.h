@@ -3,6 +3,7 @@
 #pragma once
 
 #include "experiments/format/chunk.h"
+#include "libcollector/core/thread_names.h"
 #include "libcollector/unwind/last_stack.h"
 
 #include <heapledger/extension.h>
@@ -27,6 +28,7 @@ struct lane {
     struct lane *nested; /* for calls made while this one is in use */
     void *owner;         /* the address of its thread's variable */
     uint32_t suspensions;
+    struct thread_name name;
     void *keys[LANE_MAX_KEYS];
 };
 
@@ -49,6 +51,12 @@ void lanes_detach(void);
 
 void lane_suspend_thread(void);
 void lane_resume_thread(void);
+
+/* After a thread has got a name. Another that has no lane yet asks the kernel as it takes one. */
+void lane_rename_thread(const char *name);
+void lane_rename_other_thread(uint32_t id, const char *name);
+/* Before the process ends: logs the names that were held back. */
+void lanes_flush_names(void);
 
 unsigned lane_create_key(size_t size, void (*init)(void *), void (*fini)(void *));
 void *lane_key_value(unsigned key);

@@ -4,6 +4,7 @@
 #include "experiments/write/xml.h"
 #include "libcollector/core/environment.h"
 #include "libcollector/core/events.h"
+#include "libcollector/core/lanes.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/program_probe.h"
@@ -88,6 +89,7 @@ static int replace_process(const struct launch *launch, char *const *variables)
     uint32_t end = control->end;
     uint64_t end_time = control->end_time;
     modules_stop();
+    lanes_flush_names();
     /* A shell tries each folder of its PATH in turn. */
     if (is_runnable(launch))
         events_log_moment("exec_start");

@@ -1,5 +1,4 @@
 #include "libcollector/core/next.h"
-#include "libcollector/bind/symbols.h"
 
 struct next_functions next;
 

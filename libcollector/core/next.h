@@ -1,7 +1,10 @@
 /* The definitions that the core's wrappers stand in front of. */
 #pragma once
 
+#include "libcollector/bind/symbols.h"
+
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +16,8 @@
 // clang-format off
 #define WRAPPED_FUNCTIONS(X)                                                                    \
     X(_exit) X(chroot) X(dlclose) X(dlmopen) X(dlopen) X(execve) X(execveat) X(execvpe)         \
-    X(fexecve) X(mlockall) X(popen) X(prctl) X(seteuid) X(setfsuid) X(setns)                    \
-    X(setresuid) X(setreuid) X(setuid) X(syscall) X(system) X(unshare) X(_Fork)
+    X(fexecve) X(mlockall) X(popen) X(prctl) X(pthread_setname_np) X(seteuid) X(setfsuid)       \
+    X(setns) X(setresuid) X(setreuid) X(setuid) X(syscall) X(system) X(unshare) X(_Fork)
 // clang-format on
 
 struct next_functions {
@@ -25,6 +28,9 @@ struct next_functions {
 
 /* Valid after startup_ensure. */
 extern __attribute__((visibility("hidden"))) struct next_functions next;
+
+/* For calls that allocators make as they start, which is no time to start the collector. */
+#define NEXT(name) (next.name ? next.name : (__typeof__(name) *)symbols_next(#name).address)
 
 /* All at start-up, while the list of loaded objects is still. */
 void next_resolve(void);

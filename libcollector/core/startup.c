@@ -18,6 +18,7 @@
 #include "libcollector/core/settings.h"
 #include "libcollector/core/spawn.h"
 #include "libcollector/core/stack_table.h"
+#include "libcollector/core/thread_names.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -80,6 +81,7 @@ static void begin_recording(void)
 {
     stack_table_reset();
     events_log_head();
+    thread_name_log_first();
     control_log_initial_state();
     modules_open(process.directory);
     lineage_join_roster();

@@ -1,17 +1,14 @@
-/* Wrappers of `prctl` and `syscall`, through which programs confine themselves, fork or lock their
- * memory. */
-#include "libcollector/bind/symbols.h"
+/* Wrappers of `prctl` and `syscall`, through which programs confine themselves, fork, lock their
+ * memory or name a thread. */
 #include "libcollector/core/fork.h"
 #include "libcollector/core/locked_memory.h"
 #include "libcollector/core/next.h"
+#include "libcollector/core/renaming.h"
 #include "libcollector/core/seccomp.h"
 #include "libcollector/include/jumping_wrapper_x86_64.h"
 
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
-
-/* Allocators call these two as they start, which is no time to start the collector. */
-#define NEXT(name) (next.name ? (void *)next.name : symbols_next(#name).address)
 
 __attribute__((used)) static void *before_prctl(int option, unsigned long mode, const void *filter)
 {
@@ -19,7 +16,7 @@ __attribute__((used)) static void *before_prctl(int option, unsigned long mode, 
         seccomp_before_filter(filter);
     else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
         seccomp_before_strict_mode();
-    return NEXT(prctl);
+    return option == PR_SET_NAME ? (void *)rename_by_prctl : (void *)NEXT(prctl);
 }
 
 static void before_seccomp(unsigned operation, unsigned flags, const void *filter)
@@ -34,6 +31,8 @@ static void before_seccomp(unsigned operation, unsigned flags, const void *filte
 __attribute__((used)) static void *before_syscall(long call, unsigned long first,
                                                   unsigned long second, const void *third)
 {
+    if (call == SYS_prctl && (int)first == PR_SET_NAME)
+        return (void *)rename_by_system_call;
     if (call == SYS_prctl)
         before_prctl((int)first, second, third);
     else if (call == SYS_seccomp)
@@ -43,7 +42,7 @@ __attribute__((used)) static void *before_syscall(long call, unsigned long first
     else if (next.syscall &&
              (call == SYS_fork || (call == SYS_clone && !(first & CLONE_VM) && !second)))
         return (void *)fork_by_system_call;
-    return NEXT(syscall);
+    return (void *)NEXT(syscall);
 }
 
 DEFINE_JUMPING_WRAPPER(prctl);

@@ -90,7 +90,9 @@ const char *locator_text(struct locator *locator, uint32_t stack)
                                        live.frame_capacity * ROOM_PER_FRAME);
     size_t count = HOST->stack_frames(stack, locator->frames, live.frame_capacity);
     for (size_t i = 0; i < count; i++) {
-        exp_text_add(&text, i ? LOCATION_SEPARATOR : "");
+        if (objects_is_profiler(objects_find(locator->frames[i], stack)))
+            continue;
+        exp_text_add(&text, text.length ? LOCATION_SEPARATOR : "");
         add_frame(&text, locator->frames[i], stack, locator->naming);
     }
     for (size_t i = 0; i < text.length; i++)

@@ -87,6 +87,16 @@ bool objects_is_loaded(const struct code_object *object, uintptr_t address)
     return _dl_find_object((void *)address, &found) == 0 && is_same(object, found.dlfo_link_map);
 }
 
+bool objects_is_profiler(const struct code_object *object)
+{
+    struct dl_find_object self;
+    if (!object || _dl_find_object((void *)&objects, &self) != 0)
+        return false;
+    const char *own = self.dlfo_link_map->l_name, *slash = strrchr(own, '/');
+    size_t length = slash ? (size_t)(slash + 1 - own) : 0;
+    return length && strncmp(object->path, own, length) == 0 && !strchr(object->path + length, '/');
+}
+
 void objects_detach(void)
 {
     objects = NULL;

@@ -17,6 +17,9 @@ void objects_note_stack(struct heapledger_lane *lane, uint32_t stack);
 /* NULL if no object held that address. */
 const struct code_object *objects_find(uintptr_t address, uint32_t stack);
 
+/* Whether it is one of the profiler's libraries, which lie in one folder. */
+bool objects_is_profiler(const struct code_object *object);
+
 /* Whether the address still belongs to this object. */
 bool objects_is_loaded(const struct code_object *object, uintptr_t address);
 
