@@ -1,6 +1,7 @@
 """Settings that hold for every test."""
 import os
 import resource
+import tempfile
 
 import pytest
 
@@ -13,12 +14,17 @@ def pytest_addoption(parser):
                      help="run each racy scenario N times")
 
 
-def pytest_configure():
+def pytest_configure(config):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.environ["DEBUGINFOD_URLS"] = ""
     # Tests that run make must not join the make that runs them.
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
         os.environ.pop(name, None)
+    # Where harness.build_once() keeps programs. Workers inherit it; .ci/run has one for all steps.
+    if "HEAPLEDGER_TEST_STORE" not in os.environ:
+        store = tempfile.TemporaryDirectory(prefix="heapledger-store-")
+        config.add_cleanup(store.cleanup)
+        os.environ["HEAPLEDGER_TEST_STORE"] = store.name
 
 
 @pytest.fixture(autouse=True)

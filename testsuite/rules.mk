@@ -11,6 +11,8 @@ $(UNIT_TESTS): $(UNIT)/%: $(OBJ)/host/testsuite/unit/%.o
 # FILE_SYSTEM=overlayfs or tmpfs puts their temporary folder there.
 TESTS := .
 FILE_SYSTEM :=
+# One more than there are processors, since tests also wait. Without pytest-xdist they run in turn.
+TEST_JOBS = $(shell $(PYTEST) -VV 2>&1 | grep -q xdist && expr $$(nproc) + 1)
 TEST_ENV = HEAPLEDGER_BIN="$(CURDIR)/$(BIN)" PYTHONDONTWRITEBYTECODE=1 \
 	HEAPLEDGER_PYTHON="$(PYTHON)" HEAPLEDGER_PERL="$(PERL)" HEAPLEDGER_RUBY="$(RUBY)" \
 	HEAPLEDGER_JAVA_HOME="$(JAVA_HOME)"
@@ -18,40 +20,50 @@ SCRIPT_ENV = $(TEST_ENV) \
 	PYTHONPATH="$(abspath $(srcdir))/testsuite:$(abspath $(srcdir))/testsuite/support"
 test_path = $(or $(wildcard $(patsubst %,$(srcdir)/testsuite/*/%,$(filter test_%,$1))),\
 	$(srcdir)/testsuite/$1)
-RUN_TESTS = $(if $(FILE_SYSTEM),$(srcdir)/testsuite/support/on-file-system $(FILE_SYSTEM)) \
-	$(PYTEST) $(foreach name,$(TESTS),$(call test_path,$(name))) $(PYTEST_FLAGS)
+ON_FILE_SYSTEM := $(srcdir)/testsuite/support/on-file-system
+RUN_TESTS = $(if $(FILE_SYSTEM),$(ON_FILE_SYSTEM) $(FILE_SYSTEM)) \
+	$(PYTEST) $(foreach name,$(TESTS),$(call test_path,$(name))) \
+	$(addprefix -n,$(TEST_JOBS)) $(SELECTION) $(PYTEST_FLAGS)
 
 test-programs: all $(UNIT_TESTS)
 
 check: test-programs
 	$(TEST_ENV) $(RUN_TESTS)
 
-# The tests that depend most on the file system, on those that containers use.
-FILE_SYSTEM_TESTS := test_scenarios.py test_packing.py test_process_trees.py
-check-file-systems: test-programs
-	$(MAKE) check FILE_SYSTEM=overlayfs TESTS='$(FILE_SYSTEM_TESTS)'
-	$(MAKE) check FILE_SYSTEM=tmpfs TESTS='$(FILE_SYSTEM_TESTS)'
+# The tests that depend most on the file system, on those that containers use. A packed recording
+# does to its files all that a plain one does. What only varies the stacks is left out.
+check-file-systems: TESTS := test_scenarios.py test_packing.py test_process_trees.py
+check-file-systems: SELECTION := -k "not (-plain or other_builds)"
+check-file-systems: all
+	$(TEST_ENV) $(ON_FILE_SYSTEM) overlayfs $(RUN_TESTS)
+	$(TEST_ENV) $(ON_FILE_SYSTEM) tmpfs $(RUN_TESTS)
 
 # What distributions' package builds add. The guest libraries are the most sensitive to them.
-HARDENED_FLAGS := -O2 -g -flto=auto -ffat-lto-objects -Wp,-D_FORTIFY_SOURCE=3 \
+HARDENED_FLAGS := -O2 -g -flto=auto -Wp,-D_FORTIFY_SOURCE=3 \
 	-fstack-protector-strong -fstack-clash-protection -fcf-protection -fno-omit-frame-pointer \
 	-Wformat -Werror=format-security
 HARDENED_LDFLAGS := -Wl,-z,relro,-z,now,-Bsymbolic-functions
+check-hardened: SELECTION := -k "not packed"
+check-hardened: TESTS := test_scenarios.py test_guest.py test_structure.py
 check-hardened:
-	$(MAKE) check BUILD=$(BUILD)/hardened CFLAGS='$(HARDENED_FLAGS)' \
-		LDFLAGS='$(LDFLAGS) $(HARDENED_LDFLAGS)' \
-		TESTS='test_scenarios.py test_guest.py test_structure.py' \
-		PYTEST_FLAGS='-k "not packed"'
+	$(MAKE) BUILD=$(BUILD)/hardened CFLAGS='$(HARDENED_FLAGS)' \
+		LDFLAGS='$(LDFLAGS) $(HARDENED_LDFLAGS)'
+	$(TEST_ENV) HEAPLEDGER_BIN="$(CURDIR)/$(BUILD)/hardened/bin" $(RUN_TESTS)
 
+# collect, the analyzer and the unit tests under ASan and UBSan. The folder stands beside $(BIN),
+# so this collect finds the ordinary libraries: those enter programs, where no sanitizer can go.
 SANITIZED := $(BUILD)/sanitized
 SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-
-# The same tests, but the analyzer and the unit tests are built under ASan and UBSan.
+check-sanitized: SELECTION := -m "not unsanitized"
 check-sanitized: test-programs
-	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS='$(LDFLAGS) $(SANITIZER_FLAGS)' \
-		$(SANITIZED)/bin/analyzer $(patsubst $(BUILD)/%,$(SANITIZED)/%,$(UNIT_TESTS) $(FUZZ_PROGRAMS))
-	$(TEST_ENV) HEAPLEDGER_ANALYZER="$(CURDIR)/$(SANITIZED)/bin/analyzer" \
-		HEAPLEDGER_UNIT="$(CURDIR)/$(SANITIZED)/unit" $(RUN_TESTS)
+	$(MAKE) BIN=$(SANITIZED) OBJ=$(SANITIZED)/obj UNIT=$(SANITIZED)/unit \
+		CFLAGS='$(SANITIZER_FLAGS)' LDFLAGS='$(LDFLAGS) $(SANITIZER_FLAGS) $(STATIC_SANITIZERS)' \
+		$(SANITIZED)/collect $(SANITIZED)/analyzer \
+		$(patsubst $(BUILD)/%,$(SANITIZED)/%,$(UNIT_TESTS) $(FUZZ_PROGRAMS))
+	$(TEST_ENV) HEAPLEDGER_BIN="$(CURDIR)/$(SANITIZED)" $(RUN_TESTS)
+
+# As clang does unasked. A shared ASan refuses to start behind what a test preloads.
+STATIC_SANITIZERS = $(if $(findstring clang,$(shell $(CC) --version)),,-static-libasan -static-libubsan)
 
 # FILES limits the linters to those files, named from the top of the source tree.
 lint:

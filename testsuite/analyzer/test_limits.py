@@ -6,7 +6,7 @@ import struct
 import pytest
 
 import synthetic as s
-from harness import ANALYZER, BIN, analyzer, function_names, report
+from harness import IS_SANITIZED, analyzer, function_names, report
 
 MEGABYTES, SECONDS = 512, 20
 DEPTH = 16384
@@ -15,7 +15,7 @@ VIEWS = ("summary", "heap", "functions", "lines", "calltree", "timeline", "heade
 
 def set_caps():
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
-    if ANALYZER == BIN / "analyzer":
+    if not IS_SANITIZED:
         resource.setrlimit(resource.RLIMIT_AS, (MEGABYTES << 20, MEGABYTES << 20))
 
 
@@ -117,7 +117,7 @@ def test_a_terabyte_of_holes_is_not_read(name):
     assert "out of memory" not in capped("pack", "run.er", status=None)
 
 
-def test_a_table_of_live_statistics_with_a_terabyte_of_holes():
+def test_a_table_of_statistics_with_a_terabyte_of_holes():
     process = s.Process(params="H:off;live:on;")
     header = struct.pack("<4sI16xQ216x", b"HLLV", 1, 248)
     account = struct.pack("<4Q3Q168x", 0, 248 + 224, 0, 0, 1, 0, 10)

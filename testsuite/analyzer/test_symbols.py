@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ANALYZER, BUILD, PROGRAMS, compile_text, require, require_library, run
+from harness import PROGRAMS, UNIT, build_once, compile_text, require, require_library, run
 
-SANITIZED_DRIVER = ANALYZER.parent.parent / "unit" / "symbolize"
-DRIVER = SANITIZED_DRIVER if SANITIZED_DRIVER.exists() else BUILD / "unit" / "symbolize"
+DRIVER = UNIT / "symbolize"
 SAMPLE = PROGRAMS / "symbols_sample.cpp"
 RESERVE = "shop::(anonymous namespace)::Shelf::reserve"
 SMALL = """#include <stdlib.h>
@@ -79,10 +78,15 @@ def assert_like_llvm(binary, reference=None, step=1):
 
 def build_sample(compiler="g++", *flags, other_compiler=None, output="sample"):
     common = ["-O2", "-g", *flags]
-    run([require(compiler), *common, "-c", SAMPLE, "-o", "first.o"])
-    run([require(other_compiler or compiler), *common, "-DOTHER_UNIT",
-         "-c", SAMPLE, "-o", "other.o"])
-    run([compiler, *common, "first.o", "other.o", "-o", output])
+    commands = ([require(compiler), *common, "-c", SAMPLE, "-o", "first.o"],
+                [require(other_compiler or compiler), *common, "-DOTHER_UNIT", "-c", SAMPLE,
+                 "-o", "other.o"],
+                [compiler, *common, "first.o", "other.o", "-o", output])
+    if "-gsplit-dwarf" in flags:  # The program names the folder where its .dwo files were made.
+        for command in commands:
+            run(command)
+    else:
+        build_once(*commands)
     return Path(output).absolute()
 
 

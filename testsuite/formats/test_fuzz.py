@@ -1,13 +1,11 @@
 """The fuzz targets, without libFuzzer: on their seeds, and on each input that once broke one."""
-import os
 from pathlib import Path
 
 import pytest
 
 from fuzz import seeds
-from harness import BUILD, TESTSUITE, run
+from harness import TESTSUITE, UNIT, run
 
-UNIT = Path(os.environ.get("HEAPLEDGER_UNIT", BUILD / "unit"))
 FINDINGS = TESTSUITE / "fuzz" / "findings"
 
 

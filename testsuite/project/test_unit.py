@@ -1,10 +1,5 @@
 """Runs the C programs of testsuite/unit."""
-import os
-from pathlib import Path
-
-from harness import BUILD, TESTSUITE, run
-
-UNIT = Path(os.environ.get("HEAPLEDGER_UNIT", BUILD / "unit"))
+from harness import TESTSUITE, UNIT, run
 
 
 def pytest_generate_tests(metafunc):

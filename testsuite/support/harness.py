@@ -4,13 +4,18 @@ Every test runs in an empty folder of its own (see conftest.py), so relative nam
 Arguments may be str, bytes, paths or numbers; bytes that are not UTF-8 survive as surrogates.
 """
 import contextlib
+import fcntl
+import functools
+import hashlib
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -24,7 +29,10 @@ BIN = Path(os.environ.get("HEAPLEDGER_BIN", ROOT / "build" / "bin")).resolve()
 BUILD = BIN.parent
 LIB = BUILD / "lib" / "heapledger"
 COLLECT = BIN / "collect"
-ANALYZER = Path(os.environ.get("HEAPLEDGER_ANALYZER", BIN / "analyzer")).resolve()
+ANALYZER = BIN / "analyzer"
+# `make check-sanitized` builds the commands and the unit tests again, beside the same libraries.
+IS_SANITIZED = BIN.name == "sanitized"
+UNIT = (BIN if IS_SANITIZED else BUILD) / "unit"
 # Compiler flags for a program that calls libheapledger.
 LINKED = (f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lheapledger", "-rdynamic")
 # Options of collect for live statistics without packets.
@@ -36,6 +44,8 @@ PERL = os.environ.get("HEAPLEDGER_PERL", "/usr/bin/perl")
 RUBY = os.environ.get("HEAPLEDGER_RUBY", "/usr/bin/ruby")
 JAVA_HOME = Path(os.environ.get("HEAPLEDGER_JAVA_HOME", "/usr/lib/jvm/default-java"))
 
+# The variable that names the folder of programs which are built already.
+STORE = "HEAPLEDGER_TEST_STORE"
 TIME_LIMIT = 120
 METRICS = ("allocs", "bytes", "leaked_blocks", "leaked_bytes", "peak_bytes")
 SANITIZER_REPORT = re.compile(r"ERROR: (Address|Leak)Sanitizer|\.[ch]:\d+:\d+: runtime error: ")
@@ -60,6 +70,18 @@ def require_library(name, *compiler_flags):
     return found if os.sep in found else unavailable(f"{name} is not installed")
 
 
+def wait_until(condition, explain=lambda: "waited in vain"):
+    """Returns the first true value of condition(). A file that it reads need not exist yet."""
+    began = time.monotonic()
+    while True:
+        with contextlib.suppress(FileNotFoundError):
+            if value := condition():
+                return value
+        waited = time.monotonic() - began
+        assert waited < TIME_LIMIT / 2, explain()
+        time.sleep(min(0.002 + waited / 10, 0.05))
+
+
 def start(command, *, env=None, **popen_options):
     """Starts a command in a session of its own. `env` adds variables; None as a value unsets."""
     merged = {name: str(value) for name, value in (os.environ | (env or {})).items()
@@ -76,6 +98,14 @@ def stop(process):
     process.wait()
 
 
+def wait_for_end(process, timeout):
+    """Popen.wait() with a time limit polls, and so oversleeps by up to 50 ms a command."""
+    with contextlib.suppress(OSError), open(os.pidfd_open(process.pid), "rb", buffering=0) as end:
+        timeout = timeout if select.select([end], [], [], timeout)[0] else 0
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(timeout)
+
+
 def run(command, *, status=0, input=b"", text=True, timeout=TIME_LIMIT, **options):
     """Runs a command to its end and returns a CompletedProcess.
 
@@ -89,8 +119,7 @@ def run(command, *, status=0, input=b"", text=True, timeout=TIME_LIMIT, **option
         stdin.seek(0)
         process = start(command, **({"stdin": stdin, "stdout": stdout, "stderr": stderr} | options))
         try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(timeout)
+            wait_for_end(process, timeout)
         finally:
             hung = process.returncode is None
             if hung:
@@ -107,6 +136,31 @@ def run(command, *, status=0, input=b"", text=True, timeout=TIME_LIMIT, **option
                                        os.fsdecode(output) if text else output, errors)
 
 
+def build_once(*commands, into="."):
+    """Copies the files that the commands make `into` a folder. They read none of the test's own.
+
+    Only the first test to ask runs them, in the store that all workers share; see conftest.py.
+    """
+    made = Path(os.environ[STORE], hashlib.sha1(repr(commands).encode()).hexdigest())
+    made.mkdir(exist_ok=True)
+    with open(made.with_suffix(".state"), "a") as state:
+        fcntl.flock(state, fcntl.LOCK_EX)
+        if os.fstat(state.fileno()).st_size == 0:
+            for command in commands:
+                run(command, cwd=made)
+            state.write("done")
+    for path in made.iterdir():
+        # A new file, as a linker makes: the old one may be running, or linked into an archive.
+        Path(into, path.name).unlink(missing_ok=True)
+        shutil.copy(path, into)
+
+
+def is_shared(source, flags):
+    """Whether a build depends on nothing of the test's own, and leaves only its output."""
+    return STORE in os.environ and {TESTSUITE, ROOT / "examples"} & set(source.parents) and \
+        not any(re.match(r"[^-]|-[IL][^/]|-gsplit-dwarf", str(flag)) for flag in flags)
+
+
 def compile_program(source, *flags, output=None, compiler=None):
     """Builds a file of testsuite/programs, or any by its absolute path, into the current folder.
 
@@ -116,7 +170,11 @@ def compile_program(source, *flags, output=None, compiler=None):
     compiler = require(compiler or ("gcc" if source.suffix == ".c" else "g++"))
     output = Path(output or source.stem).absolute()
     includes = [f"-I{folder}" for folder in (ROOT, ROOT / "libcollector" / "include")]
-    run([compiler, "-O2", "-g", "-pthread", *includes, source, "-o", output, *flags])
+    command = [compiler, "-O2", "-g", "-pthread", *includes, source, *flags, "-o"]
+    if is_shared(source, flags):
+        build_once([*command, output.name], into=output.parent)
+    else:
+        run([*command, output])
     return output
 
 
@@ -150,10 +208,14 @@ def report(experiment, *options, view="heap"):
     return json.loads(output.stdout)
 
 
+@functools.cache
+def bare_name(function):
+    return re.sub(r"\.cold.*|\(.*| \[clone.*", "", function or "")
+
+
 def function_names(stack):
     """Returns a stack's functions, innermost first, without parameters or clone suffixes."""
-    return [re.sub(r"\.cold.*|\(.*| \[clone.*", "", frame.get("function") or "")
-            for frame in stack["frames"]]
+    return [bare_name(frame.get("function")) for frame in stack["frames"]]
 
 
 def stacks_holding(heap, function):
