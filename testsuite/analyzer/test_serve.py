@@ -7,7 +7,6 @@ import re
 import select
 import signal
 import socket
-import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -89,9 +88,11 @@ def test_following_gives_the_figures_of_a_fresh_read(packing, ending):
             service.do("t")
             service.finish()
         else:
-            threading.Timer(0.3, os.kill, [server.json("/blocks.json")["blocks"][0]["pid"],
-                                           signal.SIGKILL]).start()
+            pid = server.json("/blocks.json")["blocks"][0]["pid"]
+            allocs = server.json()["totals"]["allocs"]
             service.process.stdin.write(b"t" * 1000)
+            server.wait_until(lambda answer: answer["totals"]["allocs"] > allocs)
+            os.kill(pid, signal.SIGKILL)
             service.process.wait(TIME_LIMIT)
         answer = server.wait_until(lambda answer: not answer["recording"])
     assert_as_read_afresh(answer, service.experiment)

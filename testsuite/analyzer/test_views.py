@@ -204,6 +204,6 @@ def test_a_stripped_program_shows_callers_and_how_to_get_names():
 
 
 @pytest.mark.parametrize("view", ["timeline", "sizes", "lifetimes", "memory"])
-def test_live_statistics_alone_give_no_table_of_zeros(view):
+def test_statistics_alone_give_no_table_of_zeros(view):
     experiment = record("ls", options=["--live", "-H", "off"])
     assert analyzer(view, experiment).stdout.startswith("Warning: these are live statistics")

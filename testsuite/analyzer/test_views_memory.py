@@ -47,7 +47,7 @@ def test_an_arena_without_blocks_is_still_the_allocators():
 @pytest.mark.parametrize("maker", ["libc", "guard-pages"])
 def test_thread_stacks_are_found(maker):
     program = compile_program("deep_threads.c", "-D_GNU_SOURCE")
-    parts = ledger(report(record(program, maker, options=["-S", "0.05"]), view="memory"))
+    parts = ledger(report(record(program, maker, options=["-S", "0.01"]), view="memory"))
     assert 4 * 3 * MIB <= parts["stacks"] < 4 * 3 * MIB + MIB
     assert parts["anonymous_mappings"] == 5 * MIB
 
@@ -56,51 +56,53 @@ def test_at_a_moment():
     program = compile_text("""#include <stdlib.h>
         #include <string.h>
         #include <sys/mman.h>
-        #include <unistd.h>
+        #include "testsuite/programs/waiting.h"
         void *volatile kept;
         int main(void) {
             kept = memset(malloc(40 << 20), 1, 40 << 20);
-            usleep(300000);
+            wait_for_reading();
             void *volatile untouched = malloc(500 << 20);
-            usleep(300000);
+            wait_for_reading();
             free(untouched);
+            untouched = malloc(8 << 20); /* or the rest could pass for a teardown */
             free(kept);
             kept = mmap(0, 60 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-            usleep(300000);
+            wait_for_reading();
         }""")
-    experiment = record(program, options=["-S", "0.05"])
+    experiment = record(program, options=["-S", "0.01"])
     early = ledger(report(experiment, "--at", "peak", view="memory"))
     late = ledger(report(experiment, view="memory"))
     assert (early["live_blocks"] // MIB, early["anonymous_mappings"]) == (40, 0)
-    assert (late["live_blocks"], round(late["anonymous_mappings"] / MIB)) == (0, 60)
+    assert (late["live_blocks"] // MIB, round(late["anonymous_mappings"] / MIB)) == (0, 60)
 
 
-def sample_bytes(time, pid, resident, ranges):
+def reading_bytes(time, pid, resident, ranges):
     """A record of memory.samples, whose ranges are anonymous: (address, size, resident)."""
     head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + 8, time, pid, 0,
                        len(ranges), 0, resident, *[0] * 7)
     return head + b"".join(struct.pack("<3QII", *each, 0, 0) for each in ranges) + bytes(8)
 
 
-def test_a_sample_taken_while_a_mapping_is_populated_gives_way():
+def test_a_reading_taken_while_a_mapping_is_populated_gives_way():
     process, start, size = synthetic.Process(), 2**40, 100 * MIB
     process.event(20, synthetic.MAP, start, size, "mmap", "map_table", flags=synthetic.MMAP)
     (process.write(end_time=100) / "memory.samples").write_bytes(b"".join(
-        sample_bytes(synthetic.START + time, process.pid, resident, [(start, size, resident)])
+        reading_bytes(synthetic.START + time, process.pid, resident, [(start, size, resident)])
         for time, resident in [(10, 99 * MIB), (30, size)]))
     assert ledger(report("run.er", view="memory"))["anonymous_mappings"] == size
 
 
-def test_without_samples():
+def test_without_readings():
     view = report(record("true", options=["-S", "off"]), view="memory")
     assert view["warning_codes"] == ["no_samples"] and "ledger" not in view
 
 
-def test_a_sample_that_lists_a_mapping_twice_is_passed_over():
-    experiment = record("sleep", "0.1")
+def test_a_reading_that_lists_a_mapping_twice_is_passed_over():
+    experiment = record(compile_text("""#include "testsuite/programs/waiting.h"
+        int main(void) { wait_for_reading(); }"""), options=["-S", "0.01"])
     path = experiment / "memory.samples"
     first = path.read_bytes()
     time, pid = struct.unpack_from("<8xQI", first)
-    path.write_bytes(sample_bytes(time, pid, 2**31, [(2**40, 2**30, 2**30)] * 2) + first)
+    path.write_bytes(reading_bytes(time, pid, 2**31, [(2**40, 2**30, 2**30)] * 2) + first)
     view = report(experiment, view="memory")
     assert view["resident_bytes"] < 2**30 and not view["warnings"]

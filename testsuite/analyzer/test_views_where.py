@@ -38,7 +38,7 @@ def recursive():
 
 
 @pytest.mark.parametrize("view", ["heap", "leaks"])
-def test_blocks_from_before_a_reset_of_live_statistics_keep_their_stack(view):
+def test_blocks_from_before_a_reset_of_statistics_keep_their_stack(view):
     program = compile_text("""#include <heapledger/live.h>
         #include <stdlib.h>
         void *volatile kept;

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import COLLECT, collect, compile_program, run, start, stop
-from on_disk import wait_until
+from harness import COLLECT, collect, compile_program, run, start, stop, wait_until
 
 COUNTED = signal.SIGRTMIN  # It queues, so a doubled one cannot pass for one.
 

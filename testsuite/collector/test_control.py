@@ -1,21 +1,22 @@
 """Pauses, markers, size ranges, stops and the calls that a program can make."""
 import os
 import shlex
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, COLLECT, analyzer, compile_program, record, report, require, run, sums,
-                     unavailable)
+from harness import (COLLECT, LINKED, LIVE, analyzer, compile_program, record, report, require, run,
+                     sums, unavailable, wait_until)
+from patient import pass_, reach, recording
 
 
 @pytest.fixture
 def program():
-    folder = BUILD / "lib"
-    return compile_program("controlled.c", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lheapledger")
+    return compile_program("controlled.c", *LINKED)
 
 
-def profile(program, steps, *options):
+def heap_after(program, steps, *options):
     return report(record(program, *steps.split(), options=options))
 
 
@@ -47,7 +48,7 @@ def test_program_runs_without_the_profiler(program):
     ("first second", ["-H", "off"], (0, 0, 0)),
 ])
 def test_what_is_left_out_makes_no_leak(program, steps, options, expected):
-    heap = profile(program, steps, *options)
+    heap = heap_after(program, steps, *options)
     assert figures(heap) == expected
     assert not warns(heap, "unknown")
 
@@ -59,9 +60,32 @@ def test_terminate_sets_a_cut_off(program):
     assert "live at stop" in analyzer(experiment).stdout.lower()
 
 
-@pytest.mark.parametrize("options", [[], ["--live", "-H", "off"]], ids=["packets", "live"])
+def recorded_in_time(program, seconds, options):
+    """Runs one phase before the span from `seconds` to twice that, one in it and one after it.
+
+    Returns the experiment, or None if the machine was so busy that a phase may have been late.
+    """
+    begun, over, experiment = f"begun-{seconds}", f"over-{seconds}", f"{seconds}.er"
+    earliest_start = time.monotonic()
+    with recording(experiment, program, "first", f"wait:{begun}", "second", f"wait:{over}",
+                   "release", "third", options=["-t", f"{seconds}-{2 * seconds}", *options]) as job:
+        reach(begun)
+        latest_start = time.monotonic()
+        wait_until(lambda: time.monotonic() > latest_start + seconds)
+        pass_(begun)
+        reach(over)
+        if max(latest_start, time.monotonic() - seconds) > earliest_start + 0.9 * seconds:
+            return None
+        wait_until(lambda: time.monotonic() > latest_start + 2 * seconds)
+        pass_(over)
+        assert job.wait(60) == 0
+    return experiment
+
+
+@pytest.mark.parametrize("options", [[], LIVE], ids=["packets", "statistics"])
 def test_span_of_time(program, options):
-    heap = profile(program, "first nap second nap release third", "-t", "0.8-1.9", *options)
+    attempts = (recorded_in_time(program, seconds, options) for seconds in (0.25, 1, 4, 16))
+    heap = report(next(filter(None, attempts)))
     assert figures(heap) == (10, 2000, 2000)
     assert warns(heap, "stopped")
 
@@ -80,7 +104,7 @@ def test_pool_blocks_are_a_kind_of_their_own(program):
 
 
 def test_runtime_reports_blocks(program):
-    assert sums(profile(program, "runtime"), "report_for_runtime") == {
+    assert sums(heap_after(program, "runtime"), "report_for_runtime") == {
         "allocs": 2, "bytes": 77, "leaked_blocks": 1, "leaked_bytes": 7, "peak_bytes": 77}
 
 
@@ -91,10 +115,13 @@ def test_runtime_reports_ranges_of_the_kind_that_it_names(program):
         assert (found["bytes"], found["leaked_bytes"]) == (mapped, left), kind
 
 
-def test_stop_by_another_process_holds_for_live_statistics(program):
-    script = '"$0" first nap second & for i in $(seq 60); do /bin/true; done; wait'
-    options = ["--live", "-H", "off", "-L", "300K"]
-    heap = report(record("sh", "-c", script, program, options=options))
+def test_stop_by_another_process_holds_for_statistics(program):
+    script = """
+        "$0" first wait:stopped second &
+        until [ -e stopped.waiting ]; do :; done
+        for i in $(seq 60); do /bin/true; done
+        touch stopped; wait"""
+    heap = report(record("sh", "-c", script, program, options=[*LIVE, "-L", "300K"]))
     assert warns(heap, "-L")
     assert (sums(heap, "first")["allocs"], sums(heap, "second")["allocs"]) == (10, 0)
 
@@ -107,7 +134,7 @@ def check_stopped_in_flood(heap, cause):
 
 
 def test_size_limit_stops_the_recording(program):
-    check_stopped_in_flood(profile(program, "first flood second", "-L", "2"), "-L")
+    check_stopped_in_flood(heap_after(program, "first flood second", "-L", "2"), "-L")
     assert Path("run.er/heaptrace").stat().st_size <= 2 << 20
 
 

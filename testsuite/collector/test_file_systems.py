@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import analyzer, collect, record, report
+from harness import analyzer, collect, record, report, wait_until
 from mounts import fill, mounted
-from on_disk import memory_samples, wait_until
+from on_disk import memory_readings
 from patient import pass_, reach, recording, rounds_of_work, warning_codes
 
 KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
@@ -19,25 +19,27 @@ def is_safe_when_full(kind):
     return kind != "fuse" and ("btrfs" not in kind or KERNEL >= (6, 17))
 
 
-@pytest.mark.parametrize("options", [["-z", "on"], ["-z", "off", "--live"]], ids=["packed", "live"])
+@pytest.mark.parametrize("options", [["-z", "on"], ["-z", "off", "--live"]],
+                         ids=["packed", "statistics"])
 @pytest.mark.parametrize("kind", ["overlayfs", "tmpfs", "btrfs", "xfs", "fuse"])
-def test_recording_is_exact_packed_and_sampled(patient, kind, options):
+def test_recording_is_exact_packed_and_has_readings(patient, kind, options):
     with mounted(kind) as disk:
         experiment = disk / "run.er"
-        steps = "work wait:sampled work child exec work".split()
+        steps = "work wait:read work child exec work".split()
         with recording(experiment, patient, *steps, options=options) as process:
-            reach("sampled")
-            wait_until(lambda: len(memory_samples(experiment)) > 5)
+            reach("read")
+            wait_until(lambda: len(memory_readings(experiment)) > 5)
             if "on" in options:
                 wait_until((experiment / "heaptrace.packed").exists)
-            pass_("sampled")
+            pass_("read")
             assert process.wait(60) == 0
             assert (DANGER not in process.said()) == is_safe_when_full(kind)
             assert "still running" not in process.said()
         assert (rounds_of_work(experiment), warning_codes(experiment)) == (4, [])
 
 
-@pytest.mark.parametrize("options", [["-z", "on"], ["-z", "off", "--live"]], ids=["packed", "live"])
+@pytest.mark.parametrize("options", [["-z", "on"], ["-z", "off", "--live"]],
+                         ids=["packed", "statistics"])
 @pytest.mark.parametrize("kind", ["btrfs", "overlayfs-on-btrfs", "xfs", "ext4", "overlayfs"])
 def test_disk_that_others_fill_stops_the_recording_only(patient, kind, options):
     with mounted(kind) as disk:
@@ -63,7 +65,8 @@ def test_recording_leaves_room_on_a_disk_that_copies_on_write(patient):
         assert 10 < rounds_of_work(experiment) < 200
 
 
-@pytest.mark.parametrize("options", [[], ["--live"]], ids=["plain", "live"])
+@pytest.mark.parametrize("options", [[], ["--live"]],
+                         ids=["plain", "live"])
 @pytest.mark.parametrize("steps", ["work work", "child", "exec work", "raw-exec work"])
 def test_old_recording_leaves_a_new_one_of_its_name_alone(patient, steps, options):
     def state():

@@ -33,7 +33,7 @@ def test_threads_that_trade_blocks(api):
     record(api, "threads", options=LIVE, env=one_arena)
 
 
-def test_calls_are_inactive_without_live(api):
+def test_calls_are_inactive_without_statistics(api):
     assert run([api, "inactive"]).stdout == ""
     record(api, "inactive")
 

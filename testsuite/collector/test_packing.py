@@ -8,14 +8,13 @@ import shutil
 import signal
 import struct
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from harness import (COLLECT, analyzer, collect, compile_program, gprofng, record, report, start,
-                     stop, sums)
-from on_disk import plain_chunks, process_folders, wait_for_writers, wait_until
+                     stop, sums, wait_until)
+from on_disk import plain_chunks, process_folders, wait_for_writers
 
 # Each round has its own seed, from 0 up.
 KILL_ROUNDS = int(os.environ.get("HEAPLEDGER_KILL_ROUNDS", 9))
@@ -127,7 +126,8 @@ def test_kill_neither_loses_nor_doubles(program, seed):
     chance = random.Random(seed)
     victim = ("program", "collect", "both")[seed % 3]
     with running(program, "-z", chance.choice(["on", "on", "auto"])) as process:
-        time.sleep(chance.uniform(0, 0.08))
+        calls = chance.randrange(400_000)
+        wait_until(lambda: sum(finished_calls()) > calls)
         if victim == "program":
             kill_program()
             # Sometimes collect dies too, in its last packing.
@@ -205,7 +205,7 @@ def test_interruption_at_any_point_leaves_a_whole_experiment(program, failing_wr
 
 
 @pytest.mark.parametrize("verb", ["pack", "unpack"])
-def test_live_writers_are_refused(program, verb):
+def test_running_writers_are_refused(program, verb):
     with running(program, "-z", "off", "-L", "4") as process:
         assert "still being recorded" in analyzer(verb, "run.er", status=2).stderr
         process.kill()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ANALYZER, COLLECT, analyzer, collect, record, report, run, unavailable
+from harness import (ANALYZER, COLLECT, analyzer, collect, record, report, run, unavailable,
+                     wait_until)
 from mounts import mounted
-from on_disk import END_EXIT, control, memory_samples, wait_for_writers, wait_until
+from on_disk import END_EXIT, control, memory_readings, wait_for_writers
 from patient import pass_, reach, recording, rounds_of_work, warning_codes
 
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc"]
@@ -174,7 +175,7 @@ def test_writer_of_another_boot(patient, experiment, is_on_network, refusal):
     ids=["program", "program-no-proc", "collect", "collect-no-proc"])
 def test_resident_size_in_a_namespace_is_the_process_own(root, patient, around, inside):
     def largest():
-        return max((sum(sample.parts.values()) for sample in memory_samples("run.er")), default=0)
+        return max((sum(each.parts.values()) for each in memory_readings("run.er")), default=0)
 
     with recording("run.er", *inside, patient, "large", "wait:end", around=around) as process:
         wait_until(lambda: largest() > 200 << 20)

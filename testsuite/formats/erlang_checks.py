@@ -31,7 +31,7 @@ def emem_peak(experiment, status):
     return int(re.search(r"Maximum:\D*(\d+)", text)[1]), text
 
 
-def test_a_live_vm_is_imported_over_tcp():
+def test_a_running_vm_is_imported_over_tcp():
     importer = start([ANALYZER, "import", "--listen", "0", "-o", "vm.er"], stdout=subprocess.PIPE,
                      text=True)
     try:

@@ -143,7 +143,7 @@ def test_java_objects_are_the_default_under_j_on():
     assert Pprof(export("pprof", "--kind", "malloc", experiment)).values("Counts.work") == []
 
 
-def test_live_statistics_give_what_they_have():
+def test_statistics_give_what_they_have():
     experiment = record(compile_text(PROGRAM), options=["--live", "-H", "off"])
     assert Pprof(export("pprof", experiment)).values("outer") == [7, 7000, 4, 4000]
     assert folded(experiment) == {("main", "outer", "inner"): 4000}

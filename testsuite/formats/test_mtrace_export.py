@@ -8,7 +8,7 @@ import pytest
 
 import mtrace_stream as wire
 from harness import (ANALYZER, COLLECT, METRICS, TESTSUITE, analyzer, compile_program, record,
-                     report, start, stop)
+                     report, start, stop, wait_until)
 
 CARRIER_TAGS = (wire.CARRIER_ALLOC, wire.CARRIER_REALLOC, wire.CARRIER_FREE)
 
@@ -133,9 +133,9 @@ def test_follow_goes_on_until_the_program_ends():
     program = start([COLLECT, "-o", "run.er", compile_program("mtrace_export.c"), "wait"],
                     stdin=subprocess.PIPE)
     try:
-        wire.wait_for(has_first_call)
+        wait_until(has_first_call)
         follower = start([ANALYZER, "export", "mtrace", "run.er", "--follow", "-o", "out.mtrace"])
-        wire.wait_for(lambda: b"make_table" in Path("out.mtrace").read_bytes())
+        wait_until(lambda: b"make_table" in Path("out.mtrace").read_bytes())
         assert follower.poll() is None
         program.stdin.close()
         assert (program.wait(60), follower.wait(60)) == (7, 0)

@@ -15,7 +15,7 @@ import pytest
 
 import mtrace_stream as wire
 from harness import (ANALYZER, METRICS, TESTSUITE, analyzer, function_names, gprofng, report,
-                     require, run, start, stop)
+                     require, run, start, stop, wait_until)
 from mtrace_stream import (ALLOC, CARRIER_ALLOC, CARRIER_FREE, EXIT, FREE, REALLOC, STOP, TIME_INC,
                            entry)
 
@@ -318,7 +318,7 @@ def test_listening_keeps_what_it_has_when_someone_breaks_off(listener, way):
     whole = HEADER + BODY[0] + BODY[1]
     with socket.create_connection(address) as peer:
         peer.sendall(whole + BODY[2][:4])
-        wire.wait_for(lambda: b"heap" in Path("vm.er/map.xml").read_bytes())
+        wait_until(lambda: b"heap" in Path("vm.er/map.xml").read_bytes())
         if way == "reset":
             peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         elif way != "close":
@@ -340,9 +340,9 @@ def test_a_running_import_can_be_followed(listener):
     _, address = listener
     with socket.create_connection(address) as peer:
         peer.sendall(HEADER + BODY[0])
-        wire.wait_for(lambda: b"db_term" in Path("vm.er/map.xml").read_bytes())
+        wait_until(lambda: b"db_term" in Path("vm.er/map.xml").read_bytes())
         follower = start([ANALYZER, "export", "mtrace", "vm.er", "--follow", "-o", "copy"])
-        wire.wait_for(lambda: Path("copy").read_bytes() == HEADER + BODY[0])
+        wait_until(lambda: Path("copy").read_bytes() == HEADER + BODY[0])
         peer.sendall(b"".join(BODY[1:]))
     assert follower.wait(60) == 0
     assert Path("copy").read_bytes() == SMALL

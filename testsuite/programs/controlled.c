@@ -1,4 +1,6 @@
 /* Runs the steps that its arguments name. Each phase allocates 10 blocks of its own size. */
+#include "testsuite/programs/waiting.h"
+
 #include <heapledger/heapledger.h>
 #include <signal.h>
 #include <stdio.h>
@@ -78,11 +80,6 @@ STEP signal_self(void)
     raise(SIGUSR1);
 }
 
-STEP nap(void)
-{
-    sleep(1);
-}
-
 static const struct {
     const char *name;
     void (*run)(void);
@@ -98,7 +95,6 @@ static const struct {
     {"ranges", map_ranges},
     {"mark", mark},
     {"signal", signal_self},
-    {"nap", nap},
     {"pause", collector_pause},
     {"resume", collector_resume},
     {"terminate", collector_terminate_expt},
@@ -109,6 +105,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "exec") == 0)
             execv(argv[0], argv + i);
+        if (strncmp(argv[i], "wait:", 5) == 0)
+            wait_for(argv[i] + 5);
         for (size_t j = 0; j < sizeof steps / sizeof *steps; j++)
             if (strcmp(argv[i], steps[j].name) == 0)
                 steps[j].run();

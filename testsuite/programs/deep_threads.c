@@ -1,5 +1,7 @@
 /* Four threads fill 3 MiB of stack each, beside a table of 5 MiB that is no stack.
  * With "guard-pages" the stacks are made as glibc 2.42 makes them, whichever glibc this is. */
+#include "testsuite/programs/waiting.h"
+
 #include <assert.h>
 #include <pthread.h>
 #include <string.h>
@@ -63,6 +65,6 @@ int main(int argc, char **argv)
         assert(!error);
     }
     pthread_barrier_wait(&all_filled);
-    usleep(300000);
+    wait_for_reading();
     return 0;
 }

@@ -4,6 +4,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "testsuite/programs/waiting.h"
 #include "testsuite/scenarios/scenario.h"
 
 #include <fcntl.h>
@@ -20,15 +21,6 @@ MARK(little, 55)
 
 static char *program;
 static int run_steps(void *steps);
-
-static void wait_for(const char *name)
-{
-    char mark[PATH_MAX];
-    snprintf(mark, sizeof mark, "%s.waiting", name);
-    close(creat(mark, 0666));
-    while (access(name, F_OK) != 0)
-        usleep(1000);
-}
 
 /* What the kernel does to an idle process when memory is short. */
 static void lose_shared_pages(void)

@@ -213,7 +213,7 @@ def test_malloc_shows_java_callers(natives, mark, method, blocks, size):
         assert caller["line"] == line_marked(SOURCES / "Natives.java", mark)
 
 
-def test_live_statistics_have_java_callers_and_no_objects(library):
+def test_statistics_have_java_callers_and_no_objects(library):
     experiment = record_java(JAVA, "Natives", library, "fork", options=("--live", "-H", "off"))
     heap = report(experiment)
     assert sums(heap, "Natives.leak")["leaked_blocks"] == 20_000

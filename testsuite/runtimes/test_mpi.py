@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 
 import synthetic
-from harness import (ANALYZER, COLLECT, LIB, PYTHON, analyzer, collect, compile_program,
+from harness import (ANALYZER, COLLECT, LIB, LIVE, PYTHON, analyzer, collect, compile_program,
                      compile_text, record, report, require, run, sums)
 
 MEBIBYTE = 1 << 20
 SECOND = 10**9
-LIVE = ("--live", "-H", "off")
 # UCX's shared-memory transports, so that the ranks use no network.
 LOCAL = {"UCX_TLS": "self,sm"}
 
@@ -94,7 +93,7 @@ def test_ucx_still_sees_mappings():
     assert 8192 in [stack["bytes"] for stack in report(record(program), "--kind", "mmap")["stacks"]]
 
 
-def test_a_job_with_live_statistics_only(job):
+def test_a_job_with_statistics_only(job):
     mpiexec(4, COLLECT, *LIVE, "--dump", "dump.csv", "-o", "live.er", job.parent / "mpi_ranks")
     check_balance("live.er")
     assert sorted(map(str, Path().glob("dump*"))) == [f"dump.r{n}.csv" for n in range(4)]

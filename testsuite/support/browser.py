@@ -4,10 +4,9 @@ import json
 import os
 import select
 import subprocess
-import time
 from pathlib import Path
 
-from harness import TIME_LIMIT, require, start, stop
+from harness import TIME_LIMIT, require, start, stop, wait_until
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
@@ -78,11 +77,9 @@ class Browser:
         return answer["result"].get("value")
 
     def wait_for(self, condition):
-        deadline = time.monotonic() + TIME_LIMIT / 2
-        while not self.evaluate(condition):
-            assert not self.errors, self.errors
-            assert time.monotonic() < deadline, (condition, self.text("body"))
-            time.sleep(0.05)
+        wait_until(lambda: self.errors or self.evaluate(condition),
+                   lambda: (condition, self.text("body")))
+        assert not self.errors, self.errors
 
     def wait_for_text(self, selector, text):
         self.wait_for(f"{self.all(selector)}.some(e => e.innerText.includes({json.dumps(text)}))")

@@ -1,7 +1,5 @@
 """Writes and reads the Erlang VM's memory trace, independently of the analyzer's codec."""
-import contextlib
 import struct
-import time
 from collections import namedtuple
 
 START_WORD = 0xFFF04711
@@ -132,14 +130,3 @@ def strict_totals(entries, tags=(ALLOC, REALLOC, FREE)):
             totals["bytes"] += values["size"]
             totals["peak_bytes"] = max(totals["peak_bytes"], level)
     return totals | {"leaked_bytes": level, "leaked_blocks": len(live)}
-
-
-def wait_for(condition):
-    """Waits until a file that another process writes has what `condition` looks for."""
-    deadline = time.monotonic() + 60
-    while True:
-        with contextlib.suppress(FileNotFoundError):
-            if condition():
-                return
-        assert time.monotonic() < deadline
-        time.sleep(0.01)

@@ -1,29 +1,19 @@
-"""An experiment's binary files, read without the analyzer, and waiting for things to happen."""
+"""An experiment's binary files, read without the analyzer, and waiting for its writers."""
 import contextlib
 import os
 import struct
-import time
 from collections import namedtuple
 from pathlib import Path
 
-from harness import report
+from harness import report, wait_until
 
 BLOCK = 16384
 PACKET = 56
 Control = namedtuple("Control", "pid start_time end_time end end_status")
-Sample = namedtuple("Sample", "time pid flags parts ranges lineage")
-SAMPLE = struct.Struct("<4sIQIHH6Q")
+Reading = namedtuple("Reading", "time pid flags parts ranges lineage")
+READING = struct.Struct("<4sIQIHH6Q")
 PARTS = ("break", "anonymous", "stacks", "files", "shared", "profiler")
 END_EXIT, END_EXEC, END_SIGNAL = 1, 2, 3
-
-
-def wait_until(condition, limit=60):
-    """Returns the first true value of condition()."""
-    deadline = time.monotonic() + limit
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
-    return value
 
 
 def process_folders(experiment):
@@ -73,17 +63,17 @@ def plain_chunks(folder):
     return chunks
 
 
-def memory_samples(experiment):
+def memory_readings(experiment):
     path = Path(experiment) / "memory.samples"
     data = path.read_bytes() if path.exists() else b""
-    samples, offset = [], 0
+    readings, offset = [], 0
     while offset + 96 <= len(data):
-        magic, size, stamp, pid, flags, count, *parts = SAMPLE.unpack_from(data, offset)
+        magic, size, stamp, pid, flags, count, *parts = READING.unpack_from(data, offset)
         assert magic == b"HLMS"
         if offset + size > len(data):
             break
         ranges = [struct.unpack_from("<QQQI", data, offset + 96 + 32 * i) for i in range(count)]
         lineage = data[offset + 96 + 32 * count:offset + size].rstrip(b"\0").decode()
-        samples.append(Sample(stamp, pid, flags, dict(zip(PARTS, parts)), ranges, lineage))
+        readings.append(Reading(stamp, pid, flags, dict(zip(PARTS, parts)), ranges, lineage))
         offset += size
-    return samples
+    return readings

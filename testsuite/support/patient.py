@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import COLLECT, compile_program, report, start, stop, sums
-from on_disk import wait_until
+from harness import (COLLECT, SANITIZER_REPORT, compile_program, report, start, stop, sums,
+                     wait_until)
 
 CALLS = 20_000
 
@@ -27,6 +27,7 @@ def recording(experiment, *command, options=(), around=()):
             yield process
         finally:
             stop(process)
+            assert not SANITIZER_REPORT.search(process.said()), process.said()
 
 
 def reach(point):

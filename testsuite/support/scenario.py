@@ -1,14 +1,13 @@
 """Reads, builds and judges the programs of testsuite/scenarios; see the README.md there."""
 import os
 import re
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from harness import (TESTSUITE, compile_program, function_names, require_library, run,
-                     stacks_holding, sums, unavailable)
+                     stacks_holding, sums, unavailable, wait_until)
 
 TIME_LIMIT = 30
 GLIBC_MINOR = int(os.confstr("CS_GNU_LIBC_VERSION").split(".")[1])
@@ -72,12 +71,9 @@ def execute(scenario, command):
     result = run(command, status=None, env=scenario.env, timeout=TIME_LIMIT)
     status = 128 - result.returncode if result.returncode < 0 else result.returncode
     assert [str(status)] == scenario.all_words("exit"), f"{command[0]}: {result.stderr}"
-    deadline = time.monotonic() + TIME_LIMIT
     for signal_file in map(Path, scenario.all_words("await")):
         Path("launcher-ended").touch()
-        while not signal_file.exists():
-            assert time.monotonic() < deadline, f"{signal_file} never appeared"
-            time.sleep(0.01)
+        wait_until(signal_file.exists)
         signal_file.unlink()
         Path("launcher-ended").unlink()
     return result
@@ -87,7 +83,7 @@ def check_report(scenario, heap):
     excused = scenario.all_words("lossy") if heap["warnings"] else []
     for function, *pairs in scenario.lines("expect"):
         wanted = {metric: int(value) for metric, value in (pair.split("=") for pair in pairs)}
-        found = {metric: sums(heap, function)[metric] for metric in wanted}
+        found = {metric: sum_ for metric, sum_ in sums(heap, function).items() if metric in wanted}
         assert function in excused or found == wanted, \
             f"{function} has {found}, not {wanted}; warnings: {heap['warnings']}"
     for chain in scenario.lines("stack"):

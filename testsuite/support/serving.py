@@ -4,11 +4,10 @@ import http.client
 import json
 import re
 import subprocess
-import time
 from pathlib import Path
 
 from harness import (ANALYZER, COLLECT, SANITIZER_REPORT, TIME_LIMIT, compile_program, start, stop,
-                     unavailable)
+                     unavailable, wait_until)
 
 
 class Server:
@@ -35,11 +34,7 @@ class Server:
 
     def wait_until(self, condition):
         """Returns the first /places.json that meets the condition."""
-        deadline = time.monotonic() + TIME_LIMIT / 2
-        while not condition(answer := self.json()):
-            assert time.monotonic() < deadline, answer
-            time.sleep(0.05)
-        return answer
+        return wait_until(lambda: condition(answer := self.json()) and answer, self.json)
 
     def caught_up(self):
         """For a quiet program: returns /places.json once it covers all that has happened."""

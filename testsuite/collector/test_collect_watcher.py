@@ -1,4 +1,4 @@
-"""What collect gathers from outside the processes: archived binaries and resident memory."""
+"""What collect's watcher gathers from outside: archived binaries and resident memory."""
 import shutil
 import subprocess
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import (COLLECT, collect, compile_program, compile_text, record, report, run, start,
-                     sums)
-from on_disk import memory_samples, wait_until
+                     sums, wait_until)
+from on_disk import memory_readings
 
 MIB = 1 << 20
 LEAK = """#include <stdlib.h>
@@ -77,20 +77,23 @@ def test_resident_memory_is_split_into_its_parts():
         address = int(process.stdout.readline(), 16)
 
         def of_program():
-            return [sample for sample in memory_samples("run.er") if sample.lineage]
+            return [reading for reading in memory_readings("run.er") if reading.lineage]
 
         earlier = len(of_program())
-        sample = wait_until(lambda: of_program()[earlier + 1:])[-1]
-        rollup = Path(f"/proc/{sample.pid}/smaps_rollup").read_text()
+        reading = wait_until(lambda: of_program()[earlier + 1:])[-1]
+        rollup = Path(f"/proc/{reading.pid}/smaps_rollup").read_text()
     resident = int(rollup.split("Rss:")[1].split()[0]) * 1024
-    assert sum(sample.parts.values()) == pytest.approx(resident, abs=MIB / 4)
+    assert sum(reading.parts.values()) == pytest.approx(resident, abs=MIB / 4)
     for part, least, slack in [("break", 8, 2.5), ("anonymous", 24, 1), ("stacks", 3, 1.5),
                                ("files", 16, 4), ("shared", 5, 0), ("profiler", 0.05, 8)]:
-        assert least * MIB <= sample.parts[part] <= (least + slack) * MIB, part
+        assert least * MIB <= reading.parts[part] <= (least + slack) * MIB, part
     assert any(first <= address < first + size and held >= 24 * MIB
-               for first, size, held, _ in sample.ranges)
+               for first, size, held, _ in reading.ranges)
 
 
-def test_sampling_can_be_turned_off():
-    assert memory_samples(record("sleep", "0.2"))
-    assert not memory_samples(record("sleep", "0.2", options=["-S", "off"]))
+def test_readings_can_be_turned_off():
+    """The copy in the archive shows that the watcher has been at work."""
+    script = f"{leaking('leak')}; until ls run.er/{{}}; do sleep 0.01; done"
+    assert memory_readings(record("sh", "-c", script.format("memory.samples")))
+    assert not memory_readings(record("sh", "-c", script.format("archives/app_*"),
+                                      options=["-S", "off"]))
