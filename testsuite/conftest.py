@@ -1,4 +1,5 @@
 """Settings that hold for every test."""
+import gc
 import os
 import resource
 import tempfile
@@ -16,6 +17,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # A large report is millions of objects without a cycle, which are slow to search for one.
+    gc.set_threshold(1_000_000)
     os.environ["DEBUGINFOD_URLS"] = ""
     # Tests that run make must not join the make that runs them.
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):

@@ -53,7 +53,8 @@ check-hardened:
 # collect, the analyzer and the unit tests under ASan and UBSan. The folder stands beside $(BIN),
 # so this collect finds the ordinary libraries: those enter programs, where no sanitizer can go.
 SANITIZED := $(BUILD)/sanitized
-SANITIZER_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZER_FLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+check-sanitized: TESTS := analyzer collector formats runtimes test_unit.py
 check-sanitized: SELECTION := -m "not unsanitized"
 check-sanitized: test-programs
 	$(MAKE) BIN=$(SANITIZED) OBJ=$(SANITIZED)/obj UNIT=$(SANITIZED)/unit \

@@ -1,6 +1,9 @@
 """The verbs `diff` and `check`."""
+import contextlib
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -15,13 +18,20 @@ PROGRAM = """#include <stdlib.h>
     int main(void) { steady(); changed(); ONLY(); return 0; }"""
 
 
-@pytest.fixture
-def builds():
+@pytest.fixture(scope="module")
+def folder_of_builds(tmp_path_factory):
     """The second is built over the first, with its lines and code moved."""
-    old = record(compile_text(PROGRAM, "-DSIZE=1000", "-DONLY=gone"), name="old.er")
-    new = record(compile_text("\n\nint padding(int n) { return n * n; }\n" + PROGRAM,
-                              "-DSIZE=1600", "-DONLY=added", "-O0"), name="new.er")
-    return old, new
+    with contextlib.chdir(tmp_path_factory.mktemp("builds")):
+        record(compile_text(PROGRAM, "-DSIZE=1000", "-DONLY=gone"), name="old.er")
+        record(compile_text("\n\nint padding(int n) { return n * n; }\n" + PROGRAM,
+                            "-DSIZE=1600", "-DONLY=added", "-O0"), name="new.er")
+        return Path.cwd()
+
+
+@pytest.fixture
+def builds(folder_of_builds):
+    return [shutil.copytree(folder_of_builds / name, Path(name).absolute())
+            for name in ("old.er", "new.er")]
 
 
 def diff(*arguments):

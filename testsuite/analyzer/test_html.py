@@ -153,6 +153,7 @@ def test_long_names_are_pruned_to_fit(browser):
     assert flame_tip(browser, 0.5, 1).startswith("main\n100 B (100.0%)")
 
 
+@pytest.mark.unsanitized
 def test_a_compiler_fits_and_says_what_was_pruned(browser):
     experiment = record(*loads.cc1plus(1))
     totals = report(experiment, view="summary")["totals"]

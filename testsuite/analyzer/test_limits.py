@@ -86,8 +86,8 @@ def test_too_many_descriptions_are_refused(element):
 
 
 def map_and_allocate(process, number, address, size):
-    process.map += (f'<event kind="map" object="function" vaddr="{address}" size="{size}" '
-                    f'name="plugin{number}" role="caller"/>\n')
+    process.map.append(f'<event kind="map" object="function" vaddr="{address}" size="{size}" '
+                       f'name="plugin{number}" role="caller"/>\n')
     process.malloc(10 * number + 1, 16 + 16 * number, 1, address + number % size)
 
 
@@ -95,7 +95,7 @@ def test_code_may_be_loaded_at_one_address_again_and_again():
     process = s.Process()
     for number in range(5000):
         map_and_allocate(process, number, 4096, 8192)
-        process.map += f'<event kind="unmap" vaddr="4096" tstamp="0.{10 * number + 5:09}"/>\n'
+        process.map.append(f'<event kind="unmap" vaddr="4096" tstamp="0.{10 * number + 5:09}"/>\n')
     heap = report(process.write())
     assert len({function_names(stack)[1] for stack in heap["stacks"]}) == 5000
     assert heap["warnings"] == []

@@ -64,8 +64,9 @@ def test_debug_file_cut_short_while_it_is_archived():
     run(["objcopy", "--only-keep-debug", app, "app.debug"])
     run(["objcopy", "--add-gnu-debuglink=app.debug", app])
     shrinking = compile_program("shrinking_file.c", "-shared", "-fPIC")
-    outcome = collect("-o", "run.er", app,
-                      env={"LD_PRELOAD": shrinking, "SHRINK": "app.debug", "SHRINK_AT": 1})
+    # Work that meets a vanished page is abandoned, with the memory that it holds.
+    outcome = collect("-o", "run.er", app, env={"LD_PRELOAD": shrinking, "SHRINK": "app.debug",
+                                                "SHRINK_AT": 1, "ASAN_OPTIONS": "detect_leaks=0"})
     assert f"cannot archive {app}: it changed while it was being copied" in outcome.stderr
     assert sums(report("run.er"), "leak")["bytes"] == 77
 

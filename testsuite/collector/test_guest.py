@@ -7,6 +7,8 @@ import pytest
 
 from harness import COLLECT, LIB, compile_text, require, require_library, run
 
+pytestmark = pytest.mark.unsanitized
+
 PLUG_IN = """
 __thread char room[SIZE] __attribute__((tls_model("initial-exec"), aligned(1)));
 char *own_room(void) { return room; }

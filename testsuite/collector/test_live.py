@@ -21,6 +21,7 @@ def api(tmp_path_factory):
                            output=tmp_path_factory.mktemp("live") / "live_api")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("heap", ["on", "off"])
 @pytest.mark.parametrize("case", ["calls", "segments", "places", "sizes", "reset", "suspend",
                                   "fork", "many", "signals", "dump_failure"])
@@ -28,6 +29,7 @@ def test_api(api, case, heap):
     record(api, case, options=("--live", "-H", heap))
 
 
+@pytest.mark.unsanitized
 def test_threads_that_trade_blocks(api):
     one_arena = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"}
     record(api, "threads", options=LIVE, env=one_arena)
@@ -79,6 +81,7 @@ def test_no_packets_are_written_and_the_analyzer_reads_the_statistics():
     assert any("live statistics" in warning for warning in heap["warnings"])
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("scenario", scenarios())
 def test_scenario(scenario):
     """All that the scenarios expect holds without packets too, but for peaks by stack."""

@@ -188,14 +188,14 @@ def test_gprofng_is_told_also_when_collect_was_killed(program):
 def test_interruption_at_any_point_leaves_a_whole_experiment(program, failing_writes, verb, fault):
     original = record(program, "counts", 400, options=["-a", "off"])
     before = list(contents(original).values())
-    totals = report(original)["totals"]
+    totals = report(original, view="heapstat")["totals"]
     if verb == "unpack":
         analyzer("pack", original)
     for point in itertools.count(1):
         copy = shutil.copytree(original, f"copy{point}.er")
         result = analyzer(verb, copy, env=failing_writes | {fault: point}, status=None)
         assert result.returncode in (0, -signal.SIGKILL if fault == "KILL_AT" else 2)
-        heap = report(copy)
+        heap = report(copy, view="heapstat")
         assert (heap["totals"], heap["warnings"]) == (totals, [])
         analyzer("unpack", copy)
         assert list(contents(copy).values()) == before

@@ -175,7 +175,8 @@ def test_writer_of_another_boot(patient, experiment, is_on_network, refusal):
     ids=["program", "program-no-proc", "collect", "collect-no-proc"])
 def test_resident_size_in_a_namespace_is_the_process_own(root, patient, around, inside):
     def largest():
-        return max((sum(each.parts.values()) for each in memory_readings("run.er")), default=0)
+        return max((sum(reading.parts.values()) - reading.parts["profiler"]
+                    for reading in memory_readings("run.er")), default=0)
 
     with recording("run.er", *inside, patient, "large", "wait:end", around=around) as process:
         wait_until(lambda: largest() > 200 << 20)

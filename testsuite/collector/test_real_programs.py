@@ -38,6 +38,7 @@ def test_report_has_real_names(name, functions):
     assert len(analyzer(experiment).stdout.splitlines()) <= 50
 
 
+@pytest.mark.unsanitized
 def test_totals_equal_those_of_dhat():
     command = short_load("sqlite", 3 * SCALE)
     run([require("valgrind"), "--tool=dhat", "--run-libc-freeres=no", "--dhat-out-file=dhat.json",

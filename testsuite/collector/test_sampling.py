@@ -2,6 +2,8 @@
 import math
 import statistics
 
+import pytest
+
 from harness import analyzer, compile_program, compile_text, record, report, sums
 
 MEAN = 4096
@@ -19,6 +21,7 @@ def build():
     compile_program("sampled_patterns.c", "-O0")
 
 
+@pytest.mark.unsanitized
 def test_estimates_have_no_bias():
     build()
     reports = [report(sampled(seed)) for seed in SEEDS]
@@ -50,6 +53,7 @@ def test_counts_have_no_bias_when_each_stack_has_one_sample():
     assert abs(totals["allocs"] - 8192) < 4 * math.sqrt(8192 * (math.e - 1) ** -1)
 
 
+@pytest.mark.unsanitized
 def test_a_seed_repeats_its_samples():
     build()
     totals = [report(sampled(seed))["totals"]["bytes"] for seed in (5, 5, 0, 0)]

@@ -17,7 +17,8 @@ def check(scenario, command, options=(), rounds=1):
     return profiled
 
 
-@pytest.mark.parametrize("options", [(), ("-z", "on")], ids=["plain", "packed"])
+@pytest.mark.parametrize("options", [pytest.param((), id="plain", marks=pytest.mark.unsanitized),
+                                     pytest.param(("-z", "on"), id="packed")])
 @pytest.mark.parametrize("scenario", scenarios())
 def test_scenario(scenario, options, pytestconfig):
     rounds = pytestconfig.getoption("repeat") if scenario.lines("racy") else 1
@@ -26,6 +27,7 @@ def test_scenario(scenario, options, pytestconfig):
         assert " ".join(words) in profiled.stderr
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("compiler, flag", [
     ("gcc", "-O0"), ("gcc", "-fno-omit-frame-pointer"), ("clang", "-O2")])
 @pytest.mark.parametrize("scenario", scenarios("stack_"))

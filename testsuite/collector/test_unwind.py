@@ -10,6 +10,8 @@ from scenario import build, check_report, execute, scenarios
 VERIFYING_COLLECT = BUILD / "verifying" / "bin" / "collect"
 SCALE = 0.01
 
+pytestmark = pytest.mark.unsanitized
+
 
 @pytest.mark.parametrize("name", ["churn", *loads.REAL_PROGRAMS])
 def test_stacks_equal_libunwinds(name):

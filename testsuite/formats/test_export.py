@@ -7,8 +7,8 @@ import pytest
 import harness
 from export_readers import (AWKWARD_NAMES, Pprof, awkward_names, ms_print, read_folded,
                             three_phases)
-from harness import (JAVA_HOME, LIB, METRICS, PROGRAMS, analyzer, compile_text, record, report,
-                     require, run)
+from harness import (JAVA_HOME, LIB, METRICS, PROGRAMS, analyzer, compile_java, compile_text,
+                     record, report, require)
 from synthetic import Process
 
 FORMATS = ("pprof", "folded", "massif", "html")
@@ -135,7 +135,7 @@ def test_script_frames(language, interpreter, script, function):
 
 def test_java_objects_are_the_default_under_j_on():
     require(LIB / "java.so")
-    run([require(JAVA_HOME / "bin" / "javac"), "-d", ".", PROGRAMS / "java" / "Counts.java"])
+    compile_java()
     experiment = record(JAVA_HOME / "bin" / "java", "-cp", ".", "Counts", 1000,
                         options=["-j", "on"])
     assert_in_every_format(experiment, "Counts.work", "Counts.java")

@@ -48,7 +48,7 @@ def every_operation():
     process.log += ('<event kind="sample" tstamp="0.000000020" id="1" label="a"/>\n'
                     '<event kind="pause" tstamp="0.000000030"/>\n'
                     '<event kind="warning" tstamp="0.000000040" code="x" text="%3C%&amp;"/>\n')
-    process.map += '<event kind="unmap" tstamp="0.000000030" vaddr="0x100000000000640"/>\n'
+    process.map.append('<event kind="unmap" tstamp="0.000000030" vaddr="0x100000000000640"/>\n')
     return process.write()
 
 

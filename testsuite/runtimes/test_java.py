@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, JAVA_HOME, LIB, PROGRAMS, WORKLOADS, analyzer, collect, compile_program,
-                     compile_text, function_names, gprofng, record, report, require, run,
-                     stacks_holding, sums, unavailable)
+from harness import (BUILD, JAVA_HOME, LIB, PROGRAMS, WORKLOADS, analyzer, collect, compile_java,
+                     compile_program, compile_text, function_names, gprofng, record, report,
+                     require, run, stacks_holding, sums, unavailable)
 
 SOURCES = PROGRAMS / "java"
 SHOP = WORKLOADS / "Shop.java"
@@ -22,7 +22,7 @@ def classes(tmp_path_factory):
     if not (LIB / "java.so").exists():
         unavailable("the Java module was not built")
     folder = tmp_path_factory.mktemp("classes")
-    run([require(JAVAC), "-d", folder, *SOURCES.glob("*.java"), SHOP])
+    compile_java(folder)
     return folder
 
 
@@ -65,6 +65,7 @@ def counts(classes, tmp_path_factory):
                        name=tmp_path_factory.mktemp("counts") / "run.er")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("collector", ["Serial", "Parallel", "G1"])
 def test_known_counts(collector):
     """Also the main thread's first objects, and releases that only a last collection finds."""
@@ -76,6 +77,7 @@ def test_known_counts(collector):
     assert set(warning_codes(experiment)) <= {"truncated_stacks"}
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("collector", ["Z", "Shenandoah", "Epsilon"])
 def test_no_last_collection(collector):
     flags = ["-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{collector}GC", "-Xmx128m"]
@@ -90,6 +92,7 @@ def test_no_last_collection(collector):
     assert "not yet collected" in analyzer(experiment).stdout
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("ending, status", [("exit", 3), ("halt", 3), ("throw", 1)])
 def test_ways_to_end(ending, status):
     experiment = record_java(JAVA, "-XX:+DisableExplicitGC", "Counts", 1000, ending, status=status)
@@ -141,6 +144,7 @@ def test_stock_gprofng_names_methods(counts):
     assert "Counts.work" in gprofng("display", "text", "-functions", counts).stdout
 
 
+@pytest.mark.unsanitized
 def test_agent_memory_is_not_the_jvms():
     """The JVM calls malloc three times for each object that it reports."""
     heap = report(record_java(JAVA, "Counts", 25_000))
@@ -148,6 +152,7 @@ def test_agent_memory_is_not_the_jvms():
     assert "unknown_frees" not in heap["warning_codes"]
 
 
+@pytest.mark.unsanitized
 def test_size_range():
     experiment = record_java(JAVA, "Counts", 1000, options=("-H", "100-100000"))
     rows = by_class(experiment)
@@ -172,6 +177,7 @@ def test_planted_leak_heads_the_summary():
     assert re.search(r"%  +(\S+)", analyzer(experiment).stdout)[1] == "Shop.serve"
 
 
+@pytest.mark.unsanitized
 def test_javac():
     run([JAVAC, "-d", "alone", SHOP])
     experiment = record_java(JAVAC, "-proc:none", "-d", "profiled", SHOP)
@@ -238,12 +244,14 @@ def test_no_java_callers_where_the_jvm_cannot_be_asked(natives):
     assert "failed_stacks" not in natives["warning_codes"]
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("collector", ["Serial", "G1"])
 def test_daemon_in_a_critical_region_does_not_hang_the_exit(library, collector):
     experiment = record_java(JAVA, f"-XX:+Use{collector}GC", "Natives", library, "stay", timeout=60)
     assert "java_uncollected" in warning_codes(experiment)
 
 
+@pytest.mark.unsanitized
 def test_jni_checks_find_no_fault(library):
     result = collect("-q", "-j", "on", JAVA, "-Xcheck:jni", "Natives", library, "look up")
     assert result.stdout == "", "the checks report there"
@@ -254,6 +262,7 @@ def test_malloc_looked_up_in_libc_is_warned_of(natives, library):
     assert "bypassed" not in natives["warning_codes"]
 
 
+@pytest.mark.unsanitized
 def test_program_sees_no_difference():
     script = f'echo "$JAVA_TOOL_OPTIONS"; exec "{JAVA}" Counts 10'
     for env in ({}, {"JAVA_TOOL_OPTIONS": "-Xmx64m"}):
@@ -263,17 +272,20 @@ def test_program_sees_no_difference():
         assert item_counts("run.er") == (THREADS * 10, THREADS)
 
 
+@pytest.mark.unsanitized
 def test_script_that_clears_the_environment(classes):
     command = f'env -i "{JAVA}" -cp "{classes}" Counts 10'
     assert item_counts(record_java("sh", "-c", f"{command} && {command}")) \
         == (2 * THREADS * 10, 2 * THREADS)
 
 
+@pytest.mark.unsanitized
 def test_options_copied_from_a_profiled_jvm():
     experiment = record_java(JAVA, "-agentlib:heapledger", "Counts", 10)
     assert item_counts(experiment) == (THREADS * 10, THREADS)
 
 
+@pytest.mark.unsanitized
 def test_maven():
     experiment = record_java(require("mvn"), "--offline", "--version", env={"JAVA_HOME": JAVA_HOME})
     assert by_class(experiment)["org.apache.maven.cli.MavenCli"]["allocs"] == 1
@@ -288,6 +300,7 @@ def test_prefix_with_awkward_characters():
     assert item_counts("run.er") == (THREADS * 10, THREADS)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("as_plugin", [False, True])
 def test_embedded_jvm(classes, as_plugin):
     server = JAVA_HOME / "lib" / "server"

@@ -124,6 +124,7 @@ def test_views_filters_and_exports_treat_script_frames_as_frames():
         assert b"Handler.handle" in (gzip.decompress(exported) if kind == "pprof" else exported)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
                                         for case in language.cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
@@ -134,6 +135,7 @@ def test_survives_with_freed_memory_poisoned(name, case, bystander):
     assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0)))
 
 
+@pytest.mark.unsanitized
 @each_language
 def test_survives_threads_and_shutdown_when_native_stacks_are_cut(name, bystander):
     """A cut stack does not show whether the interpreter is running."""
@@ -224,6 +226,7 @@ RECURSIVE_CALLS = {
 }
 
 
+@pytest.mark.unsanitized
 @each_language
 @pytest.mark.parametrize("through_native_code", [False, True])
 @pytest.mark.parametrize("depth", [8, 256])
@@ -248,6 +251,7 @@ REUSED_CODE = {
 }
 
 
+@pytest.mark.unsanitized
 @each_language
 def test_new_code_at_an_old_address_has_its_own_lines(name):
     profile(name, write_script(name, REUSED_CODE[name]))
@@ -264,6 +268,7 @@ def test_report_says_what_the_pools_hide(name):
     assert not messages("warning")
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("flags, allocator, sees_objects", [
     ([], None, True), ([], "pymalloc", False), (["-I"], None, False)])
 def test_small_python_objects(flags, allocator, sees_objects):
@@ -345,6 +350,7 @@ def test_other_programs_notice_nothing():
     assert not messages("note") and not messages("warning")
 
 
+@pytest.mark.unsanitized
 @each_language
 def test_module_links_libc_alone(name):
     dynamic = run(["readelf", "-d", require(LIB / f"{name}.so")]).stdout

@@ -84,9 +84,9 @@ class Pprof:
         self.types = [(string(kind, "type"), string(kind, "unit"))
                       for kind in profile["sample_type"]]
         self.comments = [strings[number] for number in profile["comment"]]
-        self.samples = [([frame(line) for number in sample["location_id"]
-                          for line in locations[number]["line"]], sample["value"])
-                        for sample in profile["sample"]]
+        frames = {number: [*map(frame, location["line"])] for number, location in locations.items()}
+        self.samples = [([each for number in sample["location_id"] for each in frames[number]],
+                         sample["value"]) for sample in profile["sample"]]
 
     def values(self, function=None):
         """Returns the sums over the stacks that hold the function, or over all."""

@@ -185,6 +185,12 @@ def compile_text(text, *flags, name="program.c", **options):
     return compile_program(source, *flags, **options)
 
 
+def compile_java(into="."):
+    """Builds the classes of testsuite/programs/java, and the workload Shop."""
+    build_once([require(JAVA_HOME / "bin" / "javac"), "-d", ".", WORKLOADS / "Shop.java",
+                *sorted(PROGRAMS.glob("java/*.java"))], into=into)
+
+
 def collect(*arguments, **options):
     """Runs collect with exactly these arguments; `options` are those of run()."""
     return run([COLLECT, *arguments], **options)

@@ -39,8 +39,8 @@ class Process:
                     f'<process pid="{pid}" ppid="1" params="{params}">./app</process>\n'
                     '<event kind="run" tstamp="1.000000000" time="86400"/>\n'
                     + profile("heaptrace", 5, FIELDS, 'auxkind="64"'))
-        self.map = ""
-        self.frames = struct.pack("<HHIQ", 16, 11, 16, 1)
+        self.map = []  # pieces of text; adding to one long string would copy it each time
+        self.frames = bytearray(struct.pack("<HHIQ", 16, 11, 16, 1))
         self.addresses, self.stacks, self.lanes = {}, {(): 1}, {}
         self.last_time = start
 
@@ -51,8 +51,9 @@ class Process:
             # Different in every process, as after address randomization.
             self.addresses[name] = address = 2**56 + 16 * (self.pid + len(self.addresses))
             role = "entry" if name in ("malloc", "realloc", "mmap") else "caller"
-            self.map += (f'<event kind="map" object="function" tstamp="0.000000000" '
-                         f'vaddr="{address:#x}" size="16" name="{escaped(name)}" role="{role}"/>\n')
+            self.map.append(
+                f'<event kind="map" object="function" tstamp="0.000000000" vaddr="{address:#x}" '
+                f'size="16" name="{escaped(name)}" role="{role}"/>\n')
         return self.addresses[name]
 
     def add_stack(self, names, link=None):
@@ -92,13 +93,13 @@ class Process:
 
     def write(self, *, end=EXIT, end_time=None, stop=(0, 0, 0), lost=0):
         self.path.mkdir(parents=True, exist_ok=True)
-        chunks = self.chunks()
+        chunks, map_text = self.chunks(), "".join(self.map)
         end_time = self.last_time + 1 if end_time is None else end_time
         control = struct.pack("<4sIQQIIIIQ6Q32x", b"HLCT", self.pid, START + self.start,
                               START + end_time, end, 0, stop[0], stop[1], START + stop[2], lost,
                               len(chunks) * CHUNK_SIZE, len(self.frames), len(self.log),
-                              len(self.map), len(chunks))
-        for name, data in (("log.xml", self.log.encode()), ("map.xml", self.map.encode()),
+                              len(map_text), len(chunks))
+        for name, data in (("log.xml", self.log.encode()), ("map.xml", map_text.encode()),
                            ("heaptrace", b"".join(chunks)), ("data.frameinfo", self.frames),
                            ("control", control)):
             (self.path / name).write_bytes(data)
