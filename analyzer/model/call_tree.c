@@ -10,8 +10,6 @@ enum { OFFSET_BITS = 40 };
 void call_tree_init(struct call_tree *tree)
 {
     *tree = (struct call_tree){.symbolizer = sym_create()};
-    if (!tree->symbolizer)
-        mem_exhausted();
     (void)MEM_APPEND(tree->nodes, tree->node_count);
     /* The gaps come first, each numbered by its reason. */
     for (unsigned reason = 0; reason <= STACK_MISSING; reason++)

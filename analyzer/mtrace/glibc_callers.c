@@ -29,8 +29,7 @@ struct glibc_callers *glibc_callers_create(struct recorder *recorder, int64_t lo
     struct glibc_callers *callers = mem_zeroed(1, sizeof *callers);
     callers->recorder = recorder;
     callers->log_time = log_time;
-    if (!(callers->symbolizer = sym_create()))
-        mem_exhausted();
+    callers->symbolizer = sym_create();
     return callers;
 }
 

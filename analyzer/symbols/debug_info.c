@@ -12,10 +12,11 @@ struct sym_debug_info {
     struct sym_dwarf *file;
     struct sym_elf *alternate_elf;
     struct sym_split_files split_files;
-    struct sym_array spans; /* of the offsets of the units' headers */
+    struct sym_spans spans; /* of the offsets of the units' headers */
     bool scanned_roots;
-    struct sym_array units; /* of struct sym_unit * */
-    struct sym_map units_by_offset;
+    struct sym_unit **units;
+    size_t unit_count;
+    struct id_map unit_numbers; /* by the offset of the root */
 };
 
 static void read_arange_set(struct sym_debug_info *info, struct sym_cursor in, uint64_t start,
@@ -29,12 +30,11 @@ static void read_arange_set(struct sym_debug_info *info, struct sym_cursor in, u
         return;
     uint64_t pair_size = 2 * address_size;
     in.offset += (pair_size - (in.offset - start) % pair_size) % pair_size;
-    while (!in.failed && in.offset + pair_size <= in.size) {
+    while (!in.failed && in.offset + pair_size <= in.size && sym_dwarf_admit(in.file)) {
         uint64_t address = sym_read_fixed(&in, address_size);
         uint64_t length = sym_read_fixed(&in, address_size);
-        if (!sym_is_discarded(address) &&
-            !sym_spans_add(&info->spans, address, address + length, unit))
-            in.file->store->out_of_memory = true;
+        if (!sym_is_discarded(address))
+            sym_spans_add(&info->spans, address, address + length, unit);
     }
 }
 
@@ -73,21 +73,20 @@ struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct
                                            const struct sym_elf *debug_file,
                                            const struct sym_identity *identity)
 {
-    struct sym_debug_info *info = sym_allocate(store, sizeof *info);
-    if (!info)
-        return NULL;
+    struct sym_debug_info *info = mem_zeroed(1, sizeof *info);
     const char *path = identity->path;
     info->split_files.binary_path = path;
     info->file = sym_dwarf_open(store, binary, false);
-    if (info->file && !info->file->debug && debug_file) {
+    if (!info->file->debug && debug_file) {
         sym_dwarf_close(info->file);
         info->file = sym_dwarf_open(store, debug_file, false);
         path = debug_file->path;
     }
-    if (info->file && info->file->debug) {
+    if (info->file->debug) {
         info->alternate_elf =
             sym_locate_alternate(store, info->file->elf, path, identity->archive_dir);
-        info->file->alternate = sym_dwarf_open(store, info->alternate_elf, false);
+        if (info->alternate_elf)
+            info->file->alternate = sym_dwarf_open(store, info->alternate_elf, false);
         read_aranges(info);
     }
     return info;
@@ -95,17 +94,18 @@ struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct
 
 void sym_debug_info_close(struct sym_debug_info *info)
 {
-    if (!info || !info->file)
+    if (!info)
         return;
-    for (size_t i = 0; i < info->units.count; i++)
-        sym_unit_close(((struct sym_unit **)info->units.items)[i]);
-    free(info->units.items);
+    for (size_t i = 0; i < info->unit_count; i++)
+        sym_unit_close(info->units[i]);
+    free(info->units);
     free(info->spans.items);
-    sym_map_deinit(&info->units_by_offset);
+    id_map_clear(&info->unit_numbers);
     sym_split_files_deinit(&info->split_files);
     sym_dwarf_close(info->file->alternate);
     sym_dwarf_close(info->file);
     sym_elf_close(info->alternate_elf);
+    free(info);
 }
 
 /* Every unit that uses an inline function may claim its one copy; the linker keeps the first. */
@@ -128,15 +128,14 @@ static struct sym_unit *find_unit(struct sym_debug_info *info, uint64_t address)
     uint64_t root = span ? sym_entry_root_offset(info->file, span->value) : 0;
     if (!root)
         return NULL;
-    struct sym_unit *unit = sym_map_get(&info->units_by_offset, root);
-    if (unit || !(unit = sym_unit_open(info->file, root, &info->split_files)))
-        return unit;
-    if (!sym_array_add(&info->units, &unit, sizeof unit)) {
-        info->file->store->out_of_memory = true;
-        sym_unit_close(unit);
-        return NULL;
+    uint64_t number = id_map_get(&info->unit_numbers, root);
+    if (number)
+        return info->units[number - 1];
+    struct sym_unit *unit = sym_unit_open(info->file, root, &info->split_files);
+    if (unit) {
+        *MEM_APPEND(info->units, info->unit_count) = unit;
+        id_map_put(&info->unit_numbers, root, info->unit_count);
     }
-    info->file->store->out_of_memory |= !sym_map_put(&info->units_by_offset, root, unit);
     return unit;
 }
 
@@ -144,7 +143,6 @@ size_t sym_debug_info_find(struct sym_debug_info *info, uint64_t address, const 
                            struct sym_frame frames[SYM_MAX_FRAMES])
 {
     frames[0] = (struct sym_frame){.function = function};
-    struct sym_unit *unit =
-        info && info->file && info->file->debug ? find_unit(info, address) : NULL;
+    struct sym_unit *unit = info->file->debug ? find_unit(info, address) : NULL;
     return unit ? sym_unit_find(unit, address, function, frames) : 1;
 }

@@ -9,7 +9,7 @@ enum { SYM_MAX_FRAMES = 513 };
 
 struct sym_debug_info;
 
-/* `debug_file` may be NULL. NULL when out of memory. */
+/* `debug_file` may be NULL. */
 struct sym_debug_info *sym_debug_info_open(struct sym_store *store, const struct sym_elf *binary,
                                            const struct sym_elf *debug_file,
                                            const struct sym_identity *identity);

@@ -1,6 +1,11 @@
 /* libdwarf gets the sections from us, so it needs no descriptor and no decompressor of its own. */
 #include "analyzer/symbols/dwarf_file.h"
 
+#include <stdlib.h>
+
+/* A file may have this many items, and one for each of its bytes. Real ones have one in ten. */
+enum { SPARE_ITEMS = 4 << 20 };
+
 /* As in ELF, section 0 is empty. Range lists are left out: see ranges.c. */
 enum { EXPOSED_SECTIONS = 1 + SYM_RANGES };
 
@@ -101,10 +106,9 @@ static const access_methods methods = {
 
 struct sym_dwarf *sym_dwarf_open(struct sym_store *store, const struct sym_elf *elf, bool split)
 {
-    struct sym_dwarf *file = elf ? sym_allocate(store, sizeof *file) : NULL;
-    if (!file)
-        return NULL;
+    struct sym_dwarf *file = mem_zeroed(1, sizeof *file);
     *file = (struct sym_dwarf){.store = store, .elf = elf, .access = {file, &methods}};
+    file->items_left = elf->size + SPARE_ITEMS;
     sym_sections_init(file->sections, store, elf, split);
     if (!file->sections[SYM_INFO].name)
         return file;
@@ -123,8 +127,19 @@ void sym_dwarf_close(struct sym_dwarf *file)
     if (file->debug)
         finish_dwarf(file);
     sym_sections_deinit(file->sections);
-    sym_map_deinit(&file->names);
-    sym_map_deinit(&file->children);
+    id_map_clear(&file->names);
+    sym_spans_by_entry_deinit(&file->children);
+    free(file);
+}
+
+bool sym_dwarf_admit(struct sym_dwarf *file)
+{
+    if (!file->items_left) {
+        sym_dwarf_damaged(file, "too many lines and ranges for the file's size");
+        return false;
+    }
+    file->items_left--;
+    return true;
 }
 
 bool sym_dwarf_ok(struct sym_dwarf *file, int status)
@@ -144,8 +159,8 @@ void sym_dwarf_damaged(struct sym_dwarf *file, const char *detail)
     if (file->complained)
         return;
     file->complained = true;
-    sym_complain(file->store, sym_format(file->store,
-                                         "%s: damaged or unsupported debug information (%s); some "
-                                         "lines and inlined functions are missing",
-                                         file->elf->path, detail));
+    string_set_format(&file->store->problems,
+                      "%s: damaged or unsupported debug information (%s); some "
+                      "lines and inlined functions are missing",
+                      file->elf->path, detail);
 }

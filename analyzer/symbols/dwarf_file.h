@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/symbols/sections.h"
+#include "analyzer/symbols/spans.h"
 
 #include <dwarf.h>
 #include <libdwarf.h>
@@ -20,15 +21,20 @@ struct sym_dwarf {
     Dwarf_Debug debug; /* NULL if there are no entries that can be read */
     Dwarf_Error error; /* pass its address to libdwarf, and the result to sym_dwarf_ok */
     bool complained;
+    uint64_t items_left;         /* for sym_dwarf_admit */
     uint64_t units_ready;        /* how much of .debug_info is inflated, in whole units */
     struct sym_dwarf *alternate; /* dwz's; borrowed */
-    struct sym_map names;        /* entry_names.c keeps these two, by offset */
-    struct sym_map children;
+    struct id_map names;         /* entry_names.c keeps these two, by offset */
+    struct sym_spans_by_entry children;
 };
 
-/* `elf` must outlive the result. NULL if `elf` is NULL, or when out of memory. */
+/* `elf` must outlive the result. */
 struct sym_dwarf *sym_dwarf_open(struct sym_store *store, const struct sym_elf *elf, bool split);
 void sym_dwarf_close(struct sym_dwarf *file);
+
+/* Ask before keeping a row, a range or the like. Compression, and entries that share a list, let a
+ * small damaged file describe any number of them; too many for its size are damage. */
+bool sym_dwarf_admit(struct sym_dwarf *file);
 
 /* Whether a call of libdwarf gave a result. An error becomes the file's problem. */
 bool sym_dwarf_ok(struct sym_dwarf *file, int status);

@@ -1,10 +1,6 @@
 #include "analyzer/symbols/entry_names.h"
 
 #include "analyzer/symbols/names.h"
-#include "analyzer/symbols/spans.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* A name takes a few steps for each scope around it; only a damaged file needs more. */
 enum { MAX_STEPS = 64 };
@@ -12,24 +8,21 @@ enum { MAX_STEPS = 64 };
 static const char *name_entry(struct sym_entry entry, int steps);
 
 /* The offsets that each child of an entry covers with its descendants. */
-static const struct sym_array *list_children(struct sym_dwarf *file, uint64_t offset)
+static const struct sym_spans *list_children(struct sym_dwarf *file, uint64_t offset)
 {
-    struct sym_array *list = sym_map_get(&file->children, offset);
-    if (list)
+    bool is_new;
+    struct sym_spans *list = sym_spans_of_entry(&file->children, offset, &is_new);
+    if (!is_new)
         return list;
-    list = sym_array_create(file->store);
-    if (!list)
-        return NULL;
-    bool stored = sym_map_put(&file->children, offset, list);
     struct sym_entry parent = sym_entry_at(file, offset);
     for (struct sym_entry child = parent.die ? sym_entry_child(parent) : parent; child.die;) {
         uint64_t start = sym_entry_offset(child);
         child = sym_entry_next(child);
-        stored &= sym_spans_add(list, start, child.die ? sym_entry_offset(child) : UINT64_MAX, 0);
+        if (sym_dwarf_admit(file))
+            sym_spans_add(list, start, child.die ? sym_entry_offset(child) : UINT64_MAX, 0);
     }
     sym_entry_release(parent);
     sym_spans_sort(list);
-    file->store->out_of_memory |= !stored;
     return list;
 }
 
@@ -53,8 +46,7 @@ static struct sym_entry find_scope(struct sym_entry entry)
         return (struct sym_entry){0};
     uint64_t parent = root;
     for (int depth = 0; depth < SYM_MAX_NESTING; depth++) {
-        const struct sym_array *children = list_children(file, parent);
-        const struct sym_span *child = children ? sym_spans_find(children, target, NULL) : NULL;
+        const struct sym_span *child = sym_spans_find(list_children(file, parent), target, NULL);
         if (!child)
             break;
         if (child->start == target)
@@ -111,13 +103,14 @@ static const char *make_name(struct sym_entry entry, int steps)
     const char *scope = name_other(find_scope(entry), steps);
     if (!name)
         return scope;
-    return scope ? sym_format(store, "%s::%s", scope, name) : sym_intern(store, name);
+    return string_set_format(&store->strings, "%.*s%s%.*s", SYM_MAX_NAME_LENGTH, scope ? scope : "",
+                             scope ? "::" : "", SYM_MAX_NAME_LENGTH, name);
 }
 
 static const char *name_entry(struct sym_entry entry, int steps)
 {
     uint64_t key = sym_entry_offset(entry);
-    const char *name = sym_map_get(&entry.file->names, key);
+    const char *name = (const char *)(uintptr_t)id_map_get(&entry.file->names, key);
     if (name)
         return name;
     if (steps > MAX_STEPS) {
@@ -125,8 +118,8 @@ static const char *name_entry(struct sym_entry entry, int steps)
         return NULL;
     }
     name = make_name(entry, steps);
-    if (name && !sym_map_put(&entry.file->names, key, name))
-        entry.file->store->out_of_memory = true;
+    if (name)
+        id_map_put(&entry.file->names, key, (uintptr_t)name);
     return name;
 }
 

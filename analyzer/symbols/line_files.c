@@ -7,7 +7,7 @@
 struct header {
     struct sym_cursor in;
     unsigned offset_size;
-    struct sym_array directories; /* of struct sym_source_file, with only a name */
+    struct sym_files directories; /* with only a name */
 };
 
 static const char *directory_name(const struct header *header, uint64_t number)
@@ -16,14 +16,15 @@ static const char *directory_name(const struct header *header, uint64_t number)
     return number > 0 && number < header->directories.count ? directories[number].name : NULL;
 }
 
-static void add(struct header *header, struct sym_array *list, struct sym_source_file file)
+static void add(struct header *header, struct sym_files *list, struct sym_source_file file)
 {
-    if (!header->in.failed && !sym_array_add(list, &file, sizeof file))
-        header->in.file->store->out_of_memory = header->in.failed = true;
+    header->in.failed |= !sym_dwarf_admit(header->in.file);
+    if (!header->in.failed)
+        *MEM_APPEND(list->items, list->count) = file;
 }
 
 /* Before DWARF 5, both lists count from 1 and end with an empty name. */
-static void read_old_list(struct header *header, struct sym_array *list)
+static void read_old_list(struct header *header, struct sym_files *list)
 {
     add(header, list, (struct sym_source_file){0});
     for (const char *name; (name = sym_read_text(&header->in)) && *name;) {
@@ -86,7 +87,7 @@ static struct value read_value(struct header *header, uint64_t form)
 }
 
 /* Every value takes a byte or more, so the header's size bounds the work. */
-static void read_list(struct header *header, struct sym_array *list)
+static void read_list(struct header *header, struct sym_files *list)
 {
     struct sym_cursor *in = &header->in;
     struct {
@@ -110,7 +111,7 @@ static void read_list(struct header *header, struct sym_array *list)
     }
 }
 
-void sym_files_read(struct sym_array *files, struct sym_cursor in, unsigned version,
+void sym_files_read(struct sym_files *files, struct sym_cursor in, unsigned version,
                     unsigned offset_size)
 {
     struct header header = {.in = in, .offset_size = offset_size};

@@ -9,6 +9,11 @@ struct sym_source_file {
     const char *path;      /* for the caller */
 };
 
-/* Adds a struct sym_source_file for each file number from 0. `in` spans the header's last part. */
-void sym_files_read(struct sym_array *files, struct sym_cursor in, unsigned version,
+struct sym_files {
+    struct sym_source_file *items;
+    size_t count;
+};
+
+/* Adds an item for each file number from 0. `in` spans the header's last part. */
+void sym_files_read(struct sym_files *files, struct sym_cursor in, unsigned version,
                     unsigned offset_size);

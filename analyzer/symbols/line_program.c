@@ -4,9 +4,7 @@
  */
 #include "analyzer/symbols/line_program.h"
 
-#include "analyzer/symbols/line_files.h"
 #include "analyzer/symbols/ranges.h"
-#include "analyzer/symbols/spans.h"
 
 struct machine {
     struct sym_cursor in;
@@ -22,7 +20,7 @@ struct machine {
 
 static const struct sym_row initial_row = {.file = 1, .line = 1};
 
-static bool read_header(struct machine *machine, struct sym_array *files)
+static bool read_header(struct machine *machine, struct sym_files *files)
 {
     struct sym_cursor *in = &machine->in;
     unsigned offset_size;
@@ -50,22 +48,24 @@ static bool read_header(struct machine *machine, struct sym_array *files)
 
 static void add_row(struct machine *machine)
 {
-    if (!sym_array_add(&machine->table->rows, &machine->row, sizeof machine->row))
-        machine->in.file->store->out_of_memory = machine->in.failed = true;
+    if (sym_dwarf_admit(machine->in.file))
+        *MEM_APPEND(machine->table->rows, machine->table->row_count) = machine->row;
+    else
+        machine->in.failed = true;
 }
 
 static void end_sequence(struct machine *machine)
 {
     struct sym_rows *table = machine->table;
-    const struct sym_row *rows = table->rows.items;
+    const struct sym_row *rows = table->rows;
     uint64_t first = machine->first_row;
-    if (first == table->rows.count || table->rows.count > UINT32_MAX ||
+    if (first == table->row_count || table->row_count > UINT32_MAX ||
         sym_is_discarded(rows[first].address))
-        table->rows.count = first;
-    else if (!sym_spans_add(&table->sequences, rows[first].address, machine->row.address,
-                            first << 32 | (table->rows.count - first)))
-        machine->in.file->store->out_of_memory = true;
-    machine->first_row = table->rows.count;
+        table->row_count = first;
+    else
+        sym_spans_add(&table->sequences, rows[first].address, machine->row.address,
+                      first << 32 | (table->row_count - first));
+    machine->first_row = table->row_count;
     machine->row = initial_row;
 }
 
@@ -126,7 +126,7 @@ static void run(struct machine *machine, uint8_t opcode)
     }
 }
 
-void sym_rows_read(struct sym_rows *table, struct sym_array *files, struct sym_dwarf *file,
+void sym_rows_read(struct sym_rows *table, struct sym_files *files, struct sym_dwarf *file,
                    uint64_t offset)
 {
     struct machine machine = {
@@ -145,7 +145,7 @@ const struct sym_row *sym_rows_find(const struct sym_rows *table, uint64_t addre
     const struct sym_span *sequence = sym_spans_find(&table->sequences, address, NULL);
     if (!sequence)
         return NULL;
-    const struct sym_row *row = (const struct sym_row *)table->rows.items + (sequence->value >> 32);
+    const struct sym_row *row = table->rows + (sequence->value >> 32);
     for (uint32_t count = (uint32_t)sequence->value; count > 1;) {
         uint32_t half = count / 2;
         if (row[half].address <= address)

@@ -1,6 +1,5 @@
 #include "analyzer/symbols/lines.h"
 
-#include "analyzer/symbols/line_files.h"
 #include "experiments/binaries/paths.h"
 
 #include <stdlib.h>
@@ -17,7 +16,7 @@ void sym_lines_read(struct sym_lines *lines, struct sym_entry root)
 void sym_lines_deinit(struct sym_lines *lines)
 {
     free(lines->files.items);
-    free(lines->table.rows.items);
+    free(lines->table.rows);
     free(lines->table.sequences.items);
 }
 
@@ -25,7 +24,7 @@ const char *sym_lines_file(struct sym_lines *lines, struct sym_store *store, uin
 {
     if (number >= lines->files.count)
         return NULL;
-    struct sym_source_file *file = (struct sym_source_file *)lines->files.items + number;
+    struct sym_source_file *file = &lines->files.items[number];
     if (file->name && !file->path) {
         const char *relative = sym_path_join(store, file->directory, file->name);
         file->path = sym_path_tidy(store, sym_path_join(store, lines->directory, relative));

@@ -7,7 +7,7 @@
 
 /* All zero is an empty table. */
 struct sym_lines {
-    struct sym_array files;
+    struct sym_files files;
     struct sym_rows table;
     const char *directory; /* the compiler's, or NULL */
 };

@@ -22,7 +22,7 @@ static bool is_clone_suffix(const char *text)
     static const char *const kinds[] = {"cold", "part",   "constprop", "isra",        "lto_priv",
                                         "llvm", "__uniq", "__part",    "specialized", "localalias"};
     size_t length = strcspn(text, ".@");
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strlen(kinds[i]) == length && memcmp(kinds[i], text, length) == 0)
             return true;
     return false;
@@ -72,14 +72,10 @@ static bool demangle(const char *symbol, struct demangled *name)
 
 const char *sym_readable_name(struct sym_store *store, const char *symbol)
 {
-    char *base = strndup(symbol, sym_base_length(symbol));
-    if (!base) {
-        store->out_of_memory = true;
-        return NULL;
-    }
+    char *base = mem_substring(symbol, sym_base_length(symbol));
     struct demangled name;
-    const char *readable =
-        sym_intern(store, sym_is_mangled(base) && demangle(base, &name) ? name.text : base);
+    const char *readable = string_set_intern(
+        &store->strings, sym_is_mangled(base) && demangle(base, &name) ? name.text : base);
     free(base);
     return readable;
 }

@@ -3,6 +3,11 @@
 
 #include "experiments/binaries/store.h"
 
+#include <stdbool.h>
+
+/* Longer names are abridged or cut. */
+enum { SYM_MAX_NAME_LENGTH = 64 * 1024 };
+
 /* The length of a symbol's name without `@VERSION` and suffixes such as `.cold` or `.part.0`. */
 size_t sym_base_length(const char *symbol);
 

@@ -2,10 +2,9 @@
 #include "analyzer/symbols/ranges.h"
 
 #include "analyzer/symbols/cursor.h"
-#include "analyzer/symbols/spans.h"
 
 struct collector {
-    struct sym_array *spans;
+    struct sym_spans *spans;
     const struct sym_bases *bases;
     uint64_t value;
 };
@@ -52,8 +51,8 @@ void sym_bases_enter_split(struct sym_bases *bases, struct sym_entry skeleton,
 
 static void add_range(const struct collector *out, uint64_t start, uint64_t end)
 {
-    if (!sym_is_discarded(start) && !sym_spans_add(out->spans, start, end, out->value))
-        out->bases->linked->store->out_of_memory = true;
+    if (!sym_is_discarded(start))
+        sym_spans_add(out->spans, start, end, out->value);
 }
 
 static void add_old_list(const struct collector *out, uint64_t offset)
@@ -63,7 +62,7 @@ static void add_old_list(const struct collector *out, uint64_t offset)
     uint64_t selects_base = bases->address_size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
     uint64_t base = bases->low_pc;
     bool discarded = false;
-    for (;;) {
+    while (sym_dwarf_admit(in.file)) {
         uint64_t start = sym_read_fixed(&in, bases->address_size);
         uint64_t end = sym_read_fixed(&in, bases->address_size);
         if (in.failed || (start == 0 && end == 0))
@@ -88,7 +87,8 @@ static void add_list(const struct collector *out, struct sym_cursor in)
     const struct sym_bases *bases = out->bases;
     uint64_t base = bases->low_pc;
     bool discarded = false;
-    for (uint8_t kind; (kind = sym_read_byte(&in)) != DW_RLE_end_of_list;) {
+    for (uint8_t kind;
+         (kind = sym_read_byte(&in)) != DW_RLE_end_of_list && sym_dwarf_admit(in.file);) {
         if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
             base = read_address(&in, bases, kind == DW_RLE_base_addressx);
             discarded = sym_is_discarded(base);
@@ -123,14 +123,14 @@ static struct sym_cursor find_list(struct sym_dwarf *file, const struct sym_base
     return in;
 }
 
-void sym_add_ranges(struct sym_array *spans, const struct sym_bases *bases, struct sym_entry entry,
+void sym_add_ranges(struct sym_spans *spans, const struct sym_bases *bases, struct sym_entry entry,
                     uint64_t value)
 {
     const struct collector out = {spans, bases, value};
     struct sym_value high = sym_entry_value(entry, DW_AT_high_pc);
     struct sym_value list =
         high.form ? (struct sym_value){0} : sym_entry_value(entry, DW_AT_ranges);
-    if (high.form) {
+    if (high.form && sym_dwarf_admit(entry.file)) {
         uint64_t start = address_of(bases, sym_entry_value(entry, DW_AT_low_pc));
         bool absolute = high.form == DW_FORM_addr || sym_is_address_index(high.form);
         add_range(&out, start, absolute ? address_of(bases, high) : start + high.number);

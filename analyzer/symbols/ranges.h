@@ -26,5 +26,5 @@ static inline bool sym_is_discarded(uint64_t address)
 }
 
 /* Adds a span with `value` for each range of the entry. */
-void sym_add_ranges(struct sym_array *spans, const struct sym_bases *bases, struct sym_entry entry,
+void sym_add_ranges(struct sym_spans *spans, const struct sym_bases *bases, struct sym_entry entry,
                     uint64_t value);

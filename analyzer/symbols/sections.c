@@ -86,10 +86,11 @@ void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sy
             continue;
         /* Of several with one name, the last: gcc puts type units before the compilation unit. */
         struct sym_section *section = &sections[id];
-        *section = (struct sym_section){.name = sym_format(store, ".debug_%s", stem),
-                                        .size = header.sh_size,
-                                        .stored = sym_elf_section_bytes(file, &header),
-                                        .stored_size = header.sh_size};
+        *section =
+            (struct sym_section){.name = string_set_format(&store->strings, ".debug_%s", stem),
+                                 .size = header.sh_size,
+                                 .stored = sym_elf_section_bytes(file, &header),
+                                 .stored_size = header.sh_size};
         if (!section->stored)
             section->damaged = true;
         else if (header.sh_flags & SHF_COMPRESSED)
@@ -117,6 +118,7 @@ void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT])
 
 static bool start_inflating(struct sym_section *section)
 {
+    /* The size is only what the file claims: one that cannot be had is damage. */
     section->inflated = calloc(1, section->size + 1);
     if (!section->inflated)
         return false;
@@ -125,9 +127,8 @@ static bool start_inflating(struct sym_section *section)
         return ZSTD_decompress(section->inflated, section->size, section->stored,
                                section->stored_size) == section->size;
     }
-    section->stream = calloc(1, sizeof *section->stream);
-    return section->compression == ELFCOMPRESS_ZLIB && section->stream &&
-           inflateInit(section->stream) == Z_OK;
+    section->stream = mem_zeroed(1, sizeof *section->stream);
+    return section->compression == ELFCOMPRESS_ZLIB && inflateInit(section->stream) == Z_OK;
 }
 
 static uInt at_most(uint64_t size, uInt limit)

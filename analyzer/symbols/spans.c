@@ -1,11 +1,14 @@
 #include "analyzer/symbols/spans.h"
 
+#include "experiments/base/memory.h"
+
 #include <stdlib.h>
 
-bool sym_spans_add(struct sym_array *spans, uint64_t start, uint64_t end, uint64_t value)
+void sym_spans_add(struct sym_spans *spans, uint64_t start, uint64_t end, uint64_t value)
 {
-    struct sym_span span = {.start = start, .end = end, .value = value};
-    return start >= end || sym_array_add(spans, &span, sizeof span);
+    if (start < end)
+        *MEM_APPEND(spans->items, spans->count) =
+            (struct sym_span){.start = start, .end = end, .value = value};
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -19,7 +22,7 @@ static int compare_spans(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-void sym_spans_sort(struct sym_array *spans)
+void sym_spans_sort(struct sym_spans *spans)
 {
     if (spans->count == 0)
         return;
@@ -33,7 +36,7 @@ void sym_spans_sort(struct sym_array *spans)
     }
 }
 
-static size_t count_starting_by(const struct sym_array *spans, uint64_t address)
+static size_t count_starting_by(const struct sym_spans *spans, uint64_t address)
 {
     const struct sym_span *items = spans->items;
     size_t low = 0;
@@ -48,7 +51,7 @@ static size_t count_starting_by(const struct sym_array *spans, uint64_t address)
     return low;
 }
 
-const struct sym_span *sym_spans_find(const struct sym_array *spans, uint64_t address,
+const struct sym_span *sym_spans_find(const struct sym_spans *spans, uint64_t address,
                                       const struct sym_span *previous)
 {
     const struct sym_span *items = spans->items;
@@ -57,4 +60,23 @@ const struct sym_span *sym_spans_find(const struct sym_array *spans, uint64_t ad
         if (items[left - 1].end > address)
             return &items[left - 1];
     return NULL;
+}
+
+struct sym_spans *sym_spans_of_entry(struct sym_spans_by_entry *entries, uint64_t offset,
+                                     bool *is_new)
+{
+    uint64_t number = id_map_get(&entries->numbers, offset);
+    *is_new = !number;
+    if (number)
+        return &entries->lists[number - 1];
+    id_map_put(&entries->numbers, offset, entries->count + 1);
+    return MEM_APPEND(entries->lists, entries->count);
+}
+
+void sym_spans_by_entry_deinit(struct sym_spans_by_entry *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        free(entries->lists[i].items);
+    free(entries->lists);
+    id_map_clear(&entries->numbers);
 }

@@ -5,40 +5,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void close_file(struct sym_dwarf *file)
-{
-    sym_dwarf_close(file);
-    sym_elf_close((struct sym_elf *)file->elf);
-}
-
 void sym_split_files_deinit(struct sym_split_files *files)
 {
-    for (size_t i = 0; i < files->files.count; i++)
-        close_file(((struct sym_dwarf **)files->files.items)[i]);
-    free(files->files.items);
-    sym_map_deinit(&files->by_path);
+    for (size_t i = 0; i < files->count; i++) {
+        struct sym_elf *elf = (struct sym_elf *)files->files[i]->elf;
+        sym_dwarf_close(files->files[i]);
+        sym_elf_close(elf);
+    }
+    free(files->files);
+    id_map_clear(&files->numbers);
 }
 
 /* `path` is interned. */
 static struct sym_dwarf *open_file(struct sym_split_files *files, struct sym_store *store,
                                    const char *path)
 {
-    struct sym_dwarf *file = sym_map_get(&files->by_path, (uintptr_t)path);
-    if (file)
-        return file;
+    uint64_t number = id_map_get(&files->numbers, (uintptr_t)path);
+    if (number)
+        return files->files[number - 1];
     const char *cause;
     struct sym_elf *elf = sym_elf_open(path, &cause);
-    file = sym_dwarf_open(store, elf, true);
-    if (!file) {
-        sym_elf_close(elf);
+    if (!elf)
         return NULL;
-    }
-    if (!sym_array_add(&files->files, &file, sizeof file)) {
-        store->out_of_memory = true;
-        close_file(file);
-        return NULL;
-    }
-    store->out_of_memory |= !sym_map_put(&files->by_path, (uintptr_t)path, file);
+    struct sym_dwarf *file = sym_dwarf_open(store, elf, true);
+    *MEM_APPEND(files->files, files->count) = file;
+    id_map_put(&files->numbers, (uintptr_t)path, files->count);
     return file;
 }
 
@@ -89,18 +80,18 @@ struct sym_entry sym_split_find(struct sym_split_files *files, struct sym_entry 
         return root;
     const char *slash = strrchr(name, '/');
     const char *const paths[] = {
-        sym_format(store, "%s.dwp", files->binary_path),
+        string_set_format(&store->strings, "%s.dwp", files->binary_path),
         sym_path_join(store, sym_entry_text(skeleton, DW_AT_comp_dir), name),
         sym_path_beside(store, files->binary_path, slash ? slash + 1 : name),
     };
-    for (size_t i = 0; !root.die && i < sizeof paths / sizeof *paths; i++)
+    for (size_t i = 0; !root.die && i < COUNT_OF(paths); i++)
         root = find_unit(open_file(files, store, paths[i]), &id);
     if (!root.die && !files->complained) {
         files->complained = true;
-        sym_complain(store, sym_format(store,
-                                       "%s: split debug files such as %s are missing or belong to "
-                                       "another build; some inlined functions are not shown",
-                                       files->binary_path, name));
+        string_set_format(&store->problems,
+                          "%s: split debug files such as %s are missing or belong to "
+                          "another build; some inlined functions are not shown",
+                          files->binary_path, name);
     }
     return root;
 }

@@ -6,8 +6,9 @@
 /* The split files of one binary. Zero but for `binary_path` at first. */
 struct sym_split_files {
     const char *binary_path;
-    struct sym_array files; /* of struct sym_dwarf *, each with an ELF file of its own */
-    struct sym_map by_path;
+    struct sym_dwarf **files; /* each with an ELF file of its own */
+    size_t count;
+    struct id_map numbers; /* by interned path */
     bool complained;
 };
 

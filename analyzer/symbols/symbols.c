@@ -10,12 +10,12 @@
 
 struct symbolizer {
     struct sym_store store;
-    struct sym_map objects_by_identity;
-    struct sym_object *objects;
+    struct string_set identities;
+    struct sym_object **objects; /* numbered like `identities` */
+    size_t object_count;
 };
 
 struct sym_object {
-    struct sym_object *next;
     struct sym_store *store;
     struct sym_identity identity; /* no string is NULL */
     bool loaded;
@@ -23,29 +23,39 @@ struct sym_object {
     struct sym_elf *debug_file;
     struct sym_table table;
     struct sym_debug_info *debug_info; /* opened by the first lookup of a line */
-    struct sym_map locations;          /* by file offset */
+    struct id_map location_numbers;    /* by file offset */
+    struct sym_location **locations;
+    size_t location_count;
 };
-
-static const struct sym_location unknown_location = {.frame_count = 1, .frames = {{0}}};
 
 struct symbolizer *sym_create(void)
 {
-    return calloc(1, sizeof(struct symbolizer));
+    return mem_zeroed(1, sizeof(struct symbolizer));
+}
+
+static void destroy_object(struct sym_object *object)
+{
+    for (size_t i = 0; i < object->location_count; i++)
+        free(object->locations[i]);
+    free(object->locations);
+    id_map_clear(&object->location_numbers);
+    sym_debug_info_close(object->debug_info);
+    sym_table_deinit(&object->table);
+    sym_elf_close(object->debug_file);
+    sym_elf_close(object->binary);
+    free(object);
 }
 
 void sym_destroy(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
-    for (struct sym_object *object = symbolizer->objects; object; object = object->next) {
-        sym_map_deinit(&object->locations);
-        sym_debug_info_close(object->debug_info);
-        sym_table_deinit(&object->table);
-        sym_elf_close(object->debug_file);
-        sym_elf_close(object->binary);
-    }
-    sym_map_deinit(&symbolizer->objects_by_identity);
-    sym_store_deinit(&symbolizer->store);
+    for (size_t i = 0; i < symbolizer->object_count; i++)
+        destroy_object(symbolizer->objects[i]);
+    free(symbolizer->objects);
+    string_set_clear(&symbolizer->identities);
+    string_set_clear(&symbolizer->store.strings);
+    string_set_clear(&symbolizer->store.problems);
     free(symbolizer);
 }
 
@@ -53,24 +63,19 @@ struct sym_object *sym_open(struct symbolizer *symbolizer, const struct sym_iden
 {
     struct sym_store *store = &symbolizer->store;
     struct sym_identity own = *identity;
-    own.path = sym_intern(store, own.path);
-    own.build_id = sym_intern(store, own.build_id ? own.build_id : "");
-    own.archive_dir = sym_intern(store, own.archive_dir ? own.archive_dir : "");
-    const char *key = sym_format(store, "%p %p %p %" PRIu64 " %" PRId64, own.path, own.build_id,
-                                 own.archive_dir, own.file_size, own.mtime);
-    if (!own.path || !own.build_id || !own.archive_dir || !key)
-        return NULL;
-
-    struct sym_object *object = sym_map_get(&symbolizer->objects_by_identity, (uintptr_t)key);
-    if (object)
-        return object;
-    object = sym_allocate(store, sizeof *object);
-    if (!object)
-        return NULL;
-    *object = (struct sym_object){.next = symbolizer->objects, .store = store, .identity = own};
-    symbolizer->objects = object;
-    store->out_of_memory |= !sym_map_put(&symbolizer->objects_by_identity, (uintptr_t)key, object);
-    return object;
+    own.path = string_set_intern(&store->strings, own.path);
+    own.build_id = string_set_intern(&store->strings, own.build_id ? own.build_id : "");
+    own.archive_dir = string_set_intern(&store->strings, own.archive_dir ? own.archive_dir : "");
+    char *key = mem_format("%p %p %p %" PRIu64 " %" PRId64, own.path, own.build_id, own.archive_dir,
+                           own.file_size, own.mtime);
+    size_t number = string_set_add(&symbolizer->identities, key);
+    free(key);
+    if (number == symbolizer->object_count) {
+        struct sym_object *object = mem_zeroed(1, sizeof *object);
+        *object = (struct sym_object){.store = store, .identity = own};
+        *MEM_APPEND(symbolizer->objects, symbolizer->object_count) = object;
+    }
+    return symbolizer->objects[number];
 }
 
 static void load(struct sym_object *object)
@@ -96,7 +101,7 @@ static bool find_address(struct sym_object *object, uint64_t file_offset, uint64
 const char *sym_function(struct sym_object *object, uint64_t file_offset)
 {
     uint64_t address;
-    if (!object || !find_address(object, file_offset, &address))
+    if (!find_address(object, file_offset, &address))
         return NULL;
     return sym_table_find(&object->table, object->store, address);
 }
@@ -111,17 +116,14 @@ static size_t find_frames(struct sym_object *object, uint64_t address,
     return sym_debug_info_find(object->debug_info, address, function, frames);
 }
 
-static const struct sym_location *look_up(struct sym_object *object, uint64_t file_offset)
+static struct sym_location *look_up(struct sym_object *object, uint64_t file_offset)
 {
     uint64_t address = file_offset;
     struct sym_frame frames[SYM_MAX_FRAMES];
     frames[0] = (struct sym_frame){0};
     size_t count =
         find_address(object, file_offset, &address) ? find_frames(object, address, frames) : 1;
-    struct sym_location *location =
-        sym_allocate(object->store, sizeof *location + count * sizeof *frames);
-    if (!location)
-        return &unknown_location;
+    struct sym_location *location = mem_zeroed(1, sizeof *location + count * sizeof *frames);
     location->address = address;
     location->frame_count = count;
     memcpy(location->frames, frames, count * sizeof *frames);
@@ -130,22 +132,18 @@ static const struct sym_location *look_up(struct sym_object *object, uint64_t fi
 
 const struct sym_location *sym_resolve(struct sym_object *object, uint64_t file_offset)
 {
-    if (!object)
-        return &unknown_location;
-    const struct sym_location *location = sym_map_get(&object->locations, file_offset);
-    if (!location) {
-        location = look_up(object, file_offset);
-        object->store->out_of_memory |= !sym_map_put(&object->locations, file_offset, location);
+    uint64_t number = id_map_get(&object->location_numbers, file_offset);
+    if (!number) {
+        struct sym_location *location = look_up(object, file_offset);
+        *MEM_APPEND(object->locations, object->location_count) = location;
+        number = object->location_count;
+        id_map_put(&object->location_numbers, file_offset, number);
     }
-    return location;
+    return object->locations[number - 1];
 }
 
 const char *sym_problem(const struct symbolizer *symbolizer, size_t index)
 {
-    const struct sym_store *store = &symbolizer->store;
-    if (index < store->problems.count)
-        return ((const char *const *)store->problems.items)[index];
-    if (index == store->problems.count && store->out_of_memory)
-        return "out of memory while reading symbols; some names are missing";
-    return NULL;
+    const struct string_list *problems = &symbolizer->store.problems.list;
+    return index < problems->count ? problems->items[index] : NULL;
 }

@@ -29,14 +29,11 @@ struct sym_location {
     struct sym_frame frames[]; /* innermost first; only the last is not inlined */
 };
 
-/* NULL when out of memory. No other function fails: what cannot be found is unknown. */
+/* No function fails: what cannot be found is unknown. */
 struct symbolizer *sym_create(void);
 void sym_destroy(struct symbolizer *symbolizer);
 
-/*
- * Equal identities give the same object. Reads nothing yet, and copies the strings.
- * NULL when out of memory; the functions below take that as an object without names.
- */
+/* Equal identities give the same object. Reads nothing yet, and copies the strings. */
 struct sym_object *sym_open(struct symbolizer *symbolizer, const struct sym_identity *identity);
 
 /*

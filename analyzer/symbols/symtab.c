@@ -1,14 +1,13 @@
 #include "analyzer/symbols/symtab.h"
 
 #include "analyzer/symbols/names.h"
-#include "analyzer/symbols/spans.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-struct symbol {
+struct sym_symbol {
     const char *name;
     const char *readable; /* of the best alias; set by the first lookup */
     bool local;
@@ -40,8 +39,8 @@ static bool is_obsolete(const char *name, Elf_Data *versions, int index)
 }
 
 /* False if the section is damaged. */
-static bool add_section(struct sym_table *table, struct sym_store *store,
-                        const struct sym_elf *file, Elf_Scn *section, const GElf_Shdr *header)
+static bool add_section(struct sym_table *table, const struct sym_elf *file, Elf_Scn *section,
+                        const GElf_Shdr *header)
 {
     Elf_Data *entries = elf_getdata(section, NULL);
     Elf_Data *versions = header->sh_type == SHT_DYNSYM ? find_versions(file) : NULL;
@@ -54,40 +53,44 @@ static bool add_section(struct sym_table *table, struct sym_store *store,
         intact &= name != NULL;
         if (!name || !*name)
             continue;
-        struct symbol symbol = {.name = name,
-                                .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
-                                .obsolete = is_obsolete(name, versions, i)};
-        if (!sym_array_add(&table->symbols, &symbol, sizeof symbol) ||
-            !sym_spans_add(&table->spans, entry.st_value, entry.st_value + entry.st_size,
-                           table->symbols.count - 1))
-            store->out_of_memory = true;
+        sym_spans_add(&table->spans, entry.st_value, entry.st_value + entry.st_size,
+                      table->symbol_count);
+        *MEM_APPEND(table->symbols, table->symbol_count) = (struct sym_symbol){
+            .name = name,
+            .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
+            .obsolete = is_obsolete(name, versions, i),
+        };
     }
     return intact;
 }
 
 void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file)
 {
+    /* A file has one table of each type. A damaged one may list the same table many times. */
+    bool seen[2] = {false, false};
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
-            !add_section(table, store, file, section, &header))
-            sym_complain(
-                store,
-                sym_format(store, "%s: damaged symbol table; some names are missing", file->path));
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        bool *is_repeat = &seen[header.sh_type == SHT_DYNSYM];
+        if (*is_repeat || !add_section(table, file, section, &header))
+            string_set_format(&store->problems, "%s: damaged symbol table; some names are missing",
+                              file->path);
+        *is_repeat = true;
     }
     sym_spans_sort(&table->spans);
 }
 
 void sym_table_deinit(struct sym_table *table)
 {
-    free(table->symbols.items);
+    free(table->symbols);
     free(table->spans.items);
 }
 
 /* Of two names for one function, the one that callers write: `free`, not `cfree` or `__libc_free`.
  */
-static bool is_more_public(const struct symbol *a, const struct symbol *b)
+static bool is_more_public(const struct sym_symbol *a, const struct sym_symbol *b)
 {
     if (a->local != b->local)
         return b->local;
@@ -107,11 +110,11 @@ const char *sym_table_find(struct sym_table *table, struct sym_store *store, uin
     const struct sym_span *first = sym_spans_find(&table->spans, address, NULL);
     if (!first)
         return NULL;
-    struct symbol *symbols = table->symbols.items;
-    struct symbol *found = &symbols[first->value];
+    struct sym_symbol *symbols = table->symbols;
+    struct sym_symbol *found = &symbols[first->value];
     if (found->readable)
         return found->readable;
-    const struct symbol *best = found;
+    const struct sym_symbol *best = found;
     for (const struct sym_span *alias = first;
          alias && alias->start == first->start && alias->end == first->end;
          alias = sym_spans_find(&table->spans, address, alias))

@@ -1,13 +1,15 @@
 /* The function symbols of a binary and its debug file. */
 #pragma once
 
+#include "analyzer/symbols/spans.h"
 #include "experiments/binaries/elf_file.h"
 #include "experiments/binaries/store.h"
 
 /* All zero is an empty table. */
 struct sym_table {
-    struct sym_array symbols;
-    struct sym_array spans;
+    struct sym_symbol *symbols;
+    size_t symbol_count;
+    struct sym_spans spans; /* of indexes in `symbols` */
 };
 
 /* Adds .symtab and .dynsym. The file must outlive the table. */

@@ -3,7 +3,6 @@
 #include "analyzer/symbols/entry_names.h"
 #include "analyzer/symbols/lines.h"
 #include "analyzer/symbols/ranges.h"
-#include "analyzer/symbols/spans.h"
 
 #include <stdlib.h>
 
@@ -11,15 +10,17 @@ struct sym_unit {
     struct sym_entry root; /* of the split unit, if there is one */
     struct sym_bases bases;
     struct sym_lines lines;
-    struct sym_array functions; /* spans of entry offsets */
+    struct sym_spans functions; /* of entry offsets */
     bool searched_everywhere;
-    struct sym_map calls_by_function; /* arrays of spans of struct call *, by entry offset */
+    struct call *calls;
+    size_t call_count;
+    struct sym_spans_by_entry calls_by_function; /* of the calls' numbers, which start at 1 */
 };
 
 /* An inlined call. Its name and place are read by the first lookup that meets it. */
 struct call {
     uint64_t offset;
-    struct call *caller; /* NULL if that is the function itself */
+    size_t caller; /* a call's number, or 0 if that is the function itself */
     bool described;
     uint32_t line;
     const char *file;
@@ -73,7 +74,7 @@ static bool is_new(struct sym_entry entry, uint64_t *reached)
 
 struct walk {
     struct sym_unit *unit;
-    struct sym_array *spans;
+    struct sym_spans *spans;
     uint64_t reached;
 };
 
@@ -108,7 +109,7 @@ static const struct sym_span *find_function(struct sym_unit *unit, uint64_t addr
     return sym_spans_find(&unit->functions, address, NULL);
 }
 
-static void add_calls(struct walk *walk, struct sym_entry parent, struct call *caller, int depth)
+static void add_calls(struct walk *walk, struct sym_entry parent, size_t caller, int depth)
 {
     for (struct sym_entry entry = sym_entry_child(parent); entry.die;
          entry = sym_entry_next(entry)) {
@@ -117,43 +118,45 @@ static void add_calls(struct walk *walk, struct sym_entry parent, struct call *c
         Dwarf_Half tag = sym_entry_tag(entry);
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
             add_calls(walk, entry, caller, depth + 1);
-        struct call *call =
-            tag == DW_TAG_inlined_subroutine ? sym_allocate(entry.file->store, sizeof *call) : NULL;
-        if (!call)
+        if (tag != DW_TAG_inlined_subroutine || !sym_dwarf_admit(entry.file))
             continue;
-        *call = (struct call){.offset = walk->reached, .caller = caller};
-        sym_add_ranges(walk->spans, &walk->unit->bases, entry, (uintptr_t)call);
-        add_calls(walk, entry, call, depth + 1);
+        struct sym_unit *unit = walk->unit;
+        *MEM_APPEND(unit->calls, unit->call_count) =
+            (struct call){.offset = walk->reached, .caller = caller};
+        sym_add_ranges(walk->spans, &unit->bases, entry, unit->call_count);
+        add_calls(walk, entry, unit->call_count, depth + 1);
     }
 }
 
-static const struct sym_array *index_calls(struct sym_unit *unit, uint64_t function_offset)
+static const struct sym_spans *index_calls(struct sym_unit *unit, uint64_t function_offset)
 {
-    struct sym_store *store = unit->root.file->store;
-    struct sym_array *calls = sym_map_get(&unit->calls_by_function, function_offset);
-    if (calls || !(calls = sym_array_create(store)))
+    bool unread;
+    struct sym_spans *calls =
+        sym_spans_of_entry(&unit->calls_by_function, function_offset, &unread);
+    if (!unread)
         return calls;
-    store->out_of_memory |= !sym_map_put(&unit->calls_by_function, function_offset, calls);
     struct sym_entry function = sym_entry_at(unit->root.file, function_offset);
     if (function.die)
-        add_calls(&(struct walk){.unit = unit, .spans = calls}, function, NULL, 0);
+        add_calls(&(struct walk){.unit = unit, .spans = calls}, function, 0, 0);
     sym_entry_release(function);
     sym_spans_sort(calls);
     return calls;
 }
 
+static struct call *call_numbered(const struct sym_unit *unit, size_t number)
+{
+    return number ? &unit->calls[number - 1] : NULL;
+}
+
+/* A call is numbered after its caller. */
 static struct call *find_innermost_call(struct sym_unit *unit, uint64_t function_offset,
                                         uint64_t address)
 {
-    const struct sym_array *calls = index_calls(unit, function_offset);
-    struct call *innermost = NULL;
-    for (const struct sym_span *span = NULL;
-         calls && (span = sym_spans_find(calls, address, span));) {
-        struct call *call = (struct call *)(uintptr_t)span->value;
-        if (!innermost || call->offset > innermost->offset)
-            innermost = call;
-    }
-    return innermost;
+    const struct sym_spans *calls = index_calls(unit, function_offset);
+    size_t innermost = 0;
+    for (const struct sym_span *span = NULL; (span = sym_spans_find(calls, address, span));)
+        innermost = span->value > innermost ? span->value : innermost;
+    return call_numbered(unit, innermost);
 }
 
 static void describe_call(struct sym_unit *unit, struct call *call)
@@ -187,7 +190,7 @@ size_t sym_unit_find(struct sym_unit *unit, uint64_t address, const char *functi
     sym_lines_find(&unit->lines, unit->root.file->store, address, frame);
     const struct sym_span *outer = find_function(unit, address);
     for (struct call *call = outer ? find_innermost_call(unit, outer->value, address) : NULL; call;
-         call = call->caller) {
+         call = call_numbered(unit, call->caller)) {
         if (!call->described)
             describe_call(unit, call);
         frame->function = call->callee;
@@ -201,9 +204,11 @@ size_t sym_unit_find(struct sym_unit *unit, uint64_t address, const char *functi
 struct sym_unit *sym_unit_open(struct sym_dwarf *file, uint64_t root_offset,
                                struct sym_split_files *split_files)
 {
-    struct sym_unit *unit = sym_allocate(file->store, sizeof *unit);
-    if (!unit || !(unit->root = sym_entry_at(file, root_offset)).die)
+    struct sym_entry root = sym_entry_at(file, root_offset);
+    if (!root.die)
         return NULL;
+    struct sym_unit *unit = mem_zeroed(1, sizeof *unit);
+    unit->root = root;
     unit->bases = sym_bases_of_unit(unit->root);
     sym_lines_read(&unit->lines, unit->root);
     struct sym_entry split = sym_split_find(split_files, unit->root);
@@ -221,5 +226,7 @@ void sym_unit_close(struct sym_unit *unit)
     sym_entry_release(unit->root);
     sym_lines_deinit(&unit->lines);
     free(unit->functions.items);
-    sym_map_deinit(&unit->calls_by_function);
+    free(unit->calls);
+    sym_spans_by_entry_deinit(&unit->calls_by_function);
+    free(unit);
 }

@@ -1,5 +1,6 @@
 #include "experiments/base/string_set.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static uint64_t fnv1a(const char *string)
@@ -26,6 +27,17 @@ const char *string_set_intern(struct string_set *set, const char *string)
     if (!string)
         return NULL;
     size_t number = string_set_add(set, string);
+    return set->list.items[number];
+}
+
+const char *string_set_format(struct string_set *set, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vformat(format, arguments);
+    va_end(arguments);
+    size_t number = string_set_add(set, text);
+    free(text);
     return set->list.items[number];
 }
 

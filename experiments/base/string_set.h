@@ -13,4 +13,6 @@ struct string_set {
 size_t string_set_add(struct string_set *set, const char *string);
 /* The set's own copy; NULL for NULL. */
 const char *string_set_intern(struct string_set *set, const char *string);
+const char *string_set_format(struct string_set *set, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
 void string_set_clear(struct string_set *set);

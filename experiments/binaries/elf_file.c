@@ -1,5 +1,6 @@
 #include "experiments/binaries/elf_file.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>
@@ -93,11 +94,7 @@ static const char *read_headers(struct sym_elf *file)
 
 struct sym_elf *sym_elf_open(const char *path, const char **cause)
 {
-    struct sym_elf *file = path ? calloc(1, sizeof *file) : NULL;
-    if (!file) {
-        *cause = strerror(ENOMEM);
-        return NULL;
-    }
+    struct sym_elf *file = mem_zeroed(1, sizeof *file);
     file->path = path;
     if ((*cause = map_file(file)) || (*cause = read_headers(file))) {
         sym_elf_close(file);

@@ -52,9 +52,11 @@ static struct sym_elf *open_archived(struct sym_store *store, const struct sym_i
     /* This name holds the time, which copying the experiment may have changed in the file. */
     if (exp_archive_build_name(identity->path, identity->build_id, identity->file_size,
                                identity->mtime, name))
-        file = open_build(sym_format(store, "%s/%s", directory, name), identity, false, &cause);
+        file = open_build(string_set_format(&store->strings, "%s/%s", directory, name), identity,
+                          false, &cause);
     if (!file && exp_archive_name(identity->path, name))
-        file = open_build(sym_format(store, "%s/%s", directory, name), identity, true, &cause);
+        file = open_build(string_set_format(&store->strings, "%s/%s", directory, name), identity,
+                          true, &cause);
     return file;
 }
 
@@ -67,25 +69,25 @@ struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_iden
     file = open_build(identity->path, identity, true, &cause);
     /* The kernel's code, [vdso] or linux-vdso.so.1, never had a file. */
     if (!file && strchr(identity->path, '/'))
-        sym_complain(store, sym_format(store,
-                                       "%s: %s, and the experiment has no usable copy; its "
-                                       "functions are shown as offsets",
-                                       identity->path, cause));
+        string_set_format(&store->problems,
+                          "%s: %s, and the experiment has no usable copy; its "
+                          "functions are shown as offsets",
+                          identity->path, cause);
     return file;
 }
 
 static struct sym_elf *open_debug_file(struct sym_store *store, const char *path,
                                        const struct wanted *wanted)
 {
-    if (!path || access(path, F_OK) != 0)
+    if (access(path, F_OK) != 0)
         return NULL;
     const char *cause;
     struct sym_elf *file = sym_elf_open(path, &cause);
     if (file && (wanted->build_id[0] ? strcmp(file->build_id, wanted->build_id) == 0
                                      : crc32_z(0, file->image, file->size) == wanted->checksum))
         return file;
-    sym_complain(store, sym_format(store, "%s: %s; this debug file is not used", path,
-                                   file ? "belongs to another build" : cause));
+    string_set_format(&store->problems, "%s: %s; this debug file is not used", path,
+                      file ? "belongs to another build" : cause);
     sym_elf_close(file);
     return NULL;
 }
@@ -103,13 +105,14 @@ static struct sym_elf *search_debug_dirs(struct sym_store *store, const char *re
                                          const struct wanted *wanted)
 {
     const char *own = getenv(DEBUG_PATH_VARIABLE);
-    const char *list = sym_format(store, "%s:" SYSTEM_DEBUG_DIR, own ? own : "");
+    const char *list = string_set_format(&store->strings, "%s:" SYSTEM_DEBUG_DIR, own ? own : "");
     struct sym_elf *file = NULL;
-    while (!file && relative && list && *list) {
+    while (!file && *list) {
         int length = (int)strcspn(list, ":");
         if (length > 0)
-            file = open_debug_file(store, sym_format(store, "%.*s/%s", length, list, relative),
-                                   wanted);
+            file = open_debug_file(
+                store, string_set_format(&store->strings, "%.*s/%s", length, list, relative),
+                wanted);
         list += length + (list[length] == ':');
     }
     return file;
@@ -120,7 +123,8 @@ static struct sym_elf *search_by_build_id(struct sym_store *store, const struct 
     const char *id = wanted->build_id;
     if (!id[0])
         return NULL;
-    const char *relative = sym_format(store, ".build-id/%.2s/%s.debug", id, id + 2);
+    const char *relative =
+        string_set_format(&store->strings, ".build-id/%.2s/%s.debug", id, id + 2);
     struct sym_elf *file = search_archive(store, relative, wanted);
     return file ? file : search_debug_dirs(store, relative, wanted);
 }
@@ -137,9 +141,7 @@ static struct sym_elf *search_by_link(struct sym_store *store, const struct sym_
     memcpy(&wanted.checksum, link + size - sizeof wanted.checksum, sizeof wanted.checksum);
 
     const char *beside = sym_path_beside(store, path, link);
-    const char *hidden = sym_format(store, ".debug/%s", link);
-    if (!beside || !hidden)
-        return NULL;
+    const char *hidden = string_set_format(&store->strings, ".debug/%s", link);
     struct sym_elf *file = search_archive(store, link, &wanted);
     /* The debug file may have the binary's own name. */
     if (!file && strcmp(beside, path) != 0)
@@ -180,9 +182,9 @@ struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_e
         free(real);
     }
     if (!alternate)
-        sym_complain(store, sym_format(store,
-                                       "%s: its shared debug file %s is missing; some inlined "
-                                       "functions have no name",
-                                       path, link));
+        string_set_format(&store->problems,
+                          "%s: its shared debug file %s is missing; some inlined "
+                          "functions have no name",
+                          path, link);
     return alternate;
 }

@@ -1,24 +1,22 @@
 #include "experiments/binaries/paths.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
 const char *sym_path_join(struct sym_store *store, const char *directory, const char *name)
 {
-    if (!name)
-        return NULL;
     if (name[0] == '/' || !directory || !directory[0])
-        return sym_intern(store, name);
-    return sym_format(store, "%s/%s", directory, name);
+        return string_set_intern(&store->strings, name);
+    return string_set_format(&store->strings, "%s/%s", directory, name);
 }
 
 const char *sym_path_beside(struct sym_store *store, const char *path, const char *name)
 {
-    if (!path || !name)
-        return NULL;
     const char *slash = name[0] == '/' ? NULL : strrchr(path, '/');
-    return sym_format(store, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+    return string_set_format(&store->strings, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path,
+                             name);
 }
 
 /* Takes the last component off `path` if a following `..` undoes it. */
@@ -36,7 +34,7 @@ static bool go_up(char *path)
 
 const char *sym_path_tidy(struct sym_store *store, const char *path)
 {
-    if (!path || strlen(path) >= PATH_MAX)
+    if (strlen(path) >= PATH_MAX)
         return path;
     char tidy[PATH_MAX] = {path[0] == '/' ? '/' : '\0'};
     for (const char *part = path; *(part += strspn(part, "/")); part += strcspn(part, "/")) {
@@ -48,5 +46,5 @@ const char *sym_path_tidy(struct sym_store *store, const char *path)
             *end++ = '/';
         *(char *)mempcpy(end, part, length) = '\0';
     }
-    return sym_intern(store, tidy);
+    return string_set_intern(&store->strings, tidy);
 }

@@ -1,5 +1,4 @@
-/* Paths as interned strings. A NULL `name` or `path`, as after running out of memory, gives NULL.
- */
+/* Paths as interned strings. */
 #pragma once
 
 #include "experiments/binaries/store.h"

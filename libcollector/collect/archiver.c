@@ -21,7 +21,7 @@ struct archiver {
     const struct run *run;
     int program; /* open since before it ran */
     struct sym_store store;
-    struct sym_map taken; /* by interned name */
+    struct id_map taken; /* by interned name */
     struct archive_copy *queue, **queue_end;
     uint32_t pid; /* whose map is being read */
     const char *failed_path;
@@ -50,7 +50,7 @@ static bool is_wanted(const struct archiver *archiver, const char *path)
         return false;
     if (archiver->run->options.archive == ARCHIVE_ALL)
         return true;
-    for (size_t i = 0; i < sizeof system_folders / sizeof *system_folders; i++)
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
         if (is_inside(path, system_folders[i]))
             return false;
     return true;
@@ -58,19 +58,19 @@ static bool is_wanted(const struct archiver *archiver, const char *path)
 
 static bool is_taken(const struct archiver *archiver, const char *interned_name)
 {
-    return !interned_name || sym_map_get(&archiver->taken, (uintptr_t)interned_name);
+    return id_map_get(&archiver->taken, (uintptr_t)interned_name);
 }
 
 /* Takes over `source`, which may be NULL. */
 static void enqueue(struct archiver *archiver, struct sym_elf *source, const char *name,
                     const char *second_name)
 {
-    struct archive_copy *copy =
-        source && !is_taken(archiver, name) ? sym_allocate(&archiver->store, sizeof *copy) : NULL;
-    if (!copy || !sym_map_put(&archiver->taken, (uintptr_t)name, name)) {
+    if (!source || is_taken(archiver, name)) {
         sym_elf_close(source);
         return;
     }
+    id_map_put(&archiver->taken, (uintptr_t)name, true);
+    struct archive_copy *copy = mem_zeroed(1, sizeof *copy);
     *copy = (struct archive_copy){NULL, source, name, second_name, -1, 0};
     *archiver->queue_end = copy;
     archiver->queue_end = &copy->next;
@@ -82,8 +82,9 @@ static void enqueue_debug_file(struct archiver *archiver, struct sym_elf *file)
         return;
     const char *id = file->build_id, *slash = strrchr(file->path, '/');
     enqueue(archiver, file,
-            id[0] ? sym_format(&archiver->store, ".build-id/%.2s/%s.debug", id, id + 2)
-                  : sym_intern(&archiver->store, slash ? slash + 1 : file->path),
+            id[0]
+                ? string_set_format(&archiver->store.strings, ".build-id/%.2s/%s.debug", id, id + 2)
+                : string_set_intern(&archiver->store.strings, slash ? slash + 1 : file->path),
             NULL);
 }
 
@@ -108,16 +109,17 @@ static struct sym_elf *open_build(struct archiver *archiver, const struct sym_id
     uint64_t page_mask = 4095, address = exp_attribute_number(segment, "vaddr", 0);
     uint64_t end = address + exp_attribute_number(segment, "size", 0);
     const char *other_ways[] = {
-        sym_intern(store, exp_descriptor_path(archiver->program).text),
-        sym_format(store, "/proc/%u/exe", archiver->pid),
-        sym_format(store, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, archiver->pid,
-                   address & ~page_mask, (end + page_mask) & ~page_mask),
-        sym_format(store, "/proc/%u/root%s", archiver->pid, identity->path),
+        string_set_intern(&store->strings, exp_descriptor_path(archiver->program).text),
+        string_set_format(&store->strings, "/proc/%u/exe", archiver->pid),
+        string_set_format(&store->strings, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, archiver->pid,
+                          address & ~page_mask, (end + page_mask) & ~page_mask),
+        string_set_format(&store->strings, "/proc/%u/root%s", archiver->pid, identity->path),
     };
     struct sym_identity elsewhere = *identity;
-    for (size_t i = 0; !file && i < sizeof other_ways / sizeof *other_ways; i++)
-        if ((elsewhere.path = other_ways[i]))
-            file = sym_locate_binary(store, &elsewhere);
+    for (size_t i = 0; !file && i < COUNT_OF(other_ways); i++) {
+        elsewhere.path = other_ways[i];
+        file = sym_locate_binary(store, &elsewhere);
+    }
     if (file)
         file->path = identity->path;
     return file;
@@ -137,24 +139,26 @@ static void take_segment(void *context)
     const char *path = finding->path;
     const char *build_id = exp_attribute(segment, "buildid");
     struct sym_identity identity = {
-        .path = sym_intern(&archiver->store, path),
+        .path = string_set_intern(&archiver->store.strings, path),
         .build_id = build_id ? build_id : "",
         .file_size = exp_attribute_number(segment, "filesize", 0),
         .mtime = (int64_t)exp_attribute_number(segment, "mtime", 0),
         .archive_dir = "",
     };
     char plain[EXP_ARCHIVE_NAME_SIZE], of_build[EXP_ARCHIVE_NAME_SIZE];
-    if (!identity.path || !exp_archive_name(path, plain))
+    if (!exp_archive_name(path, plain))
         return;
     bool has_two_names =
         exp_archive_build_name(path, build_id, identity.file_size, identity.mtime, of_build);
-    const char *name = sym_intern(&archiver->store, has_two_names ? of_build : plain);
+    const char *name =
+        string_set_intern(&archiver->store.strings, has_two_names ? of_build : plain);
     struct sym_elf *binary =
         is_taken(archiver, name) ? NULL : open_build(archiver, &identity, segment);
     if (!binary)
         return;
     enqueue_debug_files(archiver, binary);
-    enqueue(archiver, binary, name, has_two_names ? sym_intern(&archiver->store, plain) : NULL);
+    enqueue(archiver, binary, name,
+            has_two_names ? string_set_intern(&archiver->store.strings, plain) : NULL);
 }
 
 static void take_element(void *context, struct exp_element *element)
@@ -164,7 +168,7 @@ static void take_element(void *context, struct exp_element *element)
     if (path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path) &&
         !fault_guard_run(take_segment, &(struct finding){archiver, element, path})) {
         archiver->failure = ESTALE;
-        archiver->failed_path = sym_intern(&archiver->store, path);
+        archiver->failed_path = string_set_intern(&archiver->store.strings, path);
     }
     free(element);
 }
@@ -190,6 +194,7 @@ bool archiver_copy_some(struct archiver *archiver)
     }
     sym_elf_close(copy->source);
     archiver->queue = copy->next;
+    free(copy);
     if (!archiver->queue)
         archiver->queue_end = &archiver->queue;
     return archiver->queue != NULL;
