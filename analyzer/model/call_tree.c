@@ -66,15 +66,18 @@ uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segme
     uint64_t key = key_number(tree, mem_format("%s\n%s\n%" PRIu64 " %" PRId64, identity.path,
                                                identified ? identity.build_id : archive_directory,
                                                identity.file_size, identity.mtime));
-    uint64_t found = id_map_get(&tree->object_numbers, key);
-    if (found)
-        return (uint32_t)(found - 1);
-    *MEM_APPEND(tree->objects, tree->object_count) =
-        (struct code_object){string_set_intern(&tree->strings, identity.path),
-                             string_set_intern(&tree->strings, identity.build_id),
-                             sym_open(tree->symbolizer, &identity)};
-    id_map_put(&tree->object_numbers, key, tree->object_count);
-    return (uint32_t)(tree->object_count - 1);
+    uint64_t number = id_map_get(&tree->object_numbers, key);
+    if (!number) {
+        *MEM_APPEND(tree->objects, tree->object_count) = (struct code_object){
+            .path = string_set_intern(&tree->strings, identity.path),
+            .build_id = string_set_intern(&tree->strings, identity.build_id),
+            .symbols = sym_open(tree->symbolizer, &identity),
+        };
+        number = tree->object_count;
+        id_map_put(&tree->object_numbers, key, number);
+    }
+    tree->objects[number - 1].stays_loaded |= segment->unmap_time == EXP_TIME_NEVER;
+    return (uint32_t)(number - 1);
 }
 
 static uint32_t intern_frame(struct call_tree *tree, struct id_map *numbers, uint64_t key,
@@ -214,6 +217,7 @@ bool frame_walk_next(struct frame_walk *walk, struct source_frame *source)
         const struct sym_location *location = sym_resolve(object->symbols, frame->offset);
         const struct sym_frame *found = &location->frames[walk->inlined_passed++];
         source->function = found->function;
+        source->symbol = found->symbol;
         source->file = found->file;
         source->line = found->line;
         source->object = object->path;

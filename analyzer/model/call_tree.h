@@ -27,6 +27,7 @@ struct code_object {
     const char *path;
     const char *build_id; /* or "" */
     struct sym_object *symbols;
+    bool stays_loaded; /* until the end of some process that has it in a stack */
 };
 
 /* A function with code of its own, a named frame, or an address outside every symbol. */
@@ -103,7 +104,8 @@ uint32_t stack_function(struct call_tree *tree, uint32_t stack);
 struct source_frame {
     enum frame_type type;
     const char *function, *file, *object, *role;
-    const char *label; /* never NULL: the function, or OBJECT+0xOFFSET */
+    const char *symbol; /* mangled, of a C++ or Rust function */
+    const char *label;  /* never NULL: the function, or OBJECT+0xOFFSET */
     uint32_t line;
     uint64_t offset;
     bool inlined;

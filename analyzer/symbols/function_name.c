@@ -1,15 +1,12 @@
 #include "analyzer/symbols/function_name.h"
 
+#include "experiments/base/prefix.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_KEPT_WHOLE = 40 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* Past the bracket that closes the one at `text`. */
 static const char *skip_brackets(const char *text)

@@ -1,21 +1,7 @@
 #include "analyzer/symbols/names.h"
 
-#include <demangle.h>
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Back references let a short symbol stand for a name of any length. */
-enum { MAX_NAME_LENGTH = 64 * 1024 };
-
-/* Return types are dropped so that every name starts with the function's scope. */
-enum { DEMANGLE_OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP };
-
-struct demangled {
-    jmp_buf too_long;
-    size_t length;
-    char text[MAX_NAME_LENGTH + 1];
-};
 
 static bool is_clone_suffix(const char *text)
 {
@@ -42,40 +28,20 @@ size_t sym_base_length(const char *symbol)
     return length;
 }
 
-bool sym_is_mangled(const char *symbol)
-{
-    return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
-}
-
-static void append_piece(const char *piece, size_t length, void *context)
-{
-    struct demangled *name = context;
-    if (length > MAX_NAME_LENGTH - name->length)
-        longjmp(name->too_long, 1);
-    memcpy(name->text + name->length, piece, length);
-    name->length += length;
-    name->text[name->length] = '\0';
-}
-
-static bool demangle(const char *symbol, struct demangled *name)
-{
-    if (setjmp(name->too_long))
-        return false;
-    /* Rust first: its older symbols are valid C++ ones too. */
-    name->length = 0;
-    if (rust_demangle_callback(symbol, DEMANGLE_OPTIONS, append_piece, name))
-        return name->length > 0;
-    name->length = 0;
-    return cplus_demangle_v3_callback(symbol, DEMANGLE_OPTIONS, append_piece, name) &&
-           name->length > 0;
-}
-
 const char *sym_readable_name(struct sym_store *store, const char *symbol)
 {
     char *base = mem_substring(symbol, sym_base_length(symbol));
-    struct demangled name;
-    const char *readable = string_set_intern(
-        &store->strings, sym_is_mangled(base) && demangle(base, &name) ? name.text : base);
+    char *demangled = sym_demangle(base, SYM_READABLE);
+    const char *readable = string_set_intern(&store->strings, demangled);
+    if (sym_is_mangled(base) && !sym_mangled_name(store, readable))
+        id_map_put(&store->symbols, (uintptr_t)readable,
+                   (uintptr_t)string_set_intern(&store->strings, base));
+    free(demangled);
     free(base);
     return readable;
+}
+
+const char *sym_mangled_name(const struct sym_store *store, const char *readable)
+{
+    return (const char *)(uintptr_t)id_map_get(&store->symbols, (uintptr_t)readable);
 }

@@ -1,12 +1,12 @@
 #include "analyzer/symbols/symbols.h"
 
 #include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/names.h"
 #include "analyzer/symbols/symtab.h"
 #include "experiments/binaries/locate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct symbolizer {
     struct sym_store store;
@@ -56,6 +56,7 @@ void sym_destroy(struct symbolizer *symbolizer)
     string_set_clear(&symbolizer->identities);
     string_set_clear(&symbolizer->store.strings);
     string_set_clear(&symbolizer->store.problems);
+    id_map_clear(&symbolizer->store.symbols);
     free(symbolizer);
 }
 
@@ -106,6 +107,14 @@ const char *sym_function(struct sym_object *object, uint64_t file_offset)
     return sym_table_find(&object->table, object->store, address);
 }
 
+uint64_t sym_aliases(struct sym_object *object, uint64_t file_offset, struct string_list *aliases)
+{
+    uint64_t address;
+    if (!find_address(object, file_offset, &address))
+        return 0;
+    return sym_table_aliases(&object->table, address, aliases);
+}
+
 static size_t find_frames(struct sym_object *object, uint64_t address,
                           struct sym_frame frames[SYM_MAX_FRAMES])
 {
@@ -126,7 +135,10 @@ static struct sym_location *look_up(struct sym_object *object, uint64_t file_off
     struct sym_location *location = mem_zeroed(1, sizeof *location + count * sizeof *frames);
     location->address = address;
     location->frame_count = count;
-    memcpy(location->frames, frames, count * sizeof *frames);
+    for (size_t i = 0; i < count; i++) {
+        location->frames[i] = frames[i];
+        location->frames[i].symbol = sym_mangled_name(object->store, frames[i].function);
+    }
     return location;
 }
 
@@ -140,6 +152,11 @@ const struct sym_location *sym_resolve(struct sym_object *object, uint64_t file_
         id_map_put(&object->location_numbers, file_offset, number);
     }
     return object->locations[number - 1];
+}
+
+const char *sym_symbol(const struct symbolizer *symbolizer, const char *function)
+{
+    return sym_mangled_name(&symbolizer->store, function);
 }
 
 const char *sym_problem(const struct symbolizer *symbolizer, size_t index)

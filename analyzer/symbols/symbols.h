@@ -3,10 +3,11 @@
  *
  * Whatever these functions return belongs to the symbolizer and lasts until sym_destroy. Strings
  * are interned: equal texts have equal pointers. They come from files, so escape them on output.
- * A symbolizer is for one thread at a time, and holds no descriptor between calls.
+ * Only one thread at a time may use symbolizers. They hold no descriptor between calls.
  */
 #pragma once
 
+#include "experiments/base/memory.h"
 #include "experiments/binaries/identity.h"
 
 #include <stdbool.h>
@@ -18,6 +19,7 @@ struct sym_object;
 
 struct sym_frame {
     const char *function; /* demangled, without version or clone suffix; NULL if unknown */
+    const char *symbol;   /* mangled, if `function` is of C++ or Rust and has one; or NULL */
     const char *file;     /* NULL if unknown */
     uint32_t line;        /* 0 if unknown */
     bool inlined;         /* into the next frame */
@@ -47,6 +49,11 @@ const struct sym_location *sym_resolve(struct sym_object *object, uint64_t file_
  * function of sym_resolve's last frame.
  */
 const char *sym_function(struct sym_object *object, uint64_t file_offset);
+/* Adds all the linker's names of that function to a list of the caller's, and gives how far into
+ * the function the offset lies. */
+uint64_t sym_aliases(struct sym_object *object, uint64_t file_offset, struct string_list *aliases);
+/* The `symbol` that goes with a name which this symbolizer gave, or NULL. */
+const char *sym_symbol(const struct symbolizer *symbolizer, const char *function);
 
 /*
  * What has gone wrong so far, in all objects, for the report's warnings: one line each, naming

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { VERSION_HIDDEN = 0x8000 };
+enum { VERSION_HIDDEN = 0x8000, MAX_ALIASES = 1024 };
 
 struct sym_symbol {
     const char *name;
@@ -122,4 +123,18 @@ const char *sym_table_find(struct sym_table *table, struct sym_store *store, uin
             best = &symbols[alias->value];
     found->readable = sym_readable_name(store, best->name);
     return found->readable;
+}
+
+uint64_t sym_table_aliases(const struct sym_table *table, uint64_t address,
+                           struct string_list *aliases)
+{
+    const struct sym_span *first = sym_spans_find(&table->spans, address, NULL);
+    for (const struct sym_span *span = first; span && span->start == first->start;
+         span = sym_spans_find(&table->spans, address, span)) {
+        const char *name = table->symbols[span->value].name;
+        if (aliases->count < MAX_ALIASES)
+            *MEM_APPEND(aliases->items, aliases->count) =
+                mem_substring(name, MIN(sym_base_length(name), SYM_MAX_NAME_LENGTH));
+    }
+    return first ? address - first->start : 0;
 }

@@ -18,3 +18,6 @@ void sym_table_deinit(struct sym_table *table);
 
 /* The readable name of the function that covers the address, or NULL. */
 const char *sym_table_find(struct sym_table *table, struct sym_store *store, uint64_t address);
+/* As sym_aliases. */
+uint64_t sym_table_aliases(const struct sym_table *table, uint64_t address,
+                           struct string_list *aliases);
