@@ -1,6 +1,10 @@
 #include "analyzer/query/folding.h"
 
+#include "analyzer/query/allocator_name.h"
+#include "analyzer/symbols/demangling.h"
 #include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/rust_name.h"
+#include "experiments/base/prefix.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -9,42 +13,30 @@
 enum wrapping {
     KEPT_BY_USER = 1,
     NO_WRAPPER,
-    LIBRARY_CODE, /* a language's library, into which the program's own code may be inlined */
-    ALLOCATOR,    /* by its name */
+    LIBRARY_CODE,      /* a language's library, into which the program's own code may be inlined */
+    LIBRARY_ALLOCATOR, /* the same, with an allocator's name */
+    ALLOCATOR,         /* by its name */
     NAMED_BY_USER,
 };
 
-/* A stripped library's static functions have no names; so many may lie inside an allocator. */
-enum { MAX_NAMELESS_IN_ALLOCATOR = 2 };
+/* A stripped library's static functions have no names. So many may lie inside an allocator, or
+ * between the kernel and a thread's function. */
+enum { MAX_NAMELESS_IN_ALLOCATOR = 2, MAX_NAMELESS_IN_STARTUP = 3 };
 
-static const char *const library_patterns[] = {
-    "std::*",   "__gnu_cxx::*", "__cxa_*",     "alloc::*",     "core::*", "hashbrown::*",
-    "__rust_*", "__rdl_*",      "__rg_*",      "__rustc*",     "java.*",  "javax.*",
-    "jdk.*",    "sun.*",        "Arena::grow", "ChunkPool::*",
+/* clang-format off */
+static const char *const library_prefixes[] = {
+    "std::", "__gnu_cxx::", "__cxa_", "execute_native_thread_routine",
+    "_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx", /* where demangling fails */
+    "__rust_", "__rdl_", "__rg_",
+    "java.", "javax.", "jdk.", "sun.", "Arena::grow", "ChunkPool::",
 };
 
-/* For the last part of a name, in any case. */
-static const char *const allocator_patterns[] = {
-    "operator new*",
-    "*malloc*",
-    "*calloc*",
-    "*realloc*",
-    "*alloc",
-    "*alloc0",
-    "*allocate",
-    "*memalign*",
-    "*strdup*",
-    "*strndup*",
-    "*memdup*",
-    "mmap",
-    "mmap64",
-    "*asprintf*",
-    "*_alloc_internal",
-    "Perl_savepv*",
-    "Perl_sv_grow*",
-    "AllocateHeap",
-    "resource_allocate_bytes",
+static const char *const library_folders[] = {
+    "/include/c++/",
+    "/rust/deps/", "/usr/src/rustc-", "/rustlib/src/rust/", "/hashbrown-",
+    "library/core/src/", "library/alloc/src/", "library/std/src/",
 };
+/* clang-format on */
 
 void folding_deinit(struct folding *folding)
 {
@@ -53,27 +45,38 @@ void folding_deinit(struct folding *folding)
     id_map_clear(&folding->verdicts);
 }
 
-static bool matches(const char *const *patterns, size_t count, const char *name, int flags)
+static bool is_library_name(const char *name, const char *symbol)
 {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], name, flags) == 0)
+    for (size_t i = 0; i < COUNT_OF(library_prefixes); i++)
+        if (starts_with(name, library_prefixes[i]))
             return true;
-    return false;
+    /* C++ programs have namespaces called `core` too. */
+    return (symbol ? sym_is_rust(symbol) : !strchr(name, '(')) &&
+           rust_name_is_library(name, symbol);
 }
 
-static enum wrapping judge_name(const struct folding *folding, const char *name, const char *bare)
+static bool is_library_file(const char *file)
+{
+    for (size_t i = 0; file && i < COUNT_OF(library_folders); i++)
+        if (strstr(file, library_folders[i]))
+            return true;
+    return file && starts_with(file, "/rustc/");
+}
+
+bool frame_is_library(const struct source_frame *frame)
+{
+    return is_library_file(frame->file) || is_library_name(frame->label, frame->symbol);
+}
+
+static enum wrapping judge_name(const struct folding *folding, const char *name)
 {
     if (function_name_matches(&folding->not_wrappers, name))
         return KEPT_BY_USER;
     if (function_name_matches(&folding->wrappers, name))
         return NAMED_BY_USER;
-    if (matches(library_patterns, COUNT_OF(library_patterns), bare, 0))
-        return LIBRARY_CODE;
-    const char *colon = strrchr(bare, ':'), *last = colon ? colon + 1 : bare;
-    if (matches(allocator_patterns, COUNT_OF(allocator_patterns), last, FNM_CASEFOLD) &&
-        !strcasestr(last, "dealloc"))
-        return ALLOCATOR;
-    return NO_WRAPPER;
+    if (is_library_name(name, sym_symbol(folding->tree->symbolizer, name)))
+        return is_allocator_name(name) ? LIBRARY_ALLOCATOR : LIBRARY_CODE;
+    return is_allocator_name(name) ? ALLOCATOR : NO_WRAPPER;
 }
 
 static enum wrapping judge(struct folding *folding, const char *name)
@@ -82,39 +85,36 @@ static enum wrapping judge(struct folding *folding, const char *name)
         return NO_WRAPPER;
     uint64_t verdict = id_map_get(&folding->verdicts, (uintptr_t)name);
     if (!verdict) {
-        char *bare = function_name_bare(name);
-        verdict = judge_name(folding, name, bare);
-        free(bare);
+        verdict = judge_name(folding, name);
         id_map_put(&folding->verdicts, (uintptr_t)name, verdict);
     }
     return (enum wrapping)verdict;
 }
 
-static bool is_library_file(const char *file)
+static bool is_library(enum wrapping verdict)
 {
-    return file &&
-           (strstr(file, "/include/c++/") || strncmp(file, "/rustc/", strlen("/rustc/")) == 0);
+    return verdict == LIBRARY_CODE || verdict == LIBRARY_ALLOCATOR;
 }
 
-/* Also by its file: inlined code and Rust's `<T as Trait>::method` have names that do not tell. */
+/* Also by its file: inlined code, and the crates that Rust's library uses, have names that do not
+ * tell. */
 static enum wrapping judge_frame(struct folding *folding, const struct source_frame *frame)
 {
     enum wrapping verdict = judge(folding, frame->function);
     return verdict == NO_WRAPPER && is_library_file(frame->file) ? LIBRARY_CODE : verdict;
 }
 
-bool frame_is_library(const struct source_frame *frame)
+static bool is_in_object(const struct call_tree *tree, uint32_t stack, const char *pattern)
 {
-    return is_library_file(frame->file) || matches(library_patterns, COUNT_OF(library_patterns),
-                                                   frame->label + (frame->label[0] == '<'), 0);
+    const struct frame *frame = stack_frame(tree, stack);
+    return frame->type == FRAME_CODE &&
+           fnmatch(pattern, basename(tree->objects[frame->object].path), 0) == 0;
 }
 
 static bool is_in_libc(const struct call_tree *tree, uint32_t stack)
 {
-    static const char *const names[] = {"libc.so.*", "libc-2.*.so", "ld-linux*.so*"};
-    const struct frame *frame = stack_frame(tree, stack);
-    return frame->type == FRAME_CODE &&
-           matches(names, COUNT_OF(names), basename(tree->objects[frame->object].path), 0);
+    return is_in_object(tree, stack, "libc.so.*") || is_in_object(tree, stack, "libc-2.*.so") ||
+           is_in_object(tree, stack, "ld-linux*.so*");
 }
 
 static const char *name_of(struct call_tree *tree, uint32_t stack)
@@ -141,14 +141,27 @@ static bool lies_in_allocator(struct folding *folding, uint32_t stack)
            judge(folding, name_of(tree, stack)) >= ALLOCATOR;
 }
 
+/* Whether this frame and its callers only start the program or a thread. */
+static bool is_startup(struct call_tree *tree, uint32_t stack)
+{
+    for (int nameless = 0; nameless <= MAX_NAMELESS_IN_STARTUP; nameless++) {
+        if (stack_frame(tree, stack)->type != FRAME_CODE)
+            return stack == STACK_EMPTY;
+        const char *name = name_of(tree, stack);
+        if (name)
+            return function_is_startup(name) || (strstr(name, "clone") && is_in_libc(tree, stack));
+        if (!is_in_object(tree, stack, "libc.so.*") && !is_in_object(tree, stack, "libstdc++.so.*"))
+            return false;
+        stack = tree->nodes[stack].caller;
+    }
+    return false;
+}
+
 /* The program did not call it, but something else in the C library. */
 static bool is_inside_libc(struct call_tree *tree, uint32_t stack)
 {
     uint32_t caller = tree->nodes[stack].caller;
-    if (!is_in_libc(tree, stack) || !is_in_libc(tree, caller))
-        return false;
-    const char *name = name_of(tree, caller);
-    return !name || !function_is_startup(name);
+    return is_in_libc(tree, stack) && is_in_libc(tree, caller) && !is_startup(tree, caller);
 }
 
 static bool is_folded(struct folding *folding, uint32_t stack)
@@ -164,7 +177,9 @@ static bool is_folded(struct folding *folding, uint32_t stack)
         return true;
     if (!name)
         return lies_in_allocator(folding, stack);
-    return (verdict == LIBRARY_CODE || name[0] == '<') && is_all_wrappers(folding, stack);
+    const char *symbol = sym_symbol(folding->tree->symbolizer, name);
+    return (is_library(verdict) || (symbol && sym_is_rust(symbol))) &&
+           is_all_wrappers(folding, stack);
 }
 
 /* A function that the user names is folded with all that it calls. */
@@ -188,11 +203,25 @@ static uint32_t script_place(struct folding *folding, uint32_t stack)
         const struct frame *frame = stack_frame(tree, stack);
         if (!frame_is_script(frame))
             continue;
-        if (judge(folding, frame->name) != LIBRARY_CODE)
+        if (!is_library(judge(folding, frame->name)))
             return stack;
         innermost = innermost ? innermost : stack;
     }
     return innermost;
+}
+
+/* For a stack that is folded all the way to `outermost`: the innermost frame that says more than
+ * "allocate". */
+static uint32_t inner_place(struct folding *folding, uint32_t stack, uint32_t outermost)
+{
+    struct call_tree *tree = folding->tree;
+    for (; stack != outermost; stack = tree->nodes[stack].caller) {
+        const char *name = name_of(tree, stack);
+        if (name && stack_frame(tree, stack)->type == FRAME_CODE &&
+            judge(folding, name) < LIBRARY_ALLOCATOR)
+            break;
+    }
+    return stack;
 }
 
 uint32_t place_stack(struct folding *folding, uint32_t stack)
@@ -202,10 +231,14 @@ uint32_t place_stack(struct folding *folding, uint32_t stack)
         stack = skip_named_wrappers(folding, stack);
     if (tree->nodes[stack].flags & STACK_HAS_SCRIPT)
         return script_place(folding, stack);
-    for (uint32_t caller; (caller = tree->nodes[stack].caller); stack = caller)
-        if (stack_frame(tree, caller)->type == FRAME_GAP || !is_folded(folding, stack))
-            break;
-    return stack;
+    uint32_t place = stack;
+    while (is_folded(folding, place)) {
+        uint32_t caller = tree->nodes[place].caller;
+        if (stack_frame(tree, caller)->type == FRAME_GAP || is_startup(tree, caller))
+            return inner_place(folding, stack, place);
+        place = caller;
+    }
+    return place;
 }
 
 struct frame_walk place_walk(struct folding *folding, uint32_t stack)
