@@ -1,5 +1,10 @@
 #include "analyzer/model/suppressions.h"
 
+#include "analyzer/symbols/demangling.h"
+#include "analyzer/symbols/function_name.h"
+#include "experiments/base/buffer.h"
+#include "experiments/base/prefix.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,17 +125,113 @@ static bool pattern_matches(const char *pattern, const char *text)
     }
 }
 
+/* Turns gcc's `A<B<int> >::{lambda(int)#2}` into LLVM's `A<B<int>>::'lambda0'(int)`. The brackets
+ * are closed up only since LLVM 16. */
+static char *as_llvm_prints(const char *name, bool close_up)
+{
+    struct buffer result;
+    FILE *out = buffer_open(&result);
+    for (const char *at = name; *at; at++) {
+        const char *mark = starts_with(at, "{lambda(") ? strstr(at, ")#") : NULL;
+        if (mark && strchr(mark, '}')) {
+            unsigned long number = strtoul(mark + 2, NULL, 10);
+            const char *parameters = at + strlen("{lambda");
+            fputs("'lambda", out);
+            if (number > 1)
+                fprintf(out, "%lu", number - 2);
+            fprintf(out, "'%.*s", (int)(mark + 1 - parameters), parameters);
+            at = strchr(mark, '}');
+        } else {
+            fputc(*at, out);
+            at += close_up && starts_with(at, "> >");
+        }
+    }
+    buffer_close(&result);
+    return result.data;
+}
+
+/* Rules are copied from LeakSanitizer's reports, whose names are not always ours. */
+static void add_signatures(struct string_list *names, const struct source_frame *frame)
+{
+    if (frame->symbol) {
+        char *signature = sym_demangle(frame->symbol, SYM_SIGNATURE);
+        *MEM_APPEND(names->items, names->count) = signature;
+        *MEM_APPEND(names->items, names->count) = as_llvm_prints(signature, false);
+        *MEM_APPEND(names->items, names->count) = as_llvm_prints(signature, true);
+        /* gcc gives a static function no parameters. */
+        if (starts_with(frame->symbol, "_ZL"))
+            *MEM_APPEND(names->items, names->count) = function_name_bare(frame->function);
+    } else if (frame->type == FRAME_NAMED && starts_with(frame->label, "operator new")) {
+        *MEM_APPEND(names->items, names->count) = mem_format("%s(unsigned long)", frame->label);
+    }
+}
+
+/* LeakSanitizer looks at the end, when it can no longer tell what an unloaded library was. */
+static bool is_in_unknown_module(const struct call_tree *tree, const struct frame *frame)
+{
+    if (frame->type == FRAME_CODE)
+        return !tree->objects[frame->object].stays_loaded;
+    return frame->type == FRAME_UNMAPPED || frame_has_role(frame, "generated");
+}
+
+/* Our paths are tidied, and LeakSanitizer's are as the compiler was given them: `../src/a.c`. */
+static bool matches_file(const char *pattern, const char *file)
+{
+    const char *rest = pattern;
+    while (starts_with(rest, "../") || starts_with(rest, "./"))
+        rest = strchr(rest, '/') + 1;
+    bool found = pattern_matches(pattern, file);
+    if (!found && file && rest > pattern && *rest) {
+        char *rooted = mem_format("/%s", file);
+        found = pattern_matches(rest - 1, rooted);
+        free(rooted);
+    }
+    return found;
+}
+
+/* The name of the sanitizers' stand-in for a function of the C library means that function. */
+static bool matches_interceptor(const char *pattern, const struct source_frame *frame)
+{
+    if (!frame->function || !starts_with(pattern + (*pattern == '^'), "__interceptor_"))
+        return false;
+    char *name = mem_format("__interceptor_%s", frame->function);
+    bool in_libc = frame->object ? starts_with(basename(frame->object), "libc.so")
+                                 : frame->role && strcmp(frame->role, "entry") == 0;
+    bool found = in_libc && pattern_matches(pattern, name);
+    free(name);
+    return found;
+}
+
+static bool matches(const char *pattern, const struct source_frame *frame,
+                    const struct string_list *other_names)
+{
+    for (size_t i = 0; i < other_names->count; i++)
+        if (pattern_matches(pattern, other_names->items[i]))
+            return true;
+    return pattern_matches(pattern, frame->function) || pattern_matches(pattern, frame->object) ||
+           matches_file(pattern, frame->file) || matches_interceptor(pattern, frame);
+}
+
 static size_t match_frame(const struct string_list *patterns, struct call_tree *tree,
                           uint32_t stack)
 {
+    const struct frame *whole = stack_frame(tree, stack);
     struct frame_walk walk = {tree, stack, 0};
-    for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);)
-        for (size_t i = 0; frame.type != FRAME_GAP && i < patterns->count; i++)
-            if (pattern_matches(patterns->items[i], frame.function) ||
-                pattern_matches(patterns->items[i], frame.file) ||
-                pattern_matches(patterns->items[i], frame.object))
-                return i + 1;
-    return 0;
+    size_t rule = 0;
+    for (struct source_frame frame; !rule && walk.stack == stack &&
+                                    frame_walk_next(&walk, &frame) && frame.type != FRAME_GAP;) {
+        struct string_list names = {0};
+        /* It may call `fopen` by an inner name, such as `_IO_new_fopen`. */
+        if (frame.type == FRAME_CODE && !frame.inlined && !frame.symbol)
+            sym_aliases(tree->objects[whole->object].symbols, whole->offset, &names);
+        if (is_in_unknown_module(tree, whole))
+            string_list_add(&names, "<unknown module>");
+        add_signatures(&names, &frame);
+        for (size_t i = 0; !rule && i < patterns->count; i++)
+            rule = matches(patterns->items[i], &frame, &names) ? i + 1 : 0;
+        string_list_clear(&names);
+    }
+    return rule;
 }
 
 size_t suppressions_match(const struct suppressions *suppressions, struct call_tree *tree,
