@@ -61,7 +61,9 @@ struct glibc_caller glibc_parse_caller(char *text)
     char *open = strrchr(text, '(');
     if (open && end[-1] == ')') {
         caller.symbol = open + 1;
-        open[1 + strcspn(open + 1, "+-)")] = '\0';
+        char *sign = open + 1 + strcspn(open + 1, "+-)");
+        caller.offset = strtoull(sign, NULL, 16);
+        *sign = '\0';
         end = open;
     }
     if (end > text && end[-1] == ':')

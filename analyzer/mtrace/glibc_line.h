@@ -23,6 +23,7 @@ struct glibc_line {
 struct glibc_caller {
     const char *file, *symbol;
     uint64_t address;
+    uint64_t offset; /* of the address from the symbol */
 };
 
 /* Both cut `text` into the strings that they give. */

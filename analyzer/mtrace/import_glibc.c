@@ -96,7 +96,7 @@ static void record_allocation(struct importer *importer, const struct glibc_line
         }
         id_map_put(&importer->live, line->address, 1);
     }
-    packet.stack = glibc_callers_stack(importer->callers, line->caller);
+    packet.stack = glibc_callers_stack(importer->callers, line->caller, importer->input->view);
     record(importer, &packet, moves ? EXP_ENTRY_REALLOC : EXP_ENTRY_MALLOC);
 }
 
