@@ -6,10 +6,11 @@ $(LIB)/%.so:
 	$(CC) $(CFLAGS) $(LDFLAGS) $(GUEST_LDFLAGS) $(filter %.o,$^) \
 		$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) -o $@
 
-CORE_OBJECTS := $(call guest_objects,libcollector/core libcollector/bind libcollector/unwind \
+CORE_OBJECTS := $(call guest_objects,$(addprefix libcollector/,entry follow core bind unwind) \
 	experiments/write)
-CORE_VERSIONS := $(srcdir)/libcollector/core/versions.map
-$(LIB)/libcollector.so: $(CORE_OBJECTS) $(CORE_VERSIONS)
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+SYMBOL_VERSIONS := $(srcdir)/libcollector/arch/$(PROCESSOR)/versions.map
+$(LIB)/libcollector.so: $(CORE_OBJECTS) $(SYMBOL_VERSIONS)
 
 $(BUILD)/lib/libheapledger.so.1: $(call guest_objects,libcollector/api)
 	@mkdir -p $(@D)
@@ -27,7 +28,7 @@ $(VERIFYING)/lib/heapledger/libcollector.so: $(srcdir)/libcollector/core/capture
 	$(filter-out %/capture.o,$(CORE_OBJECTS)) $(LIB)/libcollector.so
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) -DHEAPLEDGER_VERIFY_STACKS $(CFLAGS) $(GUEST_FLAGS) $(LDFLAGS) \
-		$(GUEST_LDFLAGS) -Xlinker --version-script=$(CORE_VERSIONS) $(filter %.c %.o,$^) -o $@
+		$(GUEST_LDFLAGS) -Xlinker --version-script=$(SYMBOL_VERSIONS) $(filter %.c %.o,$^) -o $@
 
 $(VERIFYING)/%: $(BUILD)/%
 	@mkdir -p $(@D)

@@ -4,6 +4,7 @@
 #include "analyzer/replay/stack_loader.h"
 #include "analyzer/replay/warnings.h"
 #include "experiments/base/dense_map.h"
+#include "experiments/base/likely.h"
 #include "experiments/base/range_set.h"
 
 #include <math.h>
@@ -11,7 +12,6 @@
 #include <sys/param.h>
 
 #define HOT static inline __attribute__((always_inline))
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 enum { PREFETCH_DISTANCE = 12 };
 

@@ -25,10 +25,11 @@ static void *checked(void *block)
 /* Large arrays and tables would otherwise miss the TLB on nearly every access. */
 static void *on_huge_pages(void *block, size_t size)
 {
-    enum { PAGE = 4096, LARGE = 3 << 20 };
-    size_t lead = (uintptr_t)block % PAGE;
-    if (size >= LARGE)
-        madvise((void *)((uintptr_t)block - lead), lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    enum { LARGE = 3 << 20 };
+    if (size < LARGE)
+        return block;
+    size_t lead = (uintptr_t)block % (size_t)getpagesize();
+    madvise((void *)((uintptr_t)block - lead), lead + malloc_usable_size(block), MADV_HUGEPAGE);
     return block;
 }
 

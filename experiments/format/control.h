@@ -108,7 +108,7 @@ struct exp_control {
     uint64_t last_chunk_id;
     uint32_t exec_count; /* numbers the `_xN` steps */
     uint32_t packing;    /* set by `collect` while it hands chunks back */
-    /* A process that wants a memory sample raises the first, rings the doorbell and waits briefly
+    /* A process that wants a memory reading raises the first, rings the doorbell and waits briefly
      * on the second, a futex, which `collect` sets to the first. */
     uint32_t readings_requested;
     uint32_t readings_served;

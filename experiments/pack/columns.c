@@ -3,9 +3,10 @@
  * branches. */
 #include "experiments/pack/columns.h"
 
+#include "experiments/base/likely.h"
+
 #include <string.h>
 
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 #define HOT static inline __attribute__((always_inline))
 

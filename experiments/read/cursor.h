@@ -14,7 +14,7 @@ enum exp_step {
     EXP_STEP_PACKETS,
     EXP_STEP_PROCESS_BEGIN, /* before its first packet */
     EXP_STEP_PROCESS_END,   /* after its last; never for a process that still runs */
-    /* Live experiments: all that is certain so far has been delivered. To follow, sleep a little
+    /* Running experiments: all that is certain so far has been delivered. To follow, sleep a little
      * and call again; the cursor then refreshes the experiment. */
     EXP_STEP_CAUGHT_UP,
     EXP_STEP_DONE,

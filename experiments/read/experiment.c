@@ -2,7 +2,6 @@
 
 #include "experiments/format/layout.h"
 #include "experiments/read/preload.h"
-#include "experiments/read/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -82,7 +81,7 @@ static bool read_tree(struct experiment *experiment)
 {
     struct exp_tree tree;
     enum exp_presence presence;
-    if (exp_read_state(experiment, experiment->path, EXP_TREE_FILE, EXP_TREE_MAGIC, &tree,
+    if (exp_read_state(&experiment->damage, experiment->path, EXP_TREE_FILE, EXP_TREE_MAGIC, &tree,
                        sizeof tree, &presence)) {
         if (!experiment->tree)
             experiment->tree = mem_zeroed(1, sizeof tree);
@@ -94,9 +93,10 @@ static bool read_tree(struct experiment *experiment)
 /* A descendant that is opened on its own has its tree in the directory above. */
 static char *find_library_folder(const char *path)
 {
-    char *top = mem_format("%s%s", path, basename(path)[0] == '_' ? "/.." : "");
-    char *preload = exp_read_preload(top);
-    free(top);
+    char *preload = exp_read_preload(path), *above = mem_format("%s/..", path);
+    if (!preload && basename(path)[0] == '_')
+        preload = exp_read_preload(above);
+    free(above);
     if (!preload)
         return NULL;
     const char *colon = strrchr(preload, ':'), *core = colon ? colon + 1 : preload;
@@ -108,7 +108,10 @@ static char *find_library_folder(const char *path)
 static void add_process(struct experiment *experiment, const char *lineage)
 {
     if (string_set_add(&experiment->lineages, lineage) == experiment->process_count) {
-        struct exp_process *process = exp_process_create(experiment, lineage);
+        struct exp_process *process = exp_process_create(experiment->path, lineage);
+        process->experiment = experiment;
+        process->damage = &experiment->damage;
+        process->index = experiment->process_count;
         process->running = true; /* until its first refresh knows better */
         *MEM_APPEND(experiment->processes, experiment->process_count) = process;
     }
@@ -133,11 +136,12 @@ bool exp_refresh(struct experiment *experiment, struct exp_error *error)
     experiment->running = experiment->is_supervised = supervised;
     if (!experiment->library_folder)
         experiment->library_folder = find_library_folder(experiment->path);
+    const struct exp_run_state run = {experiment->tree, experiment->refresh_time, supervised};
     add_new_processes(experiment);
     for (size_t i = 0; i < experiment->process_count; i++) {
         struct exp_process *process = experiment->processes[i];
         bool may_change = process->running || process->control.end == EXP_END_UNKNOWN;
-        if (may_change && !exp_process_refresh(process, supervised, error))
+        if (may_change && !exp_process_refresh(process, &run, error))
             return false;
         experiment->running |= process->running;
         /* The last process to end may have left a child since the listing. */

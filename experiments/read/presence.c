@@ -2,7 +2,6 @@
 
 #include "experiments/format/layout.h"
 #include "experiments/read/files.h"
-#include "experiments/read/process_search.h"
 #include "experiments/write/syscall.h"
 
 #include <fcntl.h>

@@ -2,10 +2,7 @@
  * that has it mapped, so EXP_GONE is given only on proof. doc/hosts.md has the rules. */
 #pragma once
 
-#include "experiments/format/control.h"
-
-/* In rising order of caution. */
-enum exp_presence { EXP_GONE, EXP_UNSURE, EXP_RUNNING };
+#include "experiments/read/process_search.h"
 
 /* `file` is the open `tree`. */
 enum exp_presence exp_collect_presence(int file);

@@ -1,20 +1,18 @@
 #include "experiments/read/process.h"
 
 #include "experiments/format/layout.h"
+#include "experiments/read/damage.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct exp_process *exp_process_create(struct experiment *experiment, const char *lineage)
+struct exp_process *exp_process_create(const char *top, const char *lineage)
 {
     struct exp_process *process = mem_zeroed(1, sizeof *process);
-    process->experiment = experiment;
-    process->index = experiment->process_count;
     process->lineage = mem_string(lineage);
-    process->directory = *lineage ? mem_format("%s/%s" EXP_SUFFIX, experiment->path, lineage)
-                                  : mem_string(experiment->path);
+    process->directory = *lineage ? mem_format("%s/%s" EXP_SUFFIX, top, lineage) : mem_string(top);
     process->command = "";
     return process;
 }
@@ -124,10 +122,10 @@ static void take_log_element(void *context, struct exp_element *element)
     struct exp_process *process = context;
     if (exp_describes_packets(element)) {
         if (!exp_data_files_absorb(&process->data_files, &process->data_file_count, element))
-            exp_note_damage(process->experiment,
-                            "%s/" EXP_LOG_FILE ": more than %d profiles, packet types or fields; "
-                            "the rest are ignored",
-                            process->directory, EXP_MAX_DESCRIBED);
+            exp_damage_add(process->damage,
+                           "%s/" EXP_LOG_FILE ": more than %d profiles, packet types or fields; "
+                           "the rest are ignored",
+                           process->directory, EXP_MAX_DESCRIBED);
         free(element);
         return;
     }
@@ -150,14 +148,14 @@ static void take_log_element(void *context, struct exp_element *element)
     }
 }
 
-bool exp_read_state(struct experiment *experiment, const char *directory, const char *name,
+bool exp_read_state(struct string_set *damage, const char *directory, const char *name,
                     uint32_t magic, void *state, size_t size, enum exp_presence *presence)
 {
     *presence = EXP_GONE;
     int file = exp_open_in(directory, name);
     if (file < 0) {
         if (errno != ENOENT)
-            exp_note_damage(experiment, "%s/%s: %s", directory, name, exp_open_failure());
+            exp_damage_add(damage, "%s/%s: %s", directory, name, exp_open_failure());
         return false;
     }
     *presence = magic == EXP_TREE_MAGIC ? exp_collect_presence(file)
@@ -168,7 +166,7 @@ bool exp_read_state(struct experiment *experiment, const char *directory, const 
     uint32_t found;
     memcpy(&found, state, sizeof found);
     if (found && (!whole || found != magic))
-        exp_note_damage(experiment, "%s/%s: damaged; ignored", directory, name);
+        exp_damage_add(damage, "%s/%s: damaged; ignored", directory, name);
     return whole && found == magic;
 }
 
@@ -180,20 +178,20 @@ static void consider_stop(struct exp_process *process, const struct exp_stop *st
 }
 
 /* -t ends the span whether or not a writer was there to notice. */
-static void consider_duration(struct exp_process *process)
+static void consider_duration(struct exp_process *process, uint64_t now)
 {
     char *span = exp_parameter(process, "t");
     const char *dash = span ? strchr(span, '-') : NULL;
     uint64_t length = dash ? strtoull(dash + 1, NULL, 10) : 0;
     free(span);
     struct exp_stop stop = {.reason = EXP_STOP_DURATION, .time = process->run_time + length};
-    uint64_t seen_until =
-        process->running ? process->experiment->refresh_time : process->control.end_time;
+    uint64_t seen_until = process->running ? now : process->control.end_time;
     if (length && seen_until > stop.time)
         consider_stop(process, &stop);
 }
 
-static bool read_log(struct exp_process *process, bool supervised, struct exp_error *error)
+static bool read_log(struct exp_process *process, const struct exp_run_state *run,
+                     struct exp_error *error)
 {
     char *path = mem_format("%s/" EXP_LOG_FILE, process->directory);
     bool whole = exp_xml_read(path, &process->log_offset, take_log_element, process, error);
@@ -207,32 +205,32 @@ static bool read_log(struct exp_process *process, bool supervised, struct exp_er
                         "%s: recorded in format version %u, but this analyzer reads up to "
                         "version %d; use a newer Heapledger",
                         process->directory, process->format_version, EXP_FORMAT_VERSION);
-    if (!process->has_started && (supervised || process->running)) {
+    if (!process->has_started && (run->is_supervised || process->running)) {
         process->running = true; /* its files are being created */
         return true;
     }
     if (whole)
         return true;
-    if (process->index == 0 && !process->has_started && !process->experiment->tree)
+    if (process->index == 0 && !process->has_started && !run->tree)
         return false;
-    exp_note_damage(process->experiment, "%s", error->message);
+    exp_damage_add(process->damage, "%s", error->message);
     return true;
 }
 
-bool exp_process_refresh(struct exp_process *process, bool supervised, struct exp_error *error)
+bool exp_process_refresh(struct exp_process *process, const struct exp_run_state *run,
+                         struct exp_error *error)
 {
-    struct experiment *experiment = process->experiment;
     struct exp_control control;
     enum exp_presence presence;
-    if (exp_read_state(experiment, process->directory, EXP_CONTROL_FILE, EXP_CONTROL_MAGIC,
+    if (exp_read_state(process->damage, process->directory, EXP_CONTROL_FILE, EXP_CONTROL_MAGIC,
                        &control, sizeof control, &presence)) {
         process->control = control;
         process->has_control = true;
     }
     /* While `collect` runs, it says so as soon as a process is gone. */
-    process->running = presence == EXP_RUNNING || (presence == EXP_UNSURE && supervised);
+    process->running = presence == EXP_RUNNING || (presence == EXP_UNSURE && run->is_supervised);
     process->is_out_of_sight = presence == EXP_UNSURE;
-    if (!read_log(process, supervised, error))
+    if (!read_log(process, run, error))
         return false;
 
     char *sample = exp_parameter(process, "sample");
@@ -240,8 +238,8 @@ bool exp_process_refresh(struct exp_process *process, bool supervised, struct ex
     free(sample);
 
     consider_stop(process, &process->control.stop);
-    if (experiment->tree)
-        consider_stop(process, &experiment->tree->stop);
-    consider_duration(process);
+    if (run->tree)
+        consider_stop(process, &run->tree->stop);
+    consider_duration(process, run->time);
     return true;
 }

@@ -2,7 +2,10 @@
  * namespace that /proc shows. */
 #pragma once
 
-#include "experiments/read/presence.h"
+#include "experiments/format/control.h"
+
+/* In rising order of caution. */
+enum exp_presence { EXP_GONE, EXP_UNSURE, EXP_RUNNING };
 
 bool exp_is_of_another_boot(const struct exp_author *author);
 

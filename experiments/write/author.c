@@ -11,7 +11,7 @@ enum { FIELD_STATE = 3, FIELD_THREADS = 20, FIELD_BIRTH = 22, FIELD_MAPPED = 23 
 
 static int read_text(const char *path, char *text, size_t size)
 {
-    long file = EXP_SYSCALL(open, path, O_RDONLY | O_CLOEXEC);
+    long file = EXP_SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long length = file < 0 ? file : EXP_SYSCALL(read, file, text, size - 1);
     if (file >= 0)
         EXP_SYSCALL(close, file);
@@ -44,7 +44,7 @@ int exp_read_process_stat(const char *path, struct exp_process_stat *result)
 uint32_t exp_namespace_at(const char *path)
 {
     struct stat status = {0};
-    EXP_SYSCALL(stat, path, &status);
+    EXP_SYSCALL(newfstatat, AT_FDCWD, path, &status, 0);
     return (uint32_t)status.st_ino;
 }
 

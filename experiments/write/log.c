@@ -3,6 +3,9 @@
 #include "experiments/format/layout.h"
 #include "experiments/format/packet.h"
 #include "experiments/write/syscall.h"
+#include "libcollector/arch/arch.h"
+
+#include ARCH_HEADER(abi.h)
 
 #include <string.h>
 
@@ -61,7 +64,7 @@ void exp_log_head(struct exp_text *text, const struct exp_log_head *head)
     exp_text_add(text, ">\n<collector>Heapledger " HEAPLEDGER_VERSION "</collector>\n"
                        "</experiment>\n<system");
     exp_xml_string(text, "hostname", head->host ? head->host : "");
-    exp_xml_string(text, "arch", "x86_64");
+    exp_xml_string(text, "arch", ARCH_NAME);
     exp_xml_string(text, "os", "Linux");
     exp_xml_number(text, "pagesz", EXP_PAGE_SIZE);
     exp_xml_end(text);

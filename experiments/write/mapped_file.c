@@ -70,7 +70,7 @@ int exp_reserve_pages(void *start, size_t size)
 
 static long map_by_path(struct exp_file *file, int open_flags, void *at, uint64_t offset)
 {
-    long descriptor = EXP_SYSCALL(open, exp_folder_file(file->folder, file->name),
+    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, exp_folder_file(file->folder, file->name),
                                   O_RDWR | O_CLOEXEC | O_NOFOLLOW | open_flags, 0666);
     if (descriptor < 0)
         return descriptor;

@@ -2,9 +2,13 @@
  * interposed. Each returns the kernel's result: a negative errno value on failure. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
+
+#include ARCH_HEADER(system_call.h)
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
 
 #define EXP_SYSCALL_COUNT 512
 
@@ -17,22 +21,14 @@ static inline long exp_syscall6(long number, long a, long b, long c, long d, lon
     const bool *refused = __collector_refused_calls;
     if (refused && refused[number])
         return -EPERM;
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
+    return arch_system_call(number, a, b, c, d, e, f);
 }
 
 #define EXP_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
     exp_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define EXP_SYSCALL(name, ...) EXP_SYSCALL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
-#define EXP_PAGE_SIZE 4096L
+#define EXP_PAGE_SIZE ARCH_PAGE_SIZE
 
 /* The errno value in a result, or 0. */
 static inline int exp_syscall_error(long result)

@@ -13,7 +13,7 @@
 
 void *exp_map_existing(const char *path, size_t size)
 {
-    long descriptor = EXP_SYSCALL(open, path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (descriptor < 0)
         return NULL;
     long length = EXP_SYSCALL(lseek, descriptor, 0, SEEK_END);
@@ -53,7 +53,7 @@ static int map_control(struct exp_writer *writer, long descriptor, struct exp_au
 static bool is_still_locked(const char *path)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    long descriptor = EXP_SYSCALL(open, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     if (descriptor < 0)
         return false;
     bool is_known = EXP_SYSCALL(fcntl, descriptor, F_OFD_GETLK, &lock) == 0;
@@ -66,7 +66,8 @@ static int create_control(struct exp_writer *writer, struct exp_author author)
     if (!exp_file_length_allowed(EXP_STATE_FILE_SIZE))
         return EFBIG;
     const char *path = exp_folder_file(&writer->folder, EXP_CONTROL_FILE);
-    long descriptor = EXP_SYSCALL(open, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    long descriptor =
+        EXP_SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return exp_syscall_error(descriptor);
     int error = map_control(writer, descriptor, author);
@@ -120,7 +121,7 @@ void exp_writer_close(struct exp_writer *writer)
 
 static int shorten(struct exp_folder *folder, const char *name, uint64_t size)
 {
-    long descriptor = EXP_SYSCALL(open, exp_folder_file(folder, name),
+    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, exp_folder_file(folder, name),
                                   O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (descriptor < 0)
         return exp_syscall_error(descriptor);

@@ -209,8 +209,7 @@ static void visit_relocations(const struct link_map *object, const ElfW(Rela) * 
         uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
         struct import import = {&tables, &tables.symbols[ELF64_R_SYM(relocations[i].r_info)],
                                 (const uintptr_t *)(object->l_addr + relocations[i].r_offset)};
-        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64) &&
-            import.symbol->st_shndx == SHN_UNDEF &&
+        if (ARCH_RELOCATES_TO_SYMBOL(type) && import.symbol->st_shndx == SHN_UNDEF &&
             (uintptr_t)import.slot % sizeof *import.slot == 0)
             visit(&import, context);
     }

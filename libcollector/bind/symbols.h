@@ -2,12 +2,16 @@
  * allocate when it fails. For start-up only, while the list of objects is still. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
+
+#include ARCH_HEADER(abi.h)
+
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 /* Exports `function` as NAME@VERSION, which only calls bind to, or as NAME@@VERSION, which dlsym
- * finds too. The library's versions.map must have the version. */
+ * finds too. The versions are those of abi.h. */
 #define EXPORT_VERSION(function, symbol) EXPORT_THROUGH(function, symbol, __COUNTER__)
 #define EXPORT_THROUGH(function, symbol, number) EXPORT_ALIAS(function, symbol, number)
 #define EXPORT_ALIAS(function, symbol, number)                               \

@@ -1,17 +1,18 @@
 /* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
 #include "experiments/edit/files.h"
-#include "libcollector/collect/calibration.h"
-#include "libcollector/collect/environment.h"
-#include "libcollector/collect/farewell.h"
-#include "libcollector/collect/launch.h"
+#include "libcollector/collect/launch/calibration.h"
+#include "libcollector/collect/launch/environment.h"
+#include "libcollector/collect/launch/launch.h"
+#include "libcollector/collect/launch/modules.h"
+#include "libcollector/collect/launch/relay.h"
+#include "libcollector/collect/launch/script.h"
+#include "libcollector/collect/launch/stand_in.h"
+#include "libcollector/collect/launch/tree_file.h"
 #include "libcollector/collect/message.h"
-#include "libcollector/collect/modules.h"
-#include "libcollector/collect/observer.h"
-#include "libcollector/collect/relay.h"
-#include "libcollector/collect/script.h"
-#include "libcollector/collect/stand_in.h"
-#include "libcollector/collect/tree_file.h"
-#include "libcollector/core/program_probe.h"
+#include "libcollector/collect/options/command_line.h"
+#include "libcollector/collect/watch/farewell.h"
+#include "libcollector/collect/watch/watcher.h"
+#include "libcollector/follow/program_probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,14 +85,14 @@ int main(int argc, char **argv)
 {
     struct clock_reading first_reading = calibration_begin();
     static struct run run;
-    options_parse(&run.options, argc, argv);
+    command_line_parse(&run.options, argc, argv);
     launch_prepare();
     char *program = launch_find_program(run.options.command[0]);
     enum program_kind kind = program_probe(AT_FDCWD, program);
     create_experiment(&run, kind);
     script_mention_option(&run.options, program);
-    struct observer *observer = observer_create(&run, program);
-    struct supervisor *supervisor = supervisor_create(&run, observer_bell(observer));
+    struct watcher *watcher = watcher_create(&run, program);
+    struct supervisor *supervisor = supervisor_create(&run, watcher_bell(watcher));
     tree_file_start(run.tree, calibration_finish(first_reading), &run.options);
     start_program(&run, program, kind);
     free(program);
@@ -100,14 +101,14 @@ int main(int argc, char **argv)
     struct witness witness;
     witness_start(&witness, run.child, argv);
     supervisor_start(supervisor);
-    observer_start(observer);
+    watcher_start(watcher);
     int wait_status = relay_until_end(run.child, &witness);
     uint64_t end_time = run_now(&run);
     witness_dismiss(&witness);
 
     stand_in_begin(&run, "ended without having loaded the collector, so there is no data");
     stand_in_end();
-    observer_finish(observer);
+    watcher_finish(watcher);
     struct tally tally = supervisor_finish(supervisor, wait_status, end_time);
     tree_file_end(run.tree);
     farewell_print(&run, &tally);

@@ -1,8 +1,9 @@
 TARGETS += $(BIN)/collect
 
-COLLECT_OBJECTS := $(call host_objects,libcollector/collect experiments/base experiments/binaries experiments/format \
-	experiments/pack experiments/edit experiments/write) \
-	$(patsubst %,$(OBJ)/host/%.o,libcollector/core/program_probe \
+COLLECT_OBJECTS := $(call host_objects,libcollector/collect \
+		$(addprefix libcollector/collect/,options launch watch) \
+		$(addprefix experiments/,base binaries format pack edit write)) \
+	$(patsubst %,$(OBJ)/host/%.o,libcollector/follow/program_probe \
 		$(addprefix experiments/read/,files preload presence process_search xml))
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
@@ -12,4 +13,4 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
-$(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,smaps.o message.o)
+$(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,watch/smaps.o message.o)

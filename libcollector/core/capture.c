@@ -1,6 +1,6 @@
 #include "libcollector/core/capture.h"
 
-#include "libcollector/core/lanes.h"
+#include "libcollector/core/lane.h"
 #include "libcollector/core/objects.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/settings.h"

@@ -1,7 +1,7 @@
 /* Supplies lanes with chunks, as experiments/format/chunk.h describes. Hook-safe. */
 #pragma once
 
-#include "libcollector/core/lanes.h"
+#include "libcollector/core/lane.h"
 
 /* Seals the lane's chunk and opens another. False if the lane has no room now. */
 bool chunks_refill(struct lane *lane);

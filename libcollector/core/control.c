@@ -3,7 +3,6 @@
 #include "libcollector/core/events.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/settings.h"
-#include "libcollector/core/startup.h"
 
 #include <errno.h>
 #include <heapledger/heapledger.h>
@@ -48,7 +47,7 @@ void control_log_initial_state(void)
 
 static void set_paused(bool paused)
 {
-    enum process_state state = startup_ensure();
+    enum process_state state = process_ensure_started();
     if (__atomic_exchange_n(&process.paused, paused, __ATOMIC_SEQ_CST) == paused ||
         state != PROCESS_RECORDING)
         return;
@@ -68,7 +67,7 @@ void collector_resume(void)
 
 void collector_terminate_expt(void)
 {
-    if (startup_ensure() == PROCESS_RECORDING)
+    if (process_ensure_started() == PROCESS_RECORDING)
         process_stop(&process.writer.control->stop, EXP_STOP_REQUESTED, 0, process_now());
 }
 
@@ -82,14 +81,14 @@ int control_add_marker_hook(void (*hook)(const char *label))
 
 void control_mark(const char *label)
 {
-    if (startup_ensure() != PROCESS_RECORDING)
+    if (process_ensure_started() != PROCESS_RECORDING)
         return;
     int saved_errno = errno;
     label = label ? label : "";
     events_log_marker(label);
     for (size_t i = 0; i < marker_hook_count; i++)
         marker_hooks[i](label);
-    process_request_sample();
+    process_request_reading();
     errno = saved_errno;
 }
 

@@ -96,7 +96,7 @@ static bool observe(const struct dl_find_object *found)
 
 void objects_init(void)
 {
-    rule_object_observer = observe;
+    rule_admits_object = observe;
 }
 
 void objects_publish(uintptr_t address)

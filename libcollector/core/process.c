@@ -9,7 +9,7 @@
 struct process process;
 
 enum { UNLOCKED, LOCKED, CONTENDED };
-enum { SAMPLE_WAIT_NANOSECONDS = 200 * 1000 * 1000 };
+enum { READING_WAIT_NANOSECONDS = 200 * 1000 * 1000 };
 
 bool process_is_borrowed(void)
 {
@@ -67,7 +67,7 @@ void process_ring_doorbell(void)
     EXP_SYSCALL(futex, &process.tree->doorbell, FUTEX_WAKE, INT_MAX);
 }
 
-void process_request_sample(void)
+void process_request_reading(void)
 {
     struct exp_control *control = process.writer.control;
     uint32_t served = __atomic_load_n(&control->readings_served, __ATOMIC_ACQUIRE);
@@ -76,6 +76,6 @@ void process_request_sample(void)
         __atomic_fetch_add(&control->readings_requested, 1, __ATOMIC_RELEASE) != served)
         return;
     process_ring_doorbell();
-    struct timespec limit = {0, SAMPLE_WAIT_NANOSECONDS};
+    struct timespec limit = {0, READING_WAIT_NANOSECONDS};
     EXP_SYSCALL(futex, &control->readings_served, FUTEX_WAIT, served, &limit);
 }

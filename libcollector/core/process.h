@@ -1,13 +1,11 @@
 /* The state of this process's recording, and the lock on its slow paths. All hook-safe. */
 #pragma once
 
+#include "experiments/base/likely.h"
 #include "experiments/write/writer.h"
 
 #include <heapledger/extension.h>
 #include <limits.h>
-
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 enum process_state {
     PROCESS_NEW, /* not started yet, or just forked */
@@ -49,6 +47,18 @@ static inline enum process_state process_state(void)
     return process.page ? __atomic_load_n(&process.page->state, __ATOMIC_ACQUIRE) : PROCESS_NEW;
 }
 
+/* Starts the collector in a new image, and again in a child. Any call may be the first to need
+ * that, and it takes all layers, so it is defined above them in entry/startup.c. */
+void process_start(void);
+
+/* Returns the state that the process is then in. */
+static inline enum process_state process_ensure_started(void)
+{
+    if (unlikely(process_state() == PROCESS_NEW))
+        process_start();
+    return process_state();
+}
+
 static inline uint64_t process_now(void)
 {
     return exp_clock_now(&process.tree->clock);
@@ -83,5 +93,5 @@ bool process_wrote(int error);
 
 /* Tells `collect` that it has work. */
 void process_ring_doorbell(void);
-/* Waits briefly for `collect` to sample this process's memory. */
-void process_request_sample(void);
+/* Waits briefly for `collect` to read this process's memory. */
+void process_request_reading(void);

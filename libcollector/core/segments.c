@@ -114,7 +114,7 @@ uint64_t segments_identity(const struct link_map *object, uintptr_t start)
 static bool read_link(const char *link, char *path, size_t size)
 {
     static const char deleted[] = " (deleted)";
-    long length = EXP_SYSCALL(readlink, link, path, size - 1);
+    long length = EXP_SYSCALL(readlinkat, AT_FDCWD, link, path, size - 1);
     if (length <= 0)
         return false;
     path[length] = '\0';
@@ -156,7 +156,7 @@ static void add_identity(struct exp_text *text, struct bytes id, const char *pat
         for (size_t i = 0; i < id.size; i++)
             exp_text_add_number(text, id.data[i], 16, 2);
         exp_text_add(text, "\"");
-    } else if (EXP_SYSCALL(stat, path, &status) == 0) {
+    } else if (EXP_SYSCALL(newfstatat, AT_FDCWD, path, &status, 0) == 0) {
         exp_xml_number(text, "filesize", (uint64_t)status.st_size);
         exp_xml_number(text, "mtime", (uint64_t)status.st_mtime);
     }

@@ -1,8 +1,10 @@
 /* Runs an entry's call frame program to learn where the caller's registers are. Hook-safe. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
 #include "libcollector/unwind/eh_frame.h"
-#include "libcollector/unwind/x86_64.h"
+
+#include ARCH_HEADER(registers.h)
 
 enum cfi_place {
     CFI_UNCHANGED,

@@ -1,6 +1,8 @@
 #include "libcollector/unwind/eh_frame.h"
 
-#include "libcollector/unwind/x86_64.h"
+#include "libcollector/arch/arch.h"
+
+#include ARCH_HEADER(registers.h)
 
 enum pointer_encoding {
     PE_ABSOLUTE = 0x00,

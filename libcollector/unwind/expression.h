@@ -1,9 +1,11 @@
 /* DWARF expressions, as far as call frame programs use them. Hook-safe. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
 #include "libcollector/unwind/cursor.h"
 #include "libcollector/unwind/stack_memory.h"
-#include "libcollector/unwind/x86_64.h"
+
+#include ARCH_HEADER(registers.h)
 
 enum { OP_DEREF = 0x06, OP_BREG0 = 0x70 };
 

@@ -1,10 +1,9 @@
 #include "libcollector/unwind/last_stack.h"
 
+#include "experiments/base/likely.h"
 #include "experiments/format/packet.h"
 
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/* A saved CFA and a saved rbp. */
+/* A saved CFA and a saved bp. */
 enum { CHECKS_PER_FRAME = 2 };
 
 /* The root, and the frame that ends the list. */
@@ -128,7 +127,7 @@ static inline bool is_slot(uintptr_t address, uintptr_t low, uintptr_t high)
     return address >= low && address < high && address % sizeof address == 0;
 }
 
-/* Returns the CFA, or a value above `high` if rbp does not point into the stack. */
+/* Returns the CFA, or a value above `high` if bp does not point into the stack. */
 static inline uintptr_t step_from_bp(unwind_rule rule, uintptr_t sp, uintptr_t bp, uintptr_t high)
 {
     if (!is_slot(bp, sp, high))
@@ -142,7 +141,7 @@ static inline uintptr_t step_from_bp(unwind_rule rule, uintptr_t sp, uintptr_t b
     return is_slot(cfa - sizeof cfa, sp, high) ? cfa : UINTPTR_MAX;
 }
 
-/* The common frames, whose CFA follows from rsp. Stops at `goal`, the limit or any other frame,
+/* The common frames, whose CFA follows from sp. Stops at `goal`, the limit or any other frame,
  * having stored that frame's `sp`. */
 static inline struct walked_frame *walk_plain(struct walked_frame *frame,
                                               const struct walked_frame *limit, uintptr_t sp,
@@ -166,7 +165,7 @@ static inline struct walked_frame *walk_plain(struct walked_frame *frame,
 bool last_stack_update(struct last_stack *stack, struct known_frame *known,
                        const struct hook_frame *hook)
 {
-    uintptr_t sp = (uintptr_t)(hook + 1), high = stack->bounds.high;
+    uintptr_t sp = hook_caller_sp(hook), high = stack->bounds.high;
     if (unlikely(sp < stack->bounds.low || sp > high) && !stack_bounds_hold(&stack->bounds, sp))
         return false;
     struct walked_frame *frame = stack->walked, *limit = frame + stack->depth, *bp_known = frame;

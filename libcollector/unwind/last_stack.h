@@ -1,14 +1,17 @@
 /* A thread's last stack, which lets the next walk stop where nothing has changed. Hook-safe.
  *
  * A walk from a frame outward depends only on that frame's registers and on the stack words that it
- * reads: the return addresses, and whatever leads to an rbp that a caller needs. A frame whose
+ * reads: the return addresses, and whatever leads to a bp that a caller needs. A frame whose
  * registers come up again, and for which those words are as they were, has the same callers. */
 #pragma once
 
+#include "experiments/base/likely.h"
+#include "libcollector/arch/arch.h"
 #include "libcollector/unwind/rules.h"
 #include "libcollector/unwind/stack_key.h"
 #include "libcollector/unwind/stack_memory.h"
-#include "libcollector/unwind/x86_64.h"
+
+#include ARCH_HEADER(registers.h)
 
 #include <stddef.h>
 
@@ -20,7 +23,7 @@ struct known_frame {
     uint32_t bp_state; /* NEEDS_BP, plus twice the count of the checks that its callers rest on */
 };
 
-/* The frame or a caller finds its CFA through this frame's rbp. */
+/* The frame or a caller finds its CFA through this frame's bp. */
 enum { NEEDS_BP = 1 };
 
 struct walked_frame {
@@ -55,7 +58,7 @@ void last_stack_forget(struct last_stack *stack, struct stack_key root);
 
 static inline bool known_frame_is_intact(const struct known_frame *frame)
 {
-    return __builtin_expect(frame->sp[-1] == frame->pc, 1);
+    return likely(frame->sp[-1] == frame->pc);
 }
 
 /* The innermost frame up to which nothing has changed, by loads that do not wait for each other.
@@ -85,7 +88,7 @@ static inline bool last_stack_is_same(const struct last_stack *stack,
                                       const struct known_frame *unchanged,
                                       const struct hook_frame *hook)
 {
-    return unchanged == stack->innermost && unchanged->sp == (const uintptr_t *)(hook + 1) &&
+    return unchanged == stack->innermost && (uintptr_t)unchanged->sp == hook_caller_sp(hook) &&
            last_stack_bp_fits(stack, unchanged, hook->caller_bp);
 }
 

@@ -1,20 +1,22 @@
 /* The step from a return address to its caller, boiled down to 32 bits and cached for all threads.
+ * Rules describe frames that keep the return address just below the CFA; `bp` is the frame pointer.
  * All of it is hook-safe and takes no lock. */
 #pragma once
 
+#include "experiments/base/likely.h"
 #include "libcollector/unwind/eh_frame.h"
 
 #include <dlfcn.h>
 
 /* Bits 0-2: the kind. Bits 3-23: a distance in bytes. Bits 24-31: how many words below the CFA the
- * caller's rbp is saved, or 0 if rbp still holds it. */
+ * caller's bp is saved, or 0 if bp still holds it. */
 typedef uint32_t unwind_rule;
 
 enum rule_kind {
     RULE_MISSING, /* no unwind table covers the address; also what an empty entry says of page 0 */
-    RULE_FROM_SP, /* the CFA is rsp plus the distance */
-    RULE_FROM_BP, /* the CFA is rbp plus the distance */
-    RULE_REALIGNED, /* the CFA is stored at rbp minus the distance, the caller's rbp at rbp */
+    RULE_FROM_SP, /* the CFA is sp plus the distance */
+    RULE_FROM_BP, /* the CFA is bp plus the distance */
+    RULE_REALIGNED, /* the CFA is stored at bp minus the distance, the caller's bp at bp */
     RULE_OUTERMOST,
     RULE_COMPLEX, /* it takes the interpreter */
 };
@@ -42,7 +44,7 @@ enum { RULE_INDEX_BITS = 15, RULE_CACHE_SIZE = 1 << RULE_INDEX_BITS };
 extern __attribute__((visibility("hidden"))) uint64_t rule_cache[2][RULE_CACHE_SIZE];
 
 /* Told of an object before any of its rules is cached. If it returns false, none is. */
-extern bool (*rule_object_observer)(const struct dl_find_object *object);
+extern bool (*rule_admits_object)(const struct dl_find_object *object);
 
 unwind_rule rule_find_uncached(uintptr_t return_address);
 
@@ -59,9 +61,8 @@ static inline bool rule_entry_is_for(uint64_t entry, uintptr_t return_address)
 static inline unwind_rule rule_find(uintptr_t return_address)
 {
     uint64_t entry = rule_first_entry(return_address);
-    return __builtin_expect(rule_entry_is_for(entry, return_address), 1)
-               ? (unwind_rule)entry
-               : rule_find_uncached(return_address);
+    return likely(rule_entry_is_for(entry, return_address)) ? (unwind_rule)entry
+                                                            : rule_find_uncached(return_address);
 }
 
 /* For code that was unloaded. */

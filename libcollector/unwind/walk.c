@@ -146,7 +146,7 @@ static void start_at_hook(struct walker *walker, const struct hook_frame *hook,
 {
     start(walker, bounds, false);
     walker->registers.value[REGISTER_PC] = hook->return_address;
-    walker->registers.value[REGISTER_SP] = (uintptr_t)(hook + 1);
+    walker->registers.value[REGISTER_SP] = hook_caller_sp(hook);
     walker->registers.value[REGISTER_BP] = hook->caller_bp;
     walker->registers.known = REGISTERS_OF_FRAME;
 }
@@ -234,14 +234,9 @@ size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds
 size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds, uint64_t *frames,
                          size_t depth)
 {
-    static const uint8_t saved_as[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     struct walker walker;
     start(&walker, bounds, true);
-    for (unsigned i = 0; i < REGISTER_COUNT; i++)
-        walker.registers.value[i] = (uintptr_t)context->uc_mcontext.gregs[saved_as[i]];
-    walker.registers.known = (1U << REGISTER_COUNT) - 1;
+    registers_from_context(&walker.registers, context);
     walker.interrupted = true;
     return collect(&walker, frames, depth);
 }
@@ -256,7 +251,7 @@ enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_
         uintptr_t address = frame_address(&walker);
         result = step(&walker);
         /* The program may have built a frame of its own where the earlier hook's was. */
-        if (result == STEP_DONE && frame_sp(&walker) == (uintptr_t)(earlier + 1) &&
+        if (result == STEP_DONE && frame_sp(&walker) == hook_caller_sp(earlier) &&
             address - hook_code.start < hook_code.end - hook_code.start)
             return walker.passed_signal ? WALK_INTERRUPTED : WALK_CALLED_BY;
     }

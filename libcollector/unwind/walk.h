@@ -1,8 +1,10 @@
 /* Walks every frame of the calling thread, on any stack and through signal frames. Hook-safe. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
 #include "libcollector/unwind/stack_memory.h"
-#include "libcollector/unwind/x86_64.h"
+
+#include ARCH_HEADER(registers.h)
 
 #include <stddef.h>
 #include <sys/ucontext.h>

@@ -1,5 +1,5 @@
 /* Listings of smaps that a test cannot make the kernel give. */
-#include "libcollector/collect/smaps.h"
+#include "libcollector/collect/watch/smaps.h"
 
 #include <assert.h>
 #include <inttypes.h>

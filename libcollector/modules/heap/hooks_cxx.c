@@ -61,7 +61,7 @@ static bool is_cxx_runtime(const struct link_map *object)
 void cxx_resolve(void)
 {
     /* The runtime's forms call each other, so one replacement can change what all of them do. */
-    bool all_are_defaults = !real.shadowed_by;
+    bool all_are_defaults = !real_calls.shadowed_by;
     for (size_t i = 0; i < OPERATOR_COUNT; i++) {
         struct definition next = symbols_next(symbols[i]);
         operators[i].function = next.address;
@@ -84,10 +84,10 @@ ALWAYS_INLINE void *allocate_directly(size_t size, bool is_aligned, size_t align
 {
     size += size == 0;
     if (!is_aligned)
-        return real.malloc(size);
+        return real_calls.malloc(size);
     size_t rounded = (size + alignment - 1) & -alignment;
     return __builtin_popcountl(alignment) == 1 && rounded >= size
-               ? real.aligned_alloc(alignment, rounded)
+               ? real_calls.aligned_alloc(alignment, rounded)
                : NULL;
 }
 
@@ -137,7 +137,7 @@ ALWAYS_INLINE void serve_delete(const struct operator_route *real_operator, enum
 {
     real_ensure();
     delete_function *function = real_operator->route == ROUTE_DIRECT
-                                    ? (delete_function *)(void *)real.free
+                                    ? (delete_function *)(void *)real_calls.free
                                     : (delete_function *)real_operator->function;
     if (block && real_operator->route != ROUTE_THROUGH)
         RETURN_RELEASED(entry, block, function(block, second, third));

@@ -7,46 +7,46 @@
 static __attribute__((noinline)) void *record_malloc(size_t size)
 {
     struct request request = request_begin(HOOK_FRAME, EXP_ENTRY_MALLOC, size);
-    return request_end(&request, real.malloc(size));
+    return request_end(&request, real_calls.malloc(size));
 }
 
 HEAPLEDGER_EXPORT void *malloc(size_t size)
 {
-    return sampling_passes_over(size) ? real.malloc(size) : record_malloc(size);
+    return sampling_passes_over(size) ? real_calls.malloc(size) : record_malloc(size);
 }
 
 HEAPLEDGER_EXPORT void *calloc(size_t count, size_t size)
 {
     size_t total = array_size(count, size);
-    RETURN_ALLOCATED(EXP_ENTRY_CALLOC, total, real.calloc(count, size));
+    RETURN_ALLOCATED(EXP_ENTRY_CALLOC, total, real_calls.calloc(count, size));
 }
 
 HEAPLEDGER_EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-    RETURN_ALLOCATED(EXP_ENTRY_ALIGNED_ALLOC, size, real.aligned_alloc(alignment, size));
+    RETURN_ALLOCATED(EXP_ENTRY_ALIGNED_ALLOC, size, real_calls.aligned_alloc(alignment, size));
 }
 
 HEAPLEDGER_EXPORT void *memalign(size_t alignment, size_t size)
 {
-    RETURN_ALLOCATED(EXP_ENTRY_MEMALIGN, size, real.memalign(alignment, size));
+    RETURN_ALLOCATED(EXP_ENTRY_MEMALIGN, size, real_calls.memalign(alignment, size));
 }
 
 HEAPLEDGER_EXPORT void *valloc(size_t size)
 {
-    RETURN_ALLOCATED(EXP_ENTRY_VALLOC, size, real.valloc(size));
+    RETURN_ALLOCATED(EXP_ENTRY_VALLOC, size, real_calls.valloc(size));
 }
 
 HEAPLEDGER_EXPORT void *pvalloc(size_t size)
 {
-    RETURN_ALLOCATED(EXP_ENTRY_PVALLOC, size, real.pvalloc(size));
+    RETURN_ALLOCATED(EXP_ENTRY_PVALLOC, size, real_calls.pvalloc(size));
 }
 
 HEAPLEDGER_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
     if (sampling_passes_over(size))
-        return real.posix_memalign(block, alignment, size);
+        return real_calls.posix_memalign(block, alignment, size);
     struct request request = request_begin(HOOK_FRAME, EXP_ENTRY_POSIX_MEMALIGN, size);
-    int error = real.posix_memalign(block, alignment, size);
+    int error = real_calls.posix_memalign(block, alignment, size);
     request_end(&request, error ? NULL : *block);
     return error;
 }
@@ -54,14 +54,14 @@ HEAPLEDGER_EXPORT int posix_memalign(void **block, size_t alignment, size_t size
 static __attribute__((noinline)) void record_free(void *block)
 {
     struct request request = release_begin(HOOK_FRAME, EXP_ENTRY_FREE, block);
-    real.free(block);
+    real_calls.free(block);
     request_finish(&request);
 }
 
 ALWAYS_INLINE void free_block(void *block)
 {
     if (release_is_unsampled(block))
-        real.free(block);
+        real_calls.free(block);
     else
         record_free(block);
 }
@@ -78,7 +78,8 @@ HEAPLEDGER_EXPORT void free(void *block)
     if (!block)
         return;
     /* The loader frees an object's records after unmapping it and before another can be loaded. */
-    if (unlikely((uintptr_t)__builtin_return_address(0) - real.loader_start < real.loader_size))
+    if (unlikely((uintptr_t)__builtin_return_address(0) - real_calls.loader_start <
+                 real_calls.loader_size))
         free_for_loader(block);
     else
         free_block(block);
@@ -88,13 +89,14 @@ static void hook_cfree(void *block)
 {
     real_ensure();
     if (block)
-        RETURN_RELEASED(EXP_ENTRY_FREE, block, real.old_cfree(block));
+        RETURN_RELEASED(EXP_ENTRY_FREE, block, real_calls.old_cfree(block));
 }
-EXPORT_VERSION(hook_cfree, "cfree@GLIBC_2.2.5");
+EXPORT_VERSION(hook_cfree, "cfree@" ARCH_GLIBC_FIRST);
 
 ALWAYS_INLINE void *call_resizer(void *old, size_t count, size_t size, bool by_array)
 {
-    return by_array ? real.reallocarray(old, count, size) : real.realloc(old, count * size);
+    return by_array ? real_calls.reallocarray(old, count, size)
+                    : real_calls.realloc(old, count * size);
 }
 
 ALWAYS_INLINE void *resize_block(enum exp_entry entry, void *old, size_t count, size_t size,
@@ -120,8 +122,9 @@ HEAPLEDGER_EXPORT void *realloc(void *old, size_t size)
 HEAPLEDGER_EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
     real_ensure();
-    if (real.route.reallocarray == ROUTE_THROUGH)
-        return real.reallocarray(old, count, size);
-    bool by_array = real.route.reallocarray == ROUTE_OWN || array_size(count, size) == SIZE_MAX;
+    if (real_calls.route.reallocarray == ROUTE_THROUGH)
+        return real_calls.reallocarray(old, count, size);
+    bool by_array =
+        real_calls.route.reallocarray == ROUTE_OWN || array_size(count, size) == SIZE_MAX;
     return resize_block(EXP_ENTRY_REALLOCARRAY, old, count, size, by_array);
 }

@@ -11,7 +11,7 @@
 /* Open MPI and UCX watch mappings by overwriting the function that dlsym finds. That must be
  * libc's: ours would never run again, and they would miss what free() unmaps. So the hooks have a
  * hidden version, which calls bind to and dlsym passes over. */
-#define EXPORT_AS(name, hook) EXPORT_VERSION(hook, #name "@GLIBC_2.2.5")
+#define EXPORT_AS(name, hook) EXPORT_VERSION(hook, #name "@" ARCH_GLIBC_FIRST)
 
 struct mapping_call {
     struct heapledger_lane *lane; /* NULL if nothing is to be recorded */
@@ -78,7 +78,7 @@ static void *hook_mmap(void *hint, size_t size, int protection, int flags, int f
 {
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MMAP, flags & MAP_FIXED ? ACQUIRES | RELEASES : ACQUIRES);
-    void *start = real.mmap(hint, size, protection, flags, file, offset);
+    void *start = real_calls.mmap(hint, size, protection, flags, file, offset);
     if (!call.stack && start != MAP_FAILED)
         write_release(&call, start, size, EXP_FLAG_RELEASE_ONLY);
     write_mapping(&call, start, size, flags & MAP_ANONYMOUS ? 0 : EXP_FLAG_FILE_BACKED);
@@ -89,7 +89,7 @@ static void *hook_mmap(void *hint, size_t size, int protection, int flags, int f
 static int hook_munmap(void *start, size_t size)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_MUNMAP, RELEASES);
-    int result = real.munmap(start, size);
+    int result = real_calls.munmap(start, size);
     write_release(&call, start, size, result == 0 ? 0 : EXP_FLAG_FAILED);
     end(&call);
     return result;
@@ -104,7 +104,7 @@ static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...
     bool releases = old_size && !(flags & MREMAP_DONTUNMAP);
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MREMAP, releases ? ACQUIRES | RELEASES : ACQUIRES);
-    void *start = real.mremap(old, old_size, size, flags, target);
+    void *start = real_calls.mremap(old, old_size, size, flags, target);
     bool is_pair = releases && start != MAP_FAILED;
     if (is_pair)
         write_release(&call, old, old_size, call.stack ? EXP_FLAG_PAIRED : EXP_FLAG_RELEASE_ONLY);
@@ -116,7 +116,7 @@ static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...
 static void *hook_shmat(int id, const void *hint, int flags)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMAT, ACQUIRES);
-    void *start = real.shmat(id, hint, flags);
+    void *start = real_calls.shmat(id, hint, flags);
     struct shmid_ds segment = {0};
     if (call.stack)
         EXP_SYSCALL(shmctl, id, IPC_STAT, &segment);
@@ -128,7 +128,7 @@ static void *hook_shmat(int id, const void *hint, int flags)
 static int hook_shmdt(const void *start)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_SHMDT, RELEASES);
-    int result = real.shmdt(start);
+    int result = real_calls.shmdt(start);
     write_release(&call, start, 0, result == 0 ? 0 : EXP_FLAG_FAILED);
     end(&call);
     return result;
@@ -145,7 +145,7 @@ static void before_moving_break(void)
 static int hook_brk(void *address)
 {
     before_moving_break();
-    int result = real.brk(address);
+    int result = real_calls.brk(address);
     segment_check(HOOK_FRAME);
     return result;
 }
@@ -153,7 +153,7 @@ static int hook_brk(void *address)
 static void *hook_sbrk(intptr_t change)
 {
     before_moving_break();
-    void *previous = real.sbrk(change);
+    void *previous = real_calls.sbrk(change);
     segment_check(HOOK_FRAME);
     return previous;
 }

@@ -2,6 +2,8 @@
 #include "experiments/format/layout.h"
 #include "experiments/write/log.h"
 #include "libcollector/include/decimal.h"
+#include "libcollector/modules/heap/hooks_cxx.h"
+#include "libcollector/modules/heap/hooks_extra.h"
 #include "libcollector/modules/heap/observers.h"
 #include "libcollector/modules/heap/plain_host.h"
 #include "libcollector/modules/heap/real.h"
@@ -56,7 +58,7 @@ static void warn_of_shadow(void)
 {
     char buffer[512];
     struct exp_text text = exp_text_in(buffer, sizeof buffer);
-    exp_text_add(&text, *real.shadowed_by ? real.shadowed_by : "the executable");
+    exp_text_add(&text, *real_calls.shadowed_by ? real_calls.shadowed_by : "the executable");
     exp_text_add(&text, " defines its own malloc or free, which comes before the profiler's: only "
                         "the calls that it passes on to the next malloc are recorded");
     extension->warn("own_malloc", buffer);
@@ -70,7 +72,7 @@ static int open_experiment(const char *directory)
     segment_start();
     if (!extension)
         plain_host_attach(handle);
-    else if (real.shadowed_by && recorder.host)
+    else if (real_calls.shadowed_by && recorder.host)
         warn_of_shadow();
     return COL_ERROR_NONE;
 }
@@ -109,6 +111,14 @@ static ModuleInterface module = {
     .closeExperiment = stop,
     .detachExperiment = detach,
 };
+
+void real_resolve(void)
+{
+    real_find_functions();
+    cxx_resolve();
+    extra_redirect();
+    real_calls.resolved = true;
+}
 
 void __collector_module_init(CollectorInterface *collector)
 {

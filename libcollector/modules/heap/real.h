@@ -1,6 +1,8 @@
 /* The functions that the program would have called. */
 #pragma once
 
+#include "experiments/base/likely.h"
+
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -45,13 +47,16 @@ struct real_functions {
     bool resolved;
 };
 
-extern __attribute__((visibility("hidden"))) struct real_functions real;
+extern __attribute__((visibility("hidden"))) struct real_functions real_calls;
 
+void real_find_functions(void);
+
+/* That, and what the hooks' own files have to find. So it is defined above them, in module.c. */
 void real_resolve(void);
 
 /* The first call comes before there are threads, since making one allocates. */
 static inline void real_ensure(void)
 {
-    if (__builtin_expect(!real.resolved, 0))
+    if (unlikely(!real_calls.resolved))
         real_resolve();
 }

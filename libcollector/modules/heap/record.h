@@ -1,13 +1,12 @@
 /* The steps that every hook takes: enter, find the stack, stamp, write, leave. All hook-safe. */
 #pragma once
 
+#include "experiments/base/likely.h"
 #include "experiments/write/writer.h"
 #include "libcollector/include/thread_state.h"
 
 #include <heapledger/extension.h>
 
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Stacks start at the caller of the function that this is written in. That function must not end in
@@ -66,12 +65,13 @@ ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
     return record_enter_slowly(frame, nesting);
 }
 
-/* A bare rdtsc may run early, which matters only if another thread has stamped something since. */
+/* The counter may be read early, which matters only if another thread has stamped something since.
+ */
 ALWAYS_INLINE uint64_t record_stamp(struct heapledger_lane *lane)
 {
     struct heapledger_lane *const *solo = &recorder.process->solo;
     if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane)) {
-        uint64_t ticks = __builtin_ia32_rdtsc();
+        uint64_t ticks = arch_ticks();
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         /* As exp_clock_from_ticks, for a solo lane's scale, but without a wide shift. */
         if (likely(__atomic_load_n(solo, __ATOMIC_RELAXED) == lane))

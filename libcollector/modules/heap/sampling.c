@@ -66,7 +66,7 @@ void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed)
 {
     mean = mean_bytes;
     has_fixed_seed = has_seed;
-    thread_seed = has_fixed_seed ? next_random(&seed) : __builtin_ia32_rdtsc();
+    thread_seed = has_fixed_seed ? next_random(&seed) : arch_ticks();
 }
 
 void sampling_restart(void)
@@ -79,7 +79,7 @@ void sampling_restart(void)
     }
     unused_nodes = end_of_nodes = NULL;
     /* Siblings would otherwise all draw the same samples. */
-    thread_seed += has_fixed_seed ? recorder_thread.random_state : __builtin_ia32_rdtsc();
+    thread_seed += has_fixed_seed ? recorder_thread.random_state : arch_ticks();
     recorder_thread.random_state = recorder_thread.bytes_to_sample = 0;
 }
 

@@ -1,7 +1,7 @@
 /* Keeps count of JNI critical regions. They hold up collections, and forbid calls of JNI. */
 #pragma once
 
-#include "libcollector/modules/java/module.h"
+#include "libcollector/modules/java/state.h"
 
 void critical_wrap(jniNativeInterface *table);
 

@@ -1,7 +1,7 @@
 /* Java classes and stacks as named frames. Call these only on a thread that runs native code. */
 #pragma once
 
-#include "libcollector/modules/java/module.h"
+#include "libcollector/modules/java/state.h"
 
 /* False if the JVM cannot tag classes. */
 bool frames_init(void);

@@ -2,7 +2,7 @@
  * answers are all false. */
 #pragma once
 
-#include "libcollector/modules/java/module.h"
+#include "libcollector/modules/java/state.h"
 
 /* At VMInit, on `thread`. */
 void hotspot_init(JNIEnv *jni, jthread thread);

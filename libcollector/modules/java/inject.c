@@ -1,7 +1,9 @@
 /* Adds the agent to the options of every JVM that the process creates. JAVA_TOOL_OPTIONS would do
  * that too, but the JVM announces it on stderr, and scripts reset it. */
-#include "libcollector/include/jumping_wrapper_x86_64.h"
-#include "libcollector/modules/java/module.h"
+#include "libcollector/arch/arch.h"
+#include "libcollector/modules/java/state.h"
+
+#include ARCH_HEADER(jumping_wrapper.h)
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,35 +1,13 @@
 /* The module's registration. In a process that starts no JVM, nothing else happens. */
-#include "libcollector/modules/java/module.h"
-
 #include "libcollector/include/decimal.h"
 #include "libcollector/modules/java/bookkeeping.h"
 #include "libcollector/modules/java/native_calls.h"
 #include "libcollector/modules/java/objects.h"
+#include "libcollector/modules/java/state.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/param.h>
-
-enum { MARKS_PER_STACK = 4 };
-
-struct java java;
-
-static unsigned scratch_key;
-
-static size_t stack_capacity(void)
-{
-    return 2 * java.depth + MARKS_PER_STACK;
-}
-
-bool java_scratch(struct java_scratch *scratch)
-{
-    scratch->locations = java.collector->getKey(scratch_key);
-    if (!scratch->locations)
-        return false;
-    scratch->callers = (uint64_t *)(scratch->locations + java.depth + 1);
-    scratch->stack = scratch->callers + java.depth + 1;
-    return true;
-}
 
 static uint64_t choose_stack(struct heapledger_lane *lane, uint64_t first, uint64_t stack)
 {
@@ -57,12 +35,8 @@ static int init(CollectorInterface *collector)
     java.depth = java.host->depth();
     java.sample_bytes = decimal_value(java.host->parameter("sample"));
     decimal_range(java.host->parameter("H"), &java.smallest, &java.too_large);
-    scratch_key = collector->createKey((java.depth + 1) * sizeof(jvmtiFrameInfo) +
-                                           (java.depth + 1 + stack_capacity()) * sizeof(uint64_t),
-                                       NULL, NULL);
-    return scratch_key != COLLECTOR_TSD_INVALID_KEY && java.host->add_stack_hook(choose_stack) == 0
-               ? COL_ERROR_NONE
-               : COL_ERROR_EXPOPEN;
+    return java_scratch_init() && java.host->add_stack_hook(choose_stack) == 0 ? COL_ERROR_NONE
+                                                                               : COL_ERROR_EXPOPEN;
 }
 
 static int open_experiment(const char *directory)

@@ -3,7 +3,7 @@
  * functions that call malloc for the program are wrapped, to ask beforehand. */
 #pragma once
 
-#include "libcollector/modules/java/module.h"
+#include "libcollector/modules/java/state.h"
 
 /* At Agent_OnLoad and at VMInit. */
 void native_calls_init(void);

@@ -1,7 +1,7 @@
 /* Reports Java objects, and their release by the garbage collector, to the heap module. */
 #pragma once
 
-#include "libcollector/modules/java/module.h"
+#include "libcollector/modules/java/state.h"
 
 /* The JVMTI events SampledObjectAlloc and ObjectFree. */
 void objects_allocated(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type,

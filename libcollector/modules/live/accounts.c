@@ -23,7 +23,7 @@ struct account *account_of(const struct heapledger_lane *lane)
     if ((account->shown = store_take(sizeof *account->shown, &offset))) {
         account->lane = lane;
         account->next = accounts;
-        store_link(&live.header->accounts, &account->shown->older, offset);
+        store_link(&statistics.header->accounts, &account->shown->older, offset);
         __atomic_store_n(&accounts, account, __ATOMIC_RELEASE);
     }
     HOST->unlock(mask);
@@ -67,7 +67,8 @@ struct exp_stats_tally *account_prepare_tally(struct account *account, uint32_t 
         tally->time = time;
         __atomic_store_n(&tally->stack, stack, __ATOMIC_RELEASE);
     }
-    *tally = exp_stats_tally_after(*tally, __atomic_load_n(&live.header->resets, __ATOMIC_RELAXED));
+    *tally = exp_stats_tally_after(*tally,
+                                   __atomic_load_n(&statistics.header->resets, __ATOMIC_RELAXED));
     return tally;
 }
 
@@ -76,16 +77,16 @@ static void add_up(struct exp_stats_totals *totals)
     *totals = (struct exp_stats_totals){0};
     for (const struct account *account = accounts_first(); account; account = account->next)
         exp_stats_totals_add(totals, account->shown);
-    exp_stats_totals_finish(totals, live.header);
+    exp_stats_totals_finish(totals, statistics.header);
 }
 
 void accounts_totals(struct exp_stats_totals *totals)
 {
     /* The peak must not fall below a level that the program has been told. */
-    uint64_t known = exp_stats_load(&live.header->peak);
+    uint64_t known = exp_stats_load(&statistics.header->peak);
     add_up(totals);
     if (totals->level > known)
-        __atomic_compare_exchange_n(&live.header->peak, &known, totals->level, false,
+        __atomic_compare_exchange_n(&statistics.header->peak, &known, totals->level, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
@@ -106,9 +107,10 @@ void accounts_reset(void)
         __atomic_store_n(&account->shown->peak, 0, __ATOMIC_RELAXED);
     add_up(&totals);
     for (int i = 0; i < EXP_STATS_COUNTER_COUNT; i++)
-        __atomic_store_n(&live.header->at_reset[i], totals.whole_counters[i], __ATOMIC_RELAXED);
-    __atomic_store_n(&live.header->peak, totals.level, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&live.header->resets, 1, __ATOMIC_RELEASE);
+        __atomic_store_n(&statistics.header->at_reset[i], totals.whole_counters[i],
+                         __ATOMIC_RELAXED);
+    __atomic_store_n(&statistics.header->peak, totals.level, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&statistics.header->resets, 1, __ATOMIC_RELEASE);
     HOST->unlock(mask);
 }
 

@@ -47,8 +47,9 @@ ALWAYS_INLINE struct exp_stats_tally *account_ready_tally(struct account *accoun
 {
     struct exp_stats_tally_table *table = account->table;
     struct exp_stats_tally *tally = likely(table) ? tally_slot(table, stack) : NULL;
-    return likely(tally && tally->stack == stack && tally->resets == live.header->resets) ? tally
-                                                                                          : NULL;
+    return likely(tally && tally->stack == stack && tally->resets == statistics.header->resets)
+               ? tally
+               : NULL;
 }
 
 ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)

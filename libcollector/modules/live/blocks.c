@@ -35,7 +35,7 @@ static bool add_table(struct shard *shard, size_t index)
     if (!table)
         return false;
     table->capacity = capacity;
-    store_link(&live.header->block_tables, &table->older, offset);
+    store_link(&statistics.header->block_tables, &table->older, offset);
     __atomic_store_n(&shard->tables[index],
                      (uintptr_t)(table->slots + capacity) + 64 - bucket_bits(index),
                      __ATOMIC_RELEASE);

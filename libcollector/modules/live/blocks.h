@@ -6,9 +6,10 @@
  * two vector comparisons search a bucket. */
 #pragma once
 
+#include "libcollector/arch/arch.h"
 #include "libcollector/modules/live/state.h"
 
-#include <emmintrin.h>
+#include ARCH_HEADER(vector.h)
 
 enum { SHARD_BITS = 10, REGION_BITS = 20, TABLES_PER_SHARD = 15, BUCKET_SLOTS = 16 };
 
@@ -70,10 +71,7 @@ ALWAYS_INLINE size_t bucket_start(table_reference table, uint64_t hash)
 /* A bit for each slot of the bucket that has this tag; 0 is the tag of an empty slot. */
 ALWAYS_INLINE unsigned bucket_matches(table_reference table, uint64_t hash, uint16_t tag)
 {
-    const __m128i *tags = (const __m128i *)(table_tags(table) + bucket_start(table, hash));
-    __m128i wanted = _mm_set1_epi16((short)tag);
-    return (unsigned)_mm_movemask_epi8(
-        _mm_packs_epi16(_mm_cmpeq_epi16(tags[0], wanted), _mm_cmpeq_epi16(tags[1], wanted)));
+    return arch_match_16(table_tags(table) + bucket_start(table, hash), tag);
 }
 
 ALWAYS_INLINE struct block_spot first_match(table_reference table, uint64_t hash, unsigned matches)

@@ -52,7 +52,7 @@ static bool expand_pattern(char *path, uint64_t number)
             exp_text_add_bytes(&text, next, 1);
         } else if (*next != 'P' || !dumps.is_first_process) {
             exp_text_add(&text, *next == 'P' ? "." : "");
-            exp_text_add_number(&text, *next == 'n' ? number : live.pid, 10, 1);
+            exp_text_add_number(&text, *next == 'n' ? number : statistics.pid, 10, 1);
         }
     }
     return !text.overflowed;
@@ -69,7 +69,7 @@ static __thread union THREAD_STATE(struct file_job *job;) thread;
 /* It does not wait for a pipe to get a reader. */
 static int run_file_job(void)
 {
-    long file = EXP_SYSCALL(open, thread.job->path,
+    long file = EXP_SYSCALL(openat, AT_FDCWD, thread.job->path,
                             O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | thread.job->flags, 0666);
     if (file < 0) {
         /* A second attempt runs under the collector's lock, which naming would need. */
@@ -97,7 +97,7 @@ static int replace_file(struct names *names, uint64_t number, const struct table
     struct exp_text draft = exp_text_in(names->draft, sizeof names->draft);
     exp_text_add(&draft, names->path);
     exp_text_add(&draft, ".");
-    exp_text_add_number(&draft, live.pid, 10, 1);
+    exp_text_add_number(&draft, statistics.pid, 10, 1);
     exp_text_add(&draft, "-");
     exp_text_add_number(&draft, number, 10, 1);
     exp_text_add(&draft, ".part");
@@ -105,9 +105,10 @@ static int replace_file(struct names *names, uint64_t number, const struct table
         return ENAMETOOLONG;
     int error = write_to_path(names->draft, O_CREAT | O_EXCL, style);
     if (!error)
-        error = exp_syscall_error(EXP_SYSCALL(rename, names->draft, names->path));
+        error =
+            exp_syscall_error(EXP_SYSCALL(renameat, AT_FDCWD, names->draft, AT_FDCWD, names->path));
     if (error && error != EEXIST)
-        EXP_SYSCALL(unlink, names->draft);
+        EXP_SYSCALL(unlinkat, AT_FDCWD, names->draft, 0);
     return error;
 }
 
@@ -117,7 +118,8 @@ static int dump_to_path(struct names *names, const struct table_style *style)
     struct stat status = {0};
     if (!expand_pattern(names->path, number))
         return ENAMETOOLONG;
-    if (EXP_SYSCALL(lstat, names->path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (EXP_SYSCALL(newfstatat, AT_FDCWD, names->path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !S_ISREG(status.st_mode))
         return write_to_path(names->path, O_APPEND, style);
     int error = replace_file(names, number, style);
     /* The file may be writable in a folder that is not. */
@@ -142,7 +144,7 @@ static int dump_to_descriptor(struct names *names, const struct table_style *sty
     exp_text_add(&copy, "/proc/");
     exp_text_add_number(&copy, dumps.collect_pid, 10, 1);
     exp_text_add(&copy, "/fd/2");
-    if (number == STDERR_FILENO && EXP_SYSCALL(stat, copy.data, &status) == 0 &&
+    if (number == STDERR_FILENO && EXP_SYSCALL(newfstatat, AT_FDCWD, copy.data, &status, 0) == 0 &&
         status.st_dev == device && status.st_ino == inode)
         return write_to_path(copy.data, O_APPEND, style);
     return EBADF;

@@ -21,7 +21,7 @@ static uint64_t symbol_cache[1 << SYMBOL_CACHE_BITS];
 struct locator *locator_create(enum naming naming)
 {
     size_t size =
-        sizeof(struct locator) + live.frame_capacity * (sizeof(uint64_t) + ROOM_PER_FRAME);
+        sizeof(struct locator) + statistics.frame_capacity * (sizeof(uint64_t) + ROOM_PER_FRAME);
     struct locator *locator = HOST->map_memory(size);
     if (locator)
         *locator = (struct locator){naming, size};
@@ -86,9 +86,9 @@ static void add_frame(struct exp_text *text, uint64_t frame, uint32_t stack, enu
 
 const char *locator_text(struct locator *locator, uint32_t stack)
 {
-    struct exp_text text = exp_text_in((char *)(locator->frames + live.frame_capacity),
-                                       live.frame_capacity * ROOM_PER_FRAME);
-    size_t count = HOST->stack_frames(stack, locator->frames, live.frame_capacity);
+    struct exp_text text = exp_text_in((char *)(locator->frames + statistics.frame_capacity),
+                                       statistics.frame_capacity * ROOM_PER_FRAME);
+    size_t count = HOST->stack_frames(stack, locator->frames, statistics.frame_capacity);
     for (size_t i = 0; i < count; i++) {
         if (objects_is_profiler(objects_find(locator->frames[i], stack)))
             continue;

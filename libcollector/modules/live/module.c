@@ -24,10 +24,10 @@ static int init(CollectorInterface *collector)
 {
     if (!HOST)
         return COL_ERROR_HEAPINIT;
-    live.collector = collector;
-    live.cutoff_time = HOST->cutoff_time();
-    live.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
-    live.by_script_line = HOST->parameter("script");
+    statistics.collector = collector;
+    statistics.cutoff_time = HOST->cutoff_time();
+    statistics.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
+    statistics.by_script_line = HOST->parameter("script");
     dump_init();
     HOST->add_fork_hook(store_disown);
     HOST->keep_stacks();
@@ -39,9 +39,9 @@ static int init(CollectorInterface *collector)
 static int open_experiment(const char *directory)
 {
     (void)directory;
-    live.pid = (uint64_t)EXP_SYSCALL(getpid);
+    statistics.pid = (uint64_t)EXP_SYSCALL(getpid);
     store_open(HOST->anchored_directory());
-    live.is_open = true;
+    statistics.is_open = true;
     return COL_ERROR_NONE;
 }
 
@@ -53,7 +53,7 @@ static int close_experiment(void)
 
 static int detach(void)
 {
-    live.is_open = false;
+    statistics.is_open = false;
     accounts_detach();
     blocks_detach();
     objects_detach();

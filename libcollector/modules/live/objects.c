@@ -14,7 +14,7 @@ static const struct code_object *objects;
 static const char *executable_path(void)
 {
     static char path[EXP_PATH_SIZE];
-    if (*path || EXP_SYSCALL(readlink, "/proc/self/exe", path, sizeof path - 1) > 0)
+    if (*path || EXP_SYSCALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) > 0)
         return path;
     return (const char *)getauxval(AT_EXECFN);
 }

@@ -35,7 +35,7 @@ ALWAYS_INLINE enum exp_stats_counter call_counter(const Heap_packet *packet,
 
 static SLOW_PATH void note_loss(void)
 {
-    if (__atomic_fetch_add(&live.header->lost, 1, __ATOMIC_RELAXED) == 0)
+    if (__atomic_fetch_add(&statistics.header->lost, 1, __ATOMIC_RELAXED) == 0)
         HOST->warn("live", "memory ran out for the live statistics, so they lack some allocations");
 }
 
@@ -119,8 +119,9 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         .time = packet->time,
         .address = packet->address,
         .size = packet->size,
-        .stack = unlikely(live.by_script_line) ? script_line_of(account, (uint32_t)packet->stack)
-                                               : (uint32_t)packet->stack,
+        .stack = unlikely(statistics.by_script_line)
+                     ? script_line_of(account, (uint32_t)packet->stack)
+                     : (uint32_t)packet->stack,
         .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0)};
     struct block_key key = block_key(block.address, space);
     bool may_be_there;
@@ -185,7 +186,7 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
 
 void __heapledger_observe_heap(struct heapledger_lane *lane, const Heap_packet *packet)
 {
-    uint64_t cutoff = __atomic_load_n(live.cutoff_time, __ATOMIC_RELAXED);
+    uint64_t cutoff = __atomic_load_n(statistics.cutoff_time, __ATOMIC_RELAXED);
     if (unlikely(cutoff && packet->time > cutoff)) {
         /* The collector learns of a stop when a hook asks it for a lane: make the next one ask. */
         lane->epoch = UINT64_MAX;

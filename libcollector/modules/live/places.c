@@ -14,7 +14,7 @@ bool places_sum(uint64_t stack, struct exp_stats_tally *sum)
         struct exp_stats_tally_table *table = table_of(account);
         const struct exp_stats_tally *tally = table ? tally_slot(table, (uint32_t)stack) : NULL;
         if (tally && tally->stack == stack)
-            exp_stats_tally_add(sum, *tally, live.header->resets);
+            exp_stats_tally_add(sum, *tally, statistics.header->resets);
     }
     return sum->stack;
 }
@@ -39,7 +39,7 @@ static void make_room_for(struct place_list *list, struct exp_stats_tally tally)
 static void add_to_sum(struct place_list *list, struct exp_stats_tally tally)
 {
     if (tally.stack < list->count)
-        exp_stats_tally_add(&list->sums[tally.stack], tally, live.header->resets);
+        exp_stats_tally_add(&list->sums[tally.stack], tally, statistics.header->resets);
 }
 
 static bool goes_later(const struct exp_stats_tally *a, const struct exp_stats_tally *b)

@@ -13,7 +13,7 @@ struct script_memo {
 
 static uint32_t find_place(struct script_memo *memo, uint32_t stack)
 {
-    size_t count = HOST->stack_frames(stack, memo->frames, live.frame_capacity);
+    size_t count = HOST->stack_frames(stack, memo->frames, statistics.frame_capacity);
     for (size_t i = 0; i < count; i++) {
         const char *function, *file;
         uint32_t line;
@@ -34,7 +34,7 @@ uint32_t script_line_of(struct account *account, uint32_t stack)
     struct script_memo *memo = account->script_memo;
     if (!memo)
         memo = account->script_memo =
-            HOST->map_memory(sizeof *memo + live.frame_capacity * sizeof *memo->frames);
+            HOST->map_memory(sizeof *memo + statistics.frame_capacity * sizeof *memo->frames);
     if (!memo)
         return stack;
     uint64_t *known = &memo->places[stack % MEMO_SIZE];

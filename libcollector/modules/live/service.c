@@ -13,7 +13,7 @@ static bool is_active(void)
     /* A child that the collector has not seen yet would read its parent's figures. */
     if (HOST)
         HOST->start();
-    return live.is_open;
+    return statistics.is_open;
 }
 
 static int failure(int error)
@@ -152,7 +152,7 @@ static long list_blocks(uint64_t id, struct heapledger_block *blocks, size_t cap
     if (!places_sum(id, &sum))
         return HEAPLEDGER_NOT_FOUND;
     struct block_listing listing = {blocks, capacity, size, 0,
-                                    (uint64_t)live.collector->getHiResTime()};
+                                    (uint64_t)statistics.collector->getHiResTime()};
     blocks_each(id, add_block, &listing);
     return (long)listing.count;
 }

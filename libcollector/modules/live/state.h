@@ -1,12 +1,11 @@
-/* What all parts of the live module share. */
+/* What all parts of live.so, the module of statistics, share. */
 #pragma once
 
+#include "experiments/base/likely.h"
 #include "experiments/format/statistics.h"
 
 #include <heapledger/extension.h>
 
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define SLOW_PATH __attribute__((noinline, cold))
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -17,7 +16,7 @@
 /* Its multiples spread any series of numbers evenly over the high bits. */
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-struct live_state {
+struct statistics_state {
     const CollectorInterface *collector;
     struct exp_stats_header *header; /* never NULL */
     const uint64_t *cutoff_time;
@@ -27,4 +26,4 @@ struct live_state {
     size_t frame_capacity; /* holds any stack */
 };
 
-extern HIDDEN struct live_state live;
+extern HIDDEN struct statistics_state statistics;

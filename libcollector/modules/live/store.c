@@ -28,7 +28,7 @@ static struct {
 } store;
 
 static struct exp_stats_header private_header;
-struct live_state live = {.header = &private_header};
+struct statistics_state statistics = {.header = &private_header};
 
 static struct extent *last_extent(void)
 {
@@ -85,7 +85,7 @@ void *store_take(size_t size, uint64_t *offset)
         store_disown();
     size = (size + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
     if (!store.error && (store.error = grow_file(size))) {
-        live.header->overflow_error = (uint32_t)store.error;
+        statistics.header->overflow_error = (uint32_t)store.error;
         store.used = last_extent()->offset + last_extent()->size;
     }
     if (!fits(size) && add_extent(size) != 0)
@@ -94,7 +94,7 @@ void *store_take(size_t size, uint64_t *offset)
     *offset = store.error ? 0 : store.used;
     store.used += size;
     if (!store.error)
-        live.header->size = store.used;
+        statistics.header->size = store.used;
     return record;
 }
 
@@ -130,10 +130,10 @@ void store_open(const char *directory)
     uint64_t offset, mask = HOST->lock();
     struct exp_stats_header *header = store_take(sizeof *header, &offset);
     HOST->unlock(mask);
-    live.header = header ? header : &private_header;
-    live.header->size = store.error ? 0 : store.used;
-    live.header->version = EXP_STATS_VERSION;
-    __atomic_store_n(&live.header->magic, EXP_STATS_MAGIC, __ATOMIC_RELEASE);
+    statistics.header = header ? header : &private_header;
+    statistics.header->size = store.error ? 0 : store.used;
+    statistics.header->version = EXP_STATS_VERSION;
+    __atomic_store_n(&statistics.header->magic, EXP_STATS_MAGIC, __ATOMIC_RELEASE);
     if (store.error)
         HOST->warn("live", "the file of live statistics could not be created, so only the process "
                            "itself can read them");
@@ -144,13 +144,13 @@ void store_detach(void)
     store_disown();
     store.extent_count = store.used = 0;
     private_header = (struct exp_stats_header){0};
-    live.header = &private_header;
+    statistics.header = &private_header;
 }
 
 void store_lengthen(void)
 {
     uint64_t mask = HOST->lock();
-    if (live.is_open && !store.error)
+    if (statistics.is_open && !store.error)
         exp_file_lengthen(&store.file, CONFINED_LENGTH);
     HOST->unlock(mask);
 }

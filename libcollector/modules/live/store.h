@@ -4,7 +4,7 @@
 
 #include "libcollector/modules/live/state.h"
 
-/* Sets live.header. */
+/* Sets statistics.header. */
 void store_open(const char *directory);
 /* In a forked child: puts zeroed pages in the place of the parent's, since a hook that a signal
  * handler has interrupted may still write to them. */

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { BUFFER_SIZE = 64 * 1024, COLUMN_WIDTH = 15, STALL_MILLISECONDS = 5000 };
+enum { BUFFER_SIZE = 64 * 1024, COLUMN_WIDTH = 15, STALL_SECONDS = 5 };
 
 struct output {
     int descriptor, error;
@@ -26,10 +26,11 @@ static void flush(struct output *out)
     for (size_t done = 0; done < out->length && !out->error;) {
         long result = EXP_SYSCALL(write, out->descriptor, out->buffer + done, out->length - done);
         struct pollfd wait = {.fd = out->descriptor, .events = POLLOUT};
+        struct timespec limit = {.tv_sec = STALL_SECONDS};
         if (result > 0)
             done += (size_t)result;
         else if (result != -EINTR &&
-                 (result != -EAGAIN || EXP_SYSCALL(poll, &wait, 1, STALL_MILLISECONDS) == 0))
+                 (result != -EAGAIN || EXP_SYSCALL(ppoll, &wait, 1, &limit) == 0))
             out->error = result ? exp_syscall_error(result) : EIO;
     }
     out->length = 0;
@@ -90,7 +91,7 @@ static void put_totals(struct output *out)
 {
     struct exp_stats_totals totals;
     accounts_totals(&totals);
-    put_figure(out, "pid", live.pid);
+    put_figure(out, "pid", statistics.pid);
     put_figure(out, "level", totals.level);
     put_figure(out, "peak", totals.peak);
     put_figure(out, "peak_margin", totals.peak_margin);

@@ -68,7 +68,7 @@ static bool is_high_water_mark(const struct variable *variable)
 
 /* The process's present value. For a high-water mark that is the level, and the handles that exist
  * are brought up to date. */
-static uint64_t sample(const struct variable *variable)
+static uint64_t value_of(const struct variable *variable)
 {
     struct exp_stats_totals totals;
     __heapledger_live.totals(&totals);
@@ -96,7 +96,7 @@ static int create(MPI_T_pvar_session session, const struct variable *variable,
     int error = check(session, NULL);
     if (error != MPI_SUCCESS)
         return error;
-    *handle = (MPI_T_pvar_handle)add_entry((struct entry){session, variable, sample(variable)});
+    *handle = (MPI_T_pvar_handle)add_entry((struct entry){session, variable, value_of(variable)});
     return *handle ? MPI_SUCCESS : MPI_T_ERR_OUT_OF_HANDLES;
 }
 
@@ -105,7 +105,7 @@ static int read_entry(MPI_T_pvar_session session, const struct entry *entry, uin
     int error = check(session, entry);
     if (error != MPI_SUCCESS)
         return error;
-    *value = sample(entry->variable);
+    *value = value_of(entry->variable);
     if (entry->variable->class == MPI_T_PVAR_CLASS_COUNTER)
         *value = exp_stats_not_negative(*value - entry->mark);
     else if (is_high_water_mark(entry->variable))

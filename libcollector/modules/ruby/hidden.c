@@ -1,6 +1,9 @@
 #include "libcollector/modules/ruby/hidden.h"
 
+#include "libcollector/arch/arch.h"
 #include "libcollector/modules/ruby/vm.h"
+
+#include ARCH_HEADER(instructions.h)
 
 #include <dlfcn.h>
 #include <link.h>
@@ -9,7 +12,7 @@
 #pragma weak rb_gc_count
 #pragma weak rb_thread_current
 
-enum { LONGEST_PROLOGUE = 12, MOST_THREAD_WORDS = 256, DECOY_WORDS = 32 };
+enum { MOST_THREAD_WORDS = 256, DECOY_WORDS = 32 };
 
 static const ElfW(Phdr) * segment_at(const struct dl_phdr_info *object, const void *address)
 {
@@ -28,23 +31,15 @@ static int keep_if_ruby(struct dl_phdr_info *object, size_t size, void *kept)
     return segment_at(object, (const void *)rb_gc_count) != NULL;
 }
 
-/* rb_gc_count is vm->objspace->count, so it starts with `mov` or `lea` of VARIABLE(%rip). */
+/* rb_gc_count is vm->objspace->count, so it starts by loading `vm`. */
 const void *const *hidden_vm_pointer(void)
 {
     struct dl_phdr_info ruby;
     if (!dl_iterate_phdr(keep_if_ruby, &ruby))
         return NULL;
-    const uint8_t *code = (const uint8_t *)rb_gc_count;
-    for (const uint8_t *at = code; at <= code + LONGEST_PROLOGUE; at++) {
-        if (at[0] != 0x48 || (at[1] != 0x8b && at[1] != 0x8d) || (at[2] & 0xc7) != 0x05)
-            continue;
-        int32_t distance;
-        memcpy(&distance, at + 3, sizeof distance);
-        const void *const *variable = (const void *)(at + 3 + sizeof distance + distance);
-        const ElfW(Phdr) *segment = segment_at(&ruby, variable);
-        return segment && (segment->p_flags & PF_W) && !*variable ? variable : NULL;
-    }
-    return NULL;
+    const void *const *variable = arch_first_variable((const void *)rb_gc_count);
+    const ElfW(Phdr) *segment = variable ? segment_at(&ruby, variable) : NULL;
+    return segment && (segment->p_flags & PF_W) && !*variable ? variable : NULL;
 }
 
 /* rb_thread_current is context->thread->self. Each word of a decoy points to that decoy, so the

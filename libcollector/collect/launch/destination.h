@@ -1,0 +1,20 @@
+/* Chooses and creates the experiment's directory. */
+#pragma once
+
+#include "libcollector/collect/options/options.h"
+
+struct destination {
+    char *name; /* what the user gives to `analyzer`: under MPI, the whole job */
+    char *path; /* absolute: this run's own directory, new and empty */
+    int directory;
+    char anchor[32];
+    bool announces; /* of the ranks of a job, only the first names the experiment */
+};
+
+void destination_create(struct destination *destination, const struct options *options);
+/* Makes the anchor that experiments/format/layout.h describes. Sets errno. */
+bool destination_add_anchor(struct destination *destination);
+/* Whether the path still leads to this run's directory. */
+bool destination_is_in_place(const struct destination *destination);
+/* For a run that never began. */
+void destination_remove(const struct destination *destination);

@@ -1,0 +1,11 @@
+/* Which libraries enter the program, and what each needs in its environment. */
+#pragma once
+
+#include "libcollector/collect/options/options.h"
+
+/* The real path of the folder with our libraries. */
+const char *modules_directory(void);
+
+/* Sets the chosen modules' variables in our environment, which the program inherits. Returns our
+ * part of LD_PRELOAD, which the caller frees. */
+char *modules_choose(const struct options *options);

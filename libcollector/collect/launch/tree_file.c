@@ -1,0 +1,68 @@
+#include "libcollector/collect/launch/tree_file.h"
+
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
+#include "experiments/write/author.h"
+#include "libcollector/collect/message.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static bool fill(int file, struct exp_author author, const char *parameters, const char *preload,
+                 size_t *size)
+{
+    size_t parameters_size = strlen(parameters) + 1, preload_size = strlen(preload) + 1;
+    *size = roundup(sizeof(struct exp_tree) + parameters_size + preload_size, EXP_STATE_FILE_SIZE);
+    struct exp_tree *content = must_have(calloc(1, *size));
+    content->author = author;
+    memcpy(content->text, parameters, parameters_size);
+    memcpy(content->text + parameters_size, preload, preload_size);
+    bool written = exp_write_at(file, content, *size, 0);
+    free(content);
+    return written;
+}
+
+struct exp_tree *tree_file_create(const struct volume *volume, const char *parameters,
+                                  const char *preload)
+{
+    int file = exp_open_regular(volume->directory, EXP_TREE_FILE, O_RDWR | O_CREAT | O_EXCL);
+    if (file < 0)
+        return NULL;
+    struct exp_author author = exp_author_of_self(NULL);
+    exp_author_set_file(&author, file);
+    author.is_on_network = volume->may_be_on_network;
+    /* The file stays open: not on every file system would the mapping keep the lock. */
+    author.keeps_lock = fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
+    size_t size;
+    void *tree = MAP_FAILED;
+    int roster = exp_open_regular(volume->directory, EXP_ROSTER_FILE, O_WRONLY | O_CREAT | O_EXCL);
+    if (roster >= 0 && fill(file, author, parameters, preload, &size))
+        tree = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    exp_close_file(roster);
+    if (tree == MAP_FAILED) {
+        exp_close_file(file);
+        return NULL;
+    }
+    /* Our own children must not keep the lock. */
+    madvise(tree, size, MADV_DONTFORK);
+    return tree;
+}
+
+void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct options *options)
+{
+    tree->clock = clock;
+    tree->start_time = exp_clock_now(&clock);
+    tree->start_unix_seconds = (uint64_t)time(NULL);
+    tree->size_limit = options->size_limit;
+    tree->stop.time = options->span_end ? tree->start_time + options->span_end : 0;
+    __atomic_store_n(&tree->magic, EXP_TREE_MAGIC, __ATOMIC_RELEASE);
+}
+
+void tree_file_end(struct exp_tree *tree)
+{
+    __atomic_store_n(&tree->author.is_gone, true, __ATOMIC_RELEASE);
+}

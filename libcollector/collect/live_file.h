@@ -1,5 +1,0 @@
-/* The file of live statistics, once its process has ended. */
-#pragma once
-
-/* Takes back the length that the process added ahead of a change of its user or root. */
-void live_file_trim(int directory);

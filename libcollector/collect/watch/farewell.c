@@ -1,0 +1,135 @@
+#include "libcollector/collect/watch/farewell.h"
+
+#include "experiments/edit/files.h"
+#include "experiments/edit/process_files.h"
+#include "experiments/format/layout.h"
+#include "libcollector/collect/message.h"
+#include "libcollector/collect/units.h"
+#include "libcollector/collect/watch/roster.h"
+#include "libcollector/collect/watch/xml_file.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MOST_WARNINGS 10
+#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
+
+struct warnings {
+    char *shown[MOST_WARNINGS];
+    size_t count;
+    bool has_more;
+};
+
+static void repeat_once(struct warnings *warnings, const char *text)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        if (strcmp(warnings->shown[i], text) == 0)
+            return;
+    warnings->has_more = warnings->count == MOST_WARNINGS;
+    if (!warnings->has_more && (warnings->shown[warnings->count] = strdup(text))) {
+        warnings->count++;
+        say("warning: %s", text);
+    }
+}
+
+static void take_element(void *warnings, struct exp_element *element)
+{
+    const char *text = exp_attribute(element, "text");
+    if (exp_attribute_is(element, "kind", "warning") && text)
+        repeat_once(warnings, text);
+    free(element);
+}
+
+static void repeat_warnings(const struct run *run)
+{
+    struct warnings warnings = {.count = 0};
+    struct roster roster;
+    roster_open(&roster, run->destination.directory);
+    for (struct roster_entry entry; !warnings.has_more && roster_next(&roster, &entry);) {
+        int directory = exp_open_directory(run->destination.directory, entry.directory);
+        if (process_log_has(directory, "kind=\"warning\""))
+            xml_file_read(directory, EXP_LOG_FILE, &(uint64_t){0}, take_element, &warnings);
+        exp_close_file(directory);
+    }
+    if (warnings.has_more)
+        say("warning: the report has further warnings");
+    while (warnings.count)
+        free(warnings.shown[--warnings.count]);
+}
+
+static void tell_of_stop(const struct run *run, const struct exp_stop *stop, const char *whose)
+{
+    uint64_t start = run->tree->start_time;
+    double seconds = stop->time > start ? (double)(stop->time - start) / SECOND : 0;
+    if (stop->reason == EXP_STOP_ERROR) {
+        complain("%s stopped after %.3f s: %s", whose, seconds, strerror((int)stop->error));
+    } else if (stop->reason != EXP_STOP_NONE) {
+        say("%s stopped after %.3f s: %s", whose, seconds,
+            stop->reason == EXP_STOP_DURATION     ? "the end of the span (-t)"
+            : stop->reason == EXP_STOP_SIZE_LIMIT ? "the size limit (-L) was reached"
+                                                  : "the program asked for that");
+    }
+}
+
+static void tell_of_losses(const struct run *run, const struct tally *tally)
+{
+    const struct exp_tree *tree = run->tree;
+    tell_of_stop(run, &tree->stop, "the recording");
+    if (tally->stopped && tally->first_stop.reason != tree->stop.reason)
+        tell_of_stop(run, &tally->first_stop,
+                     tally->stopped == 1 ? "the recording of one process"
+                                         : "the recording of several processes");
+    if (tree->failed)
+        complain("%" PRIu32 " process%s could not be recorded: %s", tree->failed,
+                 tree->failed == 1 ? "" : "es",
+                 (int)tree->failed_error < 0 ? "the size limit (-L) was reached"
+                                             : strerror((int)tree->failed_error));
+    if (tally->lost_events)
+        say("warning: %" PRIu64 " events were lost", tally->lost_events);
+    if (tally->packing_error)
+        say("warning: some data is left unpacked, and none of it is lost: %s",
+            strerror(tally->packing_error));
+    if (tally->still_running)
+        say("%" PRIu64 " process%s still running and recording, without packing or archiving",
+            tally->still_running, tally->still_running == 1 ? " is" : "es are");
+}
+
+static char *quoted_for_shell(const char *path)
+{
+    char *quoted = NULL;
+    size_t length;
+    FILE *out = open_memstream(&quoted, &length);
+    if (!out)
+        return NULL;
+    const char *quote = path[strspn(path, SHELL_SAFE)] ? "'" : "";
+    fprintf(out, "%s%s", quote, path[0] == '-' ? "./" : "");
+    for (; *path; path++)
+        fprintf(out, *path == '\'' ? "%c\\''" : "%c", *path);
+    fputs(quote, out);
+    fclose(out);
+    return quoted;
+}
+
+void farewell_print(const struct run *run, const struct tally *tally)
+{
+    /* A dump may have been appended through another opening of the same file. */
+    if (options_parameter(&run->options, "dump_fd"))
+        lseek(STDERR_FILENO, 0, SEEK_END);
+    if (!destination_is_in_place(&run->destination)) {
+        complain("%s was removed or moved during the run, so the recording may have stopped there",
+                 run->destination.path);
+        return;
+    }
+    repeat_warnings(run);
+    tell_of_losses(run, tally);
+    if (!run->destination.announces)
+        return;
+    const char *name = run->destination.name;
+    char *quoted = quoted_for_shell(name);
+    say("recorded %s%s; read it with: analyzer %s", name, tally->packed ? " (packed)" : "",
+        quoted ? quoted : name);
+    free(quoted);
+}

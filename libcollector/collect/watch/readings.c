@@ -1,0 +1,175 @@
+#include "libcollector/collect/watch/readings.h"
+
+#include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
+#include "libcollector/collect/launch/modules.h"
+#include "libcollector/collect/message.h"
+#include "libcollector/collect/watch/doorbell.h"
+#include "libcollector/collect/watch/smaps.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* A young process is read more often than the period, so that a short one has a curve too. */
+#define FIRST_READING_AGE (4 * MILLISECOND)
+#define READINGS_PER_AGE 4
+/* Between readings a cheap look notices quick changes, such as a short peak. */
+#define GLANCE_PERIOD (20 * MILLISECOND)
+#define NOTABLE_CHANGE (4 * MEBIBYTE)
+#define NOTABLE_SHARE 8
+/* Each time that the file has grown by this much, readings become half as frequent. */
+#define THINNING_SIZE (4 * MEBIBYTE)
+#define MOST_THINNING 16
+
+/* Reading smaps holds up the process's mmap calls, so it gets only a share of the time. */
+struct allowance {
+    uint64_t one_in;
+    uint64_t burst;      /* processor time that may be used at once */
+    uint64_t paid_until; /* when all that was used has been earned */
+};
+
+struct readings {
+    const struct run *run;
+    int file;
+    uint64_t size;
+    char *experiment, *libraries;
+    struct allowance periodic, requested;
+    struct smaps_reading latest;
+};
+
+struct readings *readings_create(const struct run *run)
+{
+    struct readings *readings = must_have(calloc(1, sizeof *readings));
+    readings->run = run;
+    readings->file = -1;
+    readings->experiment = smaps_spelling(run->destination.path);
+    readings->libraries = smaps_spelling(modules_directory());
+    readings->periodic = (struct allowance){.one_in = 20, .burst = 20 * MILLISECOND};
+    readings->requested = (struct allowance){.one_in = 10, .burst = 200 * MILLISECOND};
+    return readings;
+}
+
+static unsigned thinning(const struct readings *readings)
+{
+    return (unsigned)MIN(readings->size / THINNING_SIZE, MOST_THINNING);
+}
+
+static uint64_t allowed_from(const struct allowance *allowance)
+{
+    uint64_t credit = allowance->burst * allowance->one_in;
+    return allowance->paid_until > credit ? allowance->paid_until - credit : 0;
+}
+
+static uint64_t processor_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+}
+
+static void pay(const struct readings *readings, struct allowance *allowance, uint64_t since)
+{
+    uint64_t now = run_now(readings->run);
+    allowance->paid_until = MAX(allowance->paid_until, now) +
+                            ((processor_time() - since) * allowance->one_in << thinning(readings));
+}
+
+static bool has_stopped(const struct readings *readings)
+{
+    return __atomic_load_n(&readings->run->tree->stop.reason, __ATOMIC_RELAXED) != EXP_STOP_NONE;
+}
+
+static void write_record(struct readings *readings, const char *lineage)
+{
+    static const char padding[8];
+    struct exp_reading_header *header = &readings->latest.header;
+    size_t length = strlen(lineage);
+    const struct iovec parts[] = {
+        {header, sizeof *header},
+        {readings->latest.ranges, header->range_count * sizeof *readings->latest.ranges},
+        {(char *)lineage, length},
+        {(char *)padding, sizeof padding - length % sizeof padding},
+    };
+    header->magic = EXP_READING_MAGIC;
+    header->size = (uint32_t)(sizeof *header + parts[1].iov_len + length + parts[3].iov_len);
+    if (readings->file < 0)
+        readings->file = exp_open_regular(readings->run->destination.directory, EXP_READING_FILE,
+                                          O_WRONLY | O_CREAT | O_EXCL);
+    if (readings->file >= 0 && exp_append(readings->file, parts, 4, &readings->size))
+        __atomic_add_fetch(&readings->run->tree->size_used, header->size, __ATOMIC_RELAXED);
+}
+
+static void take_reading(struct readings *readings, const struct roster_entry *process,
+                         uint16_t flags)
+{
+    char *control;
+    if (has_stopped(readings) ||
+        asprintf(&control, "%s%s%s" EXP_CONTROL_FILE, readings->experiment, process->lineage,
+                 process->lineage[0] ? EXP_SUFFIX "/" : "") < 0)
+        return;
+    struct smaps_subject subject = {process->number_in_proc, control, readings->experiment,
+                                    readings->libraries};
+    uint64_t start = run_now(readings->run);
+    if (smaps_read(&subject, &readings->latest)) {
+        struct exp_reading_header *header = &readings->latest.header;
+        header->time = start + (run_now(readings->run) - start) / 2;
+        header->pid = process->pid;
+        header->flags = flags;
+        write_record(readings, process->lineage);
+    }
+    free(control);
+}
+
+struct reading_schedule readings_schedule(const struct readings *readings, uint64_t birth)
+{
+    uint64_t first = birth + MIN(FIRST_READING_AGE, readings->run->options.reading_period);
+    return (struct reading_schedule){birth, first, first, 0};
+}
+
+uint64_t readings_due(const struct readings *readings, const struct reading_schedule *schedule)
+{
+    if (!readings->run->options.reading_period || has_stopped(readings))
+        return UINT64_MAX;
+    return MAX(reading_wanted_at(schedule), allowed_from(&readings->periodic));
+}
+
+static bool is_notable_change(uint64_t before, uint64_t now)
+{
+    uint64_t change = now > before ? now - before : before - now;
+    return change >= MAX(NOTABLE_CHANGE, before / NOTABLE_SHARE);
+}
+
+void readings_attend(struct readings *readings, const struct roster_entry *process,
+                     struct reading_schedule *schedule)
+{
+    uint64_t since = processor_time(), now = run_now(readings->run);
+    uint64_t resident = smaps_glance(process->number_in_proc);
+    if (now >= schedule->next_reading || is_notable_change(schedule->resident, resident)) {
+        take_reading(readings, process, 0);
+        uint64_t young = MAX((now - schedule->birth) / READINGS_PER_AGE, FIRST_READING_AGE);
+        schedule->next_reading =
+            now + (MIN(young, readings->run->options.reading_period) << thinning(readings));
+        schedule->resident = resident;
+    }
+    schedule->next_glance = now + (GLANCE_PERIOD << thinning(readings));
+    pay(readings, &readings->periodic, since);
+}
+
+void readings_serve(struct readings *readings, const struct roster_entry *process,
+                    struct exp_control *control)
+{
+    uint32_t requested = doorbell_read(&control->readings_requested);
+    if (requested == control->readings_served)
+        return;
+    if (readings->run->options.reading_period &&
+        run_now(readings->run) >= allowed_from(&readings->requested)) {
+        uint64_t since = processor_time();
+        take_reading(readings, process, EXP_READING_REQUESTED);
+        pay(readings, &readings->requested, since);
+    }
+    __atomic_store_n(&control->readings_served, requested, __ATOMIC_RELEASE);
+    doorbell_wake(&control->readings_served);
+}

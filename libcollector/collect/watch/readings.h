@@ -1,0 +1,33 @@
+/* Decides when to read a process's resident memory, and writes `memory.samples`. */
+#pragma once
+
+#include "libcollector/collect/launch/run.h"
+#include "libcollector/collect/watch/roster.h"
+
+#include <sys/param.h>
+
+/* Of one process. Times are on the packet clock. */
+struct reading_schedule {
+    uint64_t birth;
+    uint64_t next_reading, next_glance;
+    uint64_t resident; /* at the last reading */
+};
+
+static inline uint64_t reading_wanted_at(const struct reading_schedule *schedule)
+{
+    return MIN(schedule->next_reading, schedule->next_glance);
+}
+
+struct readings;
+
+struct readings *readings_create(const struct run *run);
+
+struct reading_schedule readings_schedule(const struct readings *readings, uint64_t birth);
+/* When readings_attend should next be called; it is later while readings have had their share. */
+uint64_t readings_due(const struct readings *readings, const struct reading_schedule *schedule);
+void readings_attend(struct readings *readings, const struct roster_entry *process,
+                     struct reading_schedule *schedule);
+
+/* Answers the process if it has asked for a reading. */
+void readings_serve(struct readings *readings, const struct roster_entry *process,
+                    struct exp_control *control);

@@ -1,0 +1,300 @@
+#include "libcollector/collect/watch/supervisor.h"
+
+#include "experiments/edit/files.h"
+#include "experiments/edit/notice.h"
+#include "experiments/edit/packer.h"
+#include "libcollector/collect/launch/volume.h"
+#include "libcollector/collect/message.h"
+#include "libcollector/collect/watch/doorbell.h"
+#include "libcollector/collect/watch/roster.h"
+#include "libcollector/collect/watch/statistics_file.h"
+#include "libcollector/collect/watch/worker.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#define PACKING_THRESHOLD (32 * MEBIBYTE)
+/* A process with less is packed when it has ended. */
+#define WORTH_PACKING_EARLY (64 * KIBIBYTE)
+#define SHORTEST_PAUSE (2 * MILLISECOND)
+#define LONGEST_PAUSE (32 * MILLISECOND)
+#define PAUSE_AFTER_FAILURE (200 * MILLISECOND)
+#define ROLL_CALL_PERIOD (10 * MILLISECOND)
+#define ROLL_CALL_PERIOD_PER_PROCESS (MILLISECOND / 10)
+#define ENDED_PROCESSES_PER_ROUND 8
+#define UNMAPPING_WAITS 50
+
+struct ward {
+    struct ward *next;
+    struct process_files files;
+    uint64_t heap_size, map_size; /* as last seen */
+    struct packer *packer;
+    uint64_t retry_time;
+    char directory[];
+};
+
+struct supervisor {
+    const struct run *run;
+    uint32_t *watcher_bell;
+    struct worker worker;
+    struct roster roster;
+    struct ward *running;
+    uint64_t running_count;
+    struct ward *unpacked;              /* ended, with their files closed */
+    char child_directory[NAME_MAX + 1]; /* of the last image of the process that we wait for */
+    uint64_t heap_total;
+    struct pack_bench bench;
+    uint64_t pause, next_roll_call;
+    struct tally tally;
+};
+
+/* A process in a PID namespace below ours can have the same pid. */
+static bool is_image_of_child(const struct run *run, struct exp_control *control)
+{
+    uint32_t namespace = exp_control_author(control)->pid_namespace;
+    return (pid_t)control->pid == run->child &&
+           (!namespace || namespace == run->tree->author.pid_namespace);
+}
+
+static bool admit_newcomers(struct supervisor *supervisor)
+{
+    bool any = false;
+    for (struct roster_entry entry; roster_next(&supervisor->roster, &entry); any = true) {
+        size_t name_size = strlen(entry.directory) + 1;
+        struct ward *ward = calloc(1, sizeof *ward + name_size);
+        if (!ward || !process_files_open(&ward->files, supervisor->run->destination.directory,
+                                         entry.directory)) {
+            free(ward);
+            continue;
+        }
+        memcpy(ward->directory, entry.directory, name_size);
+        if (is_image_of_child(supervisor->run, ward->files.control))
+            memcpy(supervisor->child_directory, entry.directory, name_size);
+        ward->next = supervisor->running;
+        supervisor->running = ward;
+        supervisor->running_count++;
+    }
+    return any;
+}
+
+/* Whether its heap file has grown. */
+static bool take_stock(struct supervisor *supervisor, struct ward *ward)
+{
+    uint64_t size = __atomic_load_n(&ward->files.control->heap_size, __ATOMIC_RELAXED);
+    uint64_t growth = size - ward->heap_size;
+    supervisor->heap_total += growth;
+    ward->heap_size = size;
+    return growth != 0;
+}
+
+static bool needs_watcher(struct ward *ward)
+{
+    const struct exp_control *control = ward->files.control;
+    uint64_t map_size = __atomic_load_n(&control->map_size, __ATOMIC_RELAXED);
+    bool has_new_code = map_size != ward->map_size;
+    ward->map_size = map_size;
+    return has_new_code ||
+           doorbell_read(&control->readings_requested) != doorbell_read(&control->readings_served);
+}
+
+static bool is_packing(struct supervisor *supervisor)
+{
+    enum pack_mode mode = supervisor->run->options.pack;
+    bool wanted = mode == PACK_ALWAYS ||
+                  (mode == PACK_WHEN_LARGE && supervisor->heap_total > PACKING_THRESHOLD);
+    if (wanted && !supervisor->bench.codec && pack_bench_init(&supervisor->bench))
+        supervisor->bench.size_used = &supervisor->run->tree->size_used;
+    return supervisor->bench.codec != NULL;
+}
+
+static void set_packing(struct ward *ward, bool packing)
+{
+    /* The writers read this line all the time. */
+    if (ward->files.control->packing != packing)
+        __atomic_store_n(&ward->files.control->packing, packing, __ATOMIC_RELEASE);
+}
+
+/* Whether there is more to do at once. */
+static bool pack_running(struct supervisor *supervisor, struct ward *ward, uint64_t now)
+{
+    if (ward->heap_size < WORTH_PACKING_EARLY || now < ward->retry_time)
+        return false;
+    set_packing(ward, true);
+    if (!ward->packer && (ward->packer = packer_create(&ward->files, &supervisor->bench))) {
+        notice_add_beside_log(&ward->files);
+        supervisor->tally.packed = true;
+    }
+    enum pack_progress progress = ward->packer ? packer_step(ward->packer) : PACK_FAILED;
+    if (progress == PACK_FAILED)
+        ward->retry_time = now + PAUSE_AFTER_FAILURE;
+    return progress == PACK_MORE;
+}
+
+static void pack_ended(struct supervisor *supervisor, struct ward *ward)
+{
+    if (!ward->packer)
+        ward->packer = packer_create(&ward->files, &supervisor->bench);
+    if (!ward->packer || !packer_finish(ward->packer))
+        supervisor->tally.packing_error = errno;
+    if (ward->packer)
+        supervisor->tally.packed = true;
+    packer_destroy(ward->packer);
+}
+
+static void count_losses(struct tally *tally, const struct exp_control *control)
+{
+    tally->lost_events += control->lost_events;
+    if (control->stop.reason != EXP_STOP_NONE && tally->stopped++ == 0)
+        tally->first_stop = control->stop;
+}
+
+static void retire(struct supervisor *supervisor, struct ward *ward)
+{
+    const struct run *run = supervisor->run;
+    take_stock(supervisor, ward);
+    count_losses(&supervisor->tally, ward->files.control);
+    set_packing(ward, false);
+    /* Packing first: it frees the space that the rest may need, and leaves no chunk to tidy. */
+    bool packing = is_packing(supervisor);
+    if (packing)
+        pack_ended(supervisor, ward);
+    process_files_settle(&ward->files, run->tree->start_time, run_now(run));
+    statistics_file_trim(ward->files.directory);
+    if (packing)
+        notice_add_to_log(&ward->files);
+    process_files_close(&ward->files);
+    if (packing || run->options.pack == PACK_NEVER) {
+        free(ward);
+    } else {
+        ward->next = supervisor->unpacked;
+        supervisor->unpacked = ward;
+    }
+}
+
+static void retire_the_dead(struct supervisor *supervisor)
+{
+    for (struct ward **link = &supervisor->running, *ward; (ward = *link);) {
+        if (!process_files_confirm_end(&ward->files)) {
+            link = &ward->next;
+            continue;
+        }
+        *link = ward->next;
+        supervisor->running_count--;
+        retire(supervisor, ward);
+    }
+}
+
+/* Those that ended before the tree grew large. Returns whether some are left. */
+static bool pack_earlier_processes(struct supervisor *supervisor, size_t most)
+{
+    for (struct ward *ward; most && (ward = supervisor->unpacked); most--) {
+        supervisor->unpacked = ward->next;
+        if (process_files_open(&ward->files, supervisor->run->destination.directory,
+                               ward->directory) &&
+            notice_add_to_log(&ward->files))
+            pack_ended(supervisor, ward);
+        process_files_close(&ward->files);
+        free(ward);
+    }
+    return supervisor->unpacked != NULL;
+}
+
+static void stop_if_nearly_full(const struct run *run)
+{
+    struct exp_tree *tree = run->tree;
+    if (!__atomic_load_n(&tree->stop.reason, __ATOMIC_RELAXED) &&
+        volume_is_nearly_full(&run->volume, __atomic_load_n(&tree->size_used, __ATOMIC_RELAXED)))
+        exp_stop_set(&tree->stop, EXP_STOP_ERROR, ENOSPC, run_now(run));
+}
+
+static uint64_t do_round(void *context)
+{
+    struct supervisor *supervisor = context;
+    bool active = admit_newcomers(supervisor), call_watcher = active, more = false;
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
+        active |= take_stock(supervisor, ward);
+        call_watcher |= needs_watcher(ward);
+    }
+    if (call_watcher)
+        doorbell_ring(supervisor->watcher_bell);
+
+    uint64_t now = run_now(supervisor->run);
+    if (is_packing(supervisor)) {
+        for (struct ward *ward = supervisor->running; ward; ward = ward->next)
+            more |= pack_running(supervisor, ward, now);
+        more |= pack_earlier_processes(supervisor, ENDED_PROCESSES_PER_ROUND);
+    }
+    if (now >= supervisor->next_roll_call) {
+        retire_the_dead(supervisor);
+        stop_if_nearly_full(supervisor->run);
+        supervisor->next_roll_call =
+            now + ROLL_CALL_PERIOD + supervisor->running_count * ROLL_CALL_PERIOD_PER_PROCESS;
+    }
+    supervisor->pause = active ? SHORTEST_PAUSE : MIN(2 * supervisor->pause, LONGEST_PAUSE);
+    return more ? 0 : supervisor->pause;
+}
+
+struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell)
+{
+    struct supervisor *supervisor = must_have(calloc(1, sizeof *supervisor));
+    supervisor->run = run;
+    supervisor->watcher_bell = watcher_bell;
+    supervisor->pause = SHORTEST_PAUSE / 2;
+    supervisor->worker =
+        (struct worker){.bell = &run->tree->doorbell, .round = do_round, .context = supervisor};
+    roster_open(&supervisor->roster, run->destination.directory);
+    run->tree->supervised = true;
+    return supervisor;
+}
+
+void supervisor_start(struct supervisor *supervisor)
+{
+    worker_start(&supervisor->worker);
+    if (!supervisor->worker.started)
+        __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
+}
+
+static void record_end_of_child(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+{
+    struct process_files files;
+    if (!process_files_open(&files, supervisor->run->destination.directory,
+                            supervisor->child_directory))
+        return;
+    /* Whoever is reading its /proc entries keeps its mappings a little longer. */
+    for (int i = 0; i < UNMAPPING_WAITS && !process_files_confirm_end(&files); i++)
+        usleep(MILLISECOND / 1000);
+    /* After an exec that was not followed, the status is another program's. */
+    struct exp_control *control = files.control;
+    if (control->end != EXP_END_EXEC) {
+        bool killed = WIFSIGNALED(wait_status);
+        if (killed || !control->end_time)
+            control->end_time = end_time;
+        control->end_status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
+        __atomic_store_n(&control->end, killed ? EXP_END_SIGNAL : EXP_END_EXIT, __ATOMIC_RELEASE);
+    }
+    process_files_close(&files);
+}
+
+struct tally supervisor_finish(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+{
+    __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
+    worker_stop(&supervisor->worker);
+    admit_newcomers(supervisor);
+    record_end_of_child(supervisor, wait_status, end_time);
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next)
+        take_stock(supervisor, ward);
+    retire_the_dead(supervisor);
+    if (is_packing(supervisor))
+        pack_earlier_processes(supervisor, SIZE_MAX);
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
+        set_packing(ward, false);
+        if (ward->packer && !packer_catch_up(ward->packer))
+            supervisor->tally.packing_error = errno;
+        count_losses(&supervisor->tally, ward->files.control);
+    }
+    supervisor->tally.still_running = supervisor->running_count;
+    return supervisor->tally;
+}

@@ -1,0 +1,147 @@
+#include "libcollector/collect/watch/watcher.h"
+
+#include "experiments/edit/files.h"
+#include "experiments/edit/process_files.h"
+#include "experiments/read/process_search.h"
+#include "libcollector/collect/message.h"
+#include "libcollector/collect/units.h"
+#include "libcollector/collect/watch/archiver.h"
+#include "libcollector/collect/watch/readings.h"
+#include "libcollector/collect/watch/worker.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define ROLL_CALL_PERIOD (50 * MILLISECOND)
+#define ROLL_CALL_PERIOD_PER_PROCESS (MILLISECOND / 10)
+
+struct subject {
+    struct subject *next;
+    struct roster_entry entry;
+    struct process_files files;
+    struct reading_schedule schedule;
+    uint64_t map_size, map_offset; /* as last seen, and how far it has been read */
+};
+
+struct watcher {
+    const struct run *run;
+    uint32_t bell;
+    struct worker worker;
+    struct roster roster;
+    struct subject *subjects;
+    uint64_t next_roll_call;
+    struct readings *readings;
+    struct archiver *archiver;
+};
+
+static void read_new_code(struct watcher *watcher, struct subject *subject)
+{
+    uint64_t size = __atomic_load_n(&subject->files.control->map_size, __ATOMIC_ACQUIRE);
+    if (size != subject->map_size)
+        archiver_read_map(watcher->archiver, subject->files.directory,
+                          subject->entry.number_in_proc, &subject->map_offset);
+    subject->map_size = size;
+}
+
+/* Looks at it a last time if it has ended. */
+static bool release_if_ended(struct watcher *watcher, struct subject *subject)
+{
+    if (!process_files_confirm_end(&subject->files))
+        return false;
+    read_new_code(watcher, subject);
+    process_files_close(&subject->files);
+    free(subject);
+    return true;
+}
+
+static void admit_newcomers(struct watcher *watcher)
+{
+    for (struct roster_entry entry; roster_next(&watcher->roster, &entry);) {
+        struct subject *subject = calloc(1, sizeof *subject);
+        if (!subject || !process_files_open(&subject->files, watcher->run->destination.directory,
+                                            entry.directory)) {
+            free(subject);
+            continue;
+        }
+        subject->entry = entry;
+        subject->schedule = readings_schedule(watcher->readings, run_now(watcher->run));
+        subject->next = watcher->subjects;
+        if (release_if_ended(watcher, subject))
+            continue;
+        watcher->subjects = subject;
+        /* The author of a stand-in's files is `collect` itself. */
+        const struct exp_author *author = exp_control_author(subject->files.control);
+        if (author->pid == entry.pid)
+            subject->entry.number_in_proc = exp_author_in_proc(author);
+    }
+}
+
+static void call_roll(struct watcher *watcher, uint64_t now)
+{
+    watcher->next_roll_call = now + ROLL_CALL_PERIOD;
+    for (struct subject **link = &watcher->subjects, *subject; (subject = *link);) {
+        struct subject *next = subject->next;
+        if (release_if_ended(watcher, subject)) {
+            *link = next;
+        } else {
+            link = &subject->next;
+            watcher->next_roll_call += ROLL_CALL_PERIOD_PER_PROCESS;
+        }
+    }
+}
+
+static uint64_t do_round(void *context)
+{
+    struct watcher *watcher = context;
+    admit_newcomers(watcher);
+    if (run_now(watcher->run) >= watcher->next_roll_call)
+        call_roll(watcher, run_now(watcher->run));
+
+    struct subject *most_urgent = NULL;
+    for (struct subject *subject = watcher->subjects; subject; subject = subject->next) {
+        read_new_code(watcher, subject);
+        readings_serve(watcher->readings, &subject->entry, subject->files.control);
+        if (!most_urgent ||
+            reading_wanted_at(&subject->schedule) < reading_wanted_at(&most_urgent->schedule))
+            most_urgent = subject;
+    }
+    uint64_t due =
+        most_urgent ? readings_due(watcher->readings, &most_urgent->schedule) : UINT64_MAX;
+    uint64_t now = run_now(watcher->run);
+    if (due <= now)
+        readings_attend(watcher->readings, &most_urgent->entry, &most_urgent->schedule);
+    if (archiver_copy_some(watcher->archiver) || due <= now)
+        return 0;
+    return MIN(due - now, ROLL_CALL_PERIOD);
+}
+
+struct watcher *watcher_create(const struct run *run, const char *program)
+{
+    struct watcher *watcher = must_have(calloc(1, sizeof *watcher));
+    watcher->run = run;
+    watcher->worker =
+        (struct worker){.bell = &watcher->bell, .round = do_round, .context = watcher};
+    watcher->readings = readings_create(run);
+    watcher->archiver = archiver_create(run, program);
+    roster_open(&watcher->roster, run->destination.directory);
+    return watcher;
+}
+
+uint32_t *watcher_bell(struct watcher *watcher)
+{
+    return &watcher->bell;
+}
+
+void watcher_start(struct watcher *watcher)
+{
+    worker_start(&watcher->worker);
+}
+
+void watcher_finish(struct watcher *watcher)
+{
+    worker_stop(&watcher->worker);
+    admit_newcomers(watcher);
+    for (struct subject *subject = watcher->subjects; subject; subject = subject->next)
+        read_new_code(watcher, subject);
+    archiver_finish(watcher->archiver);
+}

@@ -1,0 +1,37 @@
+#include "libcollector/collect/watch/worker.h"
+
+#include "libcollector/collect/watch/doorbell.h"
+
+/* The default follows the stack limit, which may be far more than the address space allows. */
+#define STACK_SIZE (512 * KIBIBYTE)
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    for (;;) {
+        uint32_t seen = doorbell_read(worker->bell);
+        if (__atomic_load_n(&worker->stopping, __ATOMIC_ACQUIRE))
+            return NULL;
+        uint64_t pause = worker->round(worker->context);
+        if (pause)
+            doorbell_wait(worker->bell, seen, pause);
+    }
+}
+
+void worker_start(struct worker *worker)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    worker->started = pthread_create(&worker->thread, &attributes, work, worker) == 0;
+    pthread_attr_destroy(&attributes);
+}
+
+void worker_stop(struct worker *worker)
+{
+    if (!worker->started)
+        return;
+    __atomic_store_n(&worker->stopping, true, __ATOMIC_RELEASE);
+    doorbell_ring(worker->bell);
+    pthread_join(worker->thread, NULL);
+}

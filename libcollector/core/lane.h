@@ -1,0 +1,37 @@
+/* A thread's state: its chunk, its last stack, its name and the modules' keys. */
+#pragma once
+
+#include "experiments/format/chunk.h"
+#include "libcollector/core/thread_names.h"
+#include "libcollector/unwind/last_stack.h"
+
+#include <heapledger/extension.h>
+
+enum { LANE_MAX_KEYS = 32 };
+
+struct lane {
+    struct heapledger_lane open; /* what modules see */
+
+    uint32_t code_epoch;
+    uint64_t last_first_frame, last_id;
+    struct last_stack last_stack;
+    size_t walked_count; /* of `frames`, if the latest stack took a full walk */
+    uint64_t *frames;    /* a slot for the first frame, then room for a walk */
+
+    struct exp_chunk *chunk;
+    uint32_t chunk_count;
+    uint32_t number;
+    uint32_t generation; /* of the process that `chunk` and `number` belong to */
+
+    struct lane *next;   /* among the threads' first lanes */
+    struct lane *nested; /* for calls made while this one is in use */
+    void *owner;         /* the address of its thread's variable */
+    uint32_t suspensions;
+    struct thread_name name;
+    void *keys[LANE_MAX_KEYS];
+};
+
+static inline struct lane *lane_of(struct heapledger_lane *open)
+{
+    return (struct lane *)open;
+}

@@ -1,0 +1,173 @@
+/* Starts the collector in a new image, and again in a child. */
+#include "experiments/format/layout.h"
+#include "experiments/write/syscall.h"
+#include "libcollector/bind/symbols.h"
+#include "libcollector/core/chunks.h"
+#include "libcollector/core/control.h"
+#include "libcollector/core/events.h"
+#include "libcollector/core/memory.h"
+#include "libcollector/core/modules.h"
+#include "libcollector/core/objects.h"
+#include "libcollector/core/process.h"
+#include "libcollector/core/settings.h"
+#include "libcollector/core/stack_table.h"
+#include "libcollector/core/thread_names.h"
+#include "libcollector/entry/interface.h"
+#include "libcollector/follow/environment.h"
+#include "libcollector/follow/exit.h"
+#include "libcollector/follow/fork.h"
+#include "libcollector/follow/lineage.h"
+#include "libcollector/follow/spawn.h"
+#include "libcollector/follow/wrapped.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+extern void *__libc_stack_end;
+
+/* Copies, since programs write their title over the originals. */
+static bool keep_arguments(char *const *words, size_t count)
+{
+    size_t size = (count + 1) * sizeof *words;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(words[i]) + 1;
+    const char **copies = memory_keep(size);
+    if (!copies)
+        return false;
+    char *room = (char *)(copies + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = room;
+        room = stpcpy(room, words[i]) + 1;
+    }
+    process.arguments = copies;
+    return true;
+}
+
+/* Copies, as for the arguments. */
+static bool keep_paths(const char *directory, const char *anchor)
+{
+    char *room = memory_keep(2 * (strlen(directory) + strlen(anchor)) + sizeof "//.." + 2);
+    if (!room)
+        return false;
+    process.top_directory = room;
+    process.anchor = room = stpcpy(room, directory) + 1;
+    process.anchored_top = room = stpcpy(room, anchor) + 1;
+    room = stpcpy(room, directory);
+    if (*anchor)
+        stpcpy(stpcpy(stpcpy(room, "/"), anchor), "/..");
+    return true;
+}
+
+static bool attach_to_tree(char *const *variables)
+{
+    const char *directory = environment_value(variables, EXP_PATH_VARIABLE);
+    const char *anchor = environment_value(variables, EXP_ANCHOR_VARIABLE);
+    struct exp_folder *folder = &process.writer.folder;
+    if (!directory || !keep_paths(directory, anchor ? anchor : "") ||
+        exp_folder_init(folder, process.anchored_top, NULL) != 0)
+        return false;
+    struct exp_tree *tree = exp_map_existing(exp_folder_file(folder, EXP_TREE_FILE), 0);
+    if (!tree || tree->magic != EXP_TREE_MAGIC || !settings_load(tree->text))
+        return false;
+    process.preload = tree->text + strlen(tree->text) + 1;
+    process.tree = tree;
+    return true;
+}
+
+static void begin_recording(void)
+{
+    stack_table_reset();
+    events_log_head();
+    thread_name_log_first();
+    control_log_initial_state();
+    modules_open(process.directory);
+    lineage_join_roster();
+    process_announce_change();
+    /* A failed write has stopped it already. */
+    uint32_t starting = PROCESS_STARTING;
+    __atomic_compare_exchange_n(&process.page->state, &starting, PROCESS_RECORDING, false,
+                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    modules_start();
+}
+
+/* It may run before libc's constructors, so it takes the arguments from the first stack. */
+static bool start_image(void)
+{
+    const long *argument_count = __libc_stack_end;
+    char **arguments = (char **)(argument_count + 1);
+    char **variables = environ ? environ : arguments + *argument_count + 1;
+    symbols_bind_to_libc();
+    wrapped_resolve();
+    spawn_resolve();
+    if (!attach_to_tree(variables) || !keep_arguments(arguments, (size_t)*argument_count)) {
+        process.tree = NULL;
+        return false;
+    }
+    process.paused = settings.starts_paused;
+    stack_table_reset();
+    objects_init();
+    bool records = lineage_open_image(environment_value(variables, EXP_PARENT_VARIABLE));
+    environment_adopt(variables);
+    control_install_signals();
+    modules_init(&collector_interface);
+    return records;
+}
+
+static bool start_child(void)
+{
+    if (!process.tree)
+        return false;
+    /* The control page was not inherited, and its address may be in use again. */
+    process.writer.control = NULL;
+    exp_writer_close(&process.writer);
+    lanes_detach();
+    chunks_detach();
+    modules_stop();
+    modules_detach();
+    return lineage_open_child(fork_take_number());
+}
+
+static void map_page(void)
+{
+    static struct process_page fallback;
+    struct process_page *page = memory_map(sizeof *page);
+    if (page)
+        EXP_SYSCALL(madvise, page, sizeof *page, MADV_WIPEONFORK);
+    process.page = page ? page : &fallback;
+}
+
+void process_start(void)
+{
+    int saved_errno = errno;
+    uint64_t all = UINT64_MAX, mask = 0;
+    EXP_SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all);
+    bool is_child = process.page != NULL;
+    if (!is_child)
+        map_page();
+    uint32_t unstarted = PROCESS_NEW;
+    if (__atomic_compare_exchange_n(&process.page->state, &unstarted, PROCESS_STARTING, false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+        process.pid = (uint32_t)EXP_SYSCALL(getpid);
+        process.generation++;
+        if (is_child ? start_child() : start_image())
+            begin_recording();
+        else
+            __atomic_store_n(&process.page->state, PROCESS_UNRECORDED, __ATOMIC_RELEASE);
+    }
+    EXP_SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+    errno = saved_errno;
+}
+
+/* Not part of process_start: these take locks of libc's that the first malloc may be called under.
+ */
+__attribute__((constructor)) static void construct(void)
+{
+    process_ensure_started();
+    if (!process.tree)
+        return;
+    fork_install_handlers();
+    exit_install_handler();
+}

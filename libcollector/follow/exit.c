@@ -1,0 +1,63 @@
+#include "libcollector/follow/exit.h"
+
+#include "experiments/write/syscall.h"
+#include "libcollector/core/control.h"
+#include "libcollector/core/events.h"
+#include "libcollector/core/lanes.h"
+#include "libcollector/core/modules.h"
+#include "libcollector/core/process.h"
+#include "libcollector/follow/wrapped.h"
+
+#include <sys/resource.h>
+
+/* Smaller processes are not worth the wait for a last memory reading, and nor are short-lived
+ * descendants, whose size is mostly their parent's. */
+enum { LARGE_KIBIBYTES = 16 * 1024, SHORT_LIFE_NANOSECONDS = 50 * 1000 * 1000 };
+
+static bool deserves_last_reading(const struct exp_control *control)
+{
+    struct rusage usage = {0};
+    EXP_SYSCALL(getrusage, RUSAGE_SELF, &usage);
+    return usage.ru_maxrss >= LARGE_KIBIBYTES &&
+           (process.generation == 1 ||
+            process_now() - control->start_time > SHORT_LIFE_NANOSECONDS);
+}
+
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    if (!process_has_files() || process_is_borrowed())
+        return;
+    struct exp_control *control = process.writer.control;
+    if (__atomic_load_n(&control->end, __ATOMIC_RELAXED) == EXP_END_EXIT)
+        return;
+    modules_stop();
+    modules_close();
+    lanes_flush_names();
+    control_stop_if_due();
+    if (deserves_last_reading(control))
+        process_request_reading();
+    control->end_status = (uint32_t)status & 0xff;
+    control->end_time = process_now();
+    __atomic_store_n(&control->end, EXP_END_EXIT, __ATOMIC_RELEASE);
+    events_log_moment("exit");
+}
+
+/* Registered before the loader's own handler, so it runs after all destructors. */
+void exit_install_handler(void)
+{
+    on_exit(note_exit, NULL);
+}
+
+HEAPLEDGER_EXPORT void _exit(int status)
+{
+    process_ensure_started();
+    note_exit(status, NULL);
+    wrapped._exit(status);
+    __builtin_unreachable();
+}
+
+HEAPLEDGER_EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
