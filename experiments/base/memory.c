@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +10,25 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static _Thread_local sigjmp_buf *way_out;
+
+bool mem_try(void (*work)(void *context), void *context)
+{
+    sigjmp_buf here, *outer = way_out;
+    if (sigsetjmp(here, true)) {
+        way_out = outer;
+        return false;
+    }
+    way_out = &here;
+    work(context);
+    way_out = outer;
+    return true;
+}
+
 void mem_exhausted(void)
 {
+    if (way_out)
+        siglongjmp(*way_out, 1);
     fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
     _exit(2);
 }

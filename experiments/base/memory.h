@@ -1,13 +1,19 @@
-/* Allocation for readers. None of it returns NULL: without memory no report would be right, so
- * the program says so and ends with status 2. Release everything with free(). */
+/* Allocation for both commands; release everything with free(). None of it returns NULL. When
+ * memory is out, the thread's innermost mem_try gives up; without one, the program says so and ends
+ * with status 2. */
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* False if memory ran out during `work`, which was then left where it stood: what it held is lost,
+ * and what it was changing must not be used again. */
+bool mem_try(void (*work)(void *context), void *context);
 _Noreturn void mem_exhausted(void);
+
 void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *mem_string(const char *string) __attribute__((returns_nonnull));

@@ -1,6 +1,6 @@
 #include "experiments/edit/packed_file.h"
 
-#include "experiments/edit/arrays.h"
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 
 #include <errno.h>
@@ -36,9 +36,7 @@ bool packed_index_read(struct packed_index *index, int file)
             return damaged();
         if (entry.record.payload_size > size - entry.payload_offset)
             break;
-        if (!EXP_MAKE_ROOM(index->entries, index->count))
-            return false;
-        index->entries[index->count++] = entry;
+        *MEM_APPEND(index->entries, index->count) = entry;
         index->end = entry.payload_offset + entry.record.payload_size;
     }
     if (index->count)

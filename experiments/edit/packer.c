@@ -1,12 +1,13 @@
 #include "experiments/edit/packer.h"
 
-#include "experiments/edit/arrays.h"
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/edit/packed_file.h"
 #include "experiments/format/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,13 +43,10 @@ struct packer {
     uint64_t freed;
 };
 
-bool pack_bench_init(struct pack_bench *bench)
+void pack_bench_init(struct pack_bench *bench)
 {
-    *bench = (struct pack_bench){pack_codec_create(), malloc(sizeof *bench->buffer), NULL, false};
-    if (bench->codec && bench->buffer)
-        return true;
-    pack_bench_deinit(bench);
-    return false;
+    *bench = (struct pack_bench){.codec = pack_codec_create(),
+                                 .buffer = mem_resize(NULL, 1, sizeof *bench->buffer)};
 }
 
 void pack_bench_deinit(struct pack_bench *bench)
@@ -60,9 +58,7 @@ void pack_bench_deinit(struct pack_bench *bench)
 
 struct packer *packer_create(struct process_files *process, struct pack_bench *bench)
 {
-    struct packer *packer = malloc(sizeof *packer);
-    if (!packer)
-        return NULL;
+    struct packer *packer = mem_zeroed(1, sizeof *packer);
     *packer = (struct packer){.process = process, .bench = bench, .packed_file = -1};
     packer->walk.file = exp_open_regular(process->directory, EXP_HEAP_FILE, O_RDWR);
     if (packer->walk.file >= 0)
@@ -147,25 +143,20 @@ static void spend(struct packer *packer, struct extent extent)
     packer->spent.size += extent.size;
 }
 
-static bool add_to_backlog(struct packer *packer, struct extent extent)
+static void add_to_backlog(struct packer *packer, struct extent extent)
 {
     if (packer->backlog_done == packer->backlog_count)
         packer->backlog_done = packer->backlog_count = 0;
-    if (!EXP_MAKE_ROOM(packer->backlog, packer->backlog_count))
-        return false;
-    packer->backlog[packer->backlog_count++] = extent;
-    return true;
+    *MEM_APPEND(packer->backlog, packer->backlog_count) = extent;
 }
 
 static bool hold(struct packer *packer, struct extent extent)
 {
-    if (!EXP_MAKE_ROOM(packer->held, packer->held_count))
-        return false;
     void *chunk = mmap(NULL, extent.size, PROT_READ | PROT_WRITE, MAP_SHARED, packer->walk.file,
                        (off_t)extent.offset);
     if (chunk == MAP_FAILED)
         return false;
-    packer->held[packer->held_count++] = (struct held_chunk){extent, chunk};
+    *MEM_APPEND(packer->held, packer->held_count) = (struct held_chunk){extent, chunk};
     return true;
 }
 
@@ -176,8 +167,9 @@ static bool find_new_chunks(struct packer *packer, bool writers_are_gone)
     enum chunk_step step;
     while ((step = chunk_walk_next(walk, end)) == CHUNK_FOUND) {
         struct extent extent = {walk->offset, walk->header.size};
-        bool is_mapped = !writers_are_gone && walk->header.state != EXP_CHUNK_ABANDONED;
-        if (!(is_mapped ? hold : add_to_backlog)(packer, extent)) {
+        if (writers_are_gone || walk->header.state == EXP_CHUNK_ABANDONED) {
+            add_to_backlog(packer, extent);
+        } else if (!hold(packer, extent)) {
             walk->next = walk->offset;
             return false;
         }

@@ -15,7 +15,7 @@ struct pack_bench {
     bool durable;        /* the packed form reaches the disk before the plain one is dropped */
 };
 
-bool pack_bench_init(struct pack_bench *bench);
+void pack_bench_init(struct pack_bench *bench);
 void pack_bench_deinit(struct pack_bench *bench);
 
 struct packer;

@@ -1,5 +1,6 @@
 #include "experiments/edit/process_files.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/chunk_file.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
@@ -80,8 +81,8 @@ static bool log_open(struct log *log, int directory)
         errno = EFBIG;
         return false;
     }
-    log->text = calloc(1, (size_t)status.st_size + 1);
-    return log->text && exp_read_whole(log->file, log->text, (size_t)status.st_size, 0);
+    log->text = mem_zeroed(1, (size_t)status.st_size + 1);
+    return exp_read_whole(log->file, log->text, (size_t)status.st_size, 0);
 }
 
 static bool log_close(struct log *log, bool result)

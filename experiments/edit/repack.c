@@ -289,8 +289,7 @@ bool repack_experiment(const char *path, enum repack_direction direction,
     if (top < 0)
         return exp_fail(error, "%s: %m", path);
     struct repacking job = {.direction = direction, .sizes = sizes, .error = error, .path = path};
-    if (!pack_bench_init(&job.bench))
-        mem_exhausted();
+    pack_bench_init(&job.bench);
     job.bench.durable = true;
     job.payload = mem_zeroed(1, PACK_MAX_PAYLOAD_SIZE);
     bool done = repack_directory(&job, top);

@@ -1,6 +1,7 @@
 /* The second stage of packing: each column plain or through zstd, and a checksum. */
 #include "experiments/pack/codec.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/pack/columns.h"
 
 #include <stdlib.h>
@@ -47,7 +48,7 @@ struct pack_codec {
 
 struct pack_codec *pack_codec_create(void)
 {
-    return calloc(1, sizeof(struct pack_codec));
+    return mem_zeroed(1, sizeof(struct pack_codec));
 }
 
 void pack_codec_destroy(struct pack_codec *codec)
@@ -164,7 +165,7 @@ static bool get_column(struct pack_codec *codec, enum column column, bool is_com
     uint8_t *bytes = codec->columns.bytes[column];
     if (is_compressed) {
         if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
-            return false;
+            mem_exhausted();
         size = ZSTD_decompressDCtx(codec->decompressor, bytes, COLUMN_CAPACITY, in, size);
     } else if (size <= COLUMN_CAPACITY) {
         memcpy(bytes, in, size);

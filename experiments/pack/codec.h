@@ -19,7 +19,6 @@ static inline bool pack_is_record(const struct exp_packed_chunk *record)
 /* Working memory, for one thread at a time. */
 struct pack_codec;
 
-/* NULL when out of memory. */
 struct pack_codec *pack_codec_create(void);
 void pack_codec_destroy(struct pack_codec *codec);
 

@@ -1,1 +1,1 @@
-$(UNIT)/codec: $(call host_objects,experiments/pack)
+$(UNIT)/codec: $(call host_objects,experiments/base experiments/pack)

@@ -157,8 +157,8 @@ static size_t buffer_share(const struct lane_pool *pool)
 static bool decode(struct lane_pool *pool, const struct exp_packed_chunk *record, uint64_t offset,
                    Heap_packet *packets)
 {
-    if (!pool->codec && !(pool->codec = pack_codec_create()))
-        mem_exhausted();
+    if (!pool->codec)
+        pool->codec = pack_codec_create();
     if (!pool->payload)
         pool->payload = mem_resize(NULL, PACK_MAX_PAYLOAD_SIZE, 1);
     return exp_read_at(pool->packed_file, pool->payload, record->payload_size,

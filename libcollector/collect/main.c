@@ -1,4 +1,5 @@
 /* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "libcollector/collect/launch/calibration.h"
 #include "libcollector/collect/launch/environment.h"
@@ -81,37 +82,64 @@ static void start_program(struct run *run, const char *program, enum program_kin
     }
 }
 
+struct job {
+    int argc;
+    char **argv;
+    struct run run;
+    struct watcher *watcher;
+    struct supervisor *supervisor;
+    struct tally tally;
+};
+
+static void begin(void *context)
+{
+    struct job *job = context;
+    struct run *run = &job->run;
+    struct clock_pair first_clocks = calibration_begin();
+    command_line_parse(&run->options, job->argc, job->argv);
+    launch_prepare();
+    char *program = launch_find_program(run->options.command[0]);
+    enum program_kind kind = program_probe(AT_FDCWD, program);
+    create_experiment(run, kind);
+    script_mention_option(&run->options, program);
+    job->watcher = watcher_create(run, program);
+    job->supervisor = supervisor_create(run, watcher_bell(job->watcher));
+    tree_file_start(run->tree, calibration_finish(first_clocks), &run->options);
+    start_program(run, program, kind);
+    free(program);
+}
+
+static void say_farewell(void *context)
+{
+    const struct job *job = context;
+    farewell_print(&job->run, &job->tally);
+}
+
+/* Once the program runs, lack of memory may cost a part of our work but never its exit status. */
 int main(int argc, char **argv)
 {
-    struct clock_reading first_reading = calibration_begin();
-    static struct run run;
-    command_line_parse(&run.options, argc, argv);
-    launch_prepare();
-    char *program = launch_find_program(run.options.command[0]);
-    enum program_kind kind = program_probe(AT_FDCWD, program);
-    create_experiment(&run, kind);
-    script_mention_option(&run.options, program);
-    struct watcher *watcher = watcher_create(&run, program);
-    struct supervisor *supervisor = supervisor_create(&run, watcher_bell(watcher));
-    tree_file_start(run.tree, calibration_finish(first_reading), &run.options);
-    start_program(&run, program, kind);
-    free(program);
+    static struct job job;
+    job = (struct job){.argc = argc, .argv = argv};
+    struct run *run = &job.run;
+    if (!mem_try(begin, &job))
+        fail("out of memory");
 
     launch_release_descriptors();
     struct witness witness;
-    witness_start(&witness, run.child, argv);
-    supervisor_start(supervisor);
-    watcher_start(watcher);
-    int wait_status = relay_until_end(run.child, &witness);
-    uint64_t end_time = run_now(&run);
+    witness_start(&witness, run->child, argv);
+    supervisor_start(job.supervisor);
+    watcher_start(job.watcher);
+    int wait_status = relay_until_end(run->child, &witness);
+    uint64_t end_time = run_now(run);
     witness_dismiss(&witness);
 
-    stand_in_begin(&run, "ended without having loaded the collector, so there is no data");
+    stand_in_begin(run, "ended without having loaded the collector, so there is no data");
     stand_in_end();
-    watcher_finish(watcher);
-    struct tally tally = supervisor_finish(supervisor, wait_status, end_time);
-    tree_file_end(run.tree);
-    farewell_print(&run, &tally);
+    watcher_finish(job.watcher);
+    job.tally = supervisor_finish(job.supervisor, wait_status, end_time);
+    tree_file_end(run->tree);
+    if (!mem_try(say_farewell, &job))
+        complain("out of memory; the report on %s has any warnings", run->destination.name);
     witness_reap(&witness);
     launch_end_like(wait_status);
 }

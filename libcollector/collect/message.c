@@ -52,20 +52,3 @@ void fail_with(enum collect_status status, const char *format, ...)
     PRINT_LINE(format);
     exit((int)status);
 }
-
-void *must_have(void *allocated)
-{
-    if (!allocated)
-        fail("out of memory");
-    return allocated;
-}
-
-char *format_string(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *string;
-    int length = vasprintf(&string, format, arguments);
-    va_end(arguments);
-    return must_have(length < 0 ? NULL : string);
-}

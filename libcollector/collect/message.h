@@ -1,8 +1,6 @@
 /* What `collect` says, always as whole lines on standard error, and how it gives up. */
 #pragma once
 
-#include <stddef.h>
-
 enum collect_status {
     STATUS_OWN_FAILURE = 125,
     STATUS_CANNOT_RUN = 126,
@@ -18,7 +16,3 @@ PRINTF_LIKE(1) void say(const char *format, ...);
 PRINTF_LIKE(1) void complain(const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void fail(const char *format, ...);
 PRINTF_LIKE(2) _Noreturn void fail_with(enum collect_status status, const char *format, ...);
-
-/* For the set-up, before the program runs: these fail() when memory is out. */
-PRINTF_LIKE(1) char *format_string(const char *format, ...);
-void *must_have(void *allocated);

@@ -13,4 +13,4 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
-$(UNIT)/smaps: $(addprefix $(OBJ)/host/libcollector/collect/,watch/smaps.o message.o)
+$(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o

@@ -26,9 +26,9 @@ static bool kernel_trusts_counter(void)
 }
 
 /* The try that was disturbed least. */
-static struct clock_reading read_both_clocks(void)
+static struct clock_pair read_both_clocks(void)
 {
-    struct clock_reading best = {0, 0};
+    struct clock_pair best = {0, 0};
     uint64_t narrowest = UINT64_MAX;
     for (int i = 0; i < TRIES; i++) {
         uint64_t before = arch_ticks_in_order();
@@ -36,24 +36,24 @@ static struct clock_reading read_both_clocks(void)
         uint64_t width = arch_ticks_in_order() - before;
         if (width < narrowest) {
             narrowest = width;
-            best = (struct clock_reading){before + width / 2, nanoseconds};
+            best = (struct clock_pair){before + width / 2, nanoseconds};
         }
     }
     return best;
 }
 
-struct clock_reading calibration_begin(void)
+struct clock_pair calibration_begin(void)
 {
-    return kernel_trusts_counter() ? read_both_clocks() : (struct clock_reading){0, 0};
+    return kernel_trusts_counter() ? read_both_clocks() : (struct clock_pair){0, 0};
 }
 
-struct exp_clock calibration_finish(struct clock_reading first)
+struct exp_clock calibration_finish(struct clock_pair first)
 {
     if (first.ticks == 0)
         return monotonic;
     while (exp_clock_now(&monotonic) - first.nanoseconds < SHORTEST_SPAN)
         continue;
-    struct clock_reading last = read_both_clocks();
+    struct clock_pair last = read_both_clocks();
     if (last.ticks <= first.ticks)
         return monotonic;
     unsigned __int128 span = last.nanoseconds - first.nanoseconds;

@@ -3,11 +3,11 @@
 
 #include "experiments/format/clock.h"
 
-struct clock_reading {
+struct clock_pair {
     uint64_t ticks;
     uint64_t nanoseconds;
 };
 
 /* Call this first, do other work, then pass its result on: the wait is then short or none. */
-struct clock_reading calibration_begin(void);
-struct exp_clock calibration_finish(struct clock_reading first);
+struct clock_pair calibration_begin(void);
+struct exp_clock calibration_finish(struct clock_pair first);

@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/destination.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
 #include "libcollector/collect/launch/removal.h"
@@ -23,9 +24,9 @@
 static char *in_directory(const struct options *options, const char *name)
 {
     if (!options->directory || name[0] == '/')
-        return must_have(strdup(name));
+        return mem_string(name);
     bool has_slash = options->directory[strlen(options->directory) - 1] == '/';
-    return format_string("%s%s%s", options->directory, has_slash ? "" : "/", name);
+    return mem_format("%s%s%s", options->directory, has_slash ? "" : "/", name);
 }
 
 static char *given_name(const struct options *options)
@@ -105,7 +106,7 @@ static char *make_numbered(const struct options *options)
 
 static char *rank_path(const char *job, uint64_t number)
 {
-    return format_string("%s/" EXP_RANK_PREFIX "%" PRIu64 EXP_SUFFIX, job, number);
+    return mem_format("%s/" EXP_RANK_PREFIX "%" PRIu64 EXP_SUFFIX, job, number);
 }
 
 static void sign_job(const char *job, const struct rank *rank)

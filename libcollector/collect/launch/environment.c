@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/environment.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/preload.h"
 #include "libcollector/collect/message.h"
@@ -34,7 +35,7 @@ static void remove_from_preload(const char *unwanted)
     const char *list = getenv(PRELOAD_VARIABLE);
     if (!list)
         return;
-    char *kept = must_have(calloc(1, strlen(list) + 1));
+    char *kept = mem_zeroed(1, strlen(list) + 1);
     while (*list) {
         size_t length = strcspn(list, SEPARATORS), step = length + (list[length] != '\0');
         if (!list_has(unwanted, list, length))
@@ -63,7 +64,7 @@ void environment_leave_outer_run(void)
 void environment_enter_run(const char *experiment, const char *anchor, const char *preload)
 {
     const char *own = getenv(PRELOAD_VARIABLE);
-    char *list = own && *own ? format_string("%s:%s", preload, own) : NULL;
+    char *list = own && *own ? mem_format("%s:%s", preload, own) : NULL;
     set_variable(PRELOAD_VARIABLE, list ? list : preload);
     free(list);
     set_variable(EXP_PATH_VARIABLE, experiment);

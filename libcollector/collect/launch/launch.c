@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/launch.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "libcollector/collect/launch/relay.h"
 #include "libcollector/collect/message.h"
@@ -61,13 +62,13 @@ char *launch_find_program(const char *name)
         int error = obstacle_to_running(name);
         if (error)
             launch_fail(name, error);
-        return must_have(strdup(name));
+        return mem_string(name);
     }
     const char *search = getenv("PATH");
     char *unusable = NULL;
     for (const char *folder = search ? search : DEFAULT_PATH;; folder++) {
         int length = (int)strcspn(folder, ":");
-        char *path = format_string("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+        char *path = mem_format("%.*s/%s", length ? length : 1, length ? folder : ".", name);
         int error = obstacle_to_running(path);
         if (!error) {
             free(unusable);
@@ -110,9 +111,7 @@ static int execute_with_shell(const char *path, char **arguments)
     size_t count = 1;
     while (arguments[count])
         count++;
-    char **with_shell = calloc(count + 2, sizeof *with_shell);
-    if (!with_shell)
-        return ENOMEM;
+    char **with_shell = mem_zeroed(count + 2, sizeof *with_shell);
     with_shell[0] = _PATH_BSHELL;
     with_shell[1] = (char *)path;
     memcpy(with_shell + 2, arguments + 1, (count - 1) * sizeof *arguments);

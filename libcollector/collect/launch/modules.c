@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/modules.h"
 
+#include "experiments/base/memory.h"
 #include "libcollector/collect/launch/preload_path.h"
 #include "libcollector/collect/launch/script.h"
 #include "libcollector/collect/message.h"
@@ -40,7 +41,7 @@ const char *modules_directory(void)
     if (!executable)
         fail("cannot find my own libraries: /proc/self/exe: %s", strerror(errno));
     *strrchr(executable, '/') = '\0';
-    char *expected = format_string("%s/../lib/heapledger", executable);
+    char *expected = mem_format("%s/../lib/heapledger", executable);
     directory = realpath(expected, NULL);
     if (!directory)
         fail("cannot find my own libraries: %s: %s", expected, strerror(errno));
@@ -51,7 +52,7 @@ const char *modules_directory(void)
 
 static char *path_of(const char *file)
 {
-    return format_string("%s/%s", modules_directory(), file);
+    return mem_format("%s/%s", modules_directory(), file);
 }
 
 static bool is_built(const struct module *module)
@@ -74,7 +75,7 @@ static void require_module_for(const char *option)
 static const char *add_library(char **list, char *path)
 {
     char *entry = preload_path(path);
-    char *longer = *list ? format_string("%s:%s", *list, entry) : must_have(strdup(entry));
+    char *longer = *list ? mem_format("%s:%s", *list, entry) : mem_string(entry);
     size_t start = strlen(longer) - strlen(entry);
     free(entry);
     free(path);

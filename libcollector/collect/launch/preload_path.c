@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/preload_path.h"
 
+#include "experiments/base/memory.h"
 #include "libcollector/collect/message.h"
 
 #include <elf.h>
@@ -44,11 +45,11 @@ static const char *link_directory(void)
     const char *base = getenv("TMPDIR");
     if (!base || base[0] != '/' || strpbrk(base, UNQUOTABLE) || access(base, W_OK) != 0)
         base = "/tmp";
-    directory = format_string("%s/heapledger-%u", base, (unsigned)geteuid());
+    directory = mem_format("%s/heapledger-%u", base, (unsigned)geteuid());
     mkdir(directory, 0700);
     if (!only_we_can_change(directory)) {
         free(directory);
-        directory = format_string("%s/heapledger-XXXXXX", base);
+        directory = mem_format("%s/heapledger-XXXXXX", base);
         if (!mkdtemp(directory))
             fail("cannot make a directory for library links in %s: %s", base, strerror(errno));
     }
@@ -71,7 +72,7 @@ static char *link_to(const char *target)
     for (const char *at = target; *at; at++)
         hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
     for (;; hash++) {
-        char *link = format_string("%s/%016" PRIx64, link_directory(), hash);
+        char *link = mem_format("%s/%016" PRIx64, link_directory(), hash);
         if (symlink(target, link) != 0 && errno != EEXIST)
             fail("cannot make the link %s: %s", link, strerror(errno));
         if (links_to(link, target))
@@ -84,13 +85,13 @@ char *preload_path(const char *path)
 {
     require_library(path);
     if (!strpbrk(path, UNQUOTABLE))
-        return must_have(strdup(path));
+        return mem_string(path);
     const char *name = strrchr(path, '/');
     if (strpbrk(name, UNQUOTABLE))
         return link_to(path);
-    char *folder = must_have(strndup(path, (size_t)(name - path)));
+    char *folder = mem_substring(path, (size_t)(name - path));
     char *link = link_to(folder);
-    char *linked = format_string("%s%s", link, name);
+    char *linked = mem_format("%s%s", link, name);
     free(link);
     free(folder);
     return linked;

@@ -1,9 +1,9 @@
 #include "libcollector/collect/launch/tree_file.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
 #include "experiments/write/author.h"
-#include "libcollector/collect/message.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static bool fill(int file, struct exp_author author, const char *parameters, con
 {
     size_t parameters_size = strlen(parameters) + 1, preload_size = strlen(preload) + 1;
     *size = roundup(sizeof(struct exp_tree) + parameters_size + preload_size, EXP_STATE_FILE_SIZE);
-    struct exp_tree *content = must_have(calloc(1, *size));
+    struct exp_tree *content = mem_zeroed(1, *size);
     content->author = author;
     memcpy(content->text, parameters, parameters_size);
     memcpy(content->text + parameters_size, preload, preload_size);

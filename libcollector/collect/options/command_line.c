@@ -1,6 +1,7 @@
 #include "libcollector/collect/options/command_line.h"
 
 #include "experiments/base/edit_distance.h"
+#include "experiments/base/memory.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/option_table.h"
 #include "libcollector/collect/options/statistics_options.h"
@@ -38,7 +39,7 @@ static const char *similar_option(const char *typed)
 
 static _Noreturn void reject_option(const char *word)
 {
-    char *name = must_have(strndup(word, strcspn(word, "=")));
+    char *name = mem_substring(word, strcspn(word, "="));
     const char *similar = similar_option(name);
     if (similar)
         fail("unknown option '%s'; did you mean '%s'?", name, similar);

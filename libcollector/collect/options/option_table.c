@@ -1,5 +1,6 @@
 #include "libcollector/collect/options/option_table.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/base/quantity.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/signal_name.h"
@@ -27,7 +28,7 @@ static bool is(const char *value, const char *word)
 
 static void set_number(struct options *options, const char *key, uint64_t number)
 {
-    options_set_parameter(options, key, format_string("%" PRIu64, number));
+    options_set_parameter(options, key, mem_format("%" PRIu64, number));
 }
 
 static const char *set_switch(struct options *options, const char *key, const char *value)
@@ -42,7 +43,7 @@ static const char *set_switch(struct options *options, const char *key, const ch
 static bool parse_range(const char *text, quantity_parser *parse, uint64_t *first, uint64_t *second)
 {
     size_t length = strcspn(text, "-");
-    char *head = must_have(strndup(text, length));
+    char *head = mem_substring(text, length);
     bool valid = text[length] && parse(head, first) && parse(text + length + 1, second);
     free(head);
     return valid;
@@ -56,7 +57,7 @@ static const char *apply_heap(struct options *options, const char *value)
     else if (quantity_parse_size(value, &least))
         set_number(options, "H", least);
     else if (parse_range(value, quantity_parse_size, &least, &below) && least < below)
-        options_set_parameter(options, "H", format_string("%" PRIu64 "-%" PRIu64, least, below));
+        options_set_parameter(options, "H", mem_format("%" PRIu64 "-%" PRIu64, least, below));
     else
         return "on, off, N1 or N1-N2, in bytes with N1 below N2";
     return NULL;
@@ -105,13 +106,13 @@ static const char *apply_archive(struct options *options, const char *value)
 static const char *apply_pause_signal(struct options *options, const char *value)
 {
     size_t length = strcspn(value, ",");
-    char *name = must_have(strndup(value, length));
+    char *name = mem_substring(value, length);
     int number;
     bool valid = parse_signal(name, &number) && (!value[length] || is(value + length, ",r"));
     free(name);
     if (!valid)
         return "a signal that can be caught, such as USR1 or USR1,r";
-    options_set_parameter(options, "y", format_string("%d%s", number, value + length));
+    options_set_parameter(options, "y", mem_format("%d%s", number, value + length));
     return NULL;
 }
 
@@ -133,7 +134,7 @@ static const char *apply_span(struct options *options, const char *value)
     if (start > LONGEST_TIME || end > LONGEST_TIME)
         return "a shorter time";
     options->span_end = end;
-    options_set_parameter(options, "t", format_string("%" PRIu64 "-%" PRIu64, start, end));
+    options_set_parameter(options, "t", mem_format("%" PRIu64 "-%" PRIu64, start, end));
     return NULL;
 }
 

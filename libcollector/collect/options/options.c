@@ -1,6 +1,7 @@
 #include "libcollector/collect/options/options.h"
 
-#include "libcollector/collect/message.h"
+#include "experiments/base/buffer.h"
+#include "experiments/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +9,7 @@
 
 void word_list_add(struct word_list *list, const char *item)
 {
-    list->items = must_have(reallocarray(list->items, list->count + 1, sizeof *list->items));
-    list->items[list->count++] = item;
+    *MEM_APPEND(list->items, list->count) = item;
 }
 
 void options_set_parameter(struct options *options, const char *key, const char *value)
@@ -34,9 +34,8 @@ const char *options_parameter(const struct options *options, const char *key)
 
 char *options_parameter_string(const struct options *options)
 {
-    char *string = NULL;
-    size_t length;
-    FILE *out = must_have(open_memstream(&string, &length));
+    struct buffer string;
+    FILE *out = buffer_open(&string);
     for (size_t i = 0; i < options->parameters.count; i += 2) {
         const char *value = options->parameters.items[i + 1];
         if (!value)
@@ -46,6 +45,6 @@ char *options_parameter_string(const struct options *options)
             fprintf(out, *value == '%' || *value == ';' ? "%%%02X" : "%c", *value);
         fputc(';', out);
     }
-    fclose(out);
-    return must_have(string);
+    buffer_close(&string);
+    return string.data;
 }

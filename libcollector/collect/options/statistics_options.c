@@ -1,5 +1,7 @@
 #include "libcollector/collect/options/statistics_options.h"
 
+#include "experiments/base/buffer.h"
+#include "experiments/base/memory.h"
 #include "experiments/base/quantity.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/rank.h"
@@ -39,8 +41,8 @@ const char *statistics_apply_dump_descriptor(struct options *options, const char
         fstat((int)number, &status) != 0 || (fcntl((int)number, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return "the number of a descriptor that is open for writing";
     options_set_parameter(options, "dump_fd",
-                          format_string("%" PRIu64 "-%ju-%ju", number, (uintmax_t)status.st_dev,
-                                        (uintmax_t)status.st_ino));
+                          mem_format("%" PRIu64 "-%ju-%ju", number, (uintmax_t)status.st_dev,
+                                     (uintmax_t)status.st_ino));
     return statistics_apply(options, NULL);
 }
 
@@ -49,7 +51,7 @@ const char *statistics_apply_dump_minimum(struct options *options, const char *v
     uint64_t bytes;
     if (!quantity_parse_size(value, &bytes))
         return "a number of bytes, such as 4096 or 1M";
-    options_set_parameter(options, "dump_min", format_string("%" PRIu64, bytes));
+    options_set_parameter(options, "dump_min", mem_format("%" PRIu64, bytes));
     return NULL;
 }
 
@@ -81,7 +83,7 @@ static bool check_target(const char *path)
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         fail("cannot dump to %s: %s", path, strerror(EISDIR));
     bool exists = lstat(path, &status) == 0;
-    char *folder = format_string("%.*s.", (int)(basename(path) - path), path);
+    char *folder = mem_format("%.*s.", (int)(basename(path) - path), path);
     if (!strchr(folder, '%') && access(exists ? path : folder, W_OK) != 0)
         fail("cannot dump to %s: %s", path, strerror(errno));
     free(folder);
@@ -107,9 +109,8 @@ static char *dump_pattern(const char *path)
     bool has_rank = rank_from_environment(&rank);
     bool needs_suffix = !check_target(path) && !has_field(path, 'p');
     const char *extension = extension_of(path);
-    char *pattern = NULL;
-    size_t length;
-    FILE *out = must_have(open_memstream(&pattern, &length));
+    struct buffer pattern;
+    FILE *out = buffer_open(&pattern);
     if (path[0] != '/')
         print_working_directory(out);
     for (const char *next = path;; next++) {
@@ -126,8 +127,8 @@ static char *dump_pattern(const char *path)
         else
             fprintf(out, "%%%c", *next);
     }
-    fclose(out);
-    return must_have(pattern);
+    buffer_close(&pattern);
+    return pattern.data;
 }
 
 void statistics_options_finish(struct options *options)
@@ -147,5 +148,5 @@ void statistics_options_finish(struct options *options)
     if (path)
         options_set_parameter(options, "dump", dump_pattern(path));
     if (dumps)
-        options_set_parameter(options, "dump_parent", format_string("%d", (int)getpid()));
+        options_set_parameter(options, "dump_parent", mem_format("%d", (int)getpid()));
 }

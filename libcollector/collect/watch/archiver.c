@@ -1,5 +1,6 @@
 #include "libcollector/collect/watch/archiver.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/binaries/locate.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/archive.h"
@@ -31,7 +32,7 @@ struct archiver {
 
 struct archiver *archiver_create(const struct run *run, const char *program)
 {
-    struct archiver *archiver = must_have(calloc(1, sizeof *archiver));
+    struct archiver *archiver = mem_zeroed(1, sizeof *archiver);
     archiver->run = run;
     archiver->program = open(program, O_PATH | O_CLOEXEC);
     archiver->queue_end = &archiver->queue;

@@ -1,5 +1,7 @@
 #include "libcollector/collect/watch/farewell.h"
 
+#include "experiments/base/buffer.h"
+#include "experiments/base/string_set.h"
 #include "experiments/edit/files.h"
 #include "experiments/edit/process_files.h"
 #include "experiments/format/layout.h"
@@ -17,47 +19,30 @@
 #define MOST_WARNINGS 10
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 
-struct warnings {
-    char *shown[MOST_WARNINGS];
-    size_t count;
-    bool has_more;
-};
-
-static void repeat_once(struct warnings *warnings, const char *text)
+static void take_element(void *context, struct exp_element *element)
 {
-    for (size_t i = 0; i < warnings->count; i++)
-        if (strcmp(warnings->shown[i], text) == 0)
-            return;
-    warnings->has_more = warnings->count == MOST_WARNINGS;
-    if (!warnings->has_more && (warnings->shown[warnings->count] = strdup(text))) {
-        warnings->count++;
-        say("warning: %s", text);
-    }
-}
-
-static void take_element(void *warnings, struct exp_element *element)
-{
+    struct string_set *warnings = context;
     const char *text = exp_attribute(element, "text");
-    if (exp_attribute_is(element, "kind", "warning") && text)
-        repeat_once(warnings, text);
+    size_t known = warnings->list.count;
+    if (text && exp_attribute_is(element, "kind", "warning") && known <= MOST_WARNINGS &&
+        string_set_add(warnings, text) == known)
+        say("warning: %s", known < MOST_WARNINGS ? text : "the report has further warnings");
     free(element);
 }
 
 static void repeat_warnings(const struct run *run)
 {
-    struct warnings warnings = {.count = 0};
+    struct string_set warnings = {0};
     struct roster roster;
     roster_open(&roster, run->destination.directory);
-    for (struct roster_entry entry; !warnings.has_more && roster_next(&roster, &entry);) {
+    for (struct roster_entry entry;
+         warnings.list.count <= MOST_WARNINGS && roster_next(&roster, &entry);) {
         int directory = exp_open_directory(run->destination.directory, entry.directory);
         if (process_log_has(directory, "kind=\"warning\""))
             xml_file_read(directory, EXP_LOG_FILE, &(uint64_t){0}, take_element, &warnings);
         exp_close_file(directory);
     }
-    if (warnings.has_more)
-        say("warning: the report has further warnings");
-    while (warnings.count)
-        free(warnings.shown[--warnings.count]);
+    string_set_clear(&warnings);
 }
 
 static void tell_of_stop(const struct run *run, const struct exp_stop *stop, const char *whose)
@@ -99,18 +84,15 @@ static void tell_of_losses(const struct run *run, const struct tally *tally)
 
 static char *quoted_for_shell(const char *path)
 {
-    char *quoted = NULL;
-    size_t length;
-    FILE *out = open_memstream(&quoted, &length);
-    if (!out)
-        return NULL;
+    struct buffer quoted;
+    FILE *out = buffer_open(&quoted);
     const char *quote = path[strspn(path, SHELL_SAFE)] ? "'" : "";
     fprintf(out, "%s%s", quote, path[0] == '-' ? "./" : "");
     for (; *path; path++)
         fprintf(out, *path == '\'' ? "%c\\''" : "%c", *path);
     fputs(quote, out);
-    fclose(out);
-    return quoted;
+    buffer_close(&quoted);
+    return quoted.data;
 }
 
 void farewell_print(const struct run *run, const struct tally *tally)
@@ -129,7 +111,6 @@ void farewell_print(const struct run *run, const struct tally *tally)
         return;
     const char *name = run->destination.name;
     char *quoted = quoted_for_shell(name);
-    say("recorded %s%s; read it with: analyzer %s", name, tally->packed ? " (packed)" : "",
-        quoted ? quoted : name);
+    say("recorded %s%s; read it with: analyzer %s", name, tally->packed ? " (packed)" : "", quoted);
     free(quoted);
 }

@@ -1,9 +1,9 @@
 #include "libcollector/collect/watch/readings.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
 #include "libcollector/collect/launch/modules.h"
-#include "libcollector/collect/message.h"
 #include "libcollector/collect/watch/doorbell.h"
 #include "libcollector/collect/watch/smaps.h"
 
@@ -42,7 +42,7 @@ struct readings {
 
 struct readings *readings_create(const struct run *run)
 {
-    struct readings *readings = must_have(calloc(1, sizeof *readings));
+    struct readings *readings = mem_zeroed(1, sizeof *readings);
     readings->run = run;
     readings->file = -1;
     readings->experiment = smaps_spelling(run->destination.path);
@@ -105,11 +105,10 @@ static void write_record(struct readings *readings, const char *lineage)
 static void take_reading(struct readings *readings, const struct roster_entry *process,
                          uint16_t flags)
 {
-    char *control;
-    if (has_stopped(readings) ||
-        asprintf(&control, "%s%s%s" EXP_CONTROL_FILE, readings->experiment, process->lineage,
-                 process->lineage[0] ? EXP_SUFFIX "/" : "") < 0)
+    if (has_stopped(readings))
         return;
+    char *control = mem_format("%s%s%s" EXP_CONTROL_FILE, readings->experiment, process->lineage,
+                               process->lineage[0] ? EXP_SUFFIX "/" : "");
     struct smaps_subject subject = {process->number_in_proc, control, readings->experiment,
                                     readings->libraries};
     uint64_t start = run_now(readings->run);

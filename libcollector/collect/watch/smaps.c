@@ -1,6 +1,6 @@
 #include "libcollector/collect/watch/smaps.h"
 
-#include "libcollector/collect/message.h"
+#include "experiments/base/memory.h"
 #include "libcollector/collect/units.h"
 
 #include <stdio.h>
@@ -274,7 +274,7 @@ uint64_t smaps_glance(uint32_t pid)
 
 char *smaps_spelling(const char *directory)
 {
-    char *spelled = must_have(malloc(4 * strlen(directory) + 2)), *end = spelled;
+    char *spelled = mem_zeroed(1, 4 * strlen(directory) + 2), *end = spelled;
     for (; *directory; directory++)
         if (*directory == '\n')
             end = stpcpy(end, "\\012");

@@ -1,10 +1,10 @@
 #include "libcollector/collect/watch/supervisor.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/edit/notice.h"
 #include "experiments/edit/packer.h"
 #include "libcollector/collect/launch/volume.h"
-#include "libcollector/collect/message.h"
 #include "libcollector/collect/watch/doorbell.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
@@ -48,6 +48,8 @@ struct supervisor {
     uint64_t heap_total;
     struct pack_bench bench;
     uint64_t pause, next_roll_call;
+    int wait_status; /* of the program, once it has ended */
+    uint64_t end_time;
     struct tally tally;
 };
 
@@ -64,9 +66,9 @@ static bool admit_newcomers(struct supervisor *supervisor)
     bool any = false;
     for (struct roster_entry entry; roster_next(&supervisor->roster, &entry); any = true) {
         size_t name_size = strlen(entry.directory) + 1;
-        struct ward *ward = calloc(1, sizeof *ward + name_size);
-        if (!ward || !process_files_open(&ward->files, supervisor->run->destination.directory,
-                                         entry.directory)) {
+        struct ward *ward = mem_zeroed(1, sizeof *ward + name_size);
+        if (!process_files_open(&ward->files, supervisor->run->destination.directory,
+                                entry.directory)) {
             free(ward);
             continue;
         }
@@ -105,8 +107,15 @@ static bool is_packing(struct supervisor *supervisor)
     enum pack_mode mode = supervisor->run->options.pack;
     bool wanted = mode == PACK_ALWAYS ||
                   (mode == PACK_WHEN_LARGE && supervisor->heap_total > PACKING_THRESHOLD);
-    if (wanted && !supervisor->bench.codec && pack_bench_init(&supervisor->bench))
+    /* A packer may have been left halfway, which harms the files no more than being killed. */
+    if (wanted && supervisor->worker.lacked_memory) {
+        supervisor->tally.packing_error = ENOMEM;
+        return false;
+    }
+    if (wanted && !supervisor->bench.codec) {
+        pack_bench_init(&supervisor->bench);
         supervisor->bench.size_used = &supervisor->run->tree->size_used;
+    }
     return supervisor->bench.codec != NULL;
 }
 
@@ -217,6 +226,8 @@ static uint64_t do_round(void *context)
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
         active |= take_stock(supervisor, ward);
         call_watcher |= needs_watcher(ward);
+        if (supervisor->worker.lacked_memory)
+            set_packing(ward, false);
     }
     if (call_watcher)
         doorbell_ring(supervisor->watcher_bell);
@@ -239,7 +250,7 @@ static uint64_t do_round(void *context)
 
 struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell)
 {
-    struct supervisor *supervisor = must_have(calloc(1, sizeof *supervisor));
+    struct supervisor *supervisor = mem_zeroed(1, sizeof *supervisor);
     supervisor->run = run;
     supervisor->watcher_bell = watcher_bell;
     supervisor->pause = SHORTEST_PAUSE / 2;
@@ -257,8 +268,9 @@ void supervisor_start(struct supervisor *supervisor)
         __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
 }
 
-static void record_end_of_child(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+static void record_end_of_child(struct supervisor *supervisor)
 {
+    int wait_status = supervisor->wait_status;
     struct process_files files;
     if (!process_files_open(&files, supervisor->run->destination.directory,
                             supervisor->child_directory))
@@ -271,28 +283,43 @@ static void record_end_of_child(struct supervisor *supervisor, int wait_status, 
     if (control->end != EXP_END_EXEC) {
         bool killed = WIFSIGNALED(wait_status);
         if (killed || !control->end_time)
-            control->end_time = end_time;
+            control->end_time = supervisor->end_time;
         control->end_status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
         __atomic_store_n(&control->end, killed ? EXP_END_SIGNAL : EXP_END_EXIT, __ATOMIC_RELEASE);
     }
     process_files_close(&files);
 }
 
-struct tally supervisor_finish(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+static void do_last_round(void *context)
 {
-    __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
-    worker_stop(&supervisor->worker);
+    struct supervisor *supervisor = context;
     admit_newcomers(supervisor);
-    record_end_of_child(supervisor, wait_status, end_time);
+    record_end_of_child(supervisor);
     for (struct ward *ward = supervisor->running; ward; ward = ward->next)
         take_stock(supervisor, ward);
     retire_the_dead(supervisor);
-    if (is_packing(supervisor))
-        pack_earlier_processes(supervisor, SIZE_MAX);
+    if (!is_packing(supervisor))
+        return;
+    pack_earlier_processes(supervisor, SIZE_MAX);
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
         set_packing(ward, false);
         if (ward->packer && !packer_catch_up(ward->packer))
             supervisor->tally.packing_error = errno;
+    }
+}
+
+struct tally supervisor_finish(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+{
+    __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
+    worker_stop(&supervisor->worker);
+    supervisor->wait_status = wait_status;
+    supervisor->end_time = end_time;
+    if (!mem_try(do_last_round, supervisor)) {
+        supervisor->worker.lacked_memory = true;
+        mem_try(do_last_round, supervisor);
+    }
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
+        set_packing(ward, false);
         count_losses(&supervisor->tally, ward->files.control);
     }
     supervisor->tally.still_running = supervisor->running_count;

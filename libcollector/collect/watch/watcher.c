@@ -1,5 +1,6 @@
 #include "libcollector/collect/watch/watcher.h"
 
+#include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/edit/process_files.h"
 #include "experiments/read/process_search.h"
@@ -57,9 +58,9 @@ static bool release_if_ended(struct watcher *watcher, struct subject *subject)
 static void admit_newcomers(struct watcher *watcher)
 {
     for (struct roster_entry entry; roster_next(&watcher->roster, &entry);) {
-        struct subject *subject = calloc(1, sizeof *subject);
-        if (!subject || !process_files_open(&subject->files, watcher->run->destination.directory,
-                                            entry.directory)) {
+        struct subject *subject = mem_zeroed(1, sizeof *subject);
+        if (!process_files_open(&subject->files, watcher->run->destination.directory,
+                                entry.directory)) {
             free(subject);
             continue;
         }
@@ -93,6 +94,8 @@ static void call_roll(struct watcher *watcher, uint64_t now)
 static uint64_t do_round(void *context)
 {
     struct watcher *watcher = context;
+    if (watcher->worker.lacked_memory)
+        return SECOND;
     admit_newcomers(watcher);
     if (run_now(watcher->run) >= watcher->next_roll_call)
         call_roll(watcher, run_now(watcher->run));
@@ -117,7 +120,7 @@ static uint64_t do_round(void *context)
 
 struct watcher *watcher_create(const struct run *run, const char *program)
 {
-    struct watcher *watcher = must_have(calloc(1, sizeof *watcher));
+    struct watcher *watcher = mem_zeroed(1, sizeof *watcher);
     watcher->run = run;
     watcher->worker =
         (struct worker){.bell = &watcher->bell, .round = do_round, .context = watcher};
@@ -137,11 +140,18 @@ void watcher_start(struct watcher *watcher)
     worker_start(&watcher->worker);
 }
 
-void watcher_finish(struct watcher *watcher)
+static void archive_the_rest(void *context)
 {
-    worker_stop(&watcher->worker);
+    struct watcher *watcher = context;
     admit_newcomers(watcher);
     for (struct subject *subject = watcher->subjects; subject; subject = subject->next)
         read_new_code(watcher, subject);
     archiver_finish(watcher->archiver);
+}
+
+void watcher_finish(struct watcher *watcher)
+{
+    worker_stop(&watcher->worker);
+    if (watcher->worker.lacked_memory || !mem_try(archive_the_rest, watcher))
+        say("warning: out of memory, so binaries and readings of resident memory may be missing");
 }

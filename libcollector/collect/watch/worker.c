@@ -1,9 +1,17 @@
 #include "libcollector/collect/watch/worker.h"
 
+#include "experiments/base/memory.h"
 #include "libcollector/collect/watch/doorbell.h"
 
 /* The default follows the stack limit, which may be far more than the address space allows. */
 #define STACK_SIZE (512 * KIBIBYTE)
+#define PAUSE_WITHOUT_MEMORY (100 * MILLISECOND)
+
+static void do_round(void *argument)
+{
+    struct worker *worker = argument;
+    worker->pause = worker->round(worker->context);
+}
 
 static void *work(void *argument)
 {
@@ -12,9 +20,12 @@ static void *work(void *argument)
         uint32_t seen = doorbell_read(worker->bell);
         if (__atomic_load_n(&worker->stopping, __ATOMIC_ACQUIRE))
             return NULL;
-        uint64_t pause = worker->round(worker->context);
-        if (pause)
-            doorbell_wait(worker->bell, seen, pause);
+        if (!mem_try(do_round, worker)) {
+            worker->lacked_memory = true;
+            worker->pause = PAUSE_WITHOUT_MEMORY;
+        }
+        if (worker->pause)
+            doorbell_wait(worker->bell, seen, worker->pause);
     }
 }
 

@@ -10,6 +10,8 @@ struct worker {
     uint64_t (*round)(void *context); /* returns the nanoseconds that it may then sleep */
     void *context;
     bool started, stopping;
+    bool lacked_memory; /* a round was given up for that; later ones should do less */
+    uint64_t pause;
     pthread_t thread;
 };
 
