@@ -92,7 +92,7 @@ static bool note_damage(struct exp_memory_readings *readings)
 {
     exp_note_damage(readings->experiment,
                     "%s/" EXP_READING_FILE ": damaged at byte %" PRIu64
-                    "; later samples of resident memory are left out",
+                    "; later readings of resident memory are left out",
                     readings->experiment->path, readings->offset);
     readings->damaged = true;
     return false;

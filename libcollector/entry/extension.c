@@ -3,6 +3,7 @@
 #include "libcollector/core/chunks.h"
 #include "libcollector/core/control.h"
 #include "libcollector/core/events.h"
+#include "libcollector/core/lanes.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/names.h"

@@ -285,7 +285,7 @@ const struct option_entry option_table[] = {
     {"-t", "[START-]END", "duration", apply_span,
      "record only this span, in seconds"},
     {"-S", "SECONDS|off", "period", apply_reading_period,
-     "period of the samples of resident memory (default 1)"},
+     "period of readings of resident memory (default 1)"},
     {"-C", "TEXT", "comment", apply_comment,
      "keep a comment in the experiment"},
     {"-L", "SIZE", "limit", apply_size_limit,
