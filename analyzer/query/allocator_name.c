@@ -65,7 +65,7 @@ static bool ends_word(const char *name, const char *end)
 {
     return is_boundary(name, end) ||
            (is_boundary(name, end + 1) && tolower((unsigned char)*end) != 's') ||
-           strncasecmp(end, "array", strlen("array")) == 0 ||
+           strncasecmp(end, "arr", strlen("arr")) == 0 ||
            strncasecmp(end, "zero", strlen("zero")) == 0;
 }
 

@@ -2,9 +2,11 @@
 #include "analyzer/symbols/dwarf_file.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 /* A file may have this many items, and one for each of its bytes. Real ones have one in ten. */
-enum { SPARE_ITEMS = 4 << 20 };
+enum { SPARE_ITEMS = 4 << 20, LETTERS_AN_ITEM = 32 };
 
 /* As in ELF, section 0 is empty. Range lists are left out: see ranges.c. */
 enum { EXPOSED_SECTIONS = 1 + SYM_RANGES };
@@ -135,11 +137,16 @@ void sym_dwarf_close(struct sym_dwarf *file)
 bool sym_dwarf_admit(struct sym_dwarf *file)
 {
     if (!file->items_left) {
-        sym_dwarf_damaged(file, "too many lines and ranges for the file's size");
+        sym_dwarf_damaged(file, "too many lines, ranges and names for the file's size");
         return false;
     }
     file->items_left--;
     return true;
+}
+
+void sym_dwarf_count_text(struct sym_dwarf *file, const char *text)
+{
+    file->items_left -= MIN(file->items_left, strlen(text) / LETTERS_AN_ITEM);
 }
 
 bool sym_dwarf_ok(struct sym_dwarf *file, int status)

@@ -35,6 +35,8 @@ void sym_dwarf_close(struct sym_dwarf *file);
 /* Ask before keeping a row, a range or the like. Compression, and entries that share a list, let a
  * small damaged file describe any number of them; too many for its size are damage. */
 bool sym_dwarf_admit(struct sym_dwarf *file);
+/* Counts a name or path that was put together and kept against the same allowance. */
+void sym_dwarf_count_text(struct sym_dwarf *file, const char *text);
 
 /* Whether a call of libdwarf gave a result. An error becomes the file's problem. */
 bool sym_dwarf_ok(struct sym_dwarf *file, int status);

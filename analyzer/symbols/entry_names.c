@@ -117,9 +117,11 @@ static const char *name_entry(struct sym_entry entry, int steps)
         sym_dwarf_damaged(entry.file, "entries refer to each other without end");
         return NULL;
     }
-    name = make_name(entry, steps);
-    if (name)
+    name = sym_dwarf_admit(entry.file) ? make_name(entry, steps) : NULL;
+    if (name) {
+        sym_dwarf_count_text(entry.file, name);
         id_map_put(&entry.file->names, key, (uintptr_t)name);
+    }
     return name;
 }
 

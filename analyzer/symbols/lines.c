@@ -2,7 +2,9 @@
 
 #include "experiments/binaries/paths.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 void sym_lines_read(struct sym_lines *lines, struct sym_entry root)
 {
@@ -20,12 +22,19 @@ void sym_lines_deinit(struct sym_lines *lines)
     free(lines->table.sequences.items);
 }
 
+/* Any number of files may share one huge text of a damaged file. */
+static bool could_be_path(const char *text)
+{
+    return !text || strnlen(text, PATH_MAX) < PATH_MAX;
+}
+
 const char *sym_lines_file(struct sym_lines *lines, struct sym_store *store, uint64_t number)
 {
     if (number >= lines->files.count)
         return NULL;
     struct sym_source_file *file = &lines->files.items[number];
-    if (file->name && !file->path) {
+    if (file->name && !file->path && could_be_path(file->name) && could_be_path(file->directory) &&
+        could_be_path(lines->directory)) {
         const char *relative = sym_path_join(store, file->directory, file->name);
         file->path = sym_path_tidy(store, sym_path_join(store, lines->directory, relative));
     }

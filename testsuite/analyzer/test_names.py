@@ -13,7 +13,7 @@ WRAPPERS = """xmalloc g_malloc0 g_malloc_n g_try_malloc0_n g_strdup_printf sqlit
     ruby_xmalloc2 Perl_safesysmalloc Perl_savepvn je_mallocx xreallocarray my_reallocf xmallocz
     av_mallocz palloc0 repalloc perealloc apr_pcalloc p_realloc HeapReAlloc NodeAlloc SAFE_MALLOC
     XMLMallocChecked xvasprintf g_memdup2 arena_allocate reallocate pool_alloc_zeroed
-    _obj_alloc_internal make_strdup""".split()
+    _obj_alloc_internal make_strdup reallocarr""".split()
 NO_WRAPPERS = """preallocate_buffers preallocate prealloc buffers_prealloc PreallocateBuffers
     preAllocate pre_alloc reallocate_rows count_mallocs mallocator_report itemAllocCount
     staticAllocTable featureAllocMap strduplicates memalignment_test alloc_table tp_dealloc
