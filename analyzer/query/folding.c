@@ -25,9 +25,9 @@ enum { MAX_NAMELESS_IN_ALLOCATOR = 2, MAX_NAMELESS_IN_STARTUP = 3 };
 
 /* clang-format off */
 static const char *const library_prefixes[] = {
-    "std::", "__gnu_cxx::", "__cxa_", "execute_native_thread_routine",
+    "std::", "__gnu_cxx::", "__cxa_", "_Unwind_", "execute_native_thread_routine",
     "_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx", /* where demangling fails */
-    "__rust_", "__rdl_", "__rg_",
+    "__rust_", "__rdl_", "__rg_", "rust_panic", "rust_begin_unwind",
     "java.", "javax.", "jdk.", "sun.", "Arena::grow", "ChunkPool::",
 };
 
@@ -141,8 +141,7 @@ static bool lies_in_allocator(struct folding *folding, uint32_t stack)
            judge(folding, name_of(tree, stack)) >= ALLOCATOR;
 }
 
-/* Whether this frame and its callers only start the program or a thread. */
-static bool is_startup(struct call_tree *tree, uint32_t stack)
+bool stack_is_startup(struct call_tree *tree, uint32_t stack)
 {
     for (int nameless = 0; nameless <= MAX_NAMELESS_IN_STARTUP; nameless++) {
         if (stack_frame(tree, stack)->type != FRAME_CODE)
@@ -161,7 +160,7 @@ static bool is_startup(struct call_tree *tree, uint32_t stack)
 static bool is_inside_libc(struct call_tree *tree, uint32_t stack)
 {
     uint32_t caller = tree->nodes[stack].caller;
-    return is_in_libc(tree, stack) && is_in_libc(tree, caller) && !is_startup(tree, caller);
+    return is_in_libc(tree, stack) && is_in_libc(tree, caller) && !stack_is_startup(tree, caller);
 }
 
 static bool is_folded(struct folding *folding, uint32_t stack)
@@ -234,7 +233,7 @@ uint32_t place_stack(struct folding *folding, uint32_t stack)
     uint32_t place = stack;
     while (is_folded(folding, place)) {
         uint32_t caller = tree->nodes[place].caller;
-        if (stack_frame(tree, caller)->type == FRAME_GAP || is_startup(tree, caller))
+        if (stack_frame(tree, caller)->type == FRAME_GAP || stack_is_startup(tree, caller))
             return inner_place(folding, stack, place);
         place = caller;
     }

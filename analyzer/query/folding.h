@@ -20,3 +20,5 @@ uint32_t place_stack(struct folding *folding, uint32_t stack);
 struct frame_walk place_walk(struct folding *folding, uint32_t stack);
 /* Whether it belongs to the standard library of C++, Rust or Java. */
 bool frame_is_library(const struct source_frame *frame);
+/* Whether all of the stack only starts the program or a thread, even where it has no names. */
+bool stack_is_startup(struct call_tree *tree, uint32_t stack);

@@ -9,7 +9,9 @@
 
 static bool is_library_crate(const char *name, size_t length)
 {
-    static const char *const crates[] = {"std", "core", "alloc", "hashbrown", "__rustc"};
+    /* The last three print backtraces, and are shipped without the files that would tell. */
+    static const char *const crates[] = {"std",     "core",      "alloc", "hashbrown",
+                                         "__rustc", "addr2line", "gimli", "rustc_demangle"};
     for (size_t i = 0; i < COUNT_OF(crates); i++)
         if (strlen(crates[i]) == length && strncmp(crates[i], name, length) == 0)
             return true;

@@ -82,6 +82,15 @@ def test_a_thread_of_rusts_library_alone_keeps_an_inner_frame(rustc):
     assert largest_place(record("./app")).startswith("hashbrown::")
 
 
+@pytest.mark.parametrize("rustc", rust_compilers())
+def test_the_crates_that_rusts_library_uses_are_folded(rustc):
+    Path("app.rs").write_text('fn main() { panic!("with a backtrace"); }')
+    run([require(rustc), "app.rs"])
+    experiment = record("./app", env={"RUST_BACKTRACE": "1"}, status=101)
+    assert "gimli::" in analyzer("heap", "--limit", "0", experiment).stdout
+    assert [place for place in leaks_by_place(experiment) if "::" in place] == ["app::main"]
+
+
 @pytest.mark.parametrize("flags, place", [
     ([], "std::"), (["-static-libstdc++"], "std::"), (["-g"], "main::")])
 def test_a_thread_of_the_cxx_library_alone_keeps_an_inner_frame(flags, place):
