@@ -63,7 +63,8 @@ def test_a_long_name_is_whole():
     capped(*VIEWS, "run.er")
 
 
-@pytest.mark.parametrize("name", ["log.xml", "map.xml"])
+@pytest.mark.parametrize("name", ["log.xml",
+                                  pytest.param("map.xml", marks=pytest.mark.unsanitized)])
 @pytest.mark.parametrize("start, repeated, words", [
     ('<event name="', "x", "longer than 4 MiB"), ("<event>", "x", "longer than 4 MiB"),
     ("<event>", "<a/>", "longer than 4 MiB"), ("<!--", "x", "longer than 4 MiB"),

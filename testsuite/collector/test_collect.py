@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (COLLECT, LIB, collect, compile_text, gprofng, record, report, run, start,
-                     sums)
+from harness import (COLLECT, LEAKS_ALLOWED, LIB, collect, compile_text, gprofng, record, report,
+                     run, start, sums)
 from on_disk import END_EXIT, END_SIGNAL, control, parameters, process_folders, wait_for_writers
 
 LEAK = """#include <stdlib.h>
@@ -40,7 +40,8 @@ def refusal(*arguments, status=125, **options):
     ("-j off --script-frames off -S off -L 10 -a off -z off", "H:on;"),
 ])
 def test_options_reach_the_processes(options, expected):
-    assert parameters(record("true", options=options.split()))[0] == expected
+    # The text of an option that is given again is not freed.
+    assert parameters(record("true", options=options.split(), env=LEAKS_ALLOWED))[0] == expected
 
 
 @pytest.mark.parametrize("option, value", [

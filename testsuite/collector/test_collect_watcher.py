@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (COLLECT, collect, compile_program, compile_text, record, report, run, start,
-                     sums, wait_until)
+from harness import (COLLECT, LEAKS_ALLOWED, collect, compile_program, compile_text, record, report,
+                     run, start, sums, wait_until)
 from on_disk import memory_readings
 
 MIB = 1 << 20
@@ -66,7 +66,7 @@ def test_debug_file_cut_short_while_it_is_archived():
     shrinking = compile_program("shrinking_file.c", "-shared", "-fPIC")
     # Work that meets a vanished page is abandoned, with the memory that it holds.
     outcome = collect("-o", "run.er", app, env={"LD_PRELOAD": shrinking, "SHRINK": "app.debug",
-                                                "SHRINK_AT": 1, "ASAN_OPTIONS": "detect_leaks=0"})
+                                                "SHRINK_AT": 1, **LEAKS_ALLOWED})
     assert f"cannot archive {app}: it changed while it was being copied" in outcome.stderr
     assert sums(report("run.er"), "leak")["bytes"] == 77
 

@@ -113,9 +113,23 @@ def test_packing_can_be_turned_off(program):
 
 
 def test_chunks_are_handed_back_while_the_program_runs(program):
-    with running(program, "-z", "on"):
-        wait_until(lambda: 56 * 2 * sum(finished_calls()) > 4 * sum(
-            path.stat().st_size for path in Path("run.er").glob("**/heaptrace")) > 0)
+    """The program keeps pace with the packer, which it would outrun on a busy machine."""
+    def size_of(name):
+        return sum(path.stat().st_size for path in Path("run.er").glob(f"**/{name}"))
+
+    Path("counts").write_bytes(struct.pack("<192xQ", 1))
+    with running(program, "-z", "on"), open("counts", "r+b", buffering=0) as counts:
+        for limit in range(20_000, 2_000_000, 20_000):
+            packed = size_of("heaptrace.packed")
+            os.pwrite(counts.fileno(), struct.pack("<Q", limit), 192)
+            wait_until(lambda: min(finished_calls()) == limit)
+            wait_until(lambda: size_of("heaptrace.packed") > packed)
+            if 56 * 2 * WORKERS * limit > 4 * size_of("heaptrace") > 0:
+                break
+        else:
+            pytest.fail("the plain files grew with the run")
+        # Read it while chunks come and go.
+        os.pwrite(counts.fileno(), struct.pack("<Q", 2 * limit), 192)
         heap = report("run.er")
     assert sums(heap, "worker_0")["leaked_blocks"] <= 1
     assert_exact("run.er", unfinished=1)

@@ -1,5 +1,6 @@
 /* Two threads and a forked child allocate without pause, and each keeps the number of its finished
  * calls in FILE, where it survives SIGKILL. Call N (from 0) asks for 1 + N % 251 bytes.
+ * If the test keeps a limit in FILE, after the counts, each waits when it has made that many.
  * Usage: counted_calls FILE CALLS */
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WORDS_APART = 8, FILE_SIZE = 4096 };
+enum { WORDS_APART = 8, LIMIT = 3 * WORDS_APART, FILE_SIZE = 4096 };
 
 static volatile uint64_t *finished;
 static uint64_t calls;
@@ -17,6 +18,8 @@ static uint64_t calls;
 static inline __attribute__((always_inline)) void *allocate(size_t worker)
 {
     for (uint64_t call = 0; call < calls; call++) {
+        while (finished[LIMIT] && call >= finished[LIMIT])
+            usleep(1000);
         void *volatile block = malloc(1 + call % 251);
         finished[worker * WORDS_APART] = call + 1;
         free(block);

@@ -15,7 +15,8 @@ ORDINARY_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.gete
 
 
 def make(*arguments, folder=BUILD.parent):
-    return run(["make", "-s", "-C", folder, *arguments], timeout=900)
+    """One at a time, since each installation writes its own heapledger.pc in the build folder."""
+    return run(["flock", folder, "make", "-s", "-C", folder, *arguments], timeout=900)
 
 
 def files_under(folder):

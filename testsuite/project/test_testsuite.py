@@ -23,6 +23,14 @@ def test_nothing_imports_a_test():
         "move what they share to testsuite/support"
 
 
+def test_no_test_sleeps():
+    """It waits for a condition, with wait_until(). Text that a program runs is not looked at."""
+    sleeps = [f"{path.name}:{node.lineno}" for path in TESTSUITE.rglob("test_*.py")
+              for node in ast.walk(ast.parse(path.read_text()))
+              if isinstance(node, ast.Attribute) and node.attr in ("sleep", "Timer")]
+    assert sleeps == []
+
+
 def test_every_test_lies_in_a_folder_that_is_run():
     folders = {path.relative_to(TESTSUITE).parts[0] for path in TESTSUITE.rglob("test_*.py")}
     assert folders == ROOMS

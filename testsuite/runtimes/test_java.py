@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, JAVA_HOME, LIB, PROGRAMS, WORKLOADS, analyzer, collect, compile_java,
-                     compile_program, compile_text, function_names, gprofng, record, report,
-                     require, run, stacks_holding, sums, unavailable)
+from harness import (BUILD, JAVA_HOME, LIB, PROGRAMS, QUICK_JAVAC, WORKLOADS, analyzer, collect,
+                     compile_java, compile_program, compile_text, function_names, gprofng, record,
+                     report, require, run, stacks_holding, sums, unavailable)
 
 SOURCES = PROGRAMS / "java"
 SHOP = WORKLOADS / "Shop.java"
@@ -106,7 +106,7 @@ def test_killed_jvm_says_that_garbage_remains():
                 new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().waitFor();
             }
         }""")
-    run([JAVAC, "Killed.java"])
+    run([JAVAC, *QUICK_JAVAC, "Killed.java"])
     experiment = record_java(JAVA, "-cp", ".", "Killed", status=None)
     assert "java_uncollected" in warning_codes(experiment)
 
@@ -179,8 +179,8 @@ def test_planted_leak_heads_the_summary():
 
 @pytest.mark.unsanitized
 def test_javac():
-    run([JAVAC, "-d", "alone", SHOP])
-    experiment = record_java(JAVAC, "-proc:none", "-d", "profiled", SHOP)
+    run([JAVAC, *QUICK_JAVAC, "-d", "alone", SHOP])
+    experiment = record_java(JAVAC, *QUICK_JAVAC, "-d", "profiled", SHOP)
     run(["diff", "-r", "alone", "profiled"])
     rows = by_class(experiment)
     assert rows["com.sun.tools.javac.main.JavaCompiler"]["allocs"] == 1

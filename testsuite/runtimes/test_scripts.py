@@ -55,7 +55,7 @@ def write_script(name, text):
     return script
 
 
-def profile(name, script, *options, env=None):
+def record_script(name, script, *options, env=None):
     """Records a script into run.er, and returns what it printed."""
     command = [interpreter(name), script]
     if env and "LD_PRELOAD" in env:
@@ -75,8 +75,8 @@ def largest_stacks():
     return report("run.er", "--sort", "bytes", "--limit", 200)["stacks"]
 
 
-def stacks_of_size(size=SIZE, slack=200):
-    stacks = [stack for stack in largest_stacks()
+def stacks_of_size(size=SIZE, slack=200, among=None):
+    stacks = [stack for stack in among or largest_stacks()
               if size <= stack["bytes"] / stack["allocs"] <= size + slack]
     assert stacks
     return stacks
@@ -129,10 +129,11 @@ def test_views_filters_and_exports_treat_script_frames_as_frames():
                                         for case in language.cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
     script = write_script(name, LANGUAGES[name].cases[case])
-    profile(name, script, env=POISON | {"LD_PRELOAD": bystander})
-    for stack in stacks_of_size():
+    record_script(name, script, env=POISON | {"LD_PRELOAD": bystander})
+    stacks = largest_stacks()
+    for stack in stacks_of_size(among=stacks):
         assert places(stack)[:1] == [(str(script), line_marked(script, "HERE"))]
-    assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0)))
+    assert not any(map(places, stacks_of_size(BYSTANDER_SIZE, slack=0, among=stacks)))
 
 
 @pytest.mark.unsanitized
@@ -140,7 +141,8 @@ def test_survives_with_freed_memory_poisoned(name, case, bystander):
 def test_survives_threads_and_shutdown_when_native_stacks_are_cut(name, bystander):
     """A cut stack does not show whether the interpreter is running."""
     case = next(text for title, text in LANGUAGES[name].cases.items() if "threads" in title)
-    profile(name, write_script(name, case), "--depth", 2, env=POISON | {"LD_PRELOAD": bystander})
+    record_script(name, write_script(name, case), "--depth", 2,
+                  env=POISON | {"LD_PRELOAD": bystander})
     assert any(map(places, largest_stacks()))
 
 
@@ -179,7 +181,7 @@ CALLBACKS = {
 
 @each_language
 def test_stack_is_the_interpreters_own_and_interleaved(name):
-    expected = profile(name, write_script(name, CALLBACKS[name]), env={"LC_ALL": "C.UTF-8"})
+    expected = record_script(name, write_script(name, CALLBACKS[name]), env={"LC_ALL": "C.UTF-8"})
     stack = stacks_of_size()[0]
     assert [f"{file}:{line}" for file, line in places(stack)] == expected
     assert "größe" in script_frames(stack)[0]["function"].lower()
@@ -232,7 +234,7 @@ RECURSIVE_CALLS = {
 @pytest.mark.parametrize("depth", [8, 256])
 def test_deep_stack_keeps_both_ends_and_its_place(name, through_native_code, depth):
     script = write_script(name, RECURSIONS[name] % RECURSIVE_CALLS[name][through_native_code])
-    profile(name, script, "--depth", depth, env=POISON)
+    record_script(name, script, "--depth", depth, env=POISON)
     stack = stacks_of_size()[0]
     assert stack["truncated"]
     assert places(stack)[0] == (str(script), line_marked(script, "HERE"))
@@ -254,14 +256,14 @@ REUSED_CODE = {
 @pytest.mark.unsanitized
 @each_language
 def test_new_code_at_an_old_address_has_its_own_lines(name):
-    profile(name, write_script(name, REUSED_CODE[name]))
+    record_script(name, write_script(name, REUSED_CODE[name]))
     stacks = sorted(stacks_of_size(), key=lambda stack: stack["bytes"] / stack["allocs"])
     assert {places(stack)[0] for stack in stacks} == {("made", line) for line in range(1, 51)}
 
 
 @each_language
 def test_report_says_what_the_pools_hide(name):
-    profile(name, write_script(name, ""))
+    record_script(name, write_script(name, ""))
     note, = messages("note")
     assert note.startswith(name.capitalize())
     assert note[:30] in analyzer("run.er").stdout
@@ -287,7 +289,7 @@ def test_python_allocator_is_left_alone_without_the_option():
 
 def record_blocks_of_known_age():
     """100 blocks of SIZE bytes are freed by the fifth collection after their allocation."""
-    profile("ruby", write_script("ruby", """
+    record_script("ruby", write_script("ruby", """
         kept = []
         GC.disable
         Thread.new { 100.times { kept << "x" * SIZE } }.join

@@ -43,11 +43,14 @@ PYTHON = os.environ.get("HEAPLEDGER_PYTHON", "/usr/bin/python3")
 PERL = os.environ.get("HEAPLEDGER_PERL", "/usr/bin/perl")
 RUBY = os.environ.get("HEAPLEDGER_RUBY", "/usr/bin/ruby")
 JAVA_HOME = Path(os.environ.get("HEAPLEDGER_JAVA_HOME", "/usr/lib/jvm/default-java"))
+# javac ends before the JVM's optimizing compiler pays for itself.
+QUICK_JAVAC = ("-proc:none", "-J-XX:TieredStopAtLevel=1")
 
 # The variable that names the folder of programs which are built already.
 STORE = "HEAPLEDGER_TEST_STORE"
 TIME_LIMIT = 120
 METRICS = ("allocs", "bytes", "leaked_blocks", "leaked_bytes", "peak_bytes")
+LEAKS_ALLOWED = {"LSAN_OPTIONS": "detect_leaks=0"}
 SANITIZER_REPORT = re.compile(r"ERROR: (Address|Leak)Sanitizer|\.[ch]:\d+:\d+: runtime error: ")
 
 
@@ -187,12 +190,14 @@ def compile_text(text, *flags, name="program.c", **options):
 
 def compile_java(into="."):
     """Builds the classes of testsuite/programs/java, and the workload Shop."""
-    build_once([require(JAVA_HOME / "bin" / "javac"), "-d", ".", WORKLOADS / "Shop.java",
-                *sorted(PROGRAMS.glob("java/*.java"))], into=into)
+    build_once([require(JAVA_HOME / "bin" / "javac"), *QUICK_JAVAC, "-d", ".",
+                WORKLOADS / "Shop.java", *sorted(PROGRAMS.glob("java/*.java"))], into=into)
 
 
 def collect(*arguments, **options):
     """Runs collect with exactly these arguments; `options` are those of run()."""
+    if options.get("status") in (125, 126, 127):  # It gives up at once, and frees nothing.
+        options["env"] = (options.get("env") or {}) | LEAKS_ALLOWED
     return run([COLLECT, *arguments], **options)
 
 
