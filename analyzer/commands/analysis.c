@@ -1,8 +1,9 @@
 #include "analyzer/commands/analysis.h"
 
-#include "analyzer/output/text.h"
+#include "analyzer/output/warnings.h"
+#include "analyzer/query/caveats.h"
+#include "analyzer/query/patterns.h"
 #include "analyzer/replay/replay.h"
-#include "analyzer/replay/warnings.h"
 #include "experiments/base/quantity.h"
 #include "experiments/base/suggest.h"
 
@@ -12,26 +13,23 @@ enum { USUAL_FRAMES = 12, WARNINGS_UNDER_A_VIEW = 6 };
 
 void analysis_init(struct analysis *analysis)
 {
-    struct model *model = model_create();
-    *analysis = (struct analysis){.report = {
-                                      .model = model,
-                                      .output = {.file = stdout, .json = {.file = stdout}},
-                                      .folding = {.tree = &model->tree},
-                                      .limit = LIMIT_DEFAULT,
-                                      .frame_limit = USUAL_FRAMES,
-                                      .sort = METRIC_COUNT,
-                                  }};
+    *analysis = (struct analysis){
+        .asked = {.limit = LIMIT_DEFAULT, .frame_limit = USUAL_FRAMES, .sort = SORT_DEFAULT},
+        .output = {.file = stdout, .json = {.file = stdout}},
+        .report = {&analysis->found, &analysis->asked, &analysis->output},
+    };
 }
 
 void analysis_deinit(struct analysis *analysis)
 {
-    id_map_clear(&analysis->baseline.folding.verdicts);
-    if (analysis->baseline.model)
-        model_destroy(analysis->baseline.model);
-    folding_deinit(&analysis->report.folding);
-    model_destroy(analysis->report.model);
-    string_list_clear(&analysis->report.subjects);
-    string_list_clear(&analysis->report.source_directories);
+    findings_deinit(&analysis->baseline);
+    findings_deinit(&analysis->found);
+    string_list_clear(&analysis->asked.subjects);
+    string_list_clear(&analysis->asked.source_directories);
+    string_list_clear(&analysis->rules.wrappers);
+    string_list_clear(&analysis->rules.not_wrappers);
+    string_list_clear(&analysis->rules.mine);
+    string_list_clear(&analysis->paths);
     selection_deinit(&analysis->selection);
 }
 
@@ -57,107 +55,108 @@ static bool parse_count(const char *option, const char *text, uint64_t *count,
            exp_fail(error, "--%s needs a number (0 for all), not '%s'", option, text);
 }
 
+static void begin_findings(struct analysis *analysis, struct findings *found)
+{
+    findings_init(found, &analysis->rules);
+    found->kind = analysis->selection.kind;
+    model_select(found->model, &analysis->selection);
+}
+
 bool analysis_prepare(struct analysis *analysis, struct exp_error *error)
 {
     static const char *const formats[] = {
         [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    struct report *report = &analysis->report;
-    unsigned format = FORMAT_TEXT, kind = EXP_KIND_MALLOC;
+    struct question *asked = &analysis->asked;
+    unsigned format = FORMAT_TEXT;
+    unsigned kind = analysis->default_kind == SHOWS_JAVA ? EXP_KIND_JAVA : EXP_KIND_MALLOC;
     if (!parse_choice("format", analysis->format, formats, COUNT_OF(formats), &format, error) ||
         !parse_choice("kind", analysis->kind, kind_names, EXP_KIND_COUNT, &kind, error) ||
-        !parse_count("limit", analysis->limit, &report->limit, error) ||
-        !parse_count("frames", analysis->frames, &report->frame_limit, error) ||
+        !parse_count("limit", analysis->limit, &asked->limit, error) ||
+        !parse_count("frames", analysis->frames, &asked->frame_limit, error) ||
         (analysis->sort &&
-         !metric_parse(analysis->sort, &report->sort, &report->sort_scope, error)) ||
+         !metric_parse(analysis->sort, &asked->sort, &asked->sort_scope, error)) ||
         !selection_prepare(&analysis->selection, error))
         return false;
-    report->output.format = format;
-    report->kind = analysis->selection.kind = kind;
-    model_select(report->model, &analysis->selection);
+    analysis->output.format = format;
+    analysis->selection.kind = kind;
+    analysis->selection.takes_usual_kind =
+        !analysis->kind && analysis->default_kind == SHOWS_USUAL_KIND;
+    begin_findings(analysis, &analysis->found);
     return true;
 }
 
-bool analysis_replay(struct report *report, const struct string_list *paths,
-                     struct exp_error *error)
+bool analysis_prepare_from_logs(struct analysis *analysis, struct exp_error *error)
 {
-    struct model *model = report->model;
-    if (!replay_paths(model, paths, true, error))
+    if (!analysis->paths.count)
+        return exp_fail(error, "no experiment given; see --help");
+    struct model *logs = model_create();
+    struct exp_error ignored; /* the replay reports it */
+    if (!analysis->kind && replay_paths(logs, &analysis->paths, false, &ignored) &&
+        model_usual_kind(logs) == EXP_KIND_JAVA)
+        analysis->default_kind = SHOWS_JAVA;
+    model_destroy(logs);
+    return analysis_prepare(analysis, error);
+}
+
+bool analysis_replay(struct analysis *analysis, struct exp_error *error)
+{
+    struct findings *found = &analysis->found;
+    if (!replay_paths(found->model, &analysis->paths, true, error))
         return false;
-    if (model->selection->default_kind)
-        report->kind = model->selection->default_kind(model);
-    report->totals = model_totals(model, report->kind);
-    warn_of_kind(model, report->kind);
+    if (analysis->selection.takes_usual_kind)
+        found->kind = model_usual_kind(found->model);
+    findings_settle(found);
+    if (!analysis->kind && analysis->default_kind != SHOWS_ALL_KINDS)
+        warn_of_default_kind(found->model, found->kind);
+    warn_of_unused_patterns(found, analysis->baseline.model ? &analysis->baseline : NULL,
+                            &analysis->asked.subjects);
     return true;
 }
 
 bool analysis_replay_baseline(struct analysis *analysis, const char *path, struct exp_error *error)
 {
-    struct report *baseline = &analysis->baseline;
-    *baseline = analysis->report;
-    baseline->model = model_create();
-    baseline->folding.tree = &baseline->model->tree;
-    baseline->folding.verdicts = (struct id_map){0};
-    model_select(baseline->model, &analysis->selection);
-    struct string_list paths = {0};
-    string_list_add(&paths, path);
-    bool done = analysis_replay(baseline, &paths, error);
-    string_list_clear(&paths);
-    return done;
+    begin_findings(analysis, &analysis->baseline);
+    struct string_list paths = {&(char *){(char *)path}, 1};
+    if (!replay_paths(analysis->baseline.model, &paths, true, error))
+        return false;
+    findings_settle(&analysis->baseline);
+    return true;
 }
 
 struct comparison analysis_compare(struct analysis *analysis)
 {
-    struct comparison comparison = comparison_make(&analysis->baseline, &analysis->report);
+    struct comparison comparison = comparison_make(&analysis->baseline, &analysis->found);
     struct model *old = analysis->baseline.model;
     warn_of_symbols(old);
     for (size_t i = 0; i < old->warning_count; i++)
         if (!old->warnings[i].is_note)
-            model_warn(analysis->report.model, old->warnings[i].code, old->warnings[i].incomplete,
+            model_warn(analysis->found.model, old->warnings[i].code, old->warnings[i].incomplete,
                        "in %s: %s", old->experiments[0].path, old->warnings[i].text);
     return comparison;
 }
 
-void analysis_begin_output(struct report *report)
+void analysis_begin_output(struct analysis *analysis)
 {
-    if (report->output.format != FORMAT_JSON)
+    if (analysis->output.format != FORMAT_JSON)
         return;
-    json_begin_object(&report->output.json, NULL);
-    json_unsigned(&report->output.json, "schema", 1);
+    json_begin_object(&analysis->output.json, NULL);
+    json_unsigned(&analysis->output.json, "schema", 1);
 }
 
-/* What is missing comes before what is only worth saying. */
-static void print_warnings(struct report *report, size_t limit)
+void analysis_end_output(struct analysis *analysis, bool all_warnings)
 {
-    const struct model *model = report->model;
-    FILE *file = report->output.file;
-    if (model->warning_count)
-        output_section(&report->output, NULL);
-    size_t shown = 0;
-    for (size_t i = 0; i < 2 * model->warning_count && shown < limit; i++) {
-        const struct model_warning *warning = &model->warnings[i % model->warning_count];
-        if (warning->incomplete != (i < model->warning_count))
-            continue;
-        fputs(warning->is_note ? "Note: " : "Warning: ", file);
-        text_print(file, warning->text);
-        fputc('\n', file);
-        shown++;
-    }
-    if (shown < model->warning_count)
-        fprintf(file, "... and %zu more warnings (--limit 0 shows all)\n",
-                model->warning_count - shown);
-}
-
-void analysis_end_output(struct report *report, bool all_warnings)
-{
-    warn_of_symbols(report->model);
-    if (report->output.format == FORMAT_JSON) {
-        json_warnings(&report->output.json, report->model);
-        json_end_object(&report->output.json);
-    } else if (report->output.format == FORMAT_TEXT) {
-        print_warnings(report, all_warnings || !report->limit ? SIZE_MAX : WARNINGS_UNDER_A_VIEW);
+    struct model *model = analysis->found.model;
+    struct output *output = &analysis->output;
+    warn_of_symbols(model);
+    if (output->format == FORMAT_JSON) {
+        json_warnings(&output->json, model);
+        json_end_object(&output->json);
+    } else if (output->format == FORMAT_TEXT) {
+        warnings_print(model, output,
+                       all_warnings || !analysis->asked.limit ? SIZE_MAX : WARNINGS_UNDER_A_VIEW);
     } else {
-        for (size_t i = 0; i < report->model->warning_count; i++)
-            (report->model->warnings[i].is_note ? command_note : command_warn)(
-                "%s", report->model->warnings[i].text);
+        for (size_t i = 0; i < model->warning_count; i++)
+            (model->warnings[i].is_note ? command_note : command_warn)("%s",
+                                                                       model->warnings[i].text);
     }
 }

@@ -7,22 +7,32 @@
 #pragma once
 
 #include "analyzer/commands/command.h"
-#include "analyzer/views/comparison.h"
+#include "analyzer/query/comparison.h"
+#include "analyzer/views/view.h"
 
+/* It must not move. */
 struct analysis {
-    struct report report;   /* owns the model */
-    struct report baseline; /* has a model only after analysis_replay_baseline */
+    struct findings found;    /* has a model after analysis_prepare */
+    struct findings baseline; /* and this after analysis_replay_baseline */
+    struct question asked;
+    struct output output;
+    struct report report; /* points to those */
     struct selection selection;
+    struct place_rules rules;
+    struct string_list paths;
+    enum default_kind default_kind;
     const char *kind, *format, *limit, *sort, *frames; /* as the user wrote them, or NULL */
 };
 
 // clang-format off
 #define ANALYSIS_OPTIONS(analysis)                                                             \
-    {"kind", "KIND", "malloc (default), mmap, java, pool or carrier", &(analysis)->kind, NULL}, \
+    {"kind", "KIND", "malloc, mmap, java, pool or carrier", &(analysis)->kind, NULL}, \
+    {"mine", "PATTERN", "move places out to this binary or source path", NULL,                 \
+     &(analysis)->rules.mine},                                                                 \
     {"alloc-fn", "PATTERN", "also fold these functions into their callers", NULL,              \
-     &(analysis)->report.folding.wrappers},                                                    \
+     &(analysis)->rules.wrappers},                                                    \
     {"no-alloc-fn", "PATTERN", "never fold these functions", NULL,                             \
-     &(analysis)->report.folding.not_wrappers},                                                \
+     &(analysis)->rules.not_wrappers},                                                \
     SELECTION_OPTIONS(&(analysis)->selection)
 
 #define OUTPUT_OPTIONS(analysis)                                                               \
@@ -37,17 +47,18 @@ struct analysis {
 void analysis_init(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);
 
-/* Checks the options, and hands the selection to the model. Observers may be added afterwards. */
+/* Checks the options, and makes the model. Listeners may be added afterwards. */
 bool analysis_prepare(struct analysis *analysis, struct exp_error *error);
-/* Fills the report's model, its totals and the warnings of its kind. */
-bool analysis_replay(struct report *report, const struct string_list *paths,
-                     struct exp_error *error);
+/* The same, for listeners that need the usual kind from the first event on. Needs `paths`. */
+bool analysis_prepare_from_logs(struct analysis *analysis, struct exp_error *error);
+/* Reads `paths`, and leaves the findings settled. */
+bool analysis_replay(struct analysis *analysis, struct exp_error *error);
 
 /* Reads an experiment to compare with, under the same options. */
 bool analysis_replay_baseline(struct analysis *analysis, const char *path, struct exp_error *error);
-/* After both replays. The baseline's warnings join the report's. */
+/* After both replays. The baseline's warnings join the others. */
 struct comparison analysis_compare(struct analysis *analysis);
 
 /* Around the output. In JSON, they open and close the document; the second writes the warnings. */
-void analysis_begin_output(struct report *report);
-void analysis_end_output(struct report *report, bool all_warnings);
+void analysis_begin_output(struct analysis *analysis);
+void analysis_end_output(struct analysis *analysis, bool all_warnings);

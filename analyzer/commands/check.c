@@ -1,13 +1,15 @@
 /* `analyzer check`: a gate for CI. It holds the totals to limits, and names the places at fault. */
 #include "analyzer/commands/analysis.h"
-#include "analyzer/views/frames.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/output/culprit.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/callers.h"
+#include "analyzer/query/caveats.h"
 #include "experiments/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_PLACES = 5, CALLERS_WIDTH = 50 };
+enum { USUAL_PLACES = 5 };
 
 static const struct gauge {
     const char *option, *title, *example;
@@ -29,7 +31,7 @@ struct limit {
 
 struct gate {
     struct analysis analysis;
-    struct string_list limit_texts[COUNT_OF(gauges)], allowed, paths;
+    struct string_list limit_texts[COUNT_OF(gauges)], allowed;
     const char *baseline;
     struct limit *limits;
     size_t limit_count;
@@ -71,34 +73,17 @@ static bool parse_limits(struct gate *gate, struct exp_error *error)
         return exp_fail(error, "check needs --max-peak, --max-leaked or --max-allocs");
     if (gate->baseline && !any_growth)
         return exp_fail(error, "--baseline needs a limit that is a growth, such as +10%% or +0");
-    return gate->paths.count || exp_fail(error, "no experiment given; see analyzer check --help");
+    return gate->analysis.paths.count ||
+           exp_fail(error, "no experiment given; see analyzer check --help");
 }
 
 static void measure(const struct gate *gate, struct limit *limit)
 {
     enum metric metric = limit->gauge->metric;
-    uint64_t base = limit->is_growth ? metric_value(&gate->analysis.baseline.totals, metric) : 0;
+    uint64_t base = limit->is_growth ? gate->analysis.baseline.totals.of[metric] : 0;
     long double most = (long double)base + limit->amount + base * limit->percent / 100;
     limit->most = most < 0x1p64L ? (uint64_t)most : UINT64_MAX;
-    limit->value = metric_value(&gate->analysis.report.totals, metric);
-}
-
-/* Recordings that miss nothing, but would pass for the wrong reason. */
-static void warn_of_easy_passes(struct report *report)
-{
-    struct model *model = report->model;
-    for (size_t i = 0; i < model->experiment_count; i++) {
-        const struct model_process *killed = model_killed_program(model, i);
-        if (killed)
-            model_warn(model, "killed", true, "%s: the program was ended by signal %d",
-                       model->experiments[i].path, killed->end_status);
-    }
-    if (report->kind == EXP_KIND_JAVA && !report->totals.allocs)
-        model_warn(model, "no_match", false,
-                   "there are no Java objects: record with collect -j on");
-    if (report->kind == EXP_KIND_POOL && !report->totals.allocs)
-        model_warn(model, "no_match", false,
-                   "there are no pool blocks: the program reports them with heapledger_pool_alloc");
+    limit->value = gate->analysis.found.totals.of[metric];
 }
 
 static bool is_refused(const struct gate *gate, const struct model_warning *warning)
@@ -110,49 +95,54 @@ static bool is_refused(const struct gate *gate, const struct model_warning *warn
            !strcmp(warning->code, "past_end");
 }
 
-static void add_fault(struct table *table, const struct report *report, const struct limit *limit,
-                      const struct place *place)
+static void add_fault(struct table *table, const struct limit *limit,
+                      const struct source_frame *place, const struct culprit *culprit)
 {
-    enum metric metric = limit->gauge->metric;
-    table_text(table, metric_name(metric));
+    table_text(table, metric_name(limit->gauge->metric));
     table_text(table, limit->text);
     if (limit->is_growth)
-        table_signed(table, (int64_t)metric_value(&place->figures, metric));
+        table_signed(table, (int64_t)culprit->whole);
     else
-        table_number(table, metric_value(&place->figures, metric));
-    table_place(table, report, &place->frame, true);
-    if (report->output.format != FORMAT_TEXT)
-        return;
-    char *callers = place_callers(place, metric, CALLERS_WIDTH);
-    table_text(table, callers);
-    free(callers);
+        table_number(table, culprit->whole);
+    table_place(table, place, true);
+    table_culprit(table, culprit);
 }
 
-/* The largest places or, for a growth, those that grew most. */
+static void add_grown_places(struct table *table, struct gate *gate, const struct limit *limit)
+{
+    enum metric metric = limit->gauge->metric;
+    size_t room = report_limit(&gate->analysis.report, SIZE_MAX, USUAL_PLACES);
+    size_t count = gate->comparison.place_count;
+    struct row *rows = changes_ranked(gate->comparison.places, &count, metric);
+    for (size_t i = 0; room && i < count; i++) {
+        if (change_of(&gate->comparison.places[rows[i].index], metric) <= 0)
+            continue;
+        struct culprit culprit = change_culprit(&gate->comparison, rows[i].index, metric);
+        struct source_frame place = frame_at(culprit.place);
+        add_fault(table, limit, &place, &culprit);
+        room--;
+    }
+    free(rows);
+}
+
+static void add_largest_places(struct table *table, struct gate *gate, const struct limit *limit)
+{
+    enum metric metric = limit->gauge->metric;
+    struct place_table places = {.found = &gate->analysis.found};
+    place_table_update(&places);
+    struct row *rows = places_ranked(&places, metric);
+    size_t count = rows_above_zero(rows, places.count, metric);
+    for (size_t i = 0; i < report_limit(&gate->analysis.report, count, USUAL_PLACES); i++) {
+        struct culprit culprit = place_culprit(&places, rows[i].index, metric);
+        add_fault(table, limit, &places.places[rows[i].index].frame, &culprit);
+    }
+    free(rows);
+    place_table_deinit(&places);
+}
+
 static void add_faults(struct table *table, struct gate *gate, const struct limit *limit)
 {
-    struct report *report = &gate->analysis.report;
-    enum metric metric = limit->gauge->metric;
-    size_t most = report_limit(report, SIZE_MAX, USUAL_PLACES);
-    size_t count = gate->comparison.place_count;
-    if (limit->is_growth) {
-        struct row *rows = changes_ranked(gate->comparison.places, &count, metric);
-        for (size_t i = 0; most && i < count; i++) {
-            if (change_of(&gate->comparison.places[rows[i].index], metric) <= 0)
-                continue;
-            struct place place = comparison_place(&gate->comparison, rows[i].index, metric);
-            add_fault(table, report, limit, &place);
-            most--;
-        }
-        free(rows);
-        return;
-    }
-    struct place_ranking *ranking = place_ranking_create(report);
-    struct place *places = place_ranking_top(ranking, metric, most, &count);
-    for (size_t i = 0; i < count; i++)
-        add_fault(table, report, limit, &places[i]);
-    free(places);
-    place_ranking_destroy(ranking);
+    (limit->is_growth ? add_grown_places : add_largest_places)(table, gate, limit);
 }
 
 #define FAULT_COLUMNS(title, type)                                                       \
@@ -161,8 +151,8 @@ static void add_faults(struct table *table, struct gate *gate, const struct limi
 
 static void print_limit(struct gate *gate, const struct limit *limit)
 {
-    struct report *report = &gate->analysis.report;
-    FILE *file = report->output.file;
+    const struct report *report = &gate->analysis.report;
+    FILE *file = report->output->file;
     enum metric metric = limit->gauge->metric;
     bool failed = limit->value > limit->most;
     fprintf(file, "%s %s: %s, ", failed ? "FAIL" : "ok  ", limit->gauge->title,
@@ -173,20 +163,20 @@ static void print_limit(struct gate *gate, const struct limit *limit)
             metric_text(metric, limit->most).text);
     if (limit->is_growth)
         fprintf(file, " (the baseline's %s +%s)",
-                metric_text(metric, metric_value(&gate->analysis.baseline.totals, metric)).text,
+                metric_text(metric, gate->analysis.baseline.totals.of[metric]).text,
                 limit->text + (limit->text[0] == '+'));
     fputc('\n', file);
-    report->output.has_section = false;
+    report->output->has_section = false;
     if (failed) {
         const struct column columns[] = {
-            FAULT_COLUMNS(limit->is_growth ? "Growth" : metric_title(report, metric),
+            FAULT_COLUMNS(limit->is_growth ? "Growth" : metric_title(report->found, metric),
                           metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES),
-            {"callers", "", COLUMN_REMARK}};
-        struct table *table = table_begin(&report->output, NULL, NULL, columns, COUNT_OF(columns));
+            CULPRIT_COLUMN};
+        struct table *table = table_begin(report->output, NULL, NULL, columns, COUNT_OF(columns));
         add_faults(table, gate, limit);
         table_end(table);
     }
-    report->output.has_section = true;
+    report->output->has_section = true;
 }
 
 static void write_tables(struct gate *gate)
@@ -197,7 +187,7 @@ static void write_tables(struct gate *gate)
                                                   {"value", NULL, COLUMN_NUMBER},
                                                   {"result", NULL, COLUMN_TEXT}};
     static const struct column fault_columns[] = {FAULT_COLUMNS(NULL, COLUMN_NUMBER)};
-    struct output *output = &gate->analysis.report.output;
+    struct output *output = &gate->analysis.output;
     const struct limit *end = gate->limits + gate->limit_count;
     struct table *table =
         table_begin(output, "limits", NULL, limit_columns, COUNT_OF(limit_columns));
@@ -219,8 +209,8 @@ static void write_tables(struct gate *gate)
 /* Gives whether there are any. */
 static bool write_refusals(struct gate *gate)
 {
-    struct output *output = &gate->analysis.report.output;
-    const struct model *model = gate->analysis.report.model;
+    struct output *output = &gate->analysis.output;
+    const struct model *model = gate->analysis.found.model;
     struct string_set codes = {0};
     for (size_t i = 0; i < model->warning_count; i++)
         if (is_refused(gate, &model->warnings[i]))
@@ -249,27 +239,29 @@ static bool write_refusals(struct gate *gate)
 
 static enum command_status judge(struct gate *gate)
 {
-    struct report *report = &gate->analysis.report;
-    warn_of_easy_passes(report);
-    if (gate->baseline) {
-        warn_of_easy_passes(&gate->analysis.baseline);
+    const struct report *report = &gate->analysis.report;
+    struct findings *baseline = gate->baseline ? &gate->analysis.baseline : NULL;
+    warn_of_easy_pass(report->found);
+    warn_of_exit_status(report->found->model, baseline ? baseline->model : NULL);
+    if (baseline) {
+        warn_of_easy_pass(baseline);
         gate->comparison = analysis_compare(&gate->analysis);
     }
-    analysis_begin_output(report);
-    totals_begin(report);
+    analysis_begin_output(&gate->analysis);
+    totals_begin(report->found, report->output);
     bool passed = true;
     for (size_t i = 0; i < gate->limit_count; i++) {
         measure(gate, &gate->limits[i]);
         passed &= gate->limits[i].value <= gate->limits[i].most;
-        if (report->output.format == FORMAT_TEXT)
+        if (report->output->format == FORMAT_TEXT)
             print_limit(gate, &gate->limits[i]);
     }
-    if (report->output.format != FORMAT_TEXT)
+    if (report->output->format != FORMAT_TEXT)
         write_tables(gate);
     passed &= !write_refusals(gate);
-    if (report->output.format == FORMAT_JSON)
-        json_bool(&report->output.json, "passed", passed);
-    analysis_end_output(report, true);
+    if (report->output->format == FORMAT_JSON)
+        json_bool(&report->output->json, "passed", passed);
+    analysis_end_output(&gate->analysis, true);
     return passed ? STATUS_DONE : STATUS_CHECK_FAILED;
 }
 
@@ -289,16 +281,15 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
         ANALYSIS_OPTIONS(analysis),
         {0},
     };
-    bool ready = command_parse(arguments, options, &gate.paths, error) &&
+    bool ready = command_parse(arguments, options, &analysis->paths, error) &&
                  parse_limits(&gate, error) && analysis_prepare(analysis, error) &&
                  (!gate.baseline || analysis_replay_baseline(analysis, gate.baseline, error)) &&
-                 analysis_replay(&analysis->report, &gate.paths, error);
+                 analysis_replay(analysis, error);
     enum command_status status = ready ? judge(&gate) : STATUS_ERROR;
     comparison_deinit(&gate.comparison);
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
         string_list_clear(&gate.limit_texts[i]);
     string_list_clear(&gate.allowed);
-    string_list_clear(&gate.paths);
     free(gate.limits);
     analysis_deinit(analysis);
     return status;

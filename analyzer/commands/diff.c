@@ -1,37 +1,36 @@
 /* `analyzer diff OLD NEW`: before, after and the difference. */
 #include "analyzer/commands/analysis.h"
-#include "analyzer/views/comparison.h"
-#include "analyzer/views/frames.h"
+#include "analyzer/output/culprit.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/callers.h"
 
 #include <stdlib.h>
 
-enum { USUAL_PLACES = 5, USUAL_STACKS = 10, CALLERS_WIDTH = 44 };
+enum { USUAL_PLACES = 5, USUAL_STACKS = 10 };
 
 static struct change totals_of(const struct comparison *comparison)
 {
     return (struct change){.before = comparison->old->totals, .after = comparison->new->totals};
 }
 
-static void print_totals(const struct comparison *comparison)
+static void print_totals(const struct report *report, const struct comparison *comparison)
 {
-    struct report *report = comparison->new;
-    FILE *file = report->output.file;
-    char *options = selection_describe(report->model->selection);
+    FILE *file = report->output->file;
+    char *options = selection_describe(report->found->model->selection);
     char *title =
         mem_format("From %s to %s%s%s", comparison->old->model->experiments[0].path,
-                   report->model->experiments[0].path, *options ? ", with " : "", options);
-    output_section(&report->output, title);
+                   report->found->model->experiments[0].path, *options ? ", with " : "", options);
+    output_section(report->output, title);
     free(title);
     free(options);
     fprintf(file, "  %-14s %11s %11s %12s\n", "", "Before", "After", "Change");
     struct change totals = totals_of(comparison);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        uint64_t before = metric_value(&totals.before, metric);
+    for (enum metric metric = 0; metric < USUAL_METRICS; metric++) {
+        uint64_t before = totals.before.of[metric];
         int64_t change = change_of(&totals, metric);
         fprintf(file, "  %-14s %11s %11s %12s",
-                metric == METRIC_PEAK_BYTES ? "Peak" : metric_title(report, metric),
-                metric_text(metric, before).text,
-                metric_text(metric, metric_value(&totals.after, metric)).text,
+                metric == METRIC_PEAK_BYTES ? "Peak" : metric_title(report->found, metric),
+                metric_text(metric, before).text, metric_text(metric, totals.after.of[metric]).text,
                 metric_change_text(metric, change).text);
         if (before && change)
             fprintf(file, "  %+.1f%%", 100 * (double)change / (double)before);
@@ -42,8 +41,8 @@ static void print_totals(const struct comparison *comparison)
 static void add_figures(struct table *table, const struct change *change, enum metric metric)
 {
     table_text(table, metric_name(metric));
-    table_number(table, metric_value(&change->before, metric));
-    table_number(table, metric_value(&change->after, metric));
+    table_number(table, change->before.of[metric]);
+    table_number(table, change->after.of[metric]);
     table_signed(table, change_of(change, metric));
 }
 
@@ -52,29 +51,25 @@ static void add_figures(struct table *table, const struct change *change, enum m
         {"change", "Change", type}, PLACE_COLUMNS
 
 /* Into `table`, or else into one of its own with the callers. */
-static void write_places(const struct comparison *comparison, enum metric metric,
-                         struct table *table)
+static void write_places(const struct report *report, const struct comparison *comparison,
+                         enum metric metric, struct table *table)
 {
-    struct report *report = comparison->new;
     enum column_type type = metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES;
-    const struct column columns[] = {CHANGE_COLUMNS(type), {"callers", "", COLUMN_REMARK}};
+    const struct column columns[] = {CHANGE_COLUMNS(type), CULPRIT_COLUMN};
     size_t count = comparison->place_count;
     struct row *rows = changes_ranked(comparison->places, &count, metric);
-    while (count && !metric_value(&rows[count - 1].figures, metric))
-        count--;
+    count = rows_above_zero(rows, count, metric);
     size_t shown = report_limit(report, count, USUAL_PLACES);
     bool is_own = !table && shown;
     if (is_own)
-        table = table_begin(&report->output, NULL, metric_title(report, metric), columns,
+        table = table_begin(report->output, NULL, metric_title(report->found, metric), columns,
                             COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
-        struct place place = comparison_place(comparison, rows[i].index, metric);
+        struct culprit culprit = change_culprit(comparison, rows[i].index, metric);
+        struct source_frame place = frame_at(culprit.place);
         add_figures(table, &comparison->places[rows[i].index], metric);
-        table_place(table, report, &place.frame, true);
-        char *callers = place_callers(&place, metric, CALLERS_WIDTH);
-        if (is_own)
-            table_text(table, callers);
-        free(callers);
+        table_place(table, &place, true);
+        table_culprit(table, &culprit);
     }
     if (is_own)
         table_end(table);
@@ -82,25 +77,24 @@ static void write_places(const struct comparison *comparison, enum metric metric
     free(rows);
 }
 
-static void write_tables(const struct comparison *comparison)
+static void write_tables(const struct report *report, const struct comparison *comparison)
 {
     static const struct column columns[] = {CHANGE_COLUMNS(COLUMN_NUMBER)};
-    struct report *report = comparison->new;
     struct table *table = NULL;
-    if (report->output.format == FORMAT_CSV)
-        table = table_begin(&report->output, NULL, NULL, columns, COUNT_OF(columns));
+    if (report->output->format == FORMAT_CSV)
+        table = table_begin(report->output, NULL, NULL, columns, COUNT_OF(columns));
     else
-        print_totals(comparison);
+        print_totals(report, comparison);
     struct change totals = totals_of(comparison);
-    for (enum metric metric = 0; table && metric < METRIC_COUNT; metric++) {
+    for (enum metric metric = 0; table && metric < USUAL_METRICS; metric++) {
         add_figures(table, &totals, metric);
-        table_place(table, report, &(struct source_frame){0}, false);
+        table_place(table, &(struct source_frame){0}, false);
     }
-    enum metric chosen = report_sort(report, METRIC_COUNT);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    enum metric chosen = report_sort(report, SORT_DEFAULT);
+    for (enum metric metric = 0; metric < USUAL_METRICS; metric++) {
         bool is_usual = table || (metric != METRIC_LEAKED_BLOCKS && metric != METRIC_BYTES);
-        if (chosen == METRIC_COUNT ? is_usual : metric == chosen)
-            write_places(comparison, metric, table);
+        if (chosen == SORT_DEFAULT ? is_usual : metric == chosen)
+            write_places(report, comparison, metric, table);
     }
     if (table)
         table_end(table);
@@ -108,7 +102,7 @@ static void write_tables(const struct comparison *comparison)
 
 static void json_change(struct json *json, const struct change *change)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = 0; metric < USUAL_METRICS; metric++)
         json_signed(json, metric_name(metric), change_of(change, metric));
     json_signed(json, "frees", (int64_t)(change->after.frees - change->before.frees));
 }
@@ -120,10 +114,10 @@ static void json_sides(struct json *json, const struct change *change)
 }
 
 /* Gives the number left out. */
-static size_t json_changes(const struct comparison *comparison, bool of_stacks)
+static size_t json_changes(const struct report *report, const struct comparison *comparison,
+                           bool of_stacks)
 {
-    struct report *report = comparison->new;
-    struct json *json = &report->output.json;
+    struct json *json = &report->output->json;
     const struct change *changes = of_stacks ? comparison->stacks : comparison->places;
     size_t count = of_stacks ? comparison->stack_count : comparison->place_count;
     enum metric metric = report_sort(report, METRIC_PEAK_BYTES);
@@ -136,11 +130,13 @@ static size_t json_changes(const struct comparison *comparison, bool of_stacks)
         json_change(json, change);
         json_sides(json, change);
         if (of_stacks) {
-            struct model *model = change->report->model;
+            struct model *model = change->found->model;
             json_stack(json, &model->tree, model->sites[change->site].stack);
         } else {
-            struct place place = comparison_place(comparison, rows[i].index, metric);
-            json_frame(json, &place.frame);
+            struct culprit culprit = change_culprit(comparison, rows[i].index, metric);
+            struct source_frame place = frame_at(culprit.place);
+            json_frame(json, &place);
+            json_culprit(json, "callers", &culprit);
         }
         json_end_object(json);
     }
@@ -149,18 +145,17 @@ static size_t json_changes(const struct comparison *comparison, bool of_stacks)
     return count - shown;
 }
 
-static void write_json(const struct comparison *comparison)
+static void write_json(const struct report *report, const struct comparison *comparison)
 {
-    struct report *report = comparison->new;
-    struct json *json = &report->output.json;
+    struct json *json = &report->output->json;
     struct change totals = totals_of(comparison);
     json_begin_object(json, "totals");
     json_change(json, &totals);
     json_end_object(json);
     json_sides(json, &totals);
-    json_string(json, "kind", kind_names[report->kind]);
-    json_changes(comparison, false);
-    report_omitted(report, json_changes(comparison, true), "stack", "stacks");
+    json_string(json, "kind", kind_names[report->found->kind]);
+    json_changes(report, comparison, false);
+    report_omitted(report, json_changes(report, comparison, true), "stack", "stacks");
 }
 
 static bool compare(struct analysis *analysis, const struct string_list *paths,
@@ -168,14 +163,15 @@ static bool compare(struct analysis *analysis, const struct string_list *paths,
 {
     if (paths->count != 2)
         return exp_fail(error, "diff needs two experiments: OLD and NEW");
-    struct report *report = &analysis->report;
+    string_list_add(&analysis->paths, paths->items[1]);
     if (!analysis_replay_baseline(analysis, paths->items[0], error) ||
-        !analysis_replay(report, &(struct string_list){paths->items + 1, 1}, error))
+        !analysis_replay(analysis, error))
         return false;
     struct comparison comparison = analysis_compare(analysis);
-    analysis_begin_output(report);
-    (report->output.format == FORMAT_JSON ? write_json : write_tables)(&comparison);
-    analysis_end_output(report, false);
+    analysis_begin_output(analysis);
+    (analysis->output.format == FORMAT_JSON ? write_json : write_tables)(&analysis->report,
+                                                                         &comparison);
+    analysis_end_output(analysis, false);
     comparison_deinit(&comparison);
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include "analyzer/commands/analysis.h"
 #include "analyzer/replay/replay.h"
-#include "analyzer/views/totals.h"
 #include "experiments/base/suggest.h"
 
 #include <fnmatch.h>
@@ -20,7 +19,6 @@ struct request {
     struct analysis analysis;
     struct chosen_view *views;
     size_t view_count;
-    struct string_list paths;
 };
 
 static const struct view *find_view(const char *name)
@@ -36,6 +34,8 @@ static void choose_view(struct request *request, const struct view *view)
     for (size_t i = 0; i < request->view_count; i++)
         if (request->views[i].view == view)
             return;
+    enum default_kind *kind = &request->analysis.default_kind;
+    *kind = !request->view_count || *kind == view->default_kind ? view->default_kind : SHOWS_MALLOC;
     MEM_APPEND(request->views, request->view_count)->view = view;
 }
 
@@ -73,15 +73,16 @@ static bool sort_operands(struct request *request, const struct string_list *ope
         if (view)
             choose_view(request, view);
         else if (may_be_subject && !looks_like_experiment(operands->items[i]))
-            string_list_add(&request->analysis.report.subjects, operands->items[i]);
+            string_list_add(&request->analysis.asked.subjects, operands->items[i]);
         else if (check_path(operands->items[i], i + 1 == operands->count, error))
-            string_list_add(&request->paths, operands->items[i]);
+            string_list_add(&request->analysis.paths, operands->items[i]);
         else
             return false;
     }
     if (!request->view_count)
         choose_view(request, find_view("summary"));
-    return request->paths.count || exp_fail(error, "no experiment given; see analyzer --help");
+    return request->analysis.paths.count ||
+           exp_fail(error, "no experiment given; see analyzer --help");
 }
 
 static bool take_print_mode(struct analysis *analysis, const char *mode, struct exp_error *error)
@@ -94,7 +95,7 @@ static bool take_print_mode(struct analysis *analysis, const char *mode, struct 
 }
 
 /* gprofng's choice of columns. Ours are all shown, and the first of the list sets the order. */
-static bool take_metrics(struct report *report, const char *list, struct exp_error *error)
+static bool take_metrics(struct question *asked, const char *list, struct exp_error *error)
 {
     char *copy = mem_string(list ? list : ""), *rest = copy;
     bool valid = true;
@@ -104,9 +105,9 @@ static bool take_metrics(struct report *report, const char *list, struct exp_err
         enum metric metric;
         enum scope scope;
         valid = metric_parse(name, &metric, &scope, error);
-        if (valid && report->sort == METRIC_COUNT) {
-            report->sort = metric;
-            report->sort_scope = scope;
+        if (valid && asked->sort == SORT_DEFAULT) {
+            asked->sort = metric;
+            asked->sort_scope = scope;
         }
     }
     free(copy);
@@ -123,7 +124,7 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
         {"frames", "N", "frames to show of a stack in text; 0 for all", &analysis->frames, NULL},
         {"bottom-up", NULL, "start calltree at the places", &bottom_up, NULL},
         {"source-dir", "DIR", "look here for source files", NULL,
-         &analysis->report.source_directories},
+         &analysis->asked.source_directories},
         ANALYSIS_OPTIONS(analysis),
         {"metrics", "LIST", NULL, &metrics, NULL},
         {"printmode", "MODE", NULL, &print_mode, NULL},
@@ -146,9 +147,9 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
 
     bool parsed = command_parse(arguments, options, &operands, error) &&
                   take_print_mode(analysis, print_mode, error) &&
-                  take_metrics(&analysis->report, metrics, error) &&
-                  analysis_prepare(analysis, error) && sort_operands(request, &operands, error);
-    analysis->report.bottom_up = bottom_up != NULL;
+                  take_metrics(&analysis->asked, metrics, error) &&
+                  sort_operands(request, &operands, error) && analysis_prepare(analysis, error);
+    analysis->asked.bottom_up = bottom_up != NULL;
     string_list_clear(&operands);
     free(options);
     return parsed;
@@ -157,19 +158,19 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
 /* In JSON one view's members are the document's; several views each get a member of `views`. */
 static bool show_views(struct request *request, struct exp_error *error)
 {
-    struct report *report = &request->analysis.report;
-    struct json *json = &report->output.json;
-    bool nested = report->output.format == FORMAT_JSON && request->view_count > 1;
-    analysis_begin_output(report);
+    const struct report *report = &request->analysis.report;
+    struct json *json = &report->output->json;
+    bool nested = report->output->format == FORMAT_JSON && request->view_count > 1;
+    analysis_begin_output(&request->analysis);
     if (nested)
         json_begin_object(json, "views");
     for (size_t i = 0; i < request->view_count; i++) {
         const struct chosen_view *chosen = &request->views[i];
         if (nested)
             json_begin_object(json, chosen->view->name);
-        if (chosen->view->needs_events && !report->model->event_count &&
-            model_has_warning(report->model, "live_only"))
-            totals_begin(report);
+        if (chosen->view->needs_events && !report->found->model->event_count &&
+            report->found->model->from_statistics)
+            totals_begin(report->found, report->output);
         else if (!chosen->view->show(report, chosen->state, error))
             return false;
         if (nested)
@@ -177,15 +178,13 @@ static bool show_views(struct request *request, struct exp_error *error)
     }
     if (nested)
         json_end_object(json);
-    analysis_end_output(report, request->views[0].view->skips_replay);
+    analysis_end_output(&request->analysis, request->views[0].view->skips_replay);
     return true;
 }
 
 static bool serve_request(struct request *request, struct exp_error *error)
 {
-    struct report *report = &request->analysis.report;
-    if (!request->analysis.kind && request->view_count == 1)
-        request->analysis.selection.default_kind = request->views[0].view->default_kind;
+    const struct report *report = &request->analysis.report;
     bool needs_packets = false;
     for (size_t i = 0; i < request->view_count; i++) {
         struct chosen_view *chosen = &request->views[i];
@@ -193,15 +192,16 @@ static bool serve_request(struct request *request, struct exp_error *error)
         if (chosen->view->prepare)
             chosen->state = chosen->view->prepare(report);
     }
-    char *filters = selection_describe(report->model->selection);
+    char *filters = selection_describe(report->found->model->selection);
     for (size_t i = 0; *filters && i < request->view_count; i++)
         if (request->views[i].view->skips_replay)
-            model_warn(report->model, "unfiltered", false,
+            model_warn(report->found->model, "unfiltered", false,
                        "filters and moments do not apply to the view %s",
                        request->views[i].view->name);
     free(filters);
-    return (needs_packets ? analysis_replay(report, &request->paths, error)
-                          : replay_paths(report->model, &request->paths, false, error)) &&
+    return (needs_packets
+                ? analysis_replay(&request->analysis, error)
+                : replay_paths(report->found->model, &request->analysis.paths, false, error)) &&
            show_views(request, error);
 }
 
@@ -214,7 +214,6 @@ static enum command_status run_show(char **arguments, struct exp_error *error)
         if (request.views[i].state && request.views[i].view->release)
             request.views[i].view->release(request.views[i].state);
     free(request.views);
-    string_list_clear(&request.paths);
     analysis_deinit(&request.analysis);
     return done ? STATUS_DONE : STATUS_ERROR;
 }

@@ -1,7 +1,8 @@
 /* The output of Valgrind's Massif, as ms_print and massif-visualizer read it. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/views/report.h"
 
-bool massif_check(const struct profile *profile, struct exp_error *error);
-void massif_write(struct profile *profile, FILE *file);
+/* The findings need their history. */
+bool massif_check(const struct report *report, struct exp_error *error);
+void massif_write(const struct report *report);

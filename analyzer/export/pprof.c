@@ -2,7 +2,7 @@
 
 #include "analyzer/export/pprof_wire.h"
 #include "analyzer/output/text.h"
-#include "analyzer/replay/warnings.h"
+#include "analyzer/query/caveats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,8 @@ enum {
     PROFILE_LOCATION,
     PROFILE_FUNCTION,
     PROFILE_STRING,
-    PROFILE_DURATION = 10,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION,
     PROFILE_PERIOD_TYPE,
     PROFILE_PERIOD,
     PROFILE_COMMENT,
@@ -29,7 +30,7 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 struct encoder {
-    struct report *report;
+    struct findings *found;
     struct message profile;
     struct message outer, inner, sample, list; /* scratch */
     struct string_set strings;
@@ -102,18 +103,19 @@ static uint64_t location_id(struct encoder *encoder, struct frame_walk walk)
     return id;
 }
 
-static void add_sample(struct encoder *encoder, uint32_t stack, const struct figures *figures,
-                       struct live_figures in_use)
+static void add_sample(struct encoder *encoder, const struct row *site)
 {
-    struct frame_walk walk = place_walk(&encoder->report->folding, stack);
+    const struct figures *figures = &site->figures;
+    bool is_followed = encoder->found->model->followed;
+    struct frame_walk walk = site_walk(encoder->found, site->index);
     for (; walk.stack;
          walk = (struct frame_walk){walk.tree, walk.tree->nodes[walk.stack].caller, 0})
         message_varint(&encoder->list, location_id(encoder, walk));
     message_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->list);
     message_varint(&encoder->list, figures->allocs);
     message_varint(&encoder->list, figures->bytes);
-    message_varint(&encoder->list, in_use.blocks);
-    message_varint(&encoder->list, in_use.bytes);
+    message_varint(&encoder->list, is_followed ? figures->live_blocks : figures->leaked_blocks);
+    message_varint(&encoder->list, is_followed ? figures->live_bytes : figures->leaked_bytes);
     message_nest(&encoder->sample, SAMPLE_VALUES, &encoder->list);
     message_nest(&encoder->profile, PROFILE_SAMPLE, &encoder->sample);
 }
@@ -127,7 +129,7 @@ static void add_type(struct encoder *encoder, unsigned field, const char *name, 
 
 static void add_heading(struct encoder *encoder)
 {
-    const struct model *model = encoder->report->model;
+    const struct model *model = encoder->found->model;
     string_number(encoder, "");
     add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
     add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
@@ -138,12 +140,13 @@ static void add_heading(struct encoder *encoder)
                    model->sample_bytes ? model->sample_bytes : 1);
     message_number(&encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
                    string_number(encoder, "inuse_space"));
+    message_number(&encoder->profile, PROFILE_TIME, model->experiments[0].unix_time * 1000000000);
     message_number(&encoder->profile, PROFILE_DURATION, model->experiments[0].duration);
 }
 
 static void add_texts(struct encoder *encoder)
 {
-    struct model *model = encoder->report->model;
+    struct model *model = encoder->found->model;
     warn_of_symbols(model);
     for (size_t i = 0; i < model->warning_count; i++)
         message_number(&encoder->profile, PROFILE_COMMENT,
@@ -158,34 +161,24 @@ static void add_texts(struct encoder *encoder)
 /* pprof takes the first mapping for the program: that of the largest stack's outermost frame. */
 static void add_main_mapping(struct encoder *encoder, uint32_t stack)
 {
-    const struct call_tree *tree = &encoder->report->model->tree;
+    const struct call_tree *tree = &encoder->found->model->tree;
     while (tree->nodes[stack].caller)
         stack = tree->nodes[stack].caller;
     if (stack_frame(tree, stack)->type == FRAME_CODE)
         mapping_id(encoder, tree->objects[stack_frame(tree, stack)->object].path);
 }
 
-void pprof_write(struct profile *profile, FILE *file)
+void pprof_write(struct findings *found, FILE *file)
 {
-    struct encoder encoder = {.report = profile->report};
+    struct encoder encoder = {.found = found};
     add_heading(&encoder);
-    const struct model *model = profile->report->model;
-    size_t count = 0;
-    struct row *rows = mem_zeroed(model->site_count + 1, sizeof *rows);
-    for (uint32_t i = 0; i < model->site_count; i++)
-        if (profile_has_site(profile, i))
-            rows[count++] = (struct row){model_site_figures(model, &model->sites[i]), i};
+    size_t count;
+    struct row *rows = site_rows(found, &count);
     rows_sort(rows, count, METRIC_BYTES);
-    for (size_t i = 0; i < count; i++) {
-        const struct site *site = &model->sites[rows[i].index];
-        const struct figures *figures = &rows[i].figures;
-        struct live_figures in_use = {figures->leaked_blocks, figures->leaked_bytes};
-        if (profile->following)
-            in_use = site_live_figures(site);
-        if (i == 0)
-            add_main_mapping(&encoder, site->stack);
-        add_sample(&encoder, site->stack, figures, in_use);
-    }
+    if (count)
+        add_main_mapping(&encoder, found->model->sites[rows[0].index].stack);
+    for (size_t i = 0; i < count; i++)
+        add_sample(&encoder, &rows[i]);
     add_texts(&encoder);
     message_write_gzip(&encoder.profile, file);
 

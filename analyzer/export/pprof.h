@@ -1,7 +1,9 @@
 /* pprof's profile.proto, compressed with gzip, with the four usual sample types of a heap. */
 #pragma once
 
-#include "analyzer/profile/profile.h"
+#include "analyzer/query/findings.h"
 
-/* "In use" is what is live while the profile is following, and what has leaked afterwards. */
-void pprof_write(struct profile *profile, FILE *file);
+#include <stdio.h>
+
+/* "In use" is what is live while the model is followed, and what has leaked afterwards. */
+void pprof_write(struct findings *found, FILE *file);

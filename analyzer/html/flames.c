@@ -11,6 +11,7 @@ const char *const weight_keys[WEIGHT_SHOWN_COUNT] = {
 struct weights weights_of(const struct figures *figures)
 {
     return (struct weights){{
+        [WEIGHT_LIVE] = figures->live_bytes,
         [WEIGHT_PEAK] = figures->peak_bytes,
         [WEIGHT_LEAKED] = figures->leaked_bytes,
         [WEIGHT_BYTES] = figures->bytes,
@@ -47,16 +48,12 @@ uint32_t *weights_order(const struct weights *items, size_t count, const struct 
 
 static void weigh_sites(struct flames *flames)
 {
-    const struct report *report = flames->profile->report;
-    for (uint32_t i = 0; i < flames->site_count; i++) {
-        const struct site *site = &report->model->sites[i];
-        if (!profile_has_site(flames->profile, i))
-            continue;
-        struct figures figures = model_site_figures(report->model, site);
-        flames->of_site[i] = weights_of(&figures);
-        flames->of_site[i].of[WEIGHT_LIVE] = site_live_figures(site).bytes;
-    }
-    const struct snapshots *snapshots = &flames->profile->snapshots;
+    size_t count;
+    struct row *sites = site_rows(flames->found, &count);
+    for (size_t i = 0; i < count; i++)
+        flames->of_site[sites[i].index] = weights_of(&sites[i].figures);
+    free(sites);
+    const struct snapshots *snapshots = flames->found->snapshots;
     uint64_t *levels = mem_zeroed(flames->site_count + 1, sizeof *levels);
     for (size_t i = 0; i < snapshots->count; i++) {
         for (size_t j = 0; j < snapshots->items[i].changes.count; j++) {
@@ -75,32 +72,34 @@ static void renew(struct weights **weights, size_t count)
     *weights = mem_zeroed(count + 1, sizeof **weights);
 }
 
-void flames_init(struct flames *flames, struct profile *profile)
+void flames_init(struct flames *flames, struct findings *found)
 {
-    *flames = (struct flames){.profile = profile};
-    name_tree_init(&flames->calls, &profile->outline, true);
+    *flames = (struct flames){
+        .found = found,
+        .calls = {.grain = BY_NAME, .skips_interpreter = true, .nameless = NAMELESS_JOINED},
+    };
 }
 
 void flames_weigh(struct flames *flames)
 {
-    struct name_tree *calls = &flames->calls;
-    while (flames->site_count < flames->profile->report->model->site_count)
-        *MEM_APPEND(flames->node_of_site, flames->site_count) = NAME_ROOT;
+    struct path_tree *calls = &flames->calls;
+    while (flames->site_count < flames->found->model->site_count)
+        *MEM_APPEND(flames->node_of_site, flames->site_count) = PATH_ROOT;
     for (uint32_t i = 0; i < flames->site_count; i++)
-        if (flames->node_of_site[i] == NAME_ROOT && profile_has_site(flames->profile, i))
-            flames->node_of_site[i] = name_tree_node(calls, i);
+        if (flames->node_of_site[i] == PATH_ROOT && findings_have_site(flames->found, i))
+            flames->node_of_site[i] = path_tree_add(calls, flames->found, i);
     renew(&flames->of_site, flames->site_count);
-    renew(&flames->of_node, calls->node_count);
+    renew(&flames->of_node, path_tree_size(calls));
     weigh_sites(flames);
     for (size_t i = 0; i < flames->site_count; i++)
         weights_add(&flames->of_node[flames->node_of_site[i]], &flames->of_site[i]);
-    for (size_t i = calls->node_count - 1; i > NAME_ROOT; i--)
+    for (size_t i = calls->count - 1; i > PATH_ROOT; i--)
         weights_add(&flames->of_node[calls->nodes[i].parent], &flames->of_node[i]);
 }
 
 void flames_deinit(struct flames *flames)
 {
-    name_tree_deinit(&flames->calls);
+    path_tree_deinit(&flames->calls);
     free(flames->node_of_site);
     free(flames->of_site);
     free(flames->of_node);
@@ -108,15 +107,15 @@ void flames_deinit(struct flames *flames)
 
 static uint32_t add_node(struct pruned_tree *tree, uint32_t parent, uint32_t name)
 {
-    *MEM_APPEND(tree->nodes, tree->count) = (struct name_node){parent, name};
+    *MEM_APPEND(tree->nodes, tree->count) = (struct path_node){.parent = parent, .key = name};
     return (uint32_t)(tree->count - 1);
 }
 
 struct pruned_tree flames_prune(const struct flames *flames, size_t most)
 {
-    const struct name_tree *calls = &flames->calls;
-    size_t count = calls->node_count;
-    uint32_t *order = weights_order(flames->of_node, count, &flames->of_node[NAME_ROOT]);
+    const struct path_tree *calls = &flames->calls;
+    size_t count = calls->count;
+    uint32_t *order = weights_order(flames->of_node, count, &flames->of_node[PATH_ROOT]);
     bool *kept = mem_zeroed(count, sizeof *kept);
     for (size_t i = 0; i < MIN(most, count); i++)
         kept[order[i]] = true;
@@ -124,19 +123,19 @@ struct pruned_tree flames_prune(const struct flames *flames, size_t most)
     uint32_t *remainder = mem_zeroed(count, sizeof *remainder);
 
     struct pruned_tree tree = {0};
-    add_node(&tree, NAME_ROOT, calls->nodes[NAME_ROOT].name);
+    add_node(&tree, PATH_ROOT, calls->nodes[PATH_ROOT].key);
     for (size_t i = 1; i < count; i++) {
         uint32_t parent = calls->nodes[i].parent;
-        if (tree.nodes[target[parent]].name == PRUNED_NAME) {
+        if (tree.nodes[target[parent]].key == PRUNED_NAME) {
             target[i] = target[parent];
         } else if (kept[i]) {
-            target[i] = add_node(&tree, target[parent], calls->nodes[i].name);
+            target[i] = add_node(&tree, target[parent], calls->nodes[i].key);
         } else {
             if (!remainder[parent])
                 remainder[parent] = add_node(&tree, target[parent], PRUNED_NAME);
             target[i] = remainder[parent];
         }
-        tree.left_out += tree.nodes[target[i]].name == PRUNED_NAME;
+        tree.left_out += tree.nodes[target[i]].key == PRUNED_NAME;
     }
     tree.own = mem_zeroed(tree.count, sizeof *tree.own);
     tree.of_site = mem_zeroed(flames->site_count + 1, sizeof *tree.of_site);

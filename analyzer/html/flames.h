@@ -1,8 +1,7 @@
 /* What the page's flame graphs are drawn from. */
 #pragma once
 
-#include "analyzer/profile/name_tree.h"
-#include "analyzer/profile/profile.h"
+#include "analyzer/query/path_tree.h"
 
 enum weight {
     WEIGHT_LIVE,
@@ -28,9 +27,9 @@ void weights_add(struct weights *sum, const struct weights *more);
 uint32_t *weights_order(const struct weights *items, size_t count, const struct weights *totals);
 
 struct flames {
-    struct profile *profile;
-    struct name_tree calls;
-    uint32_t *node_of_site; /* NAME_ROOT for those that the profile does not have */
+    struct findings *found;
+    struct path_tree calls;
+    uint32_t *node_of_site; /* PATH_ROOT for those that are not shown */
     size_t site_count;
 
     /* Set by flames_weigh. */
@@ -38,20 +37,20 @@ struct flames {
     struct weights *of_node; /* with all that it calls */
 };
 
-void flames_init(struct flames *flames, struct profile *profile);
+void flames_init(struct flames *flames, struct findings *found);
 void flames_weigh(struct flames *flames);
 void flames_deinit(struct flames *flames);
 
 /* The calls with only its heaviest nodes, parents first. */
 struct pruned_tree {
-    struct name_node *nodes;
+    struct path_node *nodes;
     struct weights *own;
     size_t count;
     uint32_t *of_site;
     size_t left_out; /* nodes, whose weights went to one named PRUNED_NAME under each caller */
 };
 
-#define PRUNED_NAME UINT32_MAX
+#define PRUNED_NAME (UINT32_MAX - 1)
 
 struct pruned_tree flames_prune(const struct flames *flames, size_t most);
 void pruned_tree_deinit(struct pruned_tree *tree);

@@ -1,7 +1,5 @@
 #include "analyzer/html/overview.h"
 
-#include "analyzer/output/text.h"
-
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -19,27 +17,25 @@ static void json_seconds(struct json *json, const char *key, uint64_t nanosecond
     json_real(json, key, (double)nanoseconds / 1e9);
 }
 
-static void write_heading(struct profile *profile, struct json *json)
+static void write_heading(const struct findings *found, struct json *json)
 {
-    const struct report *report = profile->report;
-    const struct model *model = report->model;
+    const struct model *model = found->model;
     json_string(json, "path", model->experiments[0].path);
     json_unsigned(json, "experiment_count", model->experiment_count);
     const struct model_process *killed = model_killed_program(model, 0);
     if (killed)
         json_signed(json, "signal", killed->end_status);
-    json_unsigned(json, "peak_blocks", report->totals.peak_blocks);
-    json_bool(json, "from_statistics", profile->from_statistics);
-    json_string(json, "leak_title", profile->following ? "Never freed" : report_leak_title(report));
+    json_unsigned(json, "peak_blocks", found->totals.peak_blocks);
+    json_bool(json, "from_statistics", found->model->from_statistics);
+    json_string(json, "leak_title",
+                model->followed ? "Never freed" : metric_title(found, METRIC_LEAKED_BYTES));
     char *selection = selection_describe(model->selection);
     json_string(json, "selection", selection);
     free(selection);
     json_begin_object(json, "other_peaks");
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++) {
-        uint64_t peak = model_totals(model, kind).peak_bytes;
-        /* Carriers hold the blocks, so they are no other memory. */
-        if (kind != report->kind && kind != EXP_KIND_CARRIER &&
-            peak > report->totals.peak_bytes / 10)
+        uint64_t peak = other_peak(found, kind);
+        if (peak > found->totals.peak_bytes / 10)
             json_unsigned(json, kind_names[kind], peak);
     }
     json_end_object(json);
@@ -59,9 +55,9 @@ static void write_warnings(const struct model *model, struct json *json)
     json_end_array(json);
 }
 
-static void write_processes(const struct report *report, struct json *json, size_t most)
+static void write_processes(const struct findings *found, struct json *json, size_t most)
 {
-    const struct model *model = report->model;
+    const struct model *model = found->model;
     size_t count = 0;
     json_begin_array(json, "processes");
     for (size_t i = 0; i < model->process_count; i++) {
@@ -71,7 +67,7 @@ static void write_processes(const struct report *report, struct json *json, size
         json_begin_object(json, NULL);
         json_unsigned(json, "pid", process->pid);
         json_shortened(json, "command", process->command, LONGEST_COMMAND);
-        json_unsigned(json, "own_peak_bytes", process->levels[report->kind].peak);
+        json_unsigned(json, "own_peak_bytes", process->levels[found->kind].peak);
         json_seconds(json, "start", process->start_time);
         if (!process->running)
             json_seconds(json, "end", process->end_time);
@@ -84,10 +80,10 @@ static void write_processes(const struct report *report, struct json *json, size
 }
 
 /* Live statistics have no events, so the snapshots stand in for them. */
-static void take_levels_from_snapshots(const struct profile *profile, struct timeline_point *points,
+static void take_levels_from_snapshots(const struct findings *found, struct timeline_point *points,
                                        size_t count)
 {
-    const struct snapshots *snapshots = &profile->snapshots;
+    const struct snapshots *snapshots = found->snapshots;
     size_t next = 0;
     for (size_t i = 0; i < count; i++) {
         while (next < snapshots->count &&
@@ -97,14 +93,14 @@ static void take_levels_from_snapshots(const struct profile *profile, struct tim
     }
 }
 
-static void write_timeline(const struct profile *profile, struct json *json)
+static void write_timeline(const struct findings *found, struct json *json)
 {
     size_t count;
     struct timeline_point *points =
-        timeline_points(profile->timeline, profile->report->kind, MOST_POINTS, &count);
-    if (profile->from_statistics)
-        take_levels_from_snapshots(profile, points, count);
-    json_seconds(json, "first_reading", profile->first_reading);
+        timeline_points(found->timeline, found->kind, MOST_POINTS, &count);
+    if (found->model->from_statistics)
+        take_levels_from_snapshots(found, points, count);
+    json_seconds(json, "first_reading", found->snapshots->first_known);
     json_begin_array(json, "timeline");
     for (size_t i = 0; i < count; i++) {
         json_begin_object(json, NULL);
@@ -132,13 +128,13 @@ static void write_markers(const struct model_experiment *experiment, struct json
     json_end_array(json);
 }
 
-void overview_write(struct profile *profile, struct json *json, size_t most_rows)
+void overview_write(const struct findings *found, struct json *json, size_t most_rows)
 {
-    const struct model *model = profile->report->model;
-    write_heading(profile, json);
-    profile_totals_json(profile, json);
+    const struct model *model = found->model;
+    write_heading(found, json);
+    totals_json_so_far(found, json);
     write_warnings(model, json);
-    write_processes(profile->report, json, most_rows);
-    write_timeline(profile, json);
+    write_processes(found, json, most_rows);
+    write_timeline(found, json);
     write_markers(&model->experiments[0], json);
 }

@@ -13,16 +13,16 @@ EMBED(page_style, SOURCE("page.css"));
 EMBED(page_script, SOURCE("common.js") SOURCE("timeline.js") SOURCE("flame.js") SOURCE("table.js")
                        SOURCE("tables.js") SOURCE("page.js"));
 
-void page_init(struct page *page, struct profile *profile)
+void page_init(struct page *page, struct findings *found, bool is_served)
 {
-    *page = (struct page){.profile = profile, .places = {.profile = profile}};
-    flames_init(&page->flames, profile);
+    *page = (struct page){.found = found, .is_served = is_served, .places = {.found = found}};
+    flames_init(&page->flames, found);
 }
 
 void page_deinit(struct page *page)
 {
     flames_deinit(&page->flames);
-    place_list_deinit(&page->places);
+    place_table_deinit(&page->places);
 }
 
 /* Copies the markup up to `slot`, and returns what follows that. */

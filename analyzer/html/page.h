@@ -2,17 +2,19 @@
 #pragma once
 
 #include "analyzer/html/flames.h"
-#include "analyzer/profile/place_list.h"
+#include "analyzer/html/place_rows.h"
 
 struct page {
-    struct profile *profile;
+    struct findings *found;
+    bool is_served;
     struct flames flames;
-    struct place_list places;
+    struct place_table places;
 };
 
-void page_init(struct page *page, struct profile *profile);
+/* The findings need their history. */
+void page_init(struct page *page, struct findings *found, bool is_served);
 void page_deinit(struct page *page);
 
-/* The profile must be settled. The data are JSON in a form that only the page's script knows. */
+/* The findings must be settled. The data are JSON in a form that only the page's script knows. */
 void page_write(struct page *page, FILE *file);
 void page_write_data(struct page *page, FILE *file);

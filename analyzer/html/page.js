@@ -50,11 +50,15 @@ function metricsOfData() {
 function metricOfMoment(moment) {
     data.tree.then = new Float64Array(data.tree.parent.length);
     data.places.forEach((place) => place.then = 0);
-    for (const {nodes, places} of data.moments.slice(0, data.moments.indexOf(moment) + 1)) {
+    data.place_callers.then = [...data.place_callers.bytes];
+    const upToNow = data.moments.slice(0, data.moments.indexOf(moment) + 1);
+    for (const {nodes, places, callers} of upToNow) {
         for (let i = 0; i < nodes.length; i += 2)
             data.tree.then[nodes[i]] += nodes[i + 1];
         for (let i = 0; i < places.length; i += 2)
             data.places[places[i]].then += places[i + 1];
+        for (let i = 0; i < callers.length; i += 2)
+            data.place_callers.then[callers[i]] = callers[i + 1];
     }
     return {key: "then", title: `Live at ${formatSeconds(moment.time)}`, total: moment.level,
             note: "selected on the timeline", format: formatBytes};
@@ -98,7 +102,7 @@ function render() {
     byId("matches").textContent = !matching ? "Click a box to zoom in."
         : `Matching boxes hold ${data.tree.left_out ? "at least " : ""}`
           + `${metric.format(matched)} (${formatShare(matched, metric.total)})`;
-    tables.show(data, usable, matching);
+    tables.show(data, usable, matching, chosenKey);
 }
 
 function showHeading() {
@@ -147,9 +151,8 @@ function showStatus(text, className = "") {
 function load(text) {
     data = JSON.parse(text);
     data.names = data.names.map(([label, full = label]) => ({label, full}));
-    data.places.forEach((place, i) => place.name = data.place_names[i]);
-    data.functions.forEach((row) => Object.assign(
-        row, {function: data.names[row.name].full, live_bytes: row.leaked_bytes}));
+    data.places.forEach((place, i) => Object.assign(place, {row: i, name: data.place_names[i]}));
+    data.functions.forEach((row) => row.function = data.names[row.name].full);
     timeline.load(data);
     flame.load(data);
     byId("timeline-section").hidden = !timeline.points.length || timeline.end <= timeline.start;

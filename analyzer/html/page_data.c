@@ -1,7 +1,10 @@
 /* The page's data, pruned until they fit. */
+#include "analyzer/html/callers_list.h"
 #include "analyzer/html/overview.h"
 #include "analyzer/html/page.h"
-#include "analyzer/replay/warnings.h"
+#include "analyzer/html/page_moments.h"
+#include "analyzer/query/caveats.h"
+#include "analyzer/query/tallies.h"
 #include "analyzer/symbols/function_name.h"
 #include "experiments/base/buffer.h"
 
@@ -23,8 +26,10 @@ struct writer {
     struct output output;
     unsigned halvings; /* of all the limits */
     struct pruned_tree tree;
-    uint32_t *row_of_place; /* or UINT32_MAX */
+    uint32_t *row_of_site; /* or NO_PLACE */
+    size_t row_count;
     struct string_set names;
+    struct callers_list callers;
 };
 
 static void write_name_number(struct writer *writer, const char *key, const char *name)
@@ -53,7 +58,7 @@ static void write_names(struct writer *writer)
 static void write_tree(struct writer *writer)
 {
     const struct pruned_tree *tree = &writer->tree;
-    char **names = writer->page->flames.calls.names.list.items;
+    char **names = writer->page->found->outline.keys[BY_NAME].list.items;
     struct json *json = &writer->output.json;
     json_begin_object(json, "tree");
     json_unsigned(json, "left_out", tree->left_out);
@@ -63,8 +68,11 @@ static void write_tree(struct writer *writer)
     json_end_array(json);
     json_begin_array(json, "name");
     for (size_t i = 0; i < tree->count; i++) {
-        uint32_t name = tree->nodes[i].name;
-        write_name_number(writer, NULL, name == PRUNED_NAME ? "[smaller calls]" : names[name]);
+        uint32_t name = tree->nodes[i].key;
+        write_name_number(writer, NULL,
+                          i == PATH_ROOT        ? "[all]"
+                          : name == PRUNED_NAME ? "[smaller calls]"
+                                                : names[name]);
     }
     json_end_array(json);
     for (enum weight weight = 0; weight < WEIGHT_SHOWN_COUNT; weight++) {
@@ -78,10 +86,10 @@ static void write_tree(struct writer *writer)
 
 static void write_functions(struct writer *writer)
 {
-    struct outline *outline = &writer->page->profile->outline;
+    struct outline *outline = &writer->page->found->outline;
     struct json *json = &writer->output.json;
     size_t count, shown = 0, most = (size_t)MOST_ROWS >> writer->halvings;
-    struct tally *tallies = outline_tally(outline, BY_FUNCTION, &count);
+    struct tally *tallies = tallies_by(writer->page->found, BY_FUNCTION, &count);
     struct weights *weights = mem_zeroed(count, sizeof *weights);
     for (size_t i = 0; i < count; i++)
         weights[i] = weights_of(&tallies[i].inclusive);
@@ -89,11 +97,12 @@ static void write_functions(struct writer *writer)
     json_begin_array(json, "functions");
     for (size_t i = 0; i < count; i++) {
         const struct tally *tally = &tallies[order[i]];
-        if (tally->is_plumbing || shown++ >= most)
+        if (!tally->last_site || tally->is_plumbing || shown++ >= most)
             continue;
         json_begin_object(json, NULL);
         write_name_number(writer, "name", outline->lines[tally->line].frame.label);
         json_figures(json, &tally->inclusive);
+        json_unsigned(json, "live_bytes", tally->inclusive.live_bytes);
         json_end_object(json);
     }
     json_end_array(json);
@@ -103,80 +112,53 @@ static void write_functions(struct writer *writer)
     free(tallies);
 }
 
-static void write_places(struct writer *writer)
+/* For each metric, the number in `callers` of each row's largest stack. */
+static void write_culprits(struct writer *writer, const struct row *rows)
 {
-    const struct place_list *list = &writer->page->places;
-    const struct flames *flames = &writer->page->flames;
+    const struct place_table *places = &writer->page->places;
     struct json *json = &writer->output.json;
-    struct weights *weights = mem_zeroed(list->count + 1, sizeof *weights);
-    for (size_t i = 0; i < list->site_count; i++)
-        if (list->of_site[i] != NO_PLACE)
-            weights_add(&weights[list->of_site[i]], &flames->of_site[i]);
-    uint32_t *order = weights_order(weights, list->count, flames->of_node);
-    size_t count = MIN(list->count, (size_t)MOST_ROWS >> writer->halvings);
-    place_list_write(list, &writer->output, order, count);
-    json_unsigned(json, "places_left_out", list->count - count);
-
-    json_begin_array(json, "place_names");
-    for (size_t i = 0; i < count; i++)
-        write_name_number(writer, NULL, list->places[order[i]].frame.label);
-    json_end_array(json);
-    writer->row_of_place = mem_zeroed(list->count + 1, sizeof *writer->row_of_place);
-    for (uint32_t i = 0; i < list->count; i++)
-        writer->row_of_place[order[i]] = i < count ? i : UINT32_MAX;
-    free(order);
-    free(weights);
-}
-
-/* As pairs of an index and a difference. Empties the sums, and returns their number. */
-static size_t write_changes(struct json *json, const char *key, struct change_sums *sums)
-{
-    struct byte_changes changes = change_sums_copy(sums);
-    change_sums_reset(sums);
-    if (json) {
-        json_begin_array(json, key);
-        for (size_t i = 0; i < changes.count; i++) {
-            json_unsigned(json, NULL, changes.items[i].index);
-            json_signed(json, NULL, (int64_t)changes.items[i].bytes);
-        }
+    json_begin_object(json, "place_callers");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        json_begin_array(json, metric_name(metric));
+        for (size_t i = 0; i < writer->row_count; i++)
+            json_unsigned(json, NULL,
+                          callers_list_number(&writer->callers,
+                                              places->places[rows[i].index].largest[metric].site));
         json_end_array(json);
     }
-    free(changes.items);
-    return changes.count;
+    json_end_object(json);
 }
 
-/* One snapshot in `stride`, and the last. Without `json` it only counts their changes. */
-static size_t write_moments(const struct writer *writer, struct json *json, size_t stride)
+static void write_places(struct writer *writer)
 {
-    const struct profile *profile = writer->page->profile;
-    struct change_sums nodes = {0}, places = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < profile->snapshots.count; i++) {
-        const struct snapshot *snapshot = &profile->snapshots.items[i];
-        for (size_t j = 0; j < snapshot->changes.count; j++) {
-            const struct byte_change *change = &snapshot->changes.items[j];
-            uint32_t place = writer->page->places.of_site[change->index];
-            uint32_t row = place == NO_PLACE ? UINT32_MAX : writer->row_of_place[place];
-            change_sums_add(&nodes, writer->tree.of_site[change->index], change->bytes);
-            if (row != UINT32_MAX)
-                change_sums_add(&places, row, change->bytes);
-        }
-        bool is_last = i + 1 == profile->snapshots.count;
-        if (!is_last && ((i + 1) % stride != 0 || snapshot->time < profile->first_reading))
-            continue;
-        if (json) {
-            json_begin_object(json, NULL);
-            json_real(json, "time", (double)snapshot->time / 1e9);
-            json_unsigned(json, "level", snapshot->level);
-        }
-        count += write_changes(json, "nodes", &nodes);
-        count += write_changes(json, "places", &places);
-        if (json)
-            json_end_object(json);
+    const struct place_table *places = &writer->page->places;
+    const struct flames *flames = &writer->page->flames;
+    struct json *json = &writer->output.json;
+    struct weights *weights = mem_zeroed(places->count + 1, sizeof *weights);
+    for (uint32_t i = 0; i < flames->site_count; i++)
+        if (place_of_site(places, i) != NO_PLACE)
+            weights_add(&weights[place_of_site(places, i)], &flames->of_site[i]);
+    uint32_t *order = weights_order(weights, places->count, flames->of_node);
+    size_t count = writer->row_count = MIN(places->count, (size_t)MOST_ROWS >> writer->halvings);
+    struct row *rows = mem_zeroed(count, sizeof *rows);
+    struct id_map row_numbers = {0};
+    json_begin_array(json, "place_names");
+    for (size_t i = 0; i < count; i++) {
+        id_map_put(&row_numbers, rows[i].index = order[i], i + 1);
+        write_name_number(writer, NULL, places->places[order[i]].frame.label);
     }
-    change_sums_deinit(&nodes);
-    change_sums_deinit(&places);
-    return count;
+    json_end_array(json);
+    place_rows_write(places, &writer->output, rows, count, findings_usual_metric(places->found),
+                     false);
+    write_culprits(writer, rows);
+    json_unsigned(json, "places_left_out", places->count - count);
+    writer->row_of_site = mem_zeroed(flames->site_count, sizeof *writer->row_of_site);
+    for (uint32_t i = 0; i < flames->site_count; i++)
+        writer->row_of_site[i] = (uint32_t)id_map_get(&row_numbers, place_of_site(places, i)) - 1;
+    id_map_clear(&row_numbers);
+    free(rows);
+    free(order);
+    free(weights);
 }
 
 static void write_document(struct page *page, unsigned halvings, FILE *file)
@@ -185,30 +167,27 @@ static void write_document(struct page *page, unsigned halvings, FILE *file)
         .page = page,
         .output = {.format = FORMAT_JSON, .file = file, .json = {.file = file}},
         .halvings = halvings,
+        .callers = {.found = page->found},
         .tree = flames_prune(&page->flames, MOST_NODES >> halvings),
     };
     struct json *json = &writer.output.json;
     json_begin_object(json, NULL);
-    json_bool(json, "served", page->profile->served);
+    json_bool(json, "served", page->is_served);
     write_tree(&writer);
     write_functions(&writer);
     write_places(&writer);
     write_names(&writer);
-
-    size_t stride = 1;
-    while (stride < SNAPSHOT_LIMIT &&
-           write_moments(&writer, NULL, stride) > (size_t)MOST_CHANGES >> halvings)
-        stride *= 2;
-    json_unsigned(json, "moment_stride", stride);
-    json_begin_array(json, "moments");
-    write_moments(&writer, json, stride);
-    json_end_array(json);
-    overview_write(page->profile, json, MOST_ROWS >> halvings);
+    struct page_moments moments = {page->found->snapshots, writer.row_count, writer.tree.of_site,
+                                   writer.row_of_site, &writer.callers};
+    page_moments_write(&moments, json, MOST_CHANGES >> halvings);
+    callers_list_write(&writer.callers, json);
+    overview_write(page->found, json, MOST_ROWS >> halvings);
     json_end_object(json);
 
     pruned_tree_deinit(&writer.tree);
     string_set_clear(&writer.names);
-    free(writer.row_of_place);
+    callers_list_deinit(&writer.callers);
+    free(writer.row_of_site);
 }
 
 /* Without a `<`, no name can end the element that holds the data. Returns the size. */
@@ -232,8 +211,8 @@ static size_t write_without_markup(const char *text, FILE *file)
 void page_write_data(struct page *page, FILE *file)
 {
     flames_weigh(&page->flames);
-    place_list_update(&page->places);
-    warn_of_symbols(page->profile->report->model);
+    place_table_update(&page->places);
+    warn_of_symbols(page->found->model);
     bool fits = false;
     for (unsigned halvings = 0; !fits; halvings++) {
         struct buffer buffer;

@@ -9,9 +9,9 @@ const BLOCK_COLUMNS = [
     {key: "pid", title: "Process", format: String},
 ];
 
-function whereOf({function: name, file, line, object, stacks, callers}) {
+function whereOf({function: name, file, line, object, stacks}, callers) {
     const location = (file || object || "").replace(/.*\//, "") + (line ? `:${line}` : "");
-    const from = stacks > 1 ? "e.g. from" : "from";
+    const from = stacks > 1 ? "largest from" : "from";
     return [!name.startsWith(`${location}+`) && location, callers && `${from} ${callers}`]
         .filter(Boolean).join(", ");
 }
@@ -38,9 +38,9 @@ class Tables {
     }
 
     // `metrics` are the columns to show; `matching` says which names are sought.
-    show(data, metrics, matching) {
-        this.data = data;
-        this.redraw = () => this.show(data, metrics, matching);
+    show(data, metrics, matching, chosenKey) {
+        Object.assign(this, {data, chosenKey});
+        this.redraw = () => this.show(data, metrics, matching, chosenKey);
         byId("tabs").replaceChildren(...Object.keys(this.tables).map((tab) => {
             const onclick = () => {
                 this.tab = tab;
@@ -58,6 +58,12 @@ class Tables {
         byId("table").replaceChildren(this.tables[this.tab].node);
     }
 
+    // Of the stack that has most of the figure that the table is sorted by, or else the chosen one.
+    callersOf({row}) {
+        const {callers, place_callers: numbers} = this.data;
+        return callers[(numbers[this.tables.Places.sortKey] || numbers[this.chosenKey])[row]];
+    }
+
     showPlaces(metrics, places) {
         const {data} = this;
         const blocks = data.recording ? "live_blocks" : "leaked_blocks";
@@ -70,7 +76,8 @@ class Tables {
         if (data.places.some((place) => place.verdict) && !data.from_statistics)
             columns.push({key: "verdict", title: "Verdict", cell: verdictOf, narrow: true});
         const cell = (place) => [data.names[place.name].label, " ",
-                                 element("span", {className: "where"}, whereOf(place))];
+                                 element("span", {className: "where"},
+                                         whereOf(place, this.callersOf(place)))];
         byId("table-hint").textContent =
             `Where memory was requested. Open a row for its ${data.served ? "blocks" : "callers"}.`;
         this.tables.Places.show([...columns, {key: "function", title: "Place", cell}], places, {
@@ -82,10 +89,7 @@ class Tables {
     showFunctions(metrics, functions) {
         const cell = (row) => [this.data.names[row.name].label];
         byId("table-hint").textContent = "Each with all that it calls; recursion counts once.";
-        // Functions know what is not freed, which is what is live until some process leaks.
-        const someLeaked = metrics.some(({key}) => key === "leaked_bytes");
-        const known = metrics.filter(
-            ({key}) => key !== "then" && !(key === "live_bytes" && someLeaked));
+        const known = metrics.filter(({key}) => key !== "then");
         this.tables.Functions.show([...known, {key: "function", title: "Function", cell}],
                                    functions);
     }
@@ -116,9 +120,10 @@ class Tables {
         const where = [place.file && place.file + (place.line ? `:${place.line}` : ""),
                        place.object].filter(Boolean).join(" in ");
         const stack = place.stacks > 1 ? `Largest of ${counted(place.stacks, "stack")}` : "Stack";
+        const callers = this.callersOf(place);
         return element("div", {}, element("p", {}, place.function),
                        element("p", {className: "hint"}, where),
-                       element("p", {}, place.callers && `${stack}: from ${place.callers}`),
+                       element("p", {}, callers && `${stack}: from ${callers}`),
                        this.blockNote, this.blocks.node);
     }
 

@@ -21,16 +21,7 @@ struct figures account_figures(const struct account *account, uint64_t epoch)
         .leaked_bytes = (uint64_t)closed.leaked.bytes,
         .peak_blocks = whole_blocks((uint64_t)closed.earlier_peaks.blocks + rounding),
         .peak_bytes = (uint64_t)closed.earlier_peaks.bytes,
+        .live_blocks = whole_blocks((uint64_t)account->live.blocks + rounding),
+        .live_bytes = (uint64_t)account->live.bytes,
     };
-}
-
-void figures_add(struct figures *sum, const struct figures *figures)
-{
-    sum->allocs += figures->allocs;
-    sum->bytes += figures->bytes;
-    sum->frees += figures->frees;
-    sum->leaked_blocks += figures->leaked_blocks;
-    sum->leaked_bytes += figures->leaked_bytes;
-    sum->peak_blocks += figures->peak_blocks;
-    sum->peak_bytes += figures->peak_bytes;
 }

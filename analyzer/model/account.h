@@ -33,11 +33,37 @@ enum model_change {
     CHANGE_DROPPED,     /* the same, but no leak: it is suppressed, or was gone before --at */
 };
 
-struct figures {
-    uint64_t allocs, bytes, frees;
-    uint64_t leaked_blocks, leaked_bytes;
-    uint64_t peak_blocks, peak_bytes;
+/* Named as in JSON. Tables show the first five, and users sort by them. */
+enum metric {
+    METRIC_PEAK_BYTES,
+    METRIC_LEAKED_BYTES,
+    METRIC_LEAKED_BLOCKS,
+    METRIC_BYTES,
+    METRIC_ALLOCS,
+    USUAL_METRICS,
+    METRIC_FREES = USUAL_METRICS,
+    METRIC_PEAK_BLOCKS,
+    METRIC_LIVE_BYTES,
+    METRIC_LIVE_BLOCKS,
+    METRIC_COUNT,
 };
+
+/* What is live is held by processes that still run. It is a part of what is leaked. */
+struct figures {
+    union {
+        struct {
+            uint64_t peak_bytes, leaked_bytes, leaked_blocks, bytes, allocs;
+            uint64_t frees, peak_blocks, live_bytes, live_blocks;
+        };
+        uint64_t of[METRIC_COUNT];
+    };
+};
+
+static inline void figures_add(struct figures *sum, const struct figures *figures)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sum->of[metric] += figures->of[metric];
+}
 
 static inline uint64_t whole_blocks(uint64_t blocks)
 {
@@ -97,6 +123,4 @@ static inline struct account account_numbered(size_t number)
 
 /* Ends an experiment: its peak adds to those of others. */
 void account_close(struct account *account, uint64_t epoch);
-/* What is live now counts as leaked. */
 struct figures account_figures(const struct account *account, uint64_t epoch);
-void figures_add(struct figures *sum, const struct figures *figures);

@@ -34,9 +34,10 @@ struct birth *births_add(struct births *births, const struct model *model,
     births->first_unused = birth->parts;
     *birth = (struct birth){.time = event->time,
                             .size = event->size,
-                            .generation = model->processes[event->process].generation,
+                            .generation = (uint32_t)model->processes[event->process].generation,
                             .clock = event->clock,
-                            .chain = {.first_size = event->size},
+                            .first_size = event->size,
+                            .site = event->site,
                             .parts = 1};
     struct birth_space *space = &births->spaces[event->process];
     if (event->is_mapping)
@@ -59,10 +60,40 @@ struct birth births_take(struct births *births, const struct model_event *event)
             id_map_clear(&space->blocks);
     }
     struct birth *record = &births->records[number - 1], birth = *record;
-    record->parts += event->is_mapping ? (uint64_t)(event->amount.blocks / ONE_BLOCK) : UINT64_MAX;
+    record->parts += event->is_mapping ? (uint32_t)(event->amount.blocks / ONE_BLOCK) : UINT32_MAX;
     if (!record->parts) {
-        record->parts = births->first_unused;
+        record->parts = (uint32_t)births->first_unused;
         births->first_unused = number;
     }
     return birth;
+}
+
+struct birth_visit {
+    const struct births *births;
+    uint32_t process;
+    block_visitor *visit;
+    void *context;
+};
+
+static void visit_range(void *context, const struct range *range)
+{
+    const struct birth_visit *visit = context;
+    const struct birth *birth = &visit->births->records[range->value - 1];
+    visit->visit(visit->context, &(struct model_block){range->start, range->size, birth->time,
+                                                       birth->site, visit->process});
+}
+
+void births_each(const struct births *births, block_visitor *visit, void *context)
+{
+    for (struct birth_visit own = {births, 0, visit, context}; own.process < births->space_count;
+         own.process++) {
+        const struct birth_space *space = &births->spaces[own.process];
+        for (size_t i = 0; i < space->blocks.capacity; i++) {
+            struct id_map_slot slot = space->blocks.slots[i];
+            if (slot.value)
+                visit_range(&own, &(struct range){slot.key, births->records[slot.value - 1].size,
+                                                  slot.value});
+        }
+        range_set_each(&space->mappings, visit_range, &own);
+    }
 }

@@ -1,19 +1,16 @@
-/* For observers: what was true when each live block of one kind arrived. The replay does not keep
+/* For listeners: what was true when each live block of one kind arrived. The replay does not keep
  * this itself, because it would double the size of every live block. */
 #pragma once
 
 #include "analyzer/model/model.h"
 
-/* The reallocs in a row that made a block larger. */
-struct chain {
-    uint64_t steps, first_size;
-};
-
 struct birth {
-    uint64_t time, size, generation;
+    uint64_t time, size;
     struct amount clock; /* see model_event */
-    struct chain chain;
-    uint64_t parts; /* of a mapping; in an unused record, 1 + the next unused one */
+    uint64_t first_size; /* before the reallocs in a row that made it larger */
+    uint32_t growths;    /* their number */
+    uint32_t generation, site;
+    uint32_t parts; /* of a mapping; in an unused record, 1 + the next unused one */
 };
 
 /* Starts zeroed. */
@@ -30,3 +27,5 @@ struct birth *births_add(struct births *births, const struct model *model,
                          const struct model_event *event);
 /* For every other change. */
 struct birth births_take(struct births *births, const struct model_event *event);
+/* Each live block, or part of a mapping, in no order. */
+void births_each(const struct births *births, block_visitor *visit, void *context);

@@ -37,22 +37,18 @@ void model_destroy(struct model *model)
         free(model->experiments[i].path);
         free(model->experiments[i].markers);
     }
-    for (size_t i = 0; i < model->warning_count; i++) {
-        free(model->warnings[i].code);
-        free(model->warnings[i].text);
-    }
+    model_take_back_warnings(model, 0);
     call_tree_deinit(&model->tree);
     id_map_clear(&model->site_numbers);
     id_map_clear(&model->selected_frames);
     id_map_clear(&model->suppressed_frames);
     free(model->suppressed);
-    string_set_clear(&model->warning_texts);
     free(model->sites);
     free(model->threads);
     free(model->processes);
     free(model->experiments);
     free(model->warnings);
-    free(model->observers);
+    free(model->listeners);
     free(model);
 }
 
@@ -71,7 +67,7 @@ bool model_is_cut(const struct model *model)
     return false;
 }
 
-const struct model_process *model_killed_program(const struct model *model, size_t experiment)
+const struct model_process *model_program_end(const struct model *model, size_t experiment)
 {
     const struct model_process *first = NULL;
     for (size_t i = 0; i < model->process_count; i++) {
@@ -79,15 +75,39 @@ const struct model_process *model_killed_program(const struct model *model, size
         if (process->experiment != experiment)
             continue;
         first = first ? first : process;
-        if (process->pid == first->pid && process->end == EXP_END_SIGNAL)
+        if (process->pid == first->pid &&
+            (process->end == EXP_END_SIGNAL || process->end == EXP_END_EXIT))
             return process;
     }
     return NULL;
 }
 
-void model_observe(struct model *model, struct model_observer observer)
+const struct model_process *model_killed_program(const struct model *model, size_t experiment)
 {
-    *MEM_APPEND(model->observers, model->observer_count) = observer;
+    const struct model_process *last = model_program_end(model, experiment);
+    return last && last->end == EXP_END_SIGNAL ? last : NULL;
+}
+
+enum exp_kind model_usual_kind(const struct model *model)
+{
+    bool has_objects = model->has_jvm && !model->event_count;
+    for (size_t i = 0; !has_objects && i < model->thread_count; i++)
+        has_objects =
+            model->threads[i].kind == EXP_KIND_JAVA && account_is_used(&model->threads[i].account);
+    return has_objects ? EXP_KIND_JAVA : EXP_KIND_MALLOC;
+}
+
+uint64_t ledger_failed_calls(const struct ledger *ledger)
+{
+    uint64_t failed = 0;
+    for (unsigned entry = 0; entry < ENTRY_POINT_LIMIT; entry++)
+        failed += ledger->failed_calls[entry];
+    return failed;
+}
+
+void model_listen(struct model *model, struct model_listener listener)
+{
+    *MEM_APPEND(model->listeners, model->listener_count) = listener;
 }
 
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed)
@@ -160,4 +180,15 @@ void model_note(struct model *model, const char *code, const char *text)
     model_warn(model, code, false, "%s", text);
     if (model->warning_count > count)
         model->warnings[count].is_note = !model->warnings[count].incomplete;
+}
+
+void model_take_back_warnings(struct model *model, size_t count)
+{
+    for (; model->warning_count > count; model->warning_count--) {
+        free(model->warnings[model->warning_count - 1].code);
+        free(model->warnings[model->warning_count - 1].text);
+    }
+    string_set_clear(&model->warning_texts);
+    for (size_t i = 0; i < count; i++)
+        string_set_add(&model->warning_texts, model->warnings[i].text);
 }

@@ -22,6 +22,7 @@ struct model_thread {
     struct account account;
     uint32_t process; /* in `processes` */
     uint32_t id;
+    const char *name; /* once its process has ended; or NULL */
     uint8_t kind;
 };
 
@@ -33,12 +34,27 @@ struct level {
 /* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
     uint64_t time, resident, live, mapped;
+    bool in_teardown; /* the process was freeing its heap in order to exit */
 };
 
 /* Negative where live blocks were never touched. */
 static inline double footprint_gap(struct footprint footprint)
 {
     return (double)footprint.resident - (double)footprint.live;
+}
+
+/* The process is much bigger than its heap, and not just on its way out. */
+static inline bool footprint_is_notable(struct footprint footprint)
+{
+    return footprint_gap(footprint) > 16 << 20 && footprint.resident / 2 > footprint.live &&
+           !footprint.in_teardown;
+}
+
+static inline bool footprint_tells_more(struct footprint a, struct footprint b)
+{
+    if (footprint_is_notable(a) != footprint_is_notable(b))
+        return footprint_is_notable(a);
+    return footprint_gap(a) > footprint_gap(b);
 }
 
 struct model_process {
@@ -52,7 +68,7 @@ struct model_process {
     struct level levels[EXP_KIND_COUNT]; /* of this process alone */
     bool hidden;                         /* by the selection */
     uint64_t generation;                 /* its runtime's collections so far, if it reports them */
-    struct footprint widest_gap;         /* see model_sample */
+    struct footprint widest_gap;         /* see model_reading */
 };
 
 struct model_marker {
@@ -112,30 +128,51 @@ struct model_event {
     bool resizes;
     uint32_t caller;
     bool is_mapping;
-    uint64_t epoch;      /* for accounts of the observer's own */
+    uint64_t epoch;      /* for accounts of the listener's own */
     struct amount clock; /* all that its process has allocated of this kind, selected or not */
 };
 
 struct process_heap;
 
 /* A reading of resident memory, at its place among the events. */
-struct model_sample {
+struct model_reading {
     uint32_t process;
     uint64_t time;
     uint64_t resident; /* without the profiler's part */
     /* It is now its process's `widest_gap`: so far it most exceeds the live malloc blocks or,
      * under --at, it is the last before that moment. */
     bool is_telling;
-    const struct exp_memory_reading *reading;
+    const struct exp_memory_reading *source;
     struct process_heap *heap; /* for process_heap_each_block */
 };
 
-struct model_observer {
+/* A single live block. */
+struct model_block {
+    uint64_t address, size;
+    uint64_t time; /* of its allocation */
+    uint32_t site, process;
+};
+
+typedef void block_visitor(void *context, const struct model_block *block);
+
+/* What live statistics have in place of events: a change in a site's malloc figures. */
+struct model_restatement {
+    uint32_t site;
+    uint64_t time;
+    int64_t live_bytes;
+    bool is_leaving;        /* its process has ended */
+    double frees, life_sum; /* lives are in nanoseconds */
+    uint64_t longest_life;
+};
+
+struct model_listener {
     /* Any may be NULL. `changed` runs after the accounts were updated. */
     void (*changed)(void *context, const struct model_event *event);
     void (*process_began)(void *context, uint32_t process, struct exp_process *source);
     void (*process_ended)(void *context, uint32_t process);
-    void (*sampled)(void *context, const struct model_sample *sample);
+    void (*measured)(void *context, const struct model_reading *reading);
+    void (*restated)(void *context, const struct model_restatement *restatement);
+    block_visitor *left; /* each block in the statistics of a process that ends */
     void *context;
 };
 
@@ -160,12 +197,15 @@ struct model {
     uint64_t event_count;
     uint64_t sample_bytes; /* the largest mean of any process; 0 if none was sampled */
     bool stopped;          /* some recording was cut off: "leaked" means "live at stop" */
-    bool live;             /* some process still runs */
-    bool behind;           /* see replay_advance_by */
+    bool running;          /* some process still runs */
+    bool followed;         /* and more of its events will come: see follower.h */
+    bool behind;           /* see replay_advance */
+    bool has_jvm;          /* whose objects are recorded */
+    bool from_statistics;  /* `--live -H off`: there are no events, and no peak by site */
     struct model_warning *warnings;
     size_t warning_count;
-    struct model_observer *observers;
-    size_t observer_count;
+    struct model_listener *listeners;
+    size_t listener_count;
     const struct selection *selection; /* never NULL */
     struct amount *suppressed;         /* by rule, then by kind */
 
@@ -178,18 +218,23 @@ void model_destroy(struct model *model);
 
 /* Both before the replay. The selection must outlast the model. */
 void model_select(struct model *model, const struct selection *selection);
-void model_observe(struct model *model, struct model_observer observer);
+void model_listen(struct model *model, struct model_listener listener);
 
 #define MODEL_NOTIFY(model, hook, ...)                                        \
-    for (size_t observer = 0; observer < (model)->observer_count; observer++) \
-        if ((model)->observers[observer].hook)                                \
-    (model)->observers[observer].hook((model)->observers[observer].context, __VA_ARGS__)
+    for (size_t listener = 0; listener < (model)->listener_count; listener++) \
+        if ((model)->listeners[listener].hook)                                \
+    (model)->listeners[listener].hook((model)->listeners[listener].context, __VA_ARGS__)
 
 /* Whether a window ended before its recording did: "leaked" means "live then". */
 bool model_is_cut(const struct model *model);
 
-/* The image of an experiment's first process that a signal ended, after any execs; or NULL. */
+/* The last image of an experiment's first process, if it has exited or was killed; or NULL. */
+const struct model_process *model_program_end(const struct model *model, size_t experiment);
+/* The same, if it was killed. */
 const struct model_process *model_killed_program(const struct model *model, size_t experiment);
+
+/* The kind that a user who names none most likely means. Before any event it goes by the logs. */
+enum exp_kind model_usual_kind(const struct model *model);
 
 /* Finds or adds it. */
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed);
@@ -203,6 +248,10 @@ void model_warn(struct model *model, const char *code, bool incomplete, const ch
 
 bool model_has_warning(const struct model *model, const char *code);
 void model_note(struct model *model, const char *code, const char *text);
+/* Keeps the first `count`. */
+void model_take_back_warnings(struct model *model, size_t count);
+
+uint64_t ledger_failed_calls(const struct ledger *ledger);
 
 extern const char *const kind_names[EXP_KIND_COUNT];
 /* NULL for a number that this version does not know. */

@@ -107,21 +107,32 @@ static bool path_matches(const char *pattern, const char *path)
     return fnmatch(pattern, path, 0) == 0 || fnmatch(pattern, basename(path), 0) == 0;
 }
 
-bool selection_has_process(const struct selection *selection, const struct exp_process *process)
+bool object_matches(const char *pattern, const char *path)
 {
-    const char *command = process->command;
+    size_t length = strlen(pattern);
+    return path_matches(pattern, path) ||
+           (strncmp(basename(path), pattern, length) == 0 && basename(path)[length] == '.');
+}
+
+bool process_matches(const char *wanted, uint32_t pid, const char *lineage, const char *command)
+{
+    uint64_t number;
+    if (quantity_parse_id(wanted, &number))
+        return number == pid;
     bool quoted = command[0] == '\'';
     char *program = mem_substring(command + quoted, strcspn(command + quoted, quoted ? "'" : " "));
-    bool found = !selection->processes.count;
-    for (size_t i = 0; !found && i < selection->processes.count; i++) {
-        const char *wanted = selection->processes.items[i];
-        uint64_t pid;
-        found = quantity_parse_id(wanted, &pid)
-                    ? pid == process->pid
-                    : fnmatch(wanted, process->lineage, 0) == 0 || path_matches(wanted, program);
-    }
+    bool found = fnmatch(wanted, lineage, 0) == 0 || path_matches(wanted, program);
     free(program);
     return found;
+}
+
+bool selection_has_process(const struct selection *selection, const struct exp_process *process)
+{
+    for (size_t i = 0; i < selection->processes.count; i++)
+        if (process_matches(selection->processes.items[i], process->pid, process->lineage,
+                            process->command))
+            return true;
+    return !selection->processes.count;
 }
 
 bool selection_has_packet(const struct selection *selection, const Heap_packet *packet)
@@ -131,16 +142,11 @@ bool selection_has_packet(const struct selection *selection, const Heap_packet *
            (!selection->threads.count || id_map_get(&selection->thread_ids, packet->thread));
 }
 
-/* `libz.so` and `libz` both name libz.so.1.2. */
 static bool has_object(const struct selection *selection, const char *path)
 {
-    for (size_t i = 0; i < selection->objects.count; i++) {
-        const char *pattern = selection->objects.items[i], *name = basename(path);
-        size_t length = strlen(pattern);
-        if (path_matches(pattern, path) ||
-            (strncmp(name, pattern, length) == 0 && name[length] == '.'))
+    for (size_t i = 0; i < selection->objects.count; i++)
+        if (object_matches(selection->objects.items[i], path))
             return true;
-    }
     return false;
 }
 

@@ -5,16 +5,14 @@
 #include "analyzer/model/suppressions.h"
 #include "experiments/format/packet.h"
 
-struct model;
-
 /* Starts zeroed. A block must pass every filter, and any one value of each. */
 struct selection {
     /* As the user wrote them. */
     struct string_list functions, objects, threads, processes, ranks, suppression_files;
     const char *size, *at, *from, *to;
-    /* Whose peak the moment `peak` is: what `default_kind` gives, if it is set. */
+    /* Whose peak the moment `peak` is: that of `kind`, or else of model_usual_kind. */
     enum exp_kind kind;
-    enum exp_kind (*default_kind)(const struct model *model);
+    bool takes_usual_kind;
 
     /* Set by selection_prepare. */
     uint64_t least_size, most_size;
@@ -46,6 +44,11 @@ void selection_deinit(struct selection *selection);
 bool selection_hides_blocks(const struct selection *selection);
 /* The filters and the window as options, for the caller to free; "" if there are none. */
 char *selection_describe(const struct selection *selection);
+
+/* A pattern of --object: `libz.so` and `libz` both name libz.so.1.2. */
+bool object_matches(const char *pattern, const char *path);
+/* A value of --process. */
+bool process_matches(const char *wanted, uint32_t pid, const char *lineage, const char *command);
 
 bool selection_has_rank(const struct selection *selection, int rank);
 bool selection_has_process(const struct selection *selection, const struct exp_process *process);

@@ -73,9 +73,9 @@ struct size_accounts *size_accounts_create(struct model *model, enum exp_kind ki
     accounts->model = model;
     accounts->kind = kind;
     accounts->allocated.smallest = accounts->leaked.smallest = UINT64_MAX;
-    model_observe(model, (struct model_observer){.changed = note_change,
-                                                 .process_began = note_process,
-                                                 .context = accounts});
+    model_listen(model, (struct model_listener){.changed = note_change,
+                                                .process_began = note_process,
+                                                .context = accounts});
     return accounts;
 }
 

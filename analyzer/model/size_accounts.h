@@ -1,4 +1,4 @@
-/* An observer that keeps one kind's figures by the size of the block. */
+/* A listener that keeps one kind's figures by the size of the block. */
 #pragma once
 
 #include "analyzer/model/births.h"

@@ -11,7 +11,7 @@ struct timeline {
     struct model *model;
     uint32_t experiment;
     struct history history;
-    struct id_map residents; /* process -> its latest sample */
+    struct id_map residents; /* process -> its latest reading */
 };
 
 static uint64_t time_in_window(const struct timeline *timeline, uint64_t time)
@@ -42,13 +42,13 @@ static void note_change(void *context, const struct model_event *event)
         amount_add(&cell->allocated, event->amount);
 }
 
-static void note_sample(void *context, const struct model_sample *sample)
+static void note_reading(void *context, const struct model_reading *reading)
 {
     struct timeline *timeline = context;
-    history_change(&timeline->history, RESIDENT, time_in_window(timeline, sample->time),
-                   sample->resident - id_map_remove(&timeline->residents, sample->process));
-    if (sample->resident)
-        id_map_put(&timeline->residents, sample->process, sample->resident);
+    history_change(&timeline->history, RESIDENT, time_in_window(timeline, reading->time),
+                   reading->resident - id_map_remove(&timeline->residents, reading->process));
+    if (reading->resident)
+        id_map_put(&timeline->residents, reading->process, reading->resident);
 }
 
 static void note_end(void *context, uint32_t process)
@@ -66,16 +66,18 @@ struct timeline *timeline_create(struct model *model)
     timeline->history =
         (struct history){.interval = FIRST_INTERVAL, .most_cells = CELLS, .factor = 2};
     history_reserve(&timeline->history, 2 * (size_t)TRACKS);
-    model_observe(model, (struct model_observer){.changed = note_change,
-                                                 .sampled = note_sample,
-                                                 .process_began = note_beginning,
-                                                 .process_ended = note_end,
-                                                 .context = timeline});
+    model_listen(model, (struct model_listener){.changed = note_change,
+                                                .measured = note_reading,
+                                                .process_began = note_beginning,
+                                                .process_ended = note_end,
+                                                .context = timeline});
     return timeline;
 }
 
 void timeline_destroy(struct timeline *timeline)
 {
+    if (!timeline)
+        return;
     history_deinit(&timeline->history);
     id_map_clear(&timeline->residents);
     free(timeline);

@@ -1,4 +1,4 @@
-/* An observer that keeps live bytes and resident memory over time, in a fixed amount of memory.
+/* A listener that keeps live bytes and resident memory over time, in a fixed amount of memory.
  * Several experiments are laid over each other from their starts, and add up. The markers are in
  * the model's experiments. */
 #pragma once
@@ -9,7 +9,7 @@ struct timeline_point {
     uint64_t start, end;    /* nanoseconds */
     uint64_t highest, live; /* bytes: the most in the interval, and at its end */
     uint64_t allocs, bytes; /* allocated in the interval */
-    uint64_t resident;      /* the most of all processes' latest samples, without the profiler */
+    uint64_t resident;      /* the most of all processes' latest readings, without the profiler */
 };
 
 struct timeline;

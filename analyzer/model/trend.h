@@ -1,4 +1,4 @@
-/* How the live bytes of a site went during its process's life, and the verdict on its leak. */
+/* How the live bytes of a site went during its process's life. */
 #pragma once
 
 #include "analyzer/model/account.h"
@@ -14,12 +14,7 @@ struct trend {
     float rate;                 /* bytes a second, in the last third; 0 if that was too short */
 };
 
-enum verdict { VERDICT_ONE_OFF, VERDICT_LEVELLED_OFF, VERDICT_GROWING, VERDICT_UNKNOWN };
-
 void trend_add(struct trend *sum, const struct trend *trend);
-/* The rule is stated in doc/analyzer.md. */
-enum verdict trend_verdict(const struct trend *trend, const struct figures *figures);
-const char *verdict_name(enum verdict verdict);
 
 /* A site within one process. */
 struct origin {

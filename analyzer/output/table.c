@@ -142,6 +142,11 @@ void table_end(struct table *table)
     free(table);
 }
 
+enum output_format table_format(const struct table *table)
+{
+    return table->output->format;
+}
+
 static struct short_text format_number(const struct table *table, uint64_t value)
 {
     enum column_type type = table->columns[table->next_column].type;
@@ -166,6 +171,14 @@ void table_number(struct table *table, uint64_t value)
 {
     add_cell(table, format_number(table, value).text,
              table->columns[table->next_column].type == COLUMN_ADDRESS);
+}
+
+void table_number_if(struct table *table, bool is_known, uint64_t value)
+{
+    if (is_known)
+        table_number(table, value);
+    else
+        table_text(table, NULL);
 }
 
 void table_signed(struct table *table, int64_t value)

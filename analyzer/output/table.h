@@ -41,8 +41,11 @@ struct table;
 struct table *table_begin(struct output *output, const char *key, const char *title,
                           const struct column *columns, size_t column_count);
 void table_end(struct table *table);
+enum output_format table_format(const struct table *table);
 
 void table_number(struct table *table, uint64_t value);
+/* Or else an empty cell. */
+void table_number_if(struct table *table, bool is_known, uint64_t value);
 void table_signed(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
 /* NULL is an empty cell in a column of any type, and null in JSON. */

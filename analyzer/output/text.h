@@ -1,8 +1,8 @@
-/* Users' text made safe to show, and numbers made readable. */
+/* Users' text made safe to show. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "experiments/base/number_text.h"
+
 #include <stdio.h>
 
 /* The bytes of the printable UTF-8 character at `text`; 0 for a control character or a byte that
@@ -21,19 +21,3 @@ size_t text_width(const char *text);
 
 /* Cut after about `length` bytes, between characters, and marked so. The caller frees it. */
 char *text_shortened(const char *text, size_t length);
-
-/* Returned by value, so that `text_bytes(n).text` can stand in a printf call. */
-struct short_text {
-    char text[32];
-};
-
-struct short_text text_count(uint64_t count);          /* 1,234,567 */
-struct short_text text_bytes(uint64_t bytes);          /* 1.18 MiB */
-struct short_text text_duration(uint64_t nanoseconds); /* 12.3 ms */
-struct short_text text_percent(double fraction);       /* 12.3% */
-struct short_text text_share(uint64_t part, uint64_t whole);
-
-static inline const char *text_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}

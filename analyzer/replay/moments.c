@@ -1,18 +1,11 @@
 #include "analyzer/replay/moments.h"
 
-#include "analyzer/output/text.h"
-#include "analyzer/replay/replay.h"
 #include "experiments/base/quantity.h"
 #include "experiments/base/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-static struct model_experiment *last_experiment(struct model *model)
-{
-    return &model->experiments[model->experiment_count - 1];
-}
 
 static int compare_markers(const void *left, const void *right)
 {
@@ -23,7 +16,7 @@ static int compare_markers(const void *left, const void *right)
 void moments_read_markers(struct model *model, const struct experiment *experiment,
                           uint64_t start_time)
 {
-    struct model_experiment *own = last_experiment(model);
+    struct model_experiment *own = &model->experiments[model->experiment_count - 1];
     own->marker_count = 0;
     for (size_t i = 0; i < experiment->process_count; i++) {
         const struct exp_process *process = experiment->processes[i];
@@ -84,57 +77,12 @@ static bool fail_for_marker(const struct model_experiment *experiment, const cha
                     experiment->path, name);
 }
 
-/* Under the same filters. A window's end is the peak of what was allocated since its start. */
-static bool find_peak(struct model *model, bool is_end, uint64_t *time, struct exp_error *error)
+bool moment_find(const struct model_experiment *experiment, const char *name, uint64_t *time,
+                 struct exp_error *error)
 {
-    struct model_experiment *experiment = last_experiment(model);
-    struct selection selection = *model->selection;
-    selection.at = selection.to = NULL;
-    selection.from = is_end ? selection.from : NULL;
-    selection.suppressions = (struct suppressions){0};
-    struct model *trial = model_create();
-    model_select(trial, &selection);
-    struct replay *replay = replay_open(trial, experiment->path, error);
-    bool done = replay && replay_advance(replay, error);
-    if (done) {
-        enum exp_kind kind =
-            selection.default_kind ? selection.default_kind(trial) : selection.kind;
-        const struct level *level = &trial->experiments[0].levels[kind];
-        *time = level->peak_time;
-        if (is_end) {
-            experiment->window.peak_kind = kind;
-            experiment->window.peak_bytes = level->peak;
-        }
-    }
-    if (replay)
-        replay_close(replay);
-    model_destroy(trial);
-    return done;
-}
-
-static bool find_moment(struct model *model, const char *name, bool is_end, uint64_t *time,
-                        struct exp_error *error)
-{
-    if (!name)
-        return true;
-    if (strcmp(name, "peak") == 0)
-        return find_peak(model, is_end, time, error);
-    const struct model_marker *marker = find_marker(last_experiment(model), name);
+    const struct model_marker *marker = find_marker(experiment, name);
     if (marker)
         *time = marker->time;
     return marker || quantity_parse_duration(name, time) ||
-           fail_for_marker(last_experiment(model), name, error);
-}
-
-bool moments_find_window(struct model *model, struct exp_error *error)
-{
-    const struct selection *selection = model->selection;
-    struct window *window = &last_experiment(model)->window;
-    *window = (struct window){.to = EXP_TIME_NEVER};
-    return find_moment(model, selection->from, false, &window->from, error) &&
-           find_moment(model, selection->at ? selection->at : selection->to, true, &window->to,
-                       error) &&
-           (window->from <= window->to ||
-            exp_fail(error, "the window starts at %s, after its end at %s",
-                     text_duration(window->from).text, text_duration(window->to).text));
+           fail_for_marker(experiment, name, error);
 }

@@ -1,4 +1,4 @@
-/* Inside the replay: an experiment's markers, and the window that the user's moments stand for. */
+/* Inside the replay: an experiment's markers, and the times that the user's moments stand for. */
 #pragma once
 
 #include "analyzer/model/model.h"
@@ -6,5 +6,6 @@
 /* Replaces the markers of the model's last experiment with those that are in its logs now. */
 void moments_read_markers(struct model *model, const struct experiment *experiment,
                           uint64_t start_time);
-/* Sets the window of the model's last experiment. For `peak` it replays the experiment first. */
-bool moments_find_window(struct model *model, struct exp_error *error);
+/* A marker or a time. */
+bool moment_find(const struct model_experiment *experiment, const char *name, uint64_t *time,
+                 struct exp_error *error);

@@ -26,7 +26,7 @@ struct space {
     struct id_map threads;       /* thread id -> 1 + its index in the model */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
     uint64_t unknown_frees;
-    struct amount clock; /* kept only for observers */
+    struct amount clock; /* kept only for listeners */
 };
 
 struct process_heap {
@@ -185,7 +185,7 @@ HOT struct amount weigh(struct space *space, const struct block *block, enum mod
     return (struct amount){ONE_BLOCK, (int64_t)block->size};
 }
 
-static void tell_observers(const struct space *space, struct block block, enum model_change change,
+static void tell_listeners(const struct space *space, struct block block, enum model_change change,
                            struct amount amount, const Heap_packet *packet)
 {
     const struct model *model = space->heap->model;
@@ -228,7 +228,7 @@ HOT void arrive(struct space *space, const struct block *block, const Heap_packe
     struct process_heap *heap = space->heap;
     struct model *model = heap->model;
     struct ledger *ledger = space->ledger;
-    if (unlikely(model->observer_count))
+    if (unlikely(model->listener_count))
         amount_add(&space->clock, amount_of(heap, block));
     if (unlikely(block->hidden))
         return;
@@ -241,8 +241,8 @@ HOT void arrive(struct space *space, const struct block *block, const Heap_packe
     uint64_t time = model_time(heap, packet->time);
     raise_level(&heap->own_levels[space->kind], (uint64_t)amount.bytes, time);
     bool is_peak = raise_level(&heap->tree_levels[space->kind], (uint64_t)amount.bytes, time);
-    if (unlikely(model->observer_count))
-        tell_observers(space, *block, CHANGE_ALLOCATED, amount, packet);
+    if (unlikely(model->listener_count))
+        tell_listeners(space, *block, CHANGE_ALLOCATED, amount, packet);
     if (is_peak) {
         ledger->epoch++;
         ledger->variances.at_peak = ledger->variances.live;
@@ -262,8 +262,8 @@ HOT void depart(struct space *space, const struct block *block, struct amount am
     account_debit(&model->threads[block->thread].account, space->ledger->epoch, amount, change);
     heap->own_levels[space->kind].live -= (uint64_t)amount.bytes;
     heap->tree_levels[space->kind].live -= (uint64_t)amount.bytes;
-    if (unlikely(model->observer_count))
-        tell_observers(space, *block, change, amount_negated(amount), packet);
+    if (unlikely(model->listener_count))
+        tell_listeners(space, *block, change, amount_negated(amount), packet);
 }
 
 /* Returns whether the call counts: under a filter, only that on a selected block does. */
@@ -463,6 +463,18 @@ void process_heap_each_block(struct process_heap *heap, enum exp_kind kind,
     range_set_each(&space->mappings, visit_range, &visitor);
 }
 
+static void name_threads(const struct space *space)
+{
+    for (size_t i = 0; i < space->threads.capacity; i++) {
+        if (!space->threads.slots[i].value)
+            continue;
+        struct model *model = space->heap->model;
+        struct model_thread *thread = &model->threads[space->threads.slots[i].value - 1];
+        thread->name = string_set_intern(&model->tree.strings,
+                                         exp_thread_name(space->heap->source, thread->id));
+    }
+}
+
 static void end_space(struct space *space, uint64_t time, enum model_change change)
 {
     Heap_packet end = {.time = time};
@@ -495,8 +507,10 @@ void process_heap_end(struct process_heap *heap, uint64_t time, enum model_chang
             checkpoints_trend(&heap->checkpoints, i, origin->live, heap->last_time);
         trend_add(&heap->model->sites[origin->site].trend, &trend);
     }
-    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++) {
+        name_threads(&heap->spaces[kind]);
         end_space(&heap->spaces[kind], time, change);
+    }
     checkpoints_deinit(&heap->checkpoints);
     dense_map_clear(&heap->origin_numbers);
     free(heap->origins);

@@ -1,13 +1,14 @@
 #include "analyzer/replay/replay.h"
 
-#include "analyzer/output/progress.h"
-#include "analyzer/replay/live_statistics.h"
+#include "analyzer/replay/footprints.h"
 #include "analyzer/replay/moments.h"
 #include "analyzer/replay/process_heap.h"
+#include "analyzer/replay/progress.h"
+#include "analyzer/replay/statistics.h"
 #include "analyzer/replay/warnings.h"
+#include "experiments/base/number_text.h"
 #include "experiments/read/cursor.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -15,7 +16,9 @@ enum { EVENTS_BETWEEN_PROGRESS = 1 << 18 };
 
 struct replayed_process {
     struct process_heap *heap; /* NULL before its beginning and after its end */
-    uint32_t index;            /* in the model */
+    struct statistics *statistics;
+    struct footprint_watch footprints;
+    uint32_t index; /* in the model */
 };
 
 struct replay {
@@ -23,35 +26,97 @@ struct replay {
     uint32_t index; /* in model->experiments */
     struct experiment *experiment;
     struct exp_cursor *cursor;
-    struct exp_memory_readings *samples;
-    const struct exp_memory_reading *next_sample; /* read, but not yet due */
-    struct replayed_process *processes;           /* numbered like the experiment's */
+    struct exp_memory_readings *readings;
+    const struct exp_memory_reading *next_reading; /* read, but not yet due */
+    struct replayed_process *processes;            /* numbered like the experiment's */
     size_t process_count;
-    struct id_map last_samples; /* under --at: process -> the time of its last one before that */
     size_t first_thread;
     uint64_t start_time, latest_time;
 };
 
-/* Ranges that overlap or are out of order mean that the sample is torn or damaged. */
-static bool counts_twice(const struct exp_memory_reading *reading)
+static struct model_experiment *own_experiment(const struct replay *replay)
 {
-    const struct exp_memory_range *ranges = reading->ranges;
-    for (size_t i = 1; i < reading->header.range_count; i++)
-        if (ranges[i].address < ranges[i - 1].address + ranges[i - 1].size)
-            return true;
-    return false;
+    return &replay->model->experiments[replay->index];
 }
 
-static void find_last_samples(struct replay *replay)
+static uint64_t since_start(const struct replay *replay, uint64_t time)
 {
-    uint64_t moment = replay->model->experiments[replay->index].window.to;
-    struct exp_memory_readings *samples = exp_memory_readings_open(replay->experiment);
+    return time - MIN(time, replay->start_time);
+}
+
+static struct replayed_process *replayed_of(struct replay *replay, const struct exp_process *source)
+{
+    while (replay->process_count <= source->index)
+        (void)MEM_APPEND(replay->processes, replay->process_count);
+    return &replay->processes[source->index];
+}
+
+static void find_last_readings(struct replay *replay)
+{
+    struct exp_memory_readings *readings = exp_memory_readings_open(replay->experiment);
     for (const struct exp_memory_reading *reading;
-         (reading = exp_memory_readings_next(samples)) &&
-         reading->header.time - MIN(reading->header.time, replay->start_time) <= moment;)
-        if (reading->header.time && !counts_twice(reading))
-            id_map_put(&replay->last_samples, reading->process->index, reading->header.time);
-    exp_memory_readings_close(samples);
+         (reading = exp_memory_readings_next(readings)) &&
+         since_start(replay, reading->header.time) <= own_experiment(replay)->window.to;)
+        if (!reading_counts_twice(reading))
+            replayed_of(replay, reading->process)->footprints.last_before_moment =
+                reading->header.time;
+    exp_memory_readings_close(readings);
+}
+
+/* By a replay of its own, under the same filters. A window's end is the peak of what was allocated
+ * since its start. */
+static bool find_peak(struct replay *replay, bool is_end, uint64_t *time, struct exp_error *error)
+{
+    struct model_experiment *experiment = own_experiment(replay);
+    struct selection selection = *replay->model->selection;
+    selection.at = selection.to = NULL;
+    selection.from = is_end ? selection.from : NULL;
+    selection.suppressions = (struct suppressions){0};
+    struct model *trial = model_create();
+    model_select(trial, &selection);
+    bool done = replay_paths(trial, &(struct string_list){&experiment->path, 1}, true, error);
+    if (done) {
+        enum exp_kind kind = selection.takes_usual_kind ? model_usual_kind(trial) : selection.kind;
+        const struct level *level = &trial->experiments[0].levels[kind];
+        *time = level->peak_time;
+        if (is_end) {
+            experiment->window.peak_kind = kind;
+            experiment->window.peak_bytes = level->peak;
+        }
+    }
+    model_destroy(trial);
+    return done;
+}
+
+static bool find_moment(struct replay *replay, const char *name, bool is_end, uint64_t *time,
+                        struct exp_error *error)
+{
+    return !name ||
+           (strcmp(name, "peak") == 0 ? find_peak(replay, is_end, time, error)
+                                      : moment_find(own_experiment(replay), name, time, error));
+}
+
+static bool find_window(struct replay *replay, struct exp_error *error)
+{
+    const struct selection *selection = replay->model->selection;
+    struct window *window = &own_experiment(replay)->window;
+    *window = (struct window){.to = EXP_TIME_NEVER};
+    return find_moment(replay, selection->from, false, &window->from, error) &&
+           find_moment(replay, selection->at ? selection->at : selection->to, true, &window->to,
+                       error) &&
+           (window->from <= window->to ||
+            exp_fail(error, "the window starts at %s, after its end at %s",
+                     text_duration(window->from).text, text_duration(window->to).text));
+}
+
+/* One that runs may yet start its JVM. */
+static bool records_java(const struct exp_process *process)
+{
+    char *asked = exp_parameter(process, "j");
+    size_t position = 0;
+    bool found = asked && (process->running || exp_log_next_event(process, "jvm_start", &position));
+    free(asked);
+    return found;
 }
 
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error)
@@ -71,25 +136,17 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     size_t position = 0;
     const struct exp_element *run = exp_log_next_event(experiment->processes[0], "run", &position);
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
-    replay->samples = exp_memory_readings_open(experiment);
+    replay->readings = exp_memory_readings_open(experiment);
     moments_read_markers(model, experiment, replay->start_time);
-    if (!moments_find_window(model, error)) {
+    if (!find_window(replay, error)) {
         replay_close(replay);
         return NULL;
     }
     if (model->selection->at)
-        find_last_samples(replay);
+        find_last_readings(replay);
+    for (size_t i = 0; !model->has_jvm && i < experiment->process_count; i++)
+        model->has_jvm = records_java(experiment->processes[i]);
     return replay;
-}
-
-static struct model_experiment *own_experiment(const struct replay *replay)
-{
-    return &replay->model->experiments[replay->index];
-}
-
-static uint64_t since_start(const struct replay *replay, uint64_t time)
-{
-    return time - MIN(time, replay->start_time);
 }
 
 static void begin_process(struct replay *replay, struct exp_process *source, uint64_t time)
@@ -107,10 +164,10 @@ static void begin_process(struct replay *replay, struct exp_process *source, uin
         .hidden = !selection_has_process(model->selection, source),
     };
     model->sample_bytes = MAX(model->sample_bytes, source->sample_bytes);
-    while (replay->process_count <= source->index)
-        (void)MEM_APPEND(replay->processes, replay->process_count);
-    replay->processes[source->index] = (struct replayed_process){
-        process_heap_create(model, index, source, replay->start_time), index};
+    struct replayed_process *replayed = replayed_of(replay, source);
+    replayed->index = index;
+    replayed->heap = process_heap_create(model, index, source, replay->start_time);
+    replayed->statistics = statistics_create(model, index, source, replay->start_time);
     MODEL_NOTIFY(model, process_began, index, source);
 }
 
@@ -118,82 +175,49 @@ static void end_process(struct replay *replay, const struct exp_process *source,
                         enum model_change change)
 {
     struct replayed_process *replayed = &replay->processes[source->index];
-    live_statistics_add(replay->model, replayed->index,
-                        replay->experiment->processes[source->index]);
+    struct model_process *process = &replay->model->processes[replayed->index];
+    footprints_end(process);
     process_heap_end(replayed->heap, time, change);
     replayed->heap = NULL;
-    struct model_process *process = &replay->model->processes[replayed->index];
     process->end_time = since_start(replay, time);
     process->running = source->running;
     process->end = source->control.end <= EXP_END_SIGNAL ? source->control.end : EXP_END_UNKNOWN;
     process->end_status = source->has_control ? (int)source->control.end_status : -1;
+    statistics_end(replayed->statistics);
+    replayed->statistics = NULL;
     MODEL_NOTIFY(replay->model, process_ended, replayed->index);
 }
 
-static struct footprint footprint_of(const struct model_process *process,
-                                     const struct model_sample *sample)
+static void deliver_reading(struct replay *replay, const struct exp_memory_reading *source)
 {
-    return (struct footprint){sample->time, sample->resident, process->levels[EXP_KIND_MALLOC].live,
-                              process->levels[EXP_KIND_MMAP].live};
-}
-
-static bool is_telling(const struct replay *replay, const struct model_sample *sample)
-{
-    const struct exp_memory_reading *reading = sample->reading;
-    uint64_t end = since_start(replay, reading->process->control.end_time); /* 0 if unknown */
-    if (replay->model->selection->at)
-        return reading->header.time >= id_map_get(&replay->last_samples, reading->process->index) &&
-               (!end || end >= own_experiment(replay)->window.to);
-    const struct model_process *process = &replay->model->processes[sample->process];
-    const struct level *level = &process->levels[EXP_KIND_MALLOC];
-    if (!process->widest_gap.resident)
-        return true;
-    bool is_emptied_for_exit =
-        end && sample->time >= end - (end - MIN(end, process->start_time)) / 8 &&
-        level->live < level->peak / 128 && sample->resident / 2 < level->peak;
-    struct footprint now = footprint_of(process, sample);
-    double gap = footprint_gap(now), widest = footprint_gap(process->widest_gap);
-    /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
-    double step = reading->header.flags & EXP_READING_REQUESTED ? 0 : fabs(widest) / 32;
-    /* A mapping is recorded when its call returns, so the earlier sample may have caught it while
-     * it was being populated, and then cannot explain it. */
-    bool explains_more =
-        gap >= widest && (double)now.mapped > (double)process->widest_gap.mapped + step;
-    return (gap > widest + step || explains_more) && !is_emptied_for_exit;
-}
-
-static void deliver_sample(struct replay *replay, const struct exp_memory_reading *reading)
-{
-    size_t index = reading->process->index;
-    if (index >= replay->process_count || !replay->processes[index].heap || counts_twice(reading))
-        return;
-    struct model_sample sample = {
-        .process = replay->processes[index].index,
-        .time = MIN(since_start(replay, reading->header.time), own_experiment(replay)->window.to),
+    struct replayed_process *replayed = replayed_of(replay, source->process);
+    const struct window *window = &own_experiment(replay)->window;
+    struct model_reading reading = {
+        .process = replayed->index,
+        .time = MIN(since_start(replay, source->header.time), window->to),
         .resident =
-            exp_memory_resident(&reading->header) - reading->header.resident[EXP_MEMORY_PROFILER],
-        .reading = reading,
-        .heap = replay->processes[index].heap,
+            exp_memory_resident(&source->header) - source->header.resident[EXP_MEMORY_PROFILER],
+        .source = source,
+        .heap = replayed->heap,
     };
-    struct model_process *process = &replay->model->processes[sample.process];
-    if (process->hidden || sample.time < own_experiment(replay)->window.from)
+    if (!replayed->heap || replay->model->processes[reading.process].hidden ||
+        reading.time < window->from || reading_counts_twice(source))
         return;
-    sample.is_telling = is_telling(replay, &sample);
-    if (sample.is_telling)
-        process->widest_gap = footprint_of(process, &sample);
-    MODEL_NOTIFY(replay->model, sampled, &sample);
+    footprints_judge(&replayed->footprints, replay->model, &reading,
+                     since_start(replay, source->process->control.end_time));
+    MODEL_NOTIFY(replay->model, measured, &reading);
 }
 
-/* Those before `time`. A marker's sample is taken just after it,
+/* Those before `time`. A marker's reading is taken just after it,
  * so one that was asked for still belongs to a window that has ended. */
-static void deliver_samples(struct replay *replay, uint64_t time)
+static void deliver_readings(struct replay *replay, uint64_t time)
 {
     const struct exp_memory_reading *reading;
-    while ((reading = replay->next_sample) && reading->header.time < time) {
+    while ((reading = replay->next_reading) && reading->header.time < time) {
         bool late = since_start(replay, reading->header.time) > own_experiment(replay)->window.to;
         if (!late || (reading->header.flags & EXP_READING_REQUESTED))
-            deliver_sample(replay, reading);
-        replay->next_sample = late ? NULL : exp_memory_readings_next(replay->samples);
+            deliver_reading(replay, reading);
+        replay->next_reading = late ? NULL : exp_memory_readings_next(replay->readings);
     }
 }
 
@@ -208,7 +232,7 @@ static bool is_past_window(const struct replay *replay, uint64_t time)
 /* Brings the replay to `time`; false if the window ends first. */
 static bool reach(struct replay *replay, uint64_t time)
 {
-    deliver_samples(replay, time);
+    deliver_readings(replay, time);
     struct model_experiment *experiment = own_experiment(replay);
     experiment->cut = is_past_window(replay, time);
     replay->latest_time = experiment->cut ? replay->start_time + experiment->window.to
@@ -216,21 +240,21 @@ static bool reach(struct replay *replay, uint64_t time)
     return !experiment->cut;
 }
 
-/* In runs that end at each sample, and one by one at the window's end. */
+/* In runs that end at each reading, and one by one at the window's end. */
 static void apply_packets(struct replay *replay, const struct exp_batch *batch)
 {
-    const struct replayed_process *replayed = &replay->processes[batch->process->index];
+    const struct replayed_process replayed = replay->processes[batch->process->index];
     const Heap_packet *next = batch->packets, *end = next + batch->count;
     uint64_t window_end = own_experiment(replay)->window.to;
     while (next < end && reach(replay, next->time)) {
-        uint64_t limit = replay->next_sample ? replay->next_sample->header.time : EXP_TIME_NEVER;
+        uint64_t limit = replay->next_reading ? replay->next_reading->header.time : EXP_TIME_NEVER;
         if (window_end < since_start(replay, limit))
             limit = replay->start_time + window_end;
         const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
         while (stop < end && stop->time < limit)
             stop++;
-        if (!replay->model->processes[replayed->index].hidden)
-            process_heap_apply(replayed->heap, next, (size_t)(stop - next));
+        if (!replay->model->processes[replayed.index].hidden)
+            process_heap_apply(replayed.heap, next, (size_t)(stop - next));
         replay->model->event_count += (size_t)(stop - next);
         replay->latest_time = MAX(replay->latest_time, stop[-1].time);
         next = stop;
@@ -250,18 +274,13 @@ static void take_step(struct replay *replay, enum exp_step step, const struct ex
                     replay->model->selection->at ? CHANGE_DROPPED : CHANGE_LEAKED);
 }
 
-bool replay_advance(struct replay *replay, struct exp_error *error)
-{
-    return replay_advance_by(replay, UINT64_MAX, error);
-}
-
-bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error *error)
+bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error)
 {
     struct model *model = replay->model;
     if (!replay->cursor)
         replay->cursor = exp_cursor_create(replay->experiment, NULL);
-    if (!replay->next_sample)
-        replay->next_sample = exp_memory_readings_next(replay->samples);
+    if (!replay->next_reading)
+        replay->next_reading = exp_memory_readings_next(replay->readings);
     uint64_t next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
     struct exp_batch batch;
     enum exp_step step = EXP_STEP_DONE;
@@ -278,12 +297,27 @@ bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error 
         }
     }
     progress_hide();
-    model->live = step == EXP_STEP_CAUGHT_UP || model->behind;
+    model->running = step == EXP_STEP_CAUGHT_UP || model->behind;
     if (step == EXP_STEP_CAUGHT_UP && batch.time != EXP_TIME_NEVER)
         reach(replay, batch.time);
     moments_read_markers(model, replay->experiment, replay->start_time);
     own_experiment(replay)->duration = since_start(replay, replay->latest_time);
+    for (size_t i = 0; i < replay->process_count; i++)
+        statistics_read(replay->processes[i].statistics);
     return step != EXP_STEP_ERROR;
+}
+
+void replay_warn(const struct replay *replay)
+{
+    for (size_t i = 0; i < replay->process_count; i++)
+        statistics_warn(replay->processes[i].statistics);
+    warn_of_experiment(replay->model, replay->experiment, replay->start_time);
+}
+
+void replay_each_listed_block(const struct replay *replay, block_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < replay->process_count; i++)
+        statistics_each_block(replay->processes[i].statistics, visit, context);
 }
 
 static void close_accounts(struct model *model, size_t first_thread)
@@ -306,11 +340,10 @@ void replay_close(struct replay *replay)
             end_process(replay, replay->experiment->processes[i], replay->latest_time,
                         CHANGE_LEAKED);
     close_accounts(replay->model, replay->first_thread);
-    warn_of_experiment(replay->model, replay->experiment, replay->start_time);
-    exp_memory_readings_close(replay->samples);
+    replay_warn(replay);
+    exp_memory_readings_close(replay->readings);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
-    id_map_clear(&replay->last_samples);
     free(replay->processes);
     free(replay);
 }
@@ -332,17 +365,17 @@ bool replay_paths(struct model *model, const struct string_list *paths, bool pac
     struct string_list expanded = {0};
     for (size_t i = 0; i < paths->count; i++)
         exp_expand_path(paths->items[i], &expanded);
-    bool done = true, any_live = false;
+    bool done = true, any_running = false;
     for (size_t i = 0; done && i < expanded.count; i++) {
         if (!replay_selects_rank(model->selection, expanded.items[i]))
             continue;
         struct replay *replay = replay_open(model, expanded.items[i], error);
-        done = replay && (!packets || replay_advance(replay, error));
-        any_live |= model->live;
+        done = replay && (!packets || replay_advance(replay, UINT64_MAX, error));
+        any_running |= model->running;
         if (replay)
             replay_close(replay);
     }
-    model->live = any_live;
+    model->running = any_running;
     string_list_clear(&expanded);
     return done && (model->experiment_count ||
                     exp_fail(error, "%s has no such rank as --rank asks for", paths->items[0]));

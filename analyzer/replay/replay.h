@@ -7,11 +7,13 @@ struct replay;
 
 /* NULL on failure. */
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error);
-/* Replays all that is recorded so far. While `model->live`, call it again for what is new. */
-bool replay_advance(struct replay *replay, struct exp_error *error);
-/* The same, but it may stop after about `events`; then it sets `model->behind` and `model->live`.
- */
-bool replay_advance_by(struct replay *replay, uint64_t events, struct exp_error *error);
+/* Replays what is recorded so far. While `model->running`, call it again for what is new. If it
+ * stops early, after about `events`, it sets that and `model->behind`. */
+bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error);
+/* Adds the experiment's warnings as they stand. */
+void replay_warn(const struct replay *replay);
+/* The live blocks of the running processes that keep only live statistics. */
+void replay_each_listed_block(const struct replay *replay, block_visitor *visit, void *context);
 /* What is still live counts as leaked, and the experiment's warnings join the model's. */
 void replay_close(struct replay *replay);
 

@@ -17,7 +17,7 @@ struct survey {
     struct residency *residency;
     struct area areas[EXP_MEMORY_MAX_RANGES];
     size_t count;
-    struct area unlisted;     /* the anonymous mappings that the sample does not list */
+    struct area unlisted;     /* the anonymous mappings that the reading does not list */
     struct id_map page_bytes; /* page -> the live bytes on it, unless one block fills it */
     bool knows_pages;         /* not where blocks were sampled */
 };
@@ -168,9 +168,9 @@ static void book_area(const struct survey *survey, const struct area *area, uint
                                                        : RESIDENT_REMAINDER] += left;
 }
 
-static void list_areas(struct survey *survey, const struct model_sample *sample)
+static void list_areas(struct survey *survey, const struct model_reading *taken)
 {
-    const struct exp_memory_reading *reading = sample->reading;
+    const struct exp_memory_reading *reading = taken->source;
     uint64_t left =
         reading->header.resident[EXP_MEMORY_BREAK] + reading->header.resident[EXP_MEMORY_ANONYMOUS];
     survey->count = reading->header.range_count;
@@ -179,28 +179,28 @@ static void list_areas(struct survey *survey, const struct model_sample *sample)
         survey->areas[i].range.resident = take(&left, reading->ranges[i].resident);
     }
     survey->unlisted.range.resident = left;
-    const struct id_map *regions = &survey->residency->regions[sample->process];
+    const struct id_map *regions = &survey->residency->regions[taken->process];
     for (size_t i = 0; i < regions->capacity; i++)
         if (regions->slots[i].value)
             area_at(survey, regions->slots[i].value)->is_allocators = true;
 }
 
-static void note_sample(void *context, const struct model_sample *sample)
+static void note_reading(void *context, const struct model_reading *reading)
 {
     struct residency *residency = context;
     const struct model *model = residency->model;
-    struct footprint footprint = model->processes[sample->process].widest_gap;
-    if (!sample->is_telling || (residency->has_sample && residency->process != sample->process &&
-                                footprint_gap(footprint) <= footprint_gap(residency->footprint)))
+    struct footprint footprint = model->processes[reading->process].widest_gap;
+    if (!reading->is_telling || (residency->has_reading && residency->process != reading->process &&
+                                 !footprint_tells_more(footprint, residency->footprint)))
         return;
-    const uint64_t *measured = sample->reading->header.resident;
+    const uint64_t *measured = reading->source->header.resident;
     free(residency->holdings);
     *residency = (struct residency){
         .model = model,
-        .has_sample = true,
-        .process = sample->process,
+        .has_reading = true,
+        .process = reading->process,
         .footprint = footprint,
-        .sample = sample->reading->header,
+        .reading = reading->source->header,
         .parts = {[RESIDENT_FILES] = measured[EXP_MEMORY_FILES],
                   [RESIDENT_SHARED] = measured[EXP_MEMORY_SHARED],
                   [RESIDENT_STACKS] = measured[EXP_MEMORY_STACKS],
@@ -211,12 +211,12 @@ static void note_sample(void *context, const struct model_sample *sample)
         .region_count = residency->region_count,
     };
     struct survey survey = {.residency = residency,
-                            .knows_pages = !sample->reading->process->sample_bytes};
-    list_areas(&survey, sample);
-    process_heap_each_block(sample->heap, EXP_KIND_MALLOC, count_block, &survey);
+                            .knows_pages = !reading->source->process->sample_bytes};
+    list_areas(&survey, reading);
+    process_heap_each_block(reading->heap, EXP_KIND_MALLOC, count_block, &survey);
     if (survey.knows_pages)
-        process_heap_each_block(sample->heap, EXP_KIND_MALLOC, charge_block, &survey);
-    process_heap_each_block(sample->heap, EXP_KIND_MMAP, count_mapping, &survey);
+        process_heap_each_block(reading->heap, EXP_KIND_MALLOC, charge_block, &survey);
+    process_heap_each_block(reading->heap, EXP_KIND_MMAP, count_mapping, &survey);
     for (size_t i = 0; i < survey.count; i++)
         book_area(&survey, &survey.areas[i], residency->parts);
     book_area(&survey, &survey.unlisted, residency->parts);
@@ -255,11 +255,11 @@ struct residency *residency_create(struct model *model)
 {
     struct residency *residency = mem_zeroed(1, sizeof *residency);
     residency->model = model;
-    model_observe(model, (struct model_observer){.changed = note_change,
-                                                 .process_began = note_beginning,
-                                                 .process_ended = note_end,
-                                                 .sampled = note_sample,
-                                                 .context = residency});
+    model_listen(model, (struct model_listener){.changed = note_change,
+                                                .process_began = note_beginning,
+                                                .process_ended = note_end,
+                                                .measured = note_reading,
+                                                .context = residency});
     return residency;
 }
 

@@ -1,5 +1,5 @@
-/* An observer that accounts for a process's resident size, at the most telling sample of all
- * (see model_sample). The rules are stated in doc/analyzer.md. */
+/* A listener that accounts for a process's resident size, at the most telling reading of all
+ * (see model_reading). The rules are stated in doc/analyzer.md. */
 #pragma once
 
 #include "analyzer/model/model.h"
@@ -27,10 +27,10 @@ struct holding {
 
 struct residency {
     const struct model *model;
-    bool has_sample;
+    bool has_reading;
     uint32_t process;
     struct footprint footprint;
-    struct exp_reading_header sample;
+    struct exp_reading_header reading;
     uint64_t parts[RESIDENT_PART_COUNT];
     uint64_t block_bytes;     /* of all live blocks, resident or not */
     struct holding *holdings; /* by site */

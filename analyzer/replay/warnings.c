@@ -1,6 +1,6 @@
 #include "analyzer/replay/warnings.h"
 
-#include "analyzer/output/text.h"
+#include "experiments/base/number_text.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/statistics.h"
 
@@ -197,100 +197,4 @@ void warn_of_damage(struct model *model, const struct experiment *experiment)
 {
     for (size_t i = 0; i < experiment->damage.list.count; i++)
         model_warn(model, "damage", true, "%s", experiment->damage.list.items[i]);
-}
-
-static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
-{
-    static const struct {
-        enum stack_flag flag;
-        const char *code, *fault;
-    } cuts[] = {
-        {STACK_TRUNCATED, "truncated_stacks",
-         "a stack truncated at the depth limit (collect --depth)"},
-        {STACK_UNWIND_FAILED, "failed_stacks", "a stack that is cut where unwinding failed"},
-        {STACK_MISSING, "missing_stacks", "a stack that is missing from the experiment"},
-    };
-    struct figures totals = model_totals(model, kind), sums[COUNT_OF(cuts)] = {0};
-    for (size_t i = 0; i < model->site_count; i++) {
-        const struct site *site = &model->sites[i];
-        for (size_t cut = 0; site->kind == kind && cut < COUNT_OF(cuts); cut++) {
-            if (model->tree.nodes[site->stack].flags & cuts[cut].flag) {
-                struct figures figures = model_site_figures(model, site);
-                figures_add(&sums[cut], &figures);
-            }
-        }
-    }
-    for (size_t cut = 0; cut < COUNT_OF(cuts); cut++)
-        if (sums[cut].allocs)
-            model_warn(model, cuts[cut].code, false,
-                       "%s allocation%s (%s of all, %s of the bytes) %s %s",
-                       text_count(sums[cut].allocs).text, text_plural(sums[cut].allocs),
-                       text_share(sums[cut].allocs, totals.allocs).text,
-                       text_share(sums[cut].bytes, totals.bytes).text,
-                       sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
-}
-
-static void warn_of_selection(struct model *model, enum exp_kind kind)
-{
-    const struct selection *selection = model->selection;
-    const struct model_experiment *first = &model->experiments[0];
-    if (first->window.to != EXP_TIME_NEVER && !model_is_cut(model))
-        model_warn(model, "past_end", false, "the recording ends at %s, before %s",
-                   text_duration(first->duration).text, text_duration(first->window.to).text);
-    else if ((selection_hides_blocks(selection) || selection->processes.count) &&
-             !model_totals(model, kind).allocs)
-        model_warn(model, "no_match", false, "no allocation passes the filters");
-    bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
-                    selection->suppression_files.count;
-    if (narrowed && model_has_warning(model, "live_only"))
-        model_warn(
-            model, "unfiltered", true,
-            "live statistics can be filtered only by process and, except for the peak, by stack; "
-            "other filters, moments and suppressions do not apply");
-}
-
-void warn_of_kind(struct model *model, enum exp_kind kind)
-{
-    const struct ledger *ledger = &model->ledgers[kind];
-    warn_of_selection(model, kind);
-    warn_of_cut_stacks(model, kind);
-    if (ledger->unexpected_frees)
-        model_warn(model, "unknown_frees", false,
-                   "%s free%s of an unknown address: allocated unseen, or freed twice",
-                   text_count(ledger->unexpected_frees).text,
-                   text_plural(ledger->unexpected_frees));
-    if (ledger->doubly_allocated)
-        model_warn(
-            model, "doubly_allocated", false,
-            "%s allocation%s at an address that was still live; the older block counts as freed",
-            text_count(ledger->doubly_allocated).text, text_plural(ledger->doubly_allocated));
-    if (model->experiment_count > 1)
-        model_warn(model, "upper_bound", false,
-                   "the peak is the sum of the peaks of %zu %s: an upper bound",
-                   model->experiment_count,
-                   model->experiments[0].rank == EXP_NO_RANK ? "experiments" : "ranks");
-}
-
-void warn_of_symbols(struct model *model)
-{
-    const char *problem;
-    for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
-        model_warn(model, "symbols", false, "%s", problem);
-}
-
-void note_if_nameless(struct model *model, const struct source_frame *frame)
-{
-    if (frame->function || !frame->object)
-        return;
-    const char *problem;
-    for (size_t i = 0; (problem = sym_problem(model->tree.symbolizer, i)); i++)
-        if (strstr(problem, frame->object))
-            return;
-    char *text =
-        mem_format("%s is stripped. For names, install its debug symbols (on Debian, "
-                   "PACKAGE-dbgsym) or put them on HEAPLEDGER_DEBUG_PATH, and run analyzer "
-                   "again; or rebuild it with -g",
-                   basename(frame->object));
-    model_note(model, "stripped", text);
-    free(text);
 }

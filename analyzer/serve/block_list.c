@@ -6,7 +6,7 @@
 /* Holds at most twice the limit: then the worse half is dropped. */
 struct ranking {
     const struct block_list *list;
-    struct aged_block *blocks;
+    struct model_block *blocks;
     size_t count, capacity;
     uint64_t seen;
 };
@@ -18,7 +18,7 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int compare_blocks(const void *left, const void *right, void *context)
 {
-    const struct aged_block *a = left, *b = right;
+    const struct model_block *a = left, *b = right;
     const struct ranking *ranking = context;
     int order = ranking->list->by_age ? 0 : compare_numbers(b->size, a->size);
     order = order ? order : compare_numbers(a->time, b->time);
@@ -32,16 +32,11 @@ static void keep_best(struct ranking *ranking)
     ranking->count = MIN(ranking->count, ranking->list->limit);
 }
 
-static uint32_t place_of(const struct place_list *places, const struct aged_block *block)
-{
-    return block->site < places->site_count ? places->of_site[block->site] : NO_PLACE;
-}
-
-static void consider(void *context, const struct aged_block *block)
+static void consider(void *context, const struct model_block *block)
 {
     struct ranking *ranking = context;
     const struct block_list *list = ranking->list;
-    uint32_t place = place_of(list->places, block);
+    uint32_t place = place_of_site(list->places, block->site);
     if (place == NO_PLACE || (list->place != NO_PLACE && place != list->place))
         return;
     bool has_dropped = ranking->seen++ > ranking->count;
@@ -63,16 +58,18 @@ uint64_t block_list_write(const struct block_list *list, struct output *output)
         {"address", NULL, COLUMN_ADDRESS}, {"size", NULL, COLUMN_BYTES},
         {"age", NULL, COLUMN_DURATION},
     };
-    const struct model *model = list->places->profile->report->model;
+    const struct model *model = list->places->found->model;
     struct ranking ranking = {.list = list};
-    profile_each_block(list->places->profile, consider, &ranking);
+    ages_each_block(list->places->found->ages, consider, &ranking);
+    if (list->follower->replay)
+        replay_each_listed_block(list->follower->replay, consider, &ranking);
     keep_best(&ranking);
     struct table *table = table_begin(output, "blocks", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < ranking.count; i++) {
-        const struct aged_block *block = &ranking.blocks[i];
+        const struct model_block *block = &ranking.blocks[i];
         const struct model_process *process = &model->processes[block->process];
         uint64_t now = model->experiments[process->experiment].duration;
-        table_number(table, place_of(list->places, block));
+        table_number(table, place_of_site(list->places, block->site));
         table_number(table, process->pid);
         table_number(table, block->address);
         table_number(table, block->size);

@@ -1,11 +1,14 @@
 /* The largest or oldest single blocks: live ones while following, and leaked ones afterwards. */
 #pragma once
 
-#include "analyzer/profile/place_list.h"
+#include "analyzer/output/table.h"
+#include "analyzer/query/places.h"
+#include "analyzer/replay/follower.h"
 
 struct block_list {
-    const struct place_list *places; /* up to date */
-    uint64_t place;                  /* or NO_PLACE for all */
+    const struct follower *follower;
+    const struct place_table *places; /* up to date */
+    uint64_t place;                   /* or NO_PLACE for all */
     uint64_t limit;
     bool by_age;
 };

@@ -1,7 +1,6 @@
 #include "analyzer/serve/metrics.h"
 
-#include "analyzer/output/text.h"
-#include "analyzer/views/frames.h"
+#include "analyzer/output/frames.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,11 +19,9 @@ static bool is_a_gap(const struct model_warning *warning)
            strcmp(warning->code, "live_only") != 0;
 }
 
-static void write_totals(const struct profile *profile, FILE *file)
+static void write_totals(const struct findings *found, FILE *file)
 {
-    const struct report *report = profile->report;
-    const struct model *model = report->model;
-    struct live_figures live = profile_live_totals(profile);
+    const struct model *model = found->model;
     uint64_t running = 0, incomplete = 0;
     for (size_t i = 0; i < model->process_count; i++)
         running += model->processes[i].running && !model->processes[i].hidden;
@@ -34,24 +31,24 @@ static void write_totals(const struct profile *profile, FILE *file)
         const char *name, *help;
         uint64_t value;
     } metrics[] = {
-        {"live_bytes", "Bytes that the running processes hold.", live.bytes},
-        {"live_blocks", "Blocks that the running processes hold.", live.blocks},
-        {"peak_bytes", "The most bytes that were live at once.", report->totals.peak_bytes},
+        {"live_bytes", "Bytes that the running processes hold.", found->totals.live_bytes},
+        {"live_blocks", "Blocks that the running processes hold.", found->totals.live_blocks},
+        {"peak_bytes", "The most bytes that were live at once.", found->totals.peak_bytes},
         {"leaked_bytes", "Bytes that ended processes never freed.",
-         report->totals.leaked_bytes - live.bytes},
-        {"allocated_bytes_total", "Bytes allocated.", report->totals.bytes},
-        {"allocations_total", "Blocks allocated.", report->totals.allocs},
-        {"frees_total", "Blocks freed.", report->totals.frees},
-        {"processes", "Running processes.", profile->following ? running : 0},
-        {"recording", "1 while the experiment is being recorded.", profile->following},
+         found->totals.leaked_bytes - found->totals.live_bytes},
+        {"allocated_bytes_total", "Bytes allocated.", found->totals.bytes},
+        {"allocations_total", "Blocks allocated.", found->totals.allocs},
+        {"frees_total", "Blocks freed.", found->totals.frees},
+        {"processes", "Running processes.", model->followed ? running : 0},
+        {"recording", "1 while the experiment is being recorded.", model->followed},
         {"behind", "1 while the server has not read all that is recorded.",
-         profile->following && model->behind},
+         model->followed && model->behind},
         {"warnings", "Warnings that something is missing from the figures.", incomplete},
     };
     for (size_t i = 0; i < COUNT_OF(metrics); i++) {
         write_heading(file, metrics[i].name, metrics[i].help);
         fprintf(file, "heapledger_%s{kind=\"%s\"} %" PRIu64 "\n", metrics[i].name,
-                kind_names[report->kind], metrics[i].value);
+                kind_names[found->kind], metrics[i].value);
     }
 }
 
@@ -65,23 +62,22 @@ static void write_label(FILE *file, const char *name, const char *value)
     free(text);
 }
 
-void metrics_write(const struct place_list *list, uint64_t limit, FILE *file)
+void metrics_write(const struct place_table *places, uint64_t limit, FILE *file)
 {
-    write_totals(list->profile, file);
+    write_totals(places->found, file);
     write_heading(file, "place_live_bytes", "Bytes held by each of the places that hold most.");
-    uint32_t *order = place_list_order(list, PLACE_LIVE_BYTES);
-    for (size_t i = 0; i < list->count && i < limit; i++) {
-        const struct listed_place *place = &list->places[order[i]];
-        if (!place->values[PLACE_LIVE_BYTES])
-            break;
+    struct row *rows = places_ranked(places, METRIC_LIVE_BYTES);
+    size_t count = rows_above_zero(rows, places->count, METRIC_LIVE_BYTES);
+    for (size_t i = 0; i < count && i < limit; i++) {
+        const struct place *place = &places->places[rows[i].index];
         char *location = frame_location(&place->frame, false);
         /* The id keeps apart places whose names and files are alike. */
         fprintf(file, "heapledger_place_live_bytes{kind=\"%s\",place=\"%" PRIu32 "\"",
-                kind_names[list->profile->report->kind], order[i]);
+                kind_names[places->found->kind], rows[i].index);
         write_label(file, "function", place->frame.label);
         write_label(file, "location", location);
-        fprintf(file, "} %" PRIu64 "\n", place->values[PLACE_LIVE_BYTES]);
+        fprintf(file, "} %" PRIu64 "\n", place->figures.live_bytes);
         free(location);
     }
-    free(order);
+    free(rows);
 }

@@ -1,7 +1,9 @@
 /* Prometheus's text format. */
 #pragma once
 
-#include "analyzer/profile/place_list.h"
+#include "analyzer/query/places.h"
 
-/* The totals, and the `limit` places that hold most. The list must be up to date. */
-void metrics_write(const struct place_list *list, uint64_t limit, FILE *file);
+#include <stdio.h>
+
+/* The totals, and the `limit` places that hold most. The table must be up to date. */
+void metrics_write(const struct place_table *places, uint64_t limit, FILE *file);

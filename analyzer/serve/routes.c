@@ -1,7 +1,9 @@
 #include "analyzer/serve/routes.h"
 
 #include "analyzer/export/pprof.h"
-#include "analyzer/replay/warnings.h"
+#include "analyzer/output/totals.h"
+#include "analyzer/output/warnings.h"
+#include "analyzer/query/caveats.h"
 #include "analyzer/serve/block_list.h"
 #include "analyzer/serve/metrics.h"
 #include "experiments/base/quantity.h"
@@ -13,106 +15,110 @@
 enum { USUAL_BLOCKS = 100, USUAL_METRIC_PLACES = 20 };
 
 /* A request, with its parameters as they were written, or NULL. */
-struct query {
+struct call {
     struct page *page;
+    const struct follower *follower;
     struct output output;
     const char *sort, *limit, *place;
     struct exp_error error;
 };
 
 /* Each writes nothing if it fails. */
-typedef bool responder(struct query *query);
+typedef bool responder(struct call *call);
 
-static bool parse_limit(struct query *query, uint64_t usual, uint64_t *limit)
+static bool parse_limit(struct call *call, uint64_t usual, uint64_t *limit)
 {
     *limit = usual;
-    if (query->limit && !quantity_parse_count(query->limit, limit))
-        return exp_fail(&query->error, "limit needs a number (0 for all), not '%s'", query->limit);
+    if (call->limit && !quantity_parse_count(call->limit, limit))
+        return exp_fail(&call->error, "limit needs a number (0 for all), not '%s'", call->limit);
     *limit = *limit ? *limit : UINT64_MAX;
     return true;
 }
 
-static void begin_table(struct query *query)
+static void begin_table(struct call *call)
 {
-    if (query->output.format != FORMAT_JSON)
+    if (call->output.format != FORMAT_JSON)
         return;
-    json_begin_object(&query->output.json, NULL);
-    json_unsigned(&query->output.json, "schema", 1);
-    profile_totals_json(query->page->profile, &query->output.json);
+    json_begin_object(&call->output.json, NULL);
+    json_unsigned(&call->output.json, "schema", 1);
+    totals_json_so_far(call->page->found, &call->output.json);
 }
 
-static void end_table(struct query *query, uint64_t omitted)
+static void end_table(struct call *call, uint64_t omitted)
 {
-    if (query->output.format != FORMAT_JSON)
+    if (call->output.format != FORMAT_JSON)
         return;
-    struct model *model = query->page->profile->report->model;
-    json_unsigned(&query->output.json, "omitted", omitted);
+    struct model *model = call->page->found->model;
+    json_unsigned(&call->output.json, "omitted", omitted);
     warn_of_symbols(model);
-    json_warnings(&query->output.json, model);
-    json_end_object(&query->output.json);
+    json_warnings(&call->output.json, model);
+    json_end_object(&call->output.json);
 }
 
-static bool respond_places(struct query *query)
+static bool respond_places(struct call *call)
 {
-    struct place_list *list = &query->page->places;
-    enum place_value value = list->profile->following ? PLACE_LIVE_BYTES : PLACE_LEAKED_BYTES;
+    struct place_table *places = &call->page->places;
+    const char *usual = places->found->model->followed ? "live_bytes" : "leaked_bytes";
     uint64_t limit;
-    if (!parse_limit(query, 0, &limit) ||
-        (query->sort && !place_value_parse(query->sort, &value, &query->error)))
+    if (!parse_limit(call, 0, &limit))
         return false;
-    place_list_update(list);
-    uint32_t *order = place_list_order(list, value);
-    size_t count = MIN(limit, list->count);
-    begin_table(query);
-    place_list_write(list, &query->output, order, count);
-    end_table(query, list->count - count);
-    free(order);
+    place_table_update(places);
+    enum metric metric;
+    struct row *rows =
+        place_rows_sorted(places, call->sort ? call->sort : usual, &metric, &call->error);
+    if (!rows)
+        return false;
+    size_t count = MIN(limit, places->count);
+    begin_table(call);
+    place_rows_write(places, &call->output, rows, count, metric, true);
+    end_table(call, places->count - count);
+    free(rows);
     return true;
 }
 
-static bool respond_blocks(struct query *query)
+static bool respond_blocks(struct call *call)
 {
-    struct place_list *list = &query->page->places;
-    struct block_list blocks = {.places = list, .place = NO_PLACE};
-    if (!parse_limit(query, USUAL_BLOCKS, &blocks.limit))
+    struct place_table *list = &call->page->places;
+    struct block_list blocks = {.follower = call->follower, .places = list, .place = NO_PLACE};
+    if (!parse_limit(call, USUAL_BLOCKS, &blocks.limit))
         return false;
-    blocks.by_age = query->sort && strcmp(query->sort, "age") == 0;
-    if (query->sort && !blocks.by_age && strcmp(query->sort, "size") != 0)
-        return exp_fail(&query->error, "blocks sort by size or age, not '%s'", query->sort);
-    place_list_update(list);
-    if (query->place &&
-        (!quantity_parse_id(query->place, &blocks.place) || blocks.place >= list->count))
-        return exp_fail(&query->error, "no place has the id '%s'; see /places.json", query->place);
-    begin_table(query);
-    end_table(query, block_list_write(&blocks, &query->output));
+    blocks.by_age = call->sort && strcmp(call->sort, "age") == 0;
+    if (call->sort && !blocks.by_age && strcmp(call->sort, "size") != 0)
+        return exp_fail(&call->error, "blocks sort by size or age, not '%s'", call->sort);
+    place_table_update(list);
+    if (call->place &&
+        (!quantity_parse_id(call->place, &blocks.place) || blocks.place >= list->count))
+        return exp_fail(&call->error, "no place has the id '%s'; see /places.json", call->place);
+    begin_table(call);
+    end_table(call, block_list_write(&blocks, &call->output));
     return true;
 }
 
-static bool respond_metrics(struct query *query)
+static bool respond_metrics(struct call *call)
 {
     uint64_t limit;
-    if (!parse_limit(query, USUAL_METRIC_PLACES, &limit))
+    if (!parse_limit(call, USUAL_METRIC_PLACES, &limit))
         return false;
-    place_list_update(&query->page->places);
-    metrics_write(&query->page->places, limit, query->output.file);
+    place_table_update(&call->page->places);
+    metrics_write(&call->page->places, limit, call->output.file);
     return true;
 }
 
-static bool respond_page(struct query *query)
+static bool respond_page(struct call *call)
 {
-    page_write(query->page, query->output.file);
+    page_write(call->page, call->output.file);
     return true;
 }
 
-static bool respond_page_data(struct query *query)
+static bool respond_page_data(struct call *call)
 {
-    page_write_data(query->page, query->output.file);
+    page_write_data(call->page, call->output.file);
     return true;
 }
 
-static bool respond_pprof(struct query *query)
+static bool respond_pprof(struct call *call)
 {
-    pprof_write(query->page->profile, query->output.file);
+    pprof_write(call->page->found, call->output.file);
     return true;
 }
 
@@ -143,31 +149,33 @@ static const char *parameter(const struct http_request *request, const char *nam
 }
 
 static enum http_status follow_route(const struct route *route, struct page *page,
-                                     struct http_request *request)
+                                     const struct follower *follower, struct http_request *request)
 {
     FILE *file = request->answer;
     enum output_format format = strcmp(route->content_type, CSV_TYPE) ? FORMAT_JSON : FORMAT_CSV;
-    struct query query = {
+    struct call call = {
         .page = page,
+        .follower = follower,
         .output = {.format = format, .file = file, .json = {.file = file}},
         .sort = parameter(request, "sort"),
         .limit = parameter(request, "limit"),
         .place = parameter(request, "place"),
     };
-    if (route->respond(&query)) {
+    if (route->respond(&call)) {
         request->content_type = route->content_type;
         return HTTP_OK;
     }
-    text_print(file, query.error.message);
+    text_print(file, call.error.message);
     fputc('\n', file);
     return HTTP_BAD_REQUEST;
 }
 
-enum http_status routes_answer(struct page *page, struct http_request *request)
+enum http_status routes_answer(struct page *page, const struct follower *follower,
+                               struct http_request *request)
 {
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(routes[i].path, request->path) == 0)
-            return follow_route(&routes[i], page, request);
+            return follow_route(&routes[i], page, follower, request);
     fputs("not found; this server has only", request->answer);
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         fprintf(request->answer, " %s", routes[i].path);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analyzer/html/page.h"
+#include "analyzer/replay/follower.h"
 #include "analyzer/serve/http.h"
 
-/* The page's profile must be settled. */
-enum http_status routes_answer(struct page *page, struct http_request *request);
+/* The page's findings must be settled. */
+enum http_status routes_answer(struct page *page, const struct follower *follower,
+                               struct http_request *request);

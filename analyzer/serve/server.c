@@ -1,6 +1,6 @@
 #include "analyzer/serve/server.h"
 
-#include "analyzer/serve/routes.h"
+#include "analyzer/query/patterns.h"
 
 enum {
     FOLLOW_MILLISECONDS = 200,
@@ -8,29 +8,40 @@ enum {
     CATCH_UP_MILLISECONDS = 5,
 };
 
-struct server {
-    struct page page;
-    bool settled;
-};
+bool server_open(struct server *server, struct findings *found, const struct string_list *paths,
+                 struct exp_error *error)
+{
+    *server = (struct server){.follower = {.model = found->model}};
+    findings_keep_history(found);
+    found->ages = ages_create(found->model, found->kind, true);
+    page_init(&server->page, found, true);
+    return follower_open(&server->follower, paths, error);
+}
 
 static enum http_status handle(void *context, struct http_request *request)
 {
     struct server *server = context;
-    if (!server->settled)
-        profile_settle(server->page.profile);
-    server->settled = true;
-    return routes_answer(&server->page, request);
+    if (!server->is_settled) {
+        follower_renew_warnings(&server->follower);
+        findings_settle(server->page.found);
+        warn_of_unused_patterns(server->page.found, NULL, &(struct string_list){0});
+    }
+    server->is_settled = true;
+    return routes_answer(&server->page, &server->follower, request);
 }
 
-void server_run(struct http_server *http, struct profile *profile)
+void server_run(struct server *server, struct http_server *http)
 {
-    struct server server = {.settled = true};
-    page_init(&server.page, profile);
-    const struct model *model = profile->report->model;
+    const struct model *model = server->follower.model;
     while (http_serve(http, model->behind ? CATCH_UP_MILLISECONDS : FOLLOW_MILLISECONDS, handle,
-                      &server)) {
-        server.settled &= !profile->following;
-        profile_follow(profile);
+                      server)) {
+        server->is_settled &= !model->followed;
+        follower_step(&server->follower);
     }
-    page_deinit(&server.page);
+}
+
+void server_close(struct server *server)
+{
+    follower_close(&server->follower);
+    page_deinit(&server->page);
 }

@@ -1,5 +1,5 @@
 /* Per allocator, the bytes in its blocks against the bytes in the carriers that hold them. */
-#include "analyzer/views/report.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,7 @@ static struct allocator *allocator_of(struct allocators *view, const struct mode
     return &view->items[number];
 }
 
-static void observe(void *context, const struct model_event *event)
+static void note_change(void *context, const struct model_event *event)
 {
     struct allocators *view = context;
     bool is_block = event->kind == EXP_KIND_MALLOC;
@@ -68,11 +68,12 @@ static void observe(void *context, const struct model_event *event)
     }
 }
 
-static void *prepare(struct report *report)
+static void *prepare(const struct report *report)
 {
     struct allocators *view = mem_zeroed(1, sizeof *view);
-    view->model = report->model;
-    model_observe(report->model, (struct model_observer){.changed = observe, .context = view});
+    view->model = report->found->model;
+    model_listen(report->found->model,
+                 (struct model_listener){.changed = note_change, .context = view});
     return view;
 }
 
@@ -122,7 +123,7 @@ static void warn_of_carriers(const struct allocators *view)
                    "with +MMmcs 0 for exact figures");
 }
 
-static bool show(struct report *report, void *state, struct exp_error *error)
+static bool show(const struct report *report, void *state, struct exp_error *error)
 {
     static const struct column columns[] = {
         {"allocator", "Allocator", COLUMN_TEXT},
@@ -134,13 +135,13 @@ static bool show(struct report *report, void *state, struct exp_error *error)
         {"final_block_bytes", "At end", COLUMN_BYTES},
         {"final_carrier_bytes", "Carriers", COLUMN_BYTES},
     };
-    if (report->model->experiment_count > 1)
+    if (report->found->model->experiment_count > 1)
         return exp_fail(error, "the view allocators takes one experiment at a time");
     struct allocators *view = state;
     if (view->count)
         qsort(view->items, view->count, sizeof *view->items, largest_first);
     struct table *table =
-        table_begin(&report->output, "allocators", "Bytes in blocks, each beside those in carriers",
+        table_begin(report->output, "allocators", "Bytes in blocks, each beside those in carriers",
                     columns, COUNT_OF(columns));
     size_t shown = report_limit(report, view->count, 0);
     for (size_t i = 0; i < shown; i++)
@@ -162,4 +163,5 @@ static void release(void *state)
 
 ANALYZER_VIEW(allocators, .name = "allocators",
               .summary = "per allocator, bytes in blocks against bytes in carriers",
-              .prepare = prepare, .show = show, .release = release);
+              .prepare = prepare, .default_kind = SHOWS_ALL_KINDS, .show = show,
+              .release = release);

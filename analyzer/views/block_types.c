@@ -1,13 +1,14 @@
 /* The block types of an Erlang VM over time. Elsewhere, the allocating functions stand in. */
 #include "analyzer/model/history.h"
-#include "analyzer/views/report.h"
+#include "analyzer/query/callers.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
 enum { TYPES_IN_TEXT = 4, TOTAL_COLUMNS = 4, MOST_INTERVALS = 20, TOTAL = 0 };
 
 struct block_types {
-    struct report *report;
+    const struct report *report;
     struct string_set names; /* the history's series follow the total in this order */
     struct id_map by_site;   /* a name's number, plus 1 */
     struct history history;
@@ -18,17 +19,16 @@ static size_t type_of(struct block_types *view, const struct model_event *event)
     uint64_t known = id_map_get(&view->by_site, event->site);
     if (known)
         return known - 1;
-    struct frame_walk walk = place_walk(&view->report->folding, event->stack);
-    struct source_frame place;
-    size_t number = string_set_add(&view->names, frame_walk_next(&walk, &place) ? place.label : "");
+    const char *name = frame_at(site_walk(view->report->found, event->site)).label;
+    size_t number = string_set_add(&view->names, name);
     id_map_put(&view->by_site, event->site, number + 1);
     return number;
 }
 
-static void observe(void *context, const struct model_event *event)
+static void note_change(void *context, const struct model_event *event)
 {
     struct block_types *view = context;
-    if (event->kind != view->report->kind)
+    if (event->kind != view->report->found->kind)
         return;
     const size_t series[] = {TOTAL, 1 + type_of(view, event)};
     history_reserve(&view->history, series[1] + 1);
@@ -39,14 +39,15 @@ static void observe(void *context, const struct model_event *event)
             history_change(&view->history, series[i], event->time, (uint64_t)event->amount.bytes);
 }
 
-static void *prepare(struct report *report)
+static void *prepare(const struct report *report)
 {
     struct block_types *view = mem_zeroed(1, sizeof *view);
     view->report = report;
     /* Decimal steps keep the intervals round. */
     view->history = (struct history){.interval = 1000, .most_cells = 100, .factor = 10};
     history_reserve(&view->history, TOTAL + 1);
-    model_observe(report->model, (struct model_observer){.changed = observe, .context = view});
+    model_listen(report->found->model,
+                 (struct model_listener){.changed = note_change, .context = view});
     return view;
 }
 
@@ -98,7 +99,7 @@ static void show_intervals(struct block_types *view, const struct row *types, si
         columns[TOTAL_COLUMNS + i] = (struct column){name, name, COLUMN_BYTES};
     }
     struct table *table =
-        table_begin(&view->report->output, "intervals", "Live bytes at the end of each interval",
+        table_begin(view->report->output, "intervals", "Live bytes at the end of each interval",
                     columns, TOTAL_COLUMNS + count);
     for (size_t interval = 0; interval < interval_count(view); interval++) {
         add_totals(table, history, interval);
@@ -112,7 +113,7 @@ static void show_intervals(struct block_types *view, const struct row *types, si
 /* In JSON a type's name is a value, never a key. */
 static void show_types_as_json(struct block_types *view, const struct row *types, size_t count)
 {
-    struct json *json = &view->report->output.json;
+    struct json *json = &view->report->output->json;
     json_begin_array(json, "block_types");
     for (size_t i = 0; i < count; i++) {
         json_begin_object(json, NULL);
@@ -127,12 +128,12 @@ static void show_types_as_json(struct block_types *view, const struct row *types
     json_end_array(json);
 }
 
-static bool show(struct report *report, void *state, struct exp_error *error)
+static bool show(const struct report *report, void *state, struct exp_error *error)
 {
-    if (report->model->experiment_count > 1)
+    if (report->found->model->experiment_count > 1)
         return exp_fail(error, "the view block-types takes one experiment at a time");
     struct block_types *view = state;
-    enum output_format format = report->output.format;
+    enum output_format format = report->output->format;
     if (interval_count(view) > MOST_INTERVALS)
         history_join(&view->history, howmany(interval_count(view), 2) <= MOST_INTERVALS ? 2 : 5);
     struct row *types = rank_types(view);

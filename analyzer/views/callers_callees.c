@@ -1,9 +1,8 @@
 /* For a function: who called it, and where below it the memory was allocated. In a recursion the
  * outermost call has the caller and the innermost the callee, so that each side adds up. */
-#include "analyzer/output/text.h"
-#include "analyzer/views/frames.h"
-#include "analyzer/views/outline.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/tallies.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
@@ -24,7 +23,7 @@ struct panel {
 };
 
 struct panels {
-    struct outline outline;
+    const struct report *report;
     struct tally *tallies;
     struct panel *items;
     struct id_map numbers; /* function -> 1 + its panel */
@@ -32,7 +31,7 @@ struct panels {
 
 static uint32_t function_at(const struct panels *panels, const struct path *path, size_t depth)
 {
-    return panels->outline.lines[path->lines[depth]].numbers[BY_FUNCTION];
+    return panels->report->found->outline.lines[path->lines[depth]].numbers[BY_FUNCTION];
 }
 
 static void add_neighbour(struct side *side, uint32_t function, const struct figures *figures)
@@ -56,7 +55,7 @@ static struct panel *panel_at(const struct panels *panels, const struct path *pa
 static size_t neighbour(const struct panels *panels, const struct path *path, size_t depth,
                         int step)
 {
-    const struct outline_line *lines = panels->outline.lines;
+    const struct outline_line *lines = panels->report->found->outline.lines;
     if (path->has_script && !frame_is_native(&lines[path->lines[depth]].frame))
         for (size_t next = depth + step; next >= path->place && next < path->length; next += step)
             if (!frame_is_native(&lines[path->lines[next]].frame))
@@ -66,7 +65,7 @@ static size_t neighbour(const struct panels *panels, const struct path *path, si
 
 static void add_site(struct panels *panels, const struct row *site)
 {
-    struct path path = outline_path(&panels->outline, site->index);
+    struct path path = site_path(panels->report->found, site->index);
     for (uint32_t depth = 0; depth < path.length; depth++) {
         struct panel *panel = panel_at(panels, &path, depth);
         if (!panel)
@@ -93,7 +92,7 @@ static void add_site(struct panels *panels, const struct row *site)
 
 static const struct source_frame *frame_of(const struct panels *panels, uint32_t function)
 {
-    return &panels->outline.lines[panels->tallies[function].line].frame;
+    return &panels->report->found->outline.lines[panels->tallies[function].line].frame;
 }
 
 static void add_row(struct table *table, const struct panels *panels, uint32_t subject,
@@ -102,15 +101,15 @@ static void add_row(struct table *table, const struct panels *panels, uint32_t s
     table_text(table, frame_of(panels, subject)->label);
     table_figures(table, &row->figures);
     table_text(table, relation);
-    table_place(table, panels->outline.report, frame_of(panels, row->index), false);
+    table_place(table, frame_of(panels, row->index), false);
 }
 
 static void add_side(struct table *table, const struct panels *panels, uint32_t subject,
                      const char *relation, struct side *side)
 {
-    const struct report *report = panels->outline.report;
+    const struct report *report = panels->report;
     rows_sort(side->rows, side->count, report_sort(report, METRIC_PEAK_BYTES));
-    bool abridged = report->output.format == FORMAT_TEXT && report->limit;
+    bool abridged = report->output->format == FORMAT_TEXT && report->asked->limit;
     struct figures rest = {0};
     for (size_t i = 0; i < side->count; i++) {
         if (abridged && i >= USUAL_NEIGHBOURS)
@@ -123,7 +122,7 @@ static void add_side(struct table *table, const struct panels *panels, uint32_t 
         table_text(table, NULL);
         table_figures(table, &rest);
         table_text(table, relation);
-        table_place(table, report, &(struct source_frame){.label = label}, false);
+        table_place(table, &(struct source_frame){.label = label}, false);
         free(label);
     }
     free(side->rows);
@@ -136,7 +135,7 @@ static void write_panels(struct panels *panels, const struct row *subjects, size
                                             FIGURE_COLUMNS,
                                             {"relation", "", COLUMN_TEXT},
                                             PLACE_COLUMNS};
-    struct output *output = &panels->outline.report->output;
+    struct output *output = panels->report->output;
     struct table *table =
         table_begin(output, "callers_callees", "Callers and callees", columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
@@ -154,20 +153,21 @@ static void write_panels(struct panels *panels, const struct row *subjects, size
     table_end(table);
 }
 
-static bool show_callers_callees(struct report *report, void *state, struct exp_error *error)
+static bool show_callers_callees(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
-    struct panels panels = {.outline = {.report = report}};
+    struct panels panels = {.report = report};
     size_t all, count = 0;
-    panels.tallies = outline_tally(&panels.outline, BY_FUNCTION, &all);
+    panels.tallies = tallies_by(report->found, BY_FUNCTION, &all);
     struct row *subjects = mem_zeroed(all, sizeof *subjects);
     bool named = report_subjects(report)->count;
-    bool exclusive =
-        named ? report->sort_scope == SCOPE_EXCLUSIVE : report->sort_scope != SCOPE_INCLUSIVE;
+    bool exclusive = named ? report->asked->sort_scope == SCOPE_EXCLUSIVE
+                           : report->asked->sort_scope != SCOPE_INCLUSIVE;
     for (uint32_t i = 0; i < all; i++) {
         const struct tally *tally = &panels.tallies[i];
-        if (named ? report_is_about(report, frame_of(&panels, i)) : !tally->is_plumbing)
+        if (tally->last_site &&
+            (named ? report_is_about(report, frame_of(&panels, i)) : !tally->is_plumbing))
             subjects[count++] = (struct row){exclusive ? tally->exclusive : tally->inclusive, i};
     }
     rows_sort(subjects, count, report_sort(report, METRIC_PEAK_BYTES));
@@ -175,11 +175,11 @@ static bool show_callers_callees(struct report *report, void *state, struct exp_
     panels.items = mem_zeroed(shown, sizeof *panels.items);
     for (size_t i = 0; i < shown; i++)
         id_map_put(&panels.numbers, subjects[i].index, i + 1);
-    struct row *sites = report_site_rows(report, &site_count);
+    struct row *sites = site_rows(report->found, &site_count);
     for (size_t i = 0; i < site_count; i++)
         add_site(&panels, &sites[i]);
 
-    totals_begin(report);
+    totals_begin(report->found, report->output);
     write_panels(&panels, subjects, shown);
     report_omitted(report, count - shown, "function", "functions");
     free(sites);
@@ -187,7 +187,6 @@ static bool show_callers_callees(struct report *report, void *state, struct exp_
     free(panels.items);
     free(panels.tallies);
     id_map_clear(&panels.numbers);
-    outline_deinit(&panels.outline);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Calls per entry point, and the levels of each kind of memory. */
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
-static void show_calls(struct report *report)
+static void show_calls(const struct report *report)
 {
     static const struct column columns[] = {
         {"kind", "Kind", COLUMN_TEXT},
@@ -10,9 +10,9 @@ static void show_calls(struct report *report)
         {"failed", "Of them failed", COLUMN_COUNT},
     };
     struct table *table =
-        table_begin(&report->output, "calls", "Recorded calls", columns, COUNT_OF(columns));
+        table_begin(report->output, "calls", "Recorded calls", columns, COUNT_OF(columns));
     for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++) {
-        const struct ledger *ledger = &report->model->ledgers[kind];
+        const struct ledger *ledger = &report->found->model->ledgers[kind];
         for (unsigned entry = 0; entry < ENTRY_POINT_LIMIT; entry++) {
             if (!ledger->calls[entry] && !ledger->failed_calls[entry])
                 continue;
@@ -25,7 +25,7 @@ static void show_calls(struct report *report)
     table_end(table);
 }
 
-static void show_levels(struct report *report)
+static void show_levels(const struct report *report)
 {
     static const struct column columns[] = {
         {"kind", "Kind", COLUMN_TEXT},
@@ -36,15 +36,15 @@ static void show_levels(struct report *report)
         {"doubly_allocated", "Doubly allocated", COLUMN_COUNT},
     };
     struct table *table =
-        table_begin(&report->output, "levels", "Levels in bytes, and irregular events", columns,
+        table_begin(report->output, "levels", "Levels in bytes, and irregular events", columns,
                     COUNT_OF(columns));
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++) {
-        const struct ledger *ledger = &report->model->ledgers[kind];
-        struct figures totals = model_totals(report->model, kind);
+        const struct ledger *ledger = &report->found->model->ledgers[kind];
+        struct figures totals = model_totals(report->found->model, kind);
         uint64_t failed = 0;
         for (unsigned entry = 0; entry < ENTRY_POINT_LIMIT; entry++)
             failed += ledger->failed_calls[entry];
-        if (kind != report->kind && !totals.allocs && !failed && !ledger->unknown_frees)
+        if (kind != report->found->kind && !totals.allocs && !failed && !ledger->unknown_frees)
             continue;
         table_text(table, kind_names[kind]);
         table_number(table, totals.leaked_bytes);
@@ -56,12 +56,12 @@ static void show_levels(struct report *report)
     table_end(table);
 }
 
-static bool show_counters(struct report *report, void *state, struct exp_error *error)
+static bool show_counters(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
-    if (report->output.format == FORMAT_JSON)
-        totals_json(report);
+    if (report->output->format == FORMAT_JSON)
+        totals_json(report->found, &report->output->json);
     show_calls(report);
     show_levels(report);
     return true;
@@ -69,4 +69,4 @@ static bool show_counters(struct report *report, void *state, struct exp_error *
 
 ANALYZER_VIEW(counters, .name = "counters",
               .summary = "calls per entry point, failed calls, and the levels of each kind",
-              .show = show_counters);
+              .default_kind = SHOWS_ALL_KINDS, .show = show_counters);

@@ -1,28 +1,29 @@
 /* Figures by function and by line: with all that it calls, and for what has its place there. */
-#include "analyzer/views/frames.h"
-#include "analyzer/views/outline.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/tallies.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
 enum { USUAL_ROWS = 25 };
 
-static bool show_tallies(struct report *report, enum grain grain, bool exclusive)
+static bool show_tallies(const struct report *report, enum grain grain, bool exclusive)
 {
     static const struct column columns[] = {FIGURE_COLUMNS, SELF_COLUMNS, PLACE_COLUMNS};
-    struct outline outline = {.report = report};
+    const struct outline *outline = &report->found->outline;
     size_t all, count = 0;
-    struct tally *tallies = outline_tally(&outline, grain, &all);
-    struct row *rows = tally_rows(report, tallies, &all, exclusive);
+    struct tally *tallies = tallies_by(report->found, grain, &all);
+    struct row *rows = tally_rows(tallies, &all, report_sort(report, METRIC_PEAK_BYTES), exclusive,
+                                  !report_abridges(report) || report->asked->subjects.count);
     for (size_t i = 0; i < all; i++)
-        if (!report->subjects.count ||
-            report_is_about(report, &outline.lines[tallies[rows[i].index].line].frame))
+        if (!report->asked->subjects.count ||
+            report_is_about(report, &outline->lines[tallies[rows[i].index].line].frame))
             rows[count++] = rows[i];
 
-    totals_begin(report);
+    totals_begin(report->found, report->output);
     size_t shown = report_limit(report, count, USUAL_ROWS);
     const char *key = grain == BY_LINE ? "lines" : "functions";
-    struct table *table = table_begin(&report->output, key,
+    struct table *table = table_begin(report->output, key,
                                       grain == BY_LINE ? "Lines, with all that they call"
                                                        : "Functions, with all that they call",
                                       columns, COUNT_OF(columns));
@@ -30,28 +31,27 @@ static bool show_tallies(struct report *report, enum grain grain, bool exclusive
         const struct tally *tally = &tallies[rows[i].index];
         table_figures(table, &tally->inclusive);
         table_figures(table, &tally->exclusive);
-        table_place(table, report, &outline.lines[tally->line].frame, grain == BY_LINE);
+        table_place(table, &outline->lines[tally->line].frame, grain == BY_LINE);
     }
     table_end(table);
     report_omitted(report, count - shown, grain == BY_LINE ? "line" : "function", key);
     free(rows);
     free(tallies);
-    outline_deinit(&outline);
     return true;
 }
 
-static bool show_functions(struct report *report, void *state, struct exp_error *error)
+static bool show_functions(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
-    return show_tallies(report, BY_FUNCTION, report->sort_scope == SCOPE_EXCLUSIVE);
+    return show_tallies(report, BY_FUNCTION, report->asked->sort_scope == SCOPE_EXCLUSIVE);
 }
 
-static bool show_lines(struct report *report, void *state, struct exp_error *error)
+static bool show_lines(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
-    return show_tallies(report, BY_LINE, report->sort_scope != SCOPE_INCLUSIVE);
+    return show_tallies(report, BY_LINE, report->asked->sort_scope != SCOPE_INCLUSIVE);
 }
 
 ANALYZER_VIEW(functions, .name = "functions", .alias = "fsingle", .takes_subject = true,

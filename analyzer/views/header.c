@@ -1,5 +1,5 @@
 /* What was recorded, where and how; from the logs alone. */
-#include "analyzer/views/report.h"
+#include "analyzer/views/view.h"
 #include "experiments/read/files.h"
 
 #include <stdlib.h>
@@ -83,7 +83,7 @@ static void add_experiment(struct table *table, const struct experiment *experim
         add_marker(facts, &known->markers[i]);
 }
 
-static bool show_header(struct report *report, void *state, struct exp_error *error)
+static bool show_header(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     static const struct column columns[] = {
@@ -91,13 +91,13 @@ static bool show_header(struct report *report, void *state, struct exp_error *er
         {"name", "Fact", COLUMN_TEXT},
         {"value", "Value", COLUMN_TEXT},
     };
-    struct table *table = table_begin(&report->output, "header", NULL, columns, COUNT_OF(columns));
+    struct table *table = table_begin(report->output, "header", NULL, columns, COUNT_OF(columns));
     bool opened = true;
-    for (size_t i = 0; opened && i < report->model->experiment_count; i++) {
-        struct experiment *experiment = exp_open(report->model->experiments[i].path, error);
+    for (size_t i = 0; opened && i < report->found->model->experiment_count; i++) {
+        struct experiment *experiment = exp_open(report->found->model->experiments[i].path, error);
         opened = experiment != NULL;
         if (opened)
-            add_experiment(table, experiment, &report->model->experiments[i]);
+            add_experiment(table, experiment, &report->found->model->experiments[i]);
         exp_close(experiment);
     }
     table_end(table);

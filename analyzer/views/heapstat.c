@@ -1,6 +1,6 @@
 /* The totals, the largest process, and the sizes of what was allocated and leaked. */
 #include "analyzer/model/size_accounts.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,48 +8,49 @@
 
 enum { USUAL_SIZES = 10, BAR_WIDTH = 24 };
 
-static void *prepare_sizes(struct report *report)
+static void *prepare_sizes(const struct report *report)
 {
-    return size_accounts_create(report->model, report->kind);
+    return size_accounts_create(report->found->model, report->found->kind);
 }
 
-static void show_largest_process(struct report *report)
+static void show_largest_process(const struct report *report)
 {
     const struct model_process *largest = NULL;
-    for (size_t i = 0; i < report->model->process_count; i++) {
-        const struct model_process *process = &report->model->processes[i];
-        if (!largest || process->levels[report->kind].peak > largest->levels[report->kind].peak)
+    for (size_t i = 0; i < report->found->model->process_count; i++) {
+        const struct model_process *process = &report->found->model->processes[i];
+        if (!largest ||
+            process->levels[report->found->kind].peak > largest->levels[report->found->kind].peak)
             largest = process;
     }
     if (!largest)
         return;
-    const struct level *level = &largest->levels[report->kind];
-    struct json *json = &report->output.json;
-    if (report->output.format == FORMAT_JSON) {
+    const struct level *level = &largest->levels[report->found->kind];
+    struct json *json = &report->output->json;
+    if (report->output->format == FORMAT_JSON) {
         json_begin_object(json, "largest_process");
         json_unsigned(json, "pid", largest->pid);
         json_unsigned(json, "own_peak_bytes", level->peak);
         json_real(json, "own_peak_time", (double)level->peak_time / 1e9);
         json_end_object(json);
-    } else if (report->output.format == FORMAT_TEXT) {
-        fprintf(report->output.file, "  Largest process: pid %u, with %s bytes at %s\n",
+    } else if (report->output->format == FORMAT_TEXT) {
+        fprintf(report->output->file, "  Largest process: pid %u, with %s bytes at %s\n",
                 largest->pid, text_count(level->peak).text, text_duration(level->peak_time).text);
     }
 }
 
-static void show_extremes(struct report *report, const char *name, const struct size_range *sizes,
-                          uint64_t bytes)
+static void show_extremes(const struct report *report, const char *name,
+                          const struct size_range *sizes, uint64_t bytes)
 {
-    struct json *json = &report->output.json;
+    struct json *json = &report->output->json;
     if (sizes->smallest > sizes->largest)
         return;
-    if (report->output.format == FORMAT_JSON) {
+    if (report->output->format == FORMAT_JSON) {
         json_begin_object(json, name);
         json_unsigned(json, "smallest", sizes->smallest);
         json_unsigned(json, "largest", sizes->largest);
         json_end_object(json);
-    } else if (report->output.format == FORMAT_TEXT) {
-        fprintf(report->output.file, "  %s bytes %s, in sizes from %s to %s\n",
+    } else if (report->output->format == FORMAT_TEXT) {
+        fprintf(report->output->file, "  %s bytes %s, in sizes from %s to %s\n",
                 text_count(bytes).text, name, text_count(sizes->smallest).text,
                 text_count(sizes->largest).text);
     }
@@ -63,17 +64,17 @@ static void add_bar(struct table *table, uint64_t value, uint64_t total)
     table_text(table, bar);
 }
 
-static void show_histogram(struct report *report, const struct size_accounts *accounts)
+static void show_histogram(const struct report *report, const struct size_accounts *accounts)
 {
     enum metric metric = report_sort(report, METRIC_BYTES);
     const struct column columns[] = {
         {"min_size", "From", COLUMN_COUNT},
         {"max_size", "To", COLUMN_COUNT},
         FIGURE_COLUMNS,
-        {"bar", metric_title(report, metric), COLUMN_TEXT},
+        {"bar", metric_title(report->found, metric), COLUMN_TEXT},
     };
-    bool is_text = report->output.format == FORMAT_TEXT;
-    struct table *table = table_begin(&report->output, "sizes", "By size in bytes", columns,
+    bool is_text = report->output->format == FORMAT_TEXT;
+    struct table *table = table_begin(report->output, "sizes", "By size in bytes", columns,
                                       COUNT_OF(columns) - !is_text);
     for (unsigned i = 0; i < SIZE_CLASSES; i++) {
         struct figures figures = size_figures(accounts, &accounts->classes[i]);
@@ -84,17 +85,17 @@ static void show_histogram(struct report *report, const struct size_accounts *ac
         table_number(table, i ? least * 2 - 1 : 0);
         table_figures(table, &figures);
         if (is_text)
-            add_bar(table, metric_value(&figures, metric), metric_value(&report->totals, metric));
+            add_bar(table, figures.of[metric], report->found->totals.of[metric]);
     }
     table_end(table);
 }
 
-static bool show_sizes(struct report *report, void *state, struct exp_error *error)
+static bool show_sizes(const struct report *report, void *state, struct exp_error *error)
 {
     (void)error;
     static const struct column columns[] = {{"size", "Size", COLUMN_COUNT}, FIGURE_COLUMNS};
     const struct size_accounts *accounts = state;
-    totals_begin(report);
+    totals_begin(report->found, report->output);
     show_histogram(report, accounts);
     size_t count = accounts->exact_count, shown = report_limit(report, count, USUAL_SIZES);
     struct row *rows = mem_zeroed(count, sizeof *rows);
@@ -102,7 +103,7 @@ static bool show_sizes(struct report *report, void *state, struct exp_error *err
         rows[i] = (struct row){size_figures(accounts, &accounts->exact[i].account), i};
     rows_sort(rows, count, report_sort(report, METRIC_ALLOCS));
     struct table *table =
-        table_begin(&report->output, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));
+        table_begin(report->output, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         table_number(table, accounts->exact[rows[i].index].size);
         table_figures(table, &rows[i].figures);
@@ -110,27 +111,27 @@ static bool show_sizes(struct report *report, void *state, struct exp_error *err
     table_end(table);
     report_omitted(report, count - shown, "size", "sizes");
     if (accounts->overflowed)
-        model_warn(report->model, "many_sizes", false,
+        model_warn(report->found->model, "many_sizes", false,
                    "of the sizes from %d bytes up, only the first %d to occur are listed singly",
                    EXACT_SIZES, EXACT_SIZES);
     free(rows);
     return true;
 }
 
-static bool show_heapstat(struct report *report, void *state, struct exp_error *error)
+static bool show_heapstat(const struct report *report, void *state, struct exp_error *error)
 {
     (void)error;
     const struct size_accounts *accounts = state;
-    if (report->output.format == FORMAT_JSON) {
-        totals_json(report);
-    } else if (report->output.format == FORMAT_TEXT) {
-        output_section(&report->output, "Heap statistics");
-        totals_print(report);
-        output_section(&report->output, NULL);
+    if (report->output->format == FORMAT_JSON) {
+        totals_json(report->found, &report->output->json);
+    } else if (report->output->format == FORMAT_TEXT) {
+        output_section(report->output, "Heap statistics");
+        totals_print(report->found, report->output);
+        output_section(report->output, NULL);
     }
     show_largest_process(report);
-    show_extremes(report, "allocated", &accounts->allocated, report->totals.bytes);
-    show_extremes(report, "leaked", &accounts->leaked, report->totals.leaked_bytes);
+    show_extremes(report, "allocated", &accounts->allocated, report->found->totals.bytes);
+    show_extremes(report, "leaked", &accounts->leaked, report->found->totals.leaked_bytes);
     show_histogram(report, accounts);
     return true;
 }

@@ -1,9 +1,9 @@
 /* Why a process is bigger than its heap: a ledger of its resident size, and the places behind it.
  */
+#include "analyzer/output/culprit.h"
+#include "analyzer/output/frames.h"
 #include "analyzer/replay/residency.h"
-#include "analyzer/views/frames.h"
-#include "analyzer/views/place_ranking.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,6 @@ enum {
     USUAL_PLACES = 5,
     SPARSE = 3,    /* a place pins pages if they take this many times its bytes */
     NOTABLE = 200, /* text leaves out a place below this part of the resident size */
-    CALLERS_WIDTH = 56,
     COMMAND_WIDTH = 50,
 };
 
@@ -31,17 +30,17 @@ static const struct {
     [RESIDENT_REMAINDER] = {"remainder", "not explained"},
 };
 
-static void print_heading(struct report *report, const struct residency *residency)
+static void print_heading(const struct report *report, const struct residency *residency)
 {
-    const struct model_process *process = &report->model->processes[residency->process];
+    const struct model_process *process = &report->found->model->processes[residency->process];
     char *command = text_shortened(process->command, COMMAND_WIDTH);
     char *title = mem_format("Process %u: %s", process->pid, command);
-    output_section(&report->output, title);
+    output_section(report->output, title);
     free(title);
     free(command);
-    FILE *file = report->output.file;
+    FILE *file = report->output->file;
     fprintf(file, "  %s resident at %s (%s without the profiler), with %s in live blocks\n",
-            text_bytes(exp_memory_resident(&residency->sample)).text,
+            text_bytes(exp_memory_resident(&residency->reading)).text,
             text_duration(residency->footprint.time).text,
             text_bytes(residency->footprint.resident).text,
             text_bytes(residency->block_bytes).text);
@@ -49,40 +48,40 @@ static void print_heading(struct report *report, const struct residency *residen
     if (absent > residency->block_bytes / NOTABLE)
         fprintf(file, "  %s or more of the live blocks are not resident\n",
                 text_bytes(absent).text);
-    if (residency->sample.swapped)
-        fprintf(file, "  %s more are swapped out\n", text_bytes(residency->sample.swapped).text);
+    if (residency->reading.swapped)
+        fprintf(file, "  %s more are swapped out\n", text_bytes(residency->reading.swapped).text);
 }
 
-static void json_heading(struct report *report, const struct residency *residency)
+static void json_heading(const struct report *report, const struct residency *residency)
 {
-    struct json *json = &report->output.json;
-    json_unsigned(json, "pid", report->model->processes[residency->process].pid);
+    struct json *json = &report->output->json;
+    json_unsigned(json, "pid", report->found->model->processes[residency->process].pid);
     json_real(json, "time", (double)residency->footprint.time / 1e9);
-    json_unsigned(json, "resident_bytes", exp_memory_resident(&residency->sample));
+    json_unsigned(json, "resident_bytes", exp_memory_resident(&residency->reading));
     json_unsigned(json, "live_bytes", residency->block_bytes);
-    json_unsigned(json, "swapped_bytes", residency->sample.swapped);
-    json_unsigned(json, "highest_resident_bytes", residency->sample.peak_resident);
+    json_unsigned(json, "swapped_bytes", residency->reading.swapped);
+    json_unsigned(json, "highest_resident_bytes", residency->reading.peak_resident);
 }
 
-static void write_ledger(struct report *report, const struct residency *residency)
+static void write_ledger(const struct report *report, const struct residency *residency)
 {
     static const struct column columns[] = {{"bytes", "Resident", COLUMN_BYTES},
                                             {"share", "Share", COLUMN_PERCENT},
                                             {"part", "What", COLUMN_TEXT}};
-    bool is_text = report->output.format == FORMAT_TEXT;
+    bool is_text = report->output->format == FORMAT_TEXT;
     struct row rows[RESIDENT_PART_COUNT];
     for (uint32_t i = 0; i < RESIDENT_PART_COUNT; i++)
         rows[i] = (struct row){{.bytes = residency->parts[i]}, i};
     if (is_text) /* the remainder stays last */
         rows_sort(rows, RESIDENT_REMAINDER, METRIC_BYTES);
-    struct table *table = table_begin(&report->output, "ledger", NULL, columns, COUNT_OF(columns));
+    struct table *table = table_begin(report->output, "ledger", NULL, columns, COUNT_OF(columns));
     for (const struct row *row = rows; row < rows + RESIDENT_PART_COUNT; row++) {
         if (is_text && !row->figures.bytes && row->index != RESIDENT_REMAINDER)
             continue;
         table_number(table, row->figures.bytes);
         table_real(table,
-                   (double)row->figures.bytes / (double)exp_memory_resident(&residency->sample));
-        bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && report->model->sample_bytes;
+                   (double)row->figures.bytes / (double)exp_memory_resident(&residency->reading));
+        bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && report->found->model->sample_bytes;
         const char *title =
             is_joined ? "allocator: headers and free space" : part_names[row->index].title;
         table_text(table, is_text ? title : part_names[row->index].key);
@@ -90,100 +89,92 @@ static void write_ledger(struct report *report, const struct residency *residenc
     table_end(table);
 }
 
-/* Their figures hold the resident bytes as `peak_bytes`, and what is live as leaked. There is one
- * more than the limit, if any was left out. */
-static struct place *rank_holders(struct report *report, const struct residency *residency,
-                                  enum exp_kind kind, size_t *count)
+/* Their figures hold the resident bytes as `peak_bytes`, and what is live as leaked. */
+static void add_holders(struct place_table *table, const struct residency *residency,
+                        enum exp_kind kind)
 {
-    struct row *rows = mem_zeroed(residency->holding_count, sizeof *rows);
-    size_t row_count = 0;
     for (uint32_t i = 0; i < residency->holding_count; i++) {
         const struct holding *holding = &residency->holdings[i];
-        if (report->model->sites[i].kind == kind && holding->resident &&
+        if (table->found->model->sites[i].kind == kind && holding->resident &&
             (kind == EXP_KIND_MMAP || holding->resident / SPARSE >= holding->bytes))
-            rows[row_count++] = (struct row){{.peak_bytes = holding->resident,
+            place_table_add(table, i,
+                            &(struct figures){.peak_bytes = holding->resident,
                                               .leaked_bytes = holding->bytes,
-                                              .leaked_blocks = holding->blocks},
-                                             i};
+                                              .leaked_blocks = holding->blocks});
     }
-    struct place_ranking *ranking = place_ranking_of(report, rows, row_count);
-    struct place *places = place_ranking_top(
-        ranking, METRIC_PEAK_BYTES, report_limit(report, row_count, USUAL_PLACES) + 1, count);
-    place_ranking_destroy(ranking);
-    free(rows);
-    while (*count && report->output.format == FORMAT_TEXT && report->limit == LIMIT_DEFAULT &&
-           places[*count - 1].figures.peak_bytes < residency->footprint.resident / NOTABLE)
-        --*count;
-    return places;
 }
 
-static void write_holders(struct report *report, const struct residency *residency,
+static void write_holders(const struct report *report, const struct residency *residency,
                           enum exp_kind kind)
 {
-    bool maps = kind == EXP_KIND_MMAP, is_text = report->output.format == FORMAT_TEXT;
+    bool maps = kind == EXP_KIND_MMAP, is_text = report->output->format == FORMAT_TEXT;
     const struct column columns[] = {
         {maps ? "resident_bytes" : "pinned_bytes", maps ? "Resident" : "Pinned", COLUMN_BYTES},
         {"live_bytes", maps ? "Mapped" : "Live", COLUMN_BYTES},
         {"live_blocks", maps ? "Mappings" : "Blocks", COLUMN_COUNT},
         PLACE_COLUMNS,
-        {"callers", "", COLUMN_REMARK},
+        CULPRIT_COLUMN,
     };
-    size_t count;
-    struct place *places = rank_holders(report, residency, kind, &count);
+    struct place_table places = {.found = report->found};
+    add_holders(&places, residency, kind);
+    struct row *rows = places_ranked(&places, METRIC_PEAK_BYTES);
+    size_t count = places.count;
+    while (count && is_text && report->asked->limit == LIMIT_DEFAULT &&
+           rows[count - 1].figures.peak_bytes < residency->footprint.resident / NOTABLE)
+        count--;
     size_t shown = report_limit(report, count, USUAL_PLACES);
-    if (count || report->output.format == FORMAT_JSON) {
+    if (count || report->output->format == FORMAT_JSON) {
         struct table *table =
-            table_begin(&report->output, maps ? "mappings" : "pinning",
+            table_begin(report->output, maps ? "mappings" : "pinning",
                         maps ? "Anonymous mappings" : "Few survivors that pin many pages", columns,
                         COUNT_OF(columns) - !is_text);
         for (size_t i = 0; i < shown; i++) {
-            const struct place *place = &places[i];
+            const struct place *place = &places.places[rows[i].index];
             table_number(table, place->figures.peak_bytes);
             table_number(table, place->figures.leaked_bytes);
             table_number(table, place->figures.leaked_blocks);
-            table_place(table, report, &place->frame, true);
-            char *callers = place_callers(place, METRIC_PEAK_BYTES, CALLERS_WIDTH);
-            if (is_text)
-                table_text(table, callers);
-            free(callers);
+            table_place(table, &place->frame, true);
+            struct culprit culprit = place_culprit(&places, rows[i].index, METRIC_PEAK_BYTES);
+            table_culprit(table, &culprit);
         }
         table_end(table);
     }
     if (is_text && shown < count)
-        fputs("  ... and more places (--limit 0 shows all)\n", report->output.file);
-    free(places);
+        fputs("  ... and more places (--limit 0 shows all)\n", report->output->file);
+    free(rows);
+    place_table_deinit(&places);
 }
 
-static bool show_memory(struct report *report, void *state, struct exp_error *error)
+static bool show_memory(const struct report *report, void *state, struct exp_error *error)
 {
     (void)error;
     const struct residency *residency = state;
-    totals_begin(report);
-    if (!residency->has_sample) {
+    totals_begin(report->found, report->output);
+    if (!residency->has_reading) {
         model_warn(
-            report->model, "no_samples", false,
-            "there is no sample of resident memory%s; collect takes them unless given -S off",
-            report->model->selection->at ? " of a process that ran at that moment" : "");
+            report->found->model, "no_samples", false,
+            "there is no reading of resident memory%s; collect takes them unless given -S off",
+            report->found->model->selection->at ? " of a process that ran at that moment" : "");
         return true;
     }
-    if (report->output.format == FORMAT_TEXT)
+    if (report->output->format == FORMAT_TEXT)
         print_heading(report, residency);
-    else if (report->output.format == FORMAT_JSON)
+    else if (report->output->format == FORMAT_JSON)
         json_heading(report, residency);
     write_ledger(report, residency);
     write_holders(report, residency, EXP_KIND_MMAP);
     write_holders(report, residency, EXP_KIND_MALLOC);
-    if (selection_hides_blocks(report->model->selection))
-        model_note(report->model, "whole_ledger",
+    if (selection_hides_blocks(report->found->model->selection))
+        model_note(report->found->model, "whole_ledger",
                    "the ledger is of the whole process; filters on blocks narrow only the places");
     return true;
 }
 
-static void *prepare_memory(struct report *report)
+static void *prepare_memory(const struct report *report)
 {
-    return residency_create(report->model);
+    return residency_create(report->found->model);
 }
 
 ANALYZER_VIEW(memory, .name = "memory", .summary = "why the process is bigger than its heap",
-              .needs_events = true, .prepare = prepare_memory, .show = show_memory,
-              .release = residency_destroy);
+              .needs_events = true, .prepare = prepare_memory, .default_kind = SHOWS_ALL_KINDS,
+              .show = show_memory, .release = residency_destroy);

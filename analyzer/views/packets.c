@@ -1,6 +1,6 @@
 /* The packets as they were recorded: the one view that looks past the model. */
 #include "analyzer/replay/warnings.h"
-#include "analyzer/views/report.h"
+#include "analyzer/views/view.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/cursor.h"
 #include "experiments/read/packet_file.h"
@@ -86,7 +86,7 @@ static void add_field(struct table *table, const struct exp_field *field,
     }
 }
 
-static void show_layout(struct report *report, struct exp_process *process,
+static void show_layout(const struct report *report, struct exp_process *process,
                         const struct exp_data_file *profile, const struct exp_layout *layout)
 {
     struct column *columns = mem_zeroed(layout->field_count, sizeof *columns);
@@ -95,8 +95,8 @@ static void show_layout(struct report *report, struct exp_process *process,
         columns[i] = (struct column){field->name, field->name,
                                      field->type == EXP_FIELD_STRING ? COLUMN_TEXT : COLUMN_NUMBER};
     }
-    struct json *json = &report->output.json;
-    if (report->output.format == FORMAT_JSON) {
+    struct json *json = &report->output->json;
+    if (report->output->format == FORMAT_JSON) {
         json_begin_object(json, NULL);
         json_string(json, "name", profile->name);
         json_unsigned(json, "packet_type", layout->packet_type);
@@ -105,7 +105,7 @@ static void show_layout(struct report *report, struct exp_process *process,
     char *title = mem_format("%s, packet type %u, of process %u", profile->name,
                              layout->packet_type, process->pid);
     struct table *table =
-        table_begin(&report->output, "packets", title, columns, layout->field_count);
+        table_begin(report->output, "packets", title, columns, layout->field_count);
     struct exp_packet_file file;
     exp_packet_file_open(&file, process, profile->name);
     size_t room = report_limit(report, SIZE_MAX, 0);
@@ -118,13 +118,13 @@ static void show_layout(struct report *report, struct exp_process *process,
     }
     exp_packet_file_close(&file);
     table_end(table);
-    if (report->output.format == FORMAT_JSON)
+    if (report->output->format == FORMAT_JSON)
         json_end_object(json);
     free(title);
     free(columns);
 }
 
-static void show_modules(struct report *report, struct exp_process *process)
+static void show_modules(const struct report *report, struct exp_process *process)
 {
     for (size_t i = 0; i < process->data_file_count; i++) {
         const struct exp_data_file *profile = &process->data_files[i];
@@ -137,9 +137,10 @@ static void show_modules(struct report *report, struct exp_process *process)
 }
 
 /* Into `table`, or without one the other modules' packets, each kind in a table of its own. */
-static bool show_experiments(struct report *report, struct table *table, struct exp_error *error)
+static bool show_experiments(const struct report *report, struct table *table,
+                             struct exp_error *error)
 {
-    struct model *model = report->model;
+    struct model *model = report->found->model;
     size_t room = report_limit(report, SIZE_MAX, 0);
     bool shown = true;
     for (size_t i = 0; shown && i < model->experiment_count; i++) {
@@ -156,7 +157,7 @@ static bool show_experiments(struct report *report, struct table *table, struct 
     return shown;
 }
 
-static bool show_packets(struct report *report, void *state, struct exp_error *error)
+static bool show_packets(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     static const struct column columns[] = {
@@ -172,14 +173,14 @@ static bool show_packets(struct report *report, void *state, struct exp_error *e
         {"stack", "Stack", COLUMN_NUMBER},
         {"flags", "Flags", COLUMN_TEXT},
     };
-    struct table *table = table_begin(&report->output, "packets", NULL, columns, COUNT_OF(columns));
+    struct table *table = table_begin(report->output, "packets", NULL, columns, COUNT_OF(columns));
     bool shown = show_experiments(report, table, error);
     table_end(table);
-    if (report->output.format == FORMAT_JSON)
-        json_begin_array(&report->output.json, "modules");
+    if (report->output->format == FORMAT_JSON)
+        json_begin_array(&report->output->json, "modules");
     shown = shown && show_experiments(report, NULL, error);
-    if (report->output.format == FORMAT_JSON)
-        json_end_array(&report->output.json);
+    if (report->output->format == FORMAT_JSON)
+        json_end_array(&report->output->json);
     return shown;
 }
 

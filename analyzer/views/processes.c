@@ -1,7 +1,6 @@
 /* Figures by process image: an exec starts a new one. */
-#include "analyzer/output/text.h"
 #include "analyzer/views/ranks.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
@@ -21,10 +20,11 @@ static void add_end(struct table *table, const struct model_process *process)
         table_text(table, NULL);
 }
 
-static void add_row(struct report *report, struct table *table, const struct row *row)
+static void add_row(const struct report *report, struct table *table, const struct row *row)
 {
-    const struct model_process *process = &report->model->processes[row->index];
-    const struct model_experiment *experiment = &report->model->experiments[process->experiment];
+    const struct model_process *process = &report->found->model->processes[row->index];
+    const struct model_experiment *experiment =
+        &report->found->model->experiments[process->experiment];
     table_text(table, experiment->path);
     if (experiment->rank == EXP_NO_RANK)
         table_text(table, NULL);
@@ -32,14 +32,14 @@ static void add_row(struct report *report, struct table *table, const struct row
         table_number(table, (uint64_t)experiment->rank);
     table_number(table, process->pid);
     table_number(table, process->parent_pid);
-    table_number(table, process->levels[report->kind].peak);
+    table_number(table, process->levels[report->found->kind].peak);
     table_figures(table, &row->figures);
     table_number(table, process->start_time);
     table_number(table, process->end_time);
     add_end(table, process);
     table_text(table, process->lineage);
-    char *command = text_shortened(process->command,
-                                   report->output.format == FORMAT_TEXT ? COMMAND_WIDTH : SIZE_MAX);
+    char *command = text_shortened(
+        process->command, report->output->format == FORMAT_TEXT ? COMMAND_WIDTH : SIZE_MAX);
     table_text(table, command);
     free(command);
 }
@@ -47,18 +47,18 @@ static void add_row(struct report *report, struct table *table, const struct row
 /* By their own peaks, unless the user chose an order. */
 static struct row *sorted_rows(const struct report *report, size_t *count)
 {
-    const struct model *model = report->model;
+    const struct model *model = report->found->model;
     struct row *sums = mem_zeroed(model->process_count, sizeof *sums);
     struct row *rows = mem_zeroed(model->process_count, sizeof *rows);
     for (size_t i = 0; i < model->thread_count; i++) {
         struct figures figures = model_thread_figures(model, &model->threads[i]);
-        if (model->threads[i].kind == report->kind)
+        if (model->threads[i].kind == report->found->kind)
             figures_add(&sums[model->threads[i].process].figures, &figures);
     }
     for (uint32_t i = 0; i < model->process_count; i++) {
         rows[i] = (struct row){sums[i].figures, i};
-        if (report->sort == METRIC_COUNT)
-            rows[i].figures.peak_bytes = model->processes[i].levels[report->kind].peak;
+        if (report->asked->sort == SORT_DEFAULT)
+            rows[i].figures.peak_bytes = model->processes[i].levels[report->found->kind].peak;
     }
     rows_sort(rows, model->process_count, report_sort(report, METRIC_PEAK_BYTES));
     *count = 0;
@@ -69,11 +69,11 @@ static struct row *sorted_rows(const struct report *report, size_t *count)
     return rows;
 }
 
-static bool show_processes(struct report *report, void *state, struct exp_error *error)
+static bool show_processes(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
-    const struct model *model = report->model;
+    const struct model *model = report->found->model;
     bool has_ranks = model->experiments[0].rank != EXP_NO_RANK;
     const struct column columns[] = {
         {"experiment", model->experiment_count > 1 && !has_ranks ? "Experiment" : NULL,
@@ -90,12 +90,12 @@ static bool show_processes(struct report *report, void *state, struct exp_error 
         {"lineage", "Lineage", COLUMN_TEXT},
         {"command", "Command", COLUMN_TEXT},
     };
-    totals_begin(report);
+    totals_begin(report->found, report->output);
     size_t count;
     struct row *rows = sorted_rows(report, &count);
     size_t shown = report_limit(report, count, USUAL_PROCESSES);
     struct table *table =
-        table_begin(&report->output, "processes", "Processes", columns, COUNT_OF(columns));
+        table_begin(report->output, "processes", "Processes", columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++)
         add_row(report, table, &rows[i]);
     table_end(table);

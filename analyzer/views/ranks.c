@@ -1,8 +1,7 @@
 /* Each MPI rank's own peak, and how uneven they are. No rank's clock is compared with another's. */
 #include "analyzer/views/ranks.h"
 
-#include "analyzer/output/text.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 
@@ -16,13 +15,13 @@ struct balance {
 
 static const struct level *level_of(const struct report *report, size_t experiment)
 {
-    return &report->model->experiments[experiment].levels[report->kind];
+    return &report->found->model->experiments[experiment].levels[report->found->kind];
 }
 
 /* A row for each rank that has a process to show. */
 static struct row *rank_rows(const struct report *report, size_t *count)
 {
-    const struct model *model = report->model;
+    const struct model *model = report->found->model;
     struct row *rows = mem_zeroed(model->experiment_count, sizeof *rows);
     bool *has_process = mem_zeroed(model->experiment_count, sizeof *has_process);
     for (size_t i = 0; i < model->process_count; i++)
@@ -30,7 +29,7 @@ static struct row *rank_rows(const struct report *report, size_t *count)
     for (size_t i = 0; i < model->thread_count; i++) {
         const struct model_thread *thread = &model->threads[i];
         struct figures figures = model_thread_figures(model, thread);
-        if (thread->kind == report->kind)
+        if (thread->kind == report->found->kind)
             figures_add(&rows[model->processes[thread->process].experiment].figures, &figures);
     }
     *count = 0;
@@ -60,18 +59,18 @@ static double share_of_mean(const struct balance *balance, uint64_t peak)
     return balance->mean > 0 ? (double)peak / balance->mean : 1;
 }
 
-static void show_balance(struct report *report, const struct balance *balance)
+static void show_balance(const struct report *report, const struct balance *balance)
 {
     double imbalance = share_of_mean(balance, balance->highest);
     uint64_t mean = balance->mean < 0x1p63 ? (uint64_t)(balance->mean + 0.5) : balance->highest;
-    struct json *json = &report->output.json;
-    if (report->output.format == FORMAT_JSON) {
+    struct json *json = &report->output->json;
+    if (report->output->format == FORMAT_JSON) {
         json_unsigned(json, "lowest_peak_bytes", balance->lowest);
         json_unsigned(json, "mean_peak_bytes", mean);
         json_unsigned(json, "highest_peak_bytes", balance->highest);
         json_real(json, "imbalance", imbalance);
-    } else if (report->output.format == FORMAT_TEXT) {
-        fprintf(report->output.file,
+    } else if (report->output->format == FORMAT_TEXT) {
+        fprintf(report->output->file,
                 "  Peaks of %s rank%s: lowest %s, mean %s, highest %s\n"
                 "  Imbalance: %.2f (the highest peak over the mean)\n",
                 text_count(balance->count).text, text_plural(balance->count),
@@ -80,7 +79,7 @@ static void show_balance(struct report *report, const struct balance *balance)
     }
 }
 
-void ranks_write_balance(struct report *report)
+void ranks_write_balance(const struct report *report)
 {
     size_t count;
     struct row *rows = rank_rows(report, &count);
@@ -90,7 +89,7 @@ void ranks_write_balance(struct report *report)
     free(rows);
 }
 
-static bool show_ranks(struct report *report, void *state, struct exp_error *error)
+static bool show_ranks(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     static const struct column columns[] = {
@@ -107,15 +106,15 @@ static bool show_ranks(struct report *report, void *state, struct exp_error *err
         return exp_fail(error, "there is no MPI rank to show; the view `processes` has processes");
     }
     struct balance balance = balance_of(rows, count);
-    totals_begin(report);
-    if (report->output.format == FORMAT_TEXT)
-        output_section(&report->output, "Ranks");
+    totals_begin(report->found, report->output);
+    if (report->output->format == FORMAT_TEXT)
+        output_section(report->output, "Ranks");
     show_balance(report, &balance);
     rows_sort(rows, count, report_sort(report, METRIC_PEAK_BYTES));
     size_t shown = report_limit(report, count, USUAL_RANKS);
-    struct table *table = table_begin(&report->output, "ranks", NULL, columns, COUNT_OF(columns));
+    struct table *table = table_begin(report->output, "ranks", NULL, columns, COUNT_OF(columns));
     for (const struct row *row = rows; row < rows + shown; row++) {
-        const struct model_experiment *experiment = &report->model->experiments[row->index];
+        const struct model_experiment *experiment = &report->found->model->experiments[row->index];
         table_number(table, (uint64_t)experiment->rank);
         table_figures(table, &row->figures);
         table_real(table, share_of_mean(&balance, row->figures.peak_bytes));

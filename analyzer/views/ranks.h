@@ -4,4 +4,4 @@
 #include "analyzer/views/report.h"
 
 /* Two lines of text, or members of the open object; nothing if there are no ranks. */
-void ranks_write_balance(struct report *report);
+void ranks_write_balance(const struct report *report);

@@ -1,6 +1,6 @@
 /* The lines that allocate, within the text of their files. */
-#include "analyzer/views/outline.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/query/tallies.h"
+#include "analyzer/views/view.h"
 #include "experiments/read/files.h"
 
 #include <stdlib.h>
@@ -11,8 +11,7 @@
 enum { USUAL_LINES = 6, CONTEXT = 2, MAX_SOURCE_SIZE = 64 << 20, TAB = 8, TEXT_WIDTH = 100 };
 
 struct listing {
-    struct report *report;
-    struct outline outline;
+    const struct report *report;
     struct tally *tallies;
     size_t tally_count;
     struct table *table;
@@ -21,9 +20,9 @@ struct listing {
 /* Under each --source-dir with ever less of its path, and then where it was compiled. */
 static int open_source(const struct report *report, const char *path)
 {
-    for (size_t i = 0; i < report->source_directories.count; i++) {
+    for (size_t i = 0; i < report->asked->source_directories.count; i++) {
         for (const char *rest = path; rest; rest = strchr(rest + 1, '/')) {
-            int file = exp_open_in(report->source_directories.items[i], rest);
+            int file = exp_open_in(report->asked->source_directories.items[i], rest);
             if (file >= 0)
                 return file;
         }
@@ -41,17 +40,17 @@ static void warn_if_newer(struct model *model, int file, const char *path)
 }
 
 /* Empty, with a warning, if it cannot be read. */
-static struct string_list read_lines(struct report *report, const char *path)
+static struct string_list read_lines(const struct report *report, const char *path)
 {
     struct string_list lines = {0};
     int file = open_source(report, path);
     if (file < 0) {
         if (!strchr("<(", path[0])) /* <string> and (eval) never were files */
-            model_warn(report->model, "source", false, "%s: %s; --source-dir says where to look",
-                       path, exp_open_failure());
+            model_warn(report->found->model, "source", false,
+                       "%s: %s; --source-dir says where to look", path, exp_open_failure());
         return lines;
     }
-    warn_if_newer(report->model, file, path);
+    warn_if_newer(report->found->model, file, path);
     size_t size = MIN(exp_file_size(file), MAX_SOURCE_SIZE);
     char *text = mem_zeroed(size + 1, 1), *end = text + exp_read_at(file, text, size, 0);
     for (char *line = text, *stop; line < end; line = stop + 1) {
@@ -67,7 +66,7 @@ static struct string_list read_lines(struct report *report, const char *path)
 
 static void add_text(const struct listing *listing, const char *text)
 {
-    if (!text || listing->report->output.format == FORMAT_JSON) {
+    if (!text || listing->report->output->format == FORMAT_JSON) {
         table_text(listing->table, text);
         return;
     }
@@ -77,7 +76,7 @@ static void add_text(const struct listing *listing, const char *text)
             expanded[length++] = (char)(*text == '\t' ? ' ' : *text);
         while (*text == '\t' && length % TAB);
     char *shown = text_shortened(
-        expanded, listing->report->output.format == FORMAT_TEXT ? TEXT_WIDTH : SIZE_MAX);
+        expanded, listing->report->output->format == FORMAT_TEXT ? TEXT_WIDTH : SIZE_MAX);
     table_text(listing->table, shown);
     free(shown);
     free(expanded);
@@ -87,24 +86,21 @@ static void add_line(const struct listing *listing, const char *path, uint64_t n
                      const struct tally *tally, const char *text)
 {
     static const struct tally nothing;
-    if (tally || listing->report->output.format != FORMAT_TEXT) {
+    if (tally || listing->report->output->format != FORMAT_TEXT) {
         table_figures(listing->table, &(tally ? tally : &nothing)->inclusive);
         table_figures(listing->table, &(tally ? tally : &nothing)->exclusive);
     } else {
-        for (size_t i = 0; i < 2 * (size_t)METRIC_COUNT; i++)
+        for (size_t i = 0; i < 2 * (size_t)USUAL_METRICS; i++)
             table_text(listing->table, NULL);
     }
     table_text(listing->table, path);
-    if (number)
-        table_number(listing->table, number);
-    else
-        table_text(listing->table, NULL);
+    table_number_if(listing->table, number, number);
     add_text(listing, text);
 }
 
 static const struct source_frame *frame_of(const struct listing *listing, size_t tally)
 {
-    return &listing->outline.lines[listing->tallies[tally].line].frame;
+    return &listing->report->found->outline.lines[listing->tallies[tally].line].frame;
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -117,14 +113,16 @@ static int compare_numbers(const void *left, const void *right)
 static void list_file(const struct listing *listing, const char *path, uint32_t *chosen,
                       size_t count)
 {
-    struct report *report = listing->report;
+    const struct report *report = listing->report;
     struct id_map tallies = {0};
     for (size_t i = 0; i < listing->tally_count; i++)
-        if (frame_of(listing, i)->file == path)
+        if (listing->tallies[i].last_site && frame_of(listing, i)->file == path)
             id_map_put(&tallies, frame_of(listing, i)->line, i + 1);
     struct string_list lines = read_lines(report, path);
-    bool is_text = report->output.format == FORMAT_TEXT;
-    uint64_t context = !report->limit && report->subjects.count ? lines.count : CONTEXT, next = 1;
+    bool is_text = report->output->format == FORMAT_TEXT;
+    uint64_t context =
+                 !report->asked->limit && report->asked->subjects.count ? lines.count : CONTEXT,
+             next = 1;
     qsort(chosen, count, sizeof *chosen, compare_numbers);
     if (is_text)
         add_line(listing, path, 0, NULL, path);
@@ -164,7 +162,7 @@ static void list_files(const struct listing *listing, const struct row *rows, si
     id_map_clear(&listed);
 }
 
-static bool show_source(struct report *report, void *state, struct exp_error *error)
+static bool show_source(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
@@ -177,11 +175,13 @@ static bool show_source(struct report *report, void *state, struct exp_error *er
                                             {"file", NULL, COLUMN_TEXT},
                                             {"line", "Line", COLUMN_NUMBER},
                                             {"text", "Source", COLUMN_TEXT}};
-    struct listing listing = {.report = report, .outline = {.report = report}};
-    listing.tallies = outline_tally(&listing.outline, BY_SOURCE_LINE, &listing.tally_count);
+    struct listing listing = {.report = report};
+    listing.tallies = tallies_by(report->found, BY_SOURCE_LINE, &listing.tally_count);
     size_t all = listing.tally_count, count = 0;
     bool named = report_subjects(report)->count;
-    struct row *rows = tally_rows(report, listing.tallies, &all, !named);
+    struct row *rows =
+        tally_rows(listing.tallies, &all, report_sort(report, METRIC_PEAK_BYTES), !named,
+                   !report_abridges(report) || report->asked->subjects.count);
     for (size_t i = 0; i < all; i++) {
         const struct source_frame *frame = frame_of(&listing, rows[i].index);
         if (frame->file && frame->line &&
@@ -189,8 +189,8 @@ static bool show_source(struct report *report, void *state, struct exp_error *er
             report_is_about(report, frame))
             rows[count++] = rows[i];
     }
-    totals_begin(report);
-    listing.table = table_begin(&report->output, "source",
+    totals_begin(report->found, report->output);
+    listing.table = table_begin(report->output, "source",
                                 count ? "Source lines, with all that they call"
                                       : "No source lines are known: compile with -g",
                                 columns, COUNT_OF(columns));
@@ -200,7 +200,6 @@ static bool show_source(struct report *report, void *state, struct exp_error *er
     report_omitted(report, count - shown, "line", "lines");
     free(rows);
     free(listing.tallies);
-    outline_deinit(&listing.outline);
     return true;
 }
 

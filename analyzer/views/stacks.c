@@ -1,10 +1,9 @@
 /* The views that rank whole stacks: heap, allocs, leaks and peak. */
-#include "analyzer/output/text.h"
-#include "analyzer/replay/warnings.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/callers.h"
+#include "analyzer/query/caveats.h"
 #include "analyzer/symbols/function_name.h"
-#include "analyzer/views/frames.h"
-#include "analyzer/views/totals.h"
-#include "analyzer/views/verdicts.h"
+#include "analyzer/views/view.h"
 #include "experiments/base/buffer.h"
 
 #include <stdlib.h>
@@ -18,18 +17,18 @@ struct ranking {
     enum metric needs; /* stacks in which this is 0 are left out; METRIC_COUNT keeps all */
 };
 
-static void print_frames(struct report *report, uint32_t stack, bool is_first)
+static void print_frames(const struct report *report, uint32_t stack, bool is_first)
 {
-    FILE *file = report->output.file;
-    struct frame_walk walk = place_walk(&report->folding, stack);
-    bool in_script = report->frame_limit && stack_has_script(walk.tree, walk.stack);
+    FILE *file = report->output->file;
+    struct frame_walk walk = outline_walk(&report->found->outline, stack);
+    bool in_script = report->asked->frame_limit && stack_has_script(walk.tree, walk.stack);
     struct source_frame frame;
     for (uint64_t shown = 0; frame_walk_next(&walk, &frame);) {
         if (in_script && frame_is_native(&frame))
             continue;
         if (!shown && is_first)
-            note_if_nameless(report->model, &frame);
-        if (shown++ == report->frame_limit && report->frame_limit) {
+            note_if_nameless(report->found->model, &frame);
+        if (shown++ == report->asked->frame_limit && report->asked->frame_limit) {
             fputs("      ... (--frames 0 shows all)\n", file);
             return;
         }
@@ -41,22 +40,23 @@ static void print_frames(struct report *report, uint32_t stack, bool is_first)
         fputs(frame.inlined ? " (inlined)\n" : "\n", file);
         free(name);
         free(location);
-        if (report->frame_limit && frame.type == FRAME_CODE && strcmp(frame.label, "main") == 0)
+        if (report->asked->frame_limit && frame_is_main(&frame))
             return;
     }
 }
 
-static void print_stack(struct report *report, const struct row *row, size_t rank,
+static void print_stack(const struct report *report, const struct row *row, size_t rank,
                         enum metric order)
 {
     const struct figures *figures = &row->figures;
-    const struct site *site = &report->model->sites[row->index];
-    const struct frame *entry = stack_frame(&report->model->tree, site->stack);
-    FILE *file = report->output.file;
+    const struct site *site = &report->found->model->sites[row->index];
+    const struct frame *entry = stack_frame(&report->found->model->tree, site->stack);
+    FILE *file = report->output->file;
     fprintf(file, "\n#%-3zu %s  ", rank,
-            text_share(metric_value(figures, order), metric_value(&report->totals, order)).text);
+            text_share(figures->of[order], report->found->totals.of[order]).text);
     fprintf(file, "at peak %s; %s %s in %s; allocated %s in %s",
-            text_bytes(figures->peak_bytes).text, report_saw_end(report) ? "leaked" : "live",
+            text_bytes(figures->peak_bytes).text,
+            findings_saw_end(report->found) ? "leaked" : "live",
             text_bytes(figures->leaked_bytes).text, text_count(figures->leaked_blocks).text,
             text_bytes(figures->bytes).text, text_count(figures->allocs).text);
     if (frame_has_role(entry, "entry") || frame_has_role(entry, "class")) {
@@ -66,33 +66,32 @@ static void print_stack(struct report *report, const struct row *row, size_t ran
     }
     fputc('\n', file);
     if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS)
-        fprintf(file, "     %s\n", leak_verdict_text(&site->trend, figures).text);
+        fprintf(file, "     %s\n", verdict_text(&site->trend, figures).text);
     print_frames(report, site->stack, rank == 1);
 }
 
-static void write_text(struct report *report, const struct row *rows, size_t count,
+static void write_text(const struct report *report, const struct row *rows, size_t count,
                        const char *title, enum metric order)
 {
-    output_section(&report->output, title);
-    totals_print(report);
+    output_section(report->output, title);
+    totals_print(report->found, report->output);
     for (size_t i = 0; i < count; i++)
         print_stack(report, &rows[i], i + 1, order);
 }
 
-static void write_json(struct report *report, const struct row *rows, size_t count)
+static void write_json(const struct report *report, const struct row *rows, size_t count)
 {
-    struct json *json = &report->output.json;
-    totals_json(report);
+    struct json *json = &report->output->json;
+    totals_json(report->found, &report->output->json);
     json_begin_array(json, "stacks");
     for (size_t i = 0; i < count; i++) {
-        const struct site *site = &report->model->sites[rows[i].index];
+        const struct site *site = &report->found->model->sites[rows[i].index];
         json_begin_object(json, NULL);
         json_figures(json, &rows[i].figures);
-        if (rows[i].figures.leaked_blocks)
-            json_leak_verdict(json, &site->trend, &rows[i].figures);
-        if (report->kind == EXP_KIND_MMAP)
+        json_verdict(json, &site->trend, &rows[i].figures);
+        if (report->found->kind == EXP_KIND_MMAP)
             json_bool(json, "file_backed", site->file_backed);
-        json_stack(json, &report->model->tree, site->stack);
+        json_stack(json, &report->found->model->tree, site->stack);
         json_end_object(json);
     }
     json_end_array(json);
@@ -109,7 +108,7 @@ static char *join_frames(struct call_tree *tree, uint32_t stack)
     return buffer.data;
 }
 
-static void write_csv(struct report *report, const struct row *rows, size_t count)
+static void write_csv(const struct report *report, const struct row *rows, size_t count)
 {
     static const struct column columns[] = {
         FIGURE_COLUMNS,
@@ -118,41 +117,39 @@ static void write_csv(struct report *report, const struct row *rows, size_t coun
         {"stack", NULL, COLUMN_TEXT},
         VERDICT_COLUMNS,
     };
-    struct table *table = table_begin(&report->output, "stacks", NULL, columns, COUNT_OF(columns));
+    struct table *table = table_begin(report->output, "stacks", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
-        uint32_t stack = report->model->sites[rows[i].index].stack;
-        struct frame_walk walk = place_walk(&report->folding, stack);
-        struct source_frame place;
-        frame_walk_next(&walk, &place);
+        uint32_t stack = report->found->model->sites[rows[i].index].stack;
+        struct source_frame place = frame_at(site_walk(report->found, rows[i].index));
         char *location = frame_location(&place, true);
-        char *frames = join_frames(&report->model->tree, stack);
+        char *frames = join_frames(&report->found->model->tree, stack);
         table_figures(table, &rows[i].figures);
         table_text(table, place.label);
         table_text(table, location);
         table_text(table, frames);
-        table_leak_verdict(table, &report->model->sites[rows[i].index].trend, &rows[i].figures);
+        table_verdict(table, &report->found->model->sites[rows[i].index].trend, &rows[i].figures);
         free(location);
         free(frames);
     }
     table_end(table);
 }
 
-static bool show_ranking(struct report *report, struct ranking ranking)
+static bool show_ranking(const struct report *report, struct ranking ranking)
 {
-    if (report->model->selection->at && report->output.format == FORMAT_TEXT)
+    if (report->found->model->selection->at && report->output->format == FORMAT_TEXT)
         ranking =
             (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};
     size_t all, count = 0;
-    struct row *rows = report_site_rows(report, &all);
+    struct row *rows = site_rows(report->found, &all);
     for (size_t i = 0; i < all; i++)
-        if (ranking.needs == METRIC_COUNT || metric_value(&rows[i].figures, ranking.needs))
+        if (ranking.needs == METRIC_COUNT || rows[i].figures.of[ranking.needs])
             rows[count++] = rows[i];
     enum metric order = report_sort(report, ranking.order);
     rows_sort(rows, count, order);
     size_t shown = report_limit(report, count, USUAL_STACKS);
-    if (report->output.format == FORMAT_JSON)
+    if (report->output->format == FORMAT_JSON)
         write_json(report, rows, shown);
-    else if (report->output.format == FORMAT_CSV)
+    else if (report->output->format == FORMAT_CSV)
         write_csv(report, rows, shown);
     else
         write_text(report, rows, shown, ranking.title, order);
@@ -161,13 +158,13 @@ static bool show_ranking(struct report *report, struct ranking ranking)
     return true;
 }
 
-#define RANKING_VIEW(id, help, ...)                                                    \
-    static bool show_##id(struct report *report, void *state, struct exp_error *error) \
-    {                                                                                  \
-        (void)state;                                                                   \
-        (void)error;                                                                   \
-        return show_ranking(report, (struct ranking){__VA_ARGS__});                    \
-    }                                                                                  \
+#define RANKING_VIEW(id, help, ...)                                                          \
+    static bool show_##id(const struct report *report, void *state, struct exp_error *error) \
+    {                                                                                        \
+        (void)state;                                                                         \
+        (void)error;                                                                         \
+        return show_ranking(report, (struct ranking){__VA_ARGS__});                          \
+    }                                                                                        \
     ANALYZER_VIEW(id, .name = #id, .summary = (help), .show = show_##id)
 
 RANKING_VIEW(heap, "every stack with all its figures", "Stacks", METRIC_BYTES, METRIC_COUNT);

@@ -1,17 +1,15 @@
 /* One screen: the totals, then the places that made the peak, leaked and churned. */
-#include "analyzer/output/text.h"
-#include "analyzer/replay/warnings.h"
+#include "analyzer/output/culprit.h"
+#include "analyzer/output/frames.h"
+#include "analyzer/query/caveats.h"
 #include "analyzer/symbols/function_name.h"
-#include "analyzer/views/frames.h"
-#include "analyzer/views/place_ranking.h"
 #include "analyzer/views/ranks.h"
-#include "analyzer/views/totals.h"
-#include "analyzer/views/verdicts.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5, NOTABLE_GAP = 16 << 20 };
+enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5 };
 
 static const struct section {
     const char *key, *title;
@@ -29,12 +27,12 @@ static void print_shortened(FILE *file, const char *text, size_t width)
     free(part);
 }
 
-static void print_heading(struct report *report)
+static void print_heading(const struct report *report)
 {
-    const struct model *model = report->model;
+    const struct model *model = report->found->model;
     const struct model_experiment *first = &model->experiments[0];
-    FILE *file = report->output.file;
-    output_section(&report->output, NULL);
+    FILE *file = report->output->file;
+    output_section(report->output, NULL);
     text_print(file, first->path);
     if (model->experiment_count > 1)
         fprintf(file, " and %zu more", model->experiment_count - 1);
@@ -44,8 +42,8 @@ static void print_heading(struct report *report)
     }
     size_t threads = 0;
     for (size_t i = 0; i < model->thread_count; i++)
-        threads +=
-            model->threads[i].kind == report->kind && model->threads[i].account.allocated.blocks;
+        threads += model->threads[i].kind == report->found->kind &&
+                   model->threads[i].account.allocated.blocks;
     fprintf(file, "\n%s, %s process%s, %s allocating thread%s", text_duration(first->duration).text,
             text_count(model->process_count).text, model->process_count == 1 ? "" : "es",
             text_count(threads).text, text_plural(threads));
@@ -53,45 +51,39 @@ static void print_heading(struct report *report)
     if (killed)
         fprintf(file, "; ended by signal %d (%s)", killed->end_status,
                 strsignal(killed->end_status));
-    if (report->kind != EXP_KIND_MALLOC)
-        fprintf(file, "; %s memory", kind_names[report->kind]);
+    if (report->found->kind != EXP_KIND_MALLOC)
+        fprintf(file, "; %s memory", kind_names[report->found->kind]);
     fputs("\n\n", file);
 }
 
-static void print_other_kinds(struct report *report)
+static void print_other_kinds(const struct report *report)
 {
     bool any = false;
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++) {
-        uint64_t peak = kind == report->kind ? 0 : model_totals(report->model, kind).peak_bytes;
+        uint64_t peak = other_peak(report->found, kind);
         if (peak)
-            fprintf(report->output.file, "%s%s %s",
+            fprintf(report->output->file, "%s%s %s",
                     any ? ", " : "  Other peaks, by --kind: ", kind_names[kind],
                     text_bytes(peak).text);
         any |= peak != 0;
     }
-    fputs(any ? "\n" : "", report->output.file);
+    fputs(any ? "\n" : "", report->output->file);
 }
 
 /* Of the process that is furthest above its live blocks, if it is twice their size. */
-static void write_footprint(struct report *report)
+static void write_footprint(const struct report *report)
 {
-    const struct model *model = report->model;
+    const struct model *model = report->found->model;
     const struct model_process *widest = NULL;
-    double gap = NOTABLE_GAP;
-    for (size_t i = 0; i < model->process_count; i++) {
-        const struct footprint *own = &model->processes[i].widest_gap;
-        if (footprint_gap(*own) > gap) {
-            gap = footprint_gap(*own);
+    for (size_t i = 0; i < model->process_count; i++)
+        if (!widest || footprint_tells_more(model->processes[i].widest_gap, widest->widest_gap))
             widest = &model->processes[i];
-        }
-    }
-    if (!widest || widest->widest_gap.resident / 2 <= widest->widest_gap.live ||
-        model_has_warning(model, "live_only") || report->kind != EXP_KIND_MALLOC ||
-        selection_hides_blocks(model->selection))
+    if (!widest || !footprint_is_notable(widest->widest_gap) || model->from_statistics ||
+        report->found->kind != EXP_KIND_MALLOC || selection_hides_blocks(model->selection))
         return;
     const struct footprint *footprint = &widest->widest_gap;
-    struct json *json = &report->output.json;
-    if (report->output.format == FORMAT_JSON) {
+    struct json *json = &report->output->json;
+    if (report->output->format == FORMAT_JSON) {
         json_begin_object(json, "bigger_than_heap");
         json_unsigned(json, "pid", widest->pid);
         json_real(json, "time", (double)footprint->time / 1e9);
@@ -99,20 +91,21 @@ static void write_footprint(struct report *report)
         json_unsigned(json, "live_bytes", footprint->live);
         json_end_object(json);
     } else {
-        fprintf(report->output.file,
+        fprintf(report->output->file,
                 "  %-12s %9s  at %s, with only %s in live blocks: the view memory says why\n",
                 "Resident", text_bytes(footprint->resident).text,
                 text_duration(footprint->time).text, text_bytes(footprint->live).text);
     }
 }
 
-static void print_place(struct report *report, const struct place *place, enum metric metric)
+static void print_place(const struct report *report, const struct place *place,
+                        const struct culprit *culprit, enum metric metric)
 {
-    FILE *file = report->output.file;
+    FILE *file = report->output->file;
     const struct figures *figures = &place->figures;
-    uint64_t value = metric_value(figures, metric);
+    uint64_t value = figures->of[metric];
     fprintf(file, "  %10s %6s   ", metric_text(metric, value).text,
-            text_share(value, metric_value(&report->totals, metric)).text);
+            text_share(value, report->found->totals.of[metric]).text);
     char *name = function_name_short(place->frame.label);
     char *location = frame_location(&place->frame, false);
     print_shortened(file, name, LINE_WIDTH - PLACE_COLUMN);
@@ -122,15 +115,15 @@ static void print_place(struct report *report, const struct place *place, enum m
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
     else if (metric == METRIC_LEAKED_BYTES)
-        fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, report_unit(report),
-                text_plural(blocks), leak_verdict_text(&place->trend, figures).text);
+        fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, kind_unit(report->found->kind),
+                text_plural(blocks), verdict_text(&place->trend, figures).text);
     else if (blocks)
-        fprintf(file, "  (%s %s%s)\n", text_count(blocks).text, report_unit(report),
+        fprintf(file, "  (%s %s%s)\n", text_count(blocks).text, kind_unit(report->found->kind),
                 text_plural(blocks));
     else
         fputc('\n', file);
 
-    char *callers = place_callers(place, metric, LINE_WIDTH - PLACE_COLUMN - 2);
+    char *callers = culprit_text(culprit, LINE_WIDTH - PLACE_COLUMN - 2);
     if (*callers) {
         fprintf(file, "%*s  ", PLACE_COLUMN, "");
         text_print(file, callers);
@@ -141,39 +134,23 @@ static void print_place(struct report *report, const struct place *place, enum m
     free(name);
 }
 
-static void print_section(struct report *report, const struct section *section,
-                          const struct place *places, size_t count)
-{
-    if (count)
-        output_section(&report->output,
-                       section->title ? section->title : report_leak_title(report));
-    for (size_t i = 0; i < count; i++)
-        print_place(report, &places[i], section->metric);
-}
-
-static void add_row(struct table *table, const struct report *report, const char *section,
-                    const struct place *place)
+static void add_row(struct table *table, const char *section, const struct place *place)
 {
     table_text(table, section);
     table_figures(table, &place->figures);
-    table_place(table, report, &place->frame, true);
-    table_leak_verdict(table, &place->trend,
-                       place->frame.label ? &place->figures : &(struct figures){0});
+    table_place(table, &place->frame, true);
+    table_verdict(table, &place->trend,
+                  place->frame.label ? &place->figures : &(struct figures){0});
 }
 
-static void json_section(struct json *json, const char *key, const struct place *places,
-                         size_t count)
+static void json_row(struct json *json, const struct place *place, const struct culprit *culprit)
 {
-    json_begin_array(json, key);
-    for (size_t i = 0; i < count; i++) {
-        json_begin_object(json, NULL);
-        json_frame(json, &places[i].frame);
-        json_figures(json, &places[i].figures);
-        if (places[i].figures.leaked_blocks)
-            json_leak_verdict(json, &places[i].trend, &places[i].figures);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    json_begin_object(json, NULL);
+    json_frame(json, &place->frame);
+    json_figures(json, &place->figures);
+    json_verdict(json, &place->trend, &place->figures);
+    json_culprit(json, "callers", culprit);
+    json_end_object(json);
 }
 
 /* Warnings take their lines from the places, so that the whole stays within a screen. */
@@ -182,16 +159,55 @@ static size_t usual_places(const struct model *model)
     return model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
 }
 
-static void print_advice(struct report *report)
+/* `table` is for CSV. Gives whether the first place is a library's, called by the user's code. */
+static bool write_section(const struct report *report, const struct section *section,
+                          const struct place_table *places, size_t usual, struct table *table)
 {
-    output_section(&report->output, NULL);
-    fputs("Next: the views peak, leaks, calltree, timeline and lifetimes", report->output.file);
-    if (report->kind != EXP_KIND_MALLOC)
-        fprintf(report->output.file, ", with --kind %s", kind_names[report->kind]);
-    fputs("; analyzer --help lists all.\n", report->output.file);
+    struct output *output = report->output;
+    enum metric metric = section->metric;
+    struct row *rows = places_ranked(places, metric);
+    size_t count = report_limit(report, rows_above_zero(rows, places->count, metric), usual);
+    if (metric == METRIC_LEAKED_BYTES)
+        places_promote_growing(places, rows, count);
+    if (count)
+        note_if_nameless(report->found->model, &places->places[rows[0].index].frame);
+    if (count && output->format == FORMAT_TEXT)
+        output_section(output,
+                       section->title ? section->title : metric_title(report->found, metric));
+    if (output->format == FORMAT_JSON)
+        json_begin_array(&output->json, section->key);
+    bool leads_with_library = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct place *place = &places->places[rows[i].index];
+        struct culprit culprit = place_culprit(places, rows[i].index, metric);
+        leads_with_library |=
+            i == 0 && culprit.own.stack && culprit.own.stack != culprit.place.stack;
+        if (table)
+            add_row(table, section->key, place);
+        else if (output->format == FORMAT_JSON)
+            json_row(&output->json, place, &culprit);
+        else
+            print_place(report, place, &culprit, metric);
+    }
+    if (output->format == FORMAT_JSON)
+        json_end_array(&output->json);
+    free(rows);
+    return leads_with_library;
 }
 
-static bool show_summary(struct report *report, void *state, struct exp_error *error)
+static void print_advice(const struct report *report, bool suggests_mine)
+{
+    FILE *file = report->output->file;
+    output_section(report->output, NULL);
+    fputs("Next: the views places, leaks, calltree, timeline and lifetimes", file);
+    if (report->found->kind != EXP_KIND_MALLOC)
+        fprintf(file, ", with --kind %s", kind_names[report->found->kind]);
+    fputs(suggests_mine ? "; --mine PATH ranks your own lines.\n"
+                        : "; analyzer --help lists all.\n",
+          file);
+}
+
+static bool show_summary(const struct report *report, void *state, struct exp_error *error)
 {
     (void)state;
     (void)error;
@@ -201,59 +217,43 @@ static bool show_summary(struct report *report, void *state, struct exp_error *e
         PLACE_COLUMNS,
         VERDICT_COLUMNS,
     };
-    enum output_format format = report->output.format;
+    enum output_format format = report->output->format;
     struct table *table = NULL;
     if (format == FORMAT_TEXT) {
         print_heading(report);
-        totals_print(report);
+        totals_print(report->found, report->output);
         write_footprint(report);
         ranks_write_balance(report);
         print_other_kinds(report);
     } else if (format == FORMAT_JSON) {
-        totals_json(report);
+        totals_json(report->found, &report->output->json);
         write_footprint(report);
         ranks_write_balance(report);
     } else {
-        table = table_begin(&report->output, "places", NULL, columns, COUNT_OF(columns));
-        add_row(table, report, "totals", &(struct place){.figures = report->totals});
+        table = table_begin(report->output, "places", NULL, columns, COUNT_OF(columns));
+        add_row(table, "totals", &(struct place){.figures = report->found->totals});
     }
 
-    struct place_ranking *ranking = place_ranking_create(report);
-    size_t limit = report->limit == LIMIT_DEFAULT ? usual_places(report->model) : report->limit;
+    struct place_table places = {.found = report->found};
+    place_table_update(&places);
+    size_t usual = usual_places(report->found->model);
+    bool suggests_mine = false;
     for (size_t turn = 0; turn < COUNT_OF(sections); turn++) {
         /* A Java peak is mostly garbage, so there the leaks come first. */
         const struct section *section =
-            &sections[report->kind == EXP_KIND_JAVA && turn < 2 ? 1 - turn : turn];
-        if (format == FORMAT_TEXT && report->model->selection->at &&
-            section->metric != METRIC_LEAKED_BYTES)
-            continue;
-        size_t count;
-        struct place *places = section->metric == METRIC_LEAKED_BYTES
-                                   ? place_ranking_leaks(ranking, limit, &count)
-                                   : place_ranking_top(ranking, section->metric, limit, &count);
-        if (count)
-            note_if_nameless(report->model, &places[0].frame);
-        if (format == FORMAT_TEXT)
-            print_section(report, section, places, count);
-        else if (format == FORMAT_JSON)
-            json_section(&report->output.json, section->key, places, count);
-        for (size_t i = 0; table && i < count; i++)
-            add_row(table, report, section->key, &places[i]);
-        free(places);
+            &sections[report->found->kind == EXP_KIND_JAVA && turn < 2 ? 1 - turn : turn];
+        if (format != FORMAT_TEXT || !report->found->model->selection->at ||
+            section->metric == METRIC_LEAKED_BYTES)
+            suggests_mine |= write_section(report, section, &places, usual, table) && turn == 0;
     }
-    place_ranking_destroy(ranking);
+    place_table_deinit(&places);
     if (table)
         table_end(table);
-    if (format == FORMAT_TEXT && report->totals.allocs)
-        print_advice(report);
+    if (format == FORMAT_TEXT && report->found->totals.allocs)
+        print_advice(report, suggests_mine);
     return true;
-}
-
-static enum exp_kind summary_kind(const struct model *model)
-{
-    return model_totals(model, EXP_KIND_JAVA).allocs ? EXP_KIND_JAVA : EXP_KIND_MALLOC;
 }
 
 ANALYZER_VIEW(summary, .name = "summary", .alias = "overview",
               .summary = "the totals, and the places that made the peak, leaked and churned",
-              .default_kind = summary_kind, .show = show_summary);
+              .default_kind = SHOWS_USUAL_KIND, .show = show_summary);

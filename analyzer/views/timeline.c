@@ -1,6 +1,5 @@
 /* Live bytes and resident memory over time, with the markers. */
-#include "analyzer/model/timeline.h"
-#include "analyzer/views/totals.h"
+#include "analyzer/views/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,19 +77,21 @@ static void draw_axis(const struct chart *chart, const struct model_experiment *
             text_duration(chart->start + chart->span).text);
 }
 
-static void print_charts(struct report *report, const struct timeline_point *points, size_t count)
+static void print_charts(const struct report *report, const struct timeline_point *points,
+                         size_t count)
 {
-    struct chart chart = make_chart(report->output.file, points, count);
-    output_section(&report->output, NULL);
-    totals_print(report);
-    output_section(&report->output, NULL);
+    struct chart chart = make_chart(report->output->file, points, count);
+    output_section(report->output, NULL);
+    totals_print(report->found, report->output);
+    output_section(report->output, NULL);
     draw(&chart, "Live bytes", chart.live, LIVE_HEIGHT);
     draw(&chart, "Resident memory, as sampled, without the profiler", chart.resident,
          RESIDENT_HEIGHT);
-    draw_axis(&chart, &report->model->experiments[0]);
+    draw_axis(&chart, &report->found->model->experiments[0]);
 }
 
-static void write_points(struct report *report, const struct timeline_point *points, size_t count)
+static void write_points(const struct report *report, const struct timeline_point *points,
+                         size_t count)
 {
     static const struct column columns[] = {
         {"start", NULL, COLUMN_DURATION},       {"end", NULL, COLUMN_DURATION},
@@ -98,9 +99,8 @@ static void write_points(struct report *report, const struct timeline_point *poi
         {"resident_bytes", NULL, COLUMN_BYTES}, {"allocs", NULL, COLUMN_COUNT},
         {"bytes", NULL, COLUMN_BYTES},
     };
-    totals_begin(report);
-    struct table *table =
-        table_begin(&report->output, "timeline", NULL, columns, COUNT_OF(columns));
+    totals_begin(report->found, report->output);
+    struct table *table = table_begin(report->output, "timeline", NULL, columns, COUNT_OF(columns));
     for (const struct timeline_point *point = points; point < points + count; point++) {
         const uint64_t cells[] = {point->start,    point->end,    point->highest, point->live,
                                   point->resident, point->allocs, point->bytes};
@@ -111,7 +111,7 @@ static void write_points(struct report *report, const struct timeline_point *poi
 }
 
 /* Those of the first experiment: the clocks of others need not agree with it. */
-static void write_markers(struct report *report)
+static void write_markers(const struct report *report)
 {
     static const struct column columns[] = {
         {"number", "#", COLUMN_NUMBER},
@@ -119,14 +119,14 @@ static void write_markers(struct report *report)
         {"pid", "Process", COLUMN_NUMBER},
         {"label", "Label", COLUMN_TEXT},
     };
-    const struct model_experiment *experiment = &report->model->experiments[0];
+    const struct model_experiment *experiment = &report->found->model->experiments[0];
     size_t count = experiment->marker_count;
-    if (!count && report->output.format != FORMAT_JSON)
+    if (!count && report->output->format != FORMAT_JSON)
         return;
     size_t shown =
-        report->output.format == FORMAT_TEXT ? report_limit(report, count, USUAL_MARKERS) : count;
+        report->output->format == FORMAT_TEXT ? report_limit(report, count, USUAL_MARKERS) : count;
     struct table *table =
-        table_begin(&report->output, "markers", "Markers, for --at LABEL or --at '#N'", columns,
+        table_begin(report->output, "markers", "Markers, for --at LABEL or --at '#N'", columns,
                     COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         table_number(table, i + 1);
@@ -138,29 +138,26 @@ static void write_markers(struct report *report)
     report_omitted(report, count - shown, "marker", "markers");
 }
 
-static bool show_timeline(struct report *report, void *state, struct exp_error *error)
+static bool show_timeline(const struct report *report, void *state, struct exp_error *error)
 {
+    (void)state;
     (void)error;
-    bool is_text = report->output.format == FORMAT_TEXT;
+    bool is_text = report->output->format == FORMAT_TEXT;
     size_t count, most = is_text ? SIZE_MAX : report_limit(report, SIZE_MAX, USUAL_POINTS);
-    struct timeline_point *points = timeline_points(state, report->kind, most, &count);
+    struct timeline_point *points =
+        timeline_points(report->found->timeline, report->found->kind, most, &count);
     (is_text ? print_charts : write_points)(report, points, count);
     write_markers(report);
     free(points);
     return true;
 }
 
-static void *prepare_timeline(struct report *report)
+static void *prepare_timeline(const struct report *report)
 {
-    return timeline_create(report->model);
-}
-
-static void release_timeline(void *state)
-{
-    timeline_destroy(state);
+    report->found->timeline = timeline_create(report->found->model);
+    return NULL;
 }
 
 ANALYZER_VIEW(timeline, .name = "timeline", .alias = "seconds",
               .summary = "live bytes and resident memory over time, with markers",
-              .needs_events = true, .prepare = prepare_timeline, .show = show_timeline,
-              .release = release_timeline);
+              .needs_events = true, .prepare = prepare_timeline, .show = show_timeline);

@@ -4,14 +4,16 @@
  */
 #pragma once
 
-#include "analyzer/output/table.h"
-#include "experiments/base/error.h"
+#include "analyzer/views/report.h"
 #include "experiments/base/registry.h"
-#include "experiments/format/packet.h"
 
-/* The model, the user's choices and the output: see report.h. */
-struct report;
-struct model;
+/* What a view shows if the user names no kind. A new one takes the usual kind. */
+enum default_kind {
+    SHOWS_MALLOC, /* with a warning if the usual kind is another */
+    SHOWS_USUAL_KIND,
+    SHOWS_JAVA,
+    SHOWS_ALL_KINDS,
+};
 
 struct view {
     const char *name;
@@ -20,12 +22,10 @@ struct view {
     bool takes_subject;  /* a function or file may follow its name */
     bool skips_replay;   /* it needs only the experiments' paths */
     bool needs_events;   /* live statistics alone give it nothing to show */
-    /* Optional. Runs before the replay, to add an observer to the model; gives `state`. */
-    void *(*prepare)(struct report *report);
-    bool (*show)(struct report *report, void *state, struct exp_error *error);
-    /* Optional. The kind to show, after the replay, if this is the only view and the user chose
-     * none. */
-    enum exp_kind (*default_kind)(const struct model *model);
+    enum default_kind default_kind;
+    /* Optional. Runs before the replay, to add a listener to the model; gives `state`. */
+    void *(*prepare)(const struct report *report);
+    bool (*show)(const struct report *report, void *state, struct exp_error *error);
     void (*release)(void *state); /* optional */
 };
 

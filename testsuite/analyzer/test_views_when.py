@@ -64,7 +64,7 @@ def test_windows_and_filters_apply_to_totals(phases, options, allocated, peak, l
         found = report(phases, *options, view=view)
         assert [found["totals"][key] for key in ("bytes", "peak_bytes", "leaked_bytes")] == \
             [allocated, peak, left]
-        assert found["warning_codes"] == ([] if allocated else ["no_match"])
+        assert found["warning_codes"] == ([] if allocated else ["no_match", "unused_pattern"])
 
 
 def test_views_that_cannot_filter_say_so(phases):

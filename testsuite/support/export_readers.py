@@ -83,6 +83,7 @@ class Pprof:
 
         self.types = [(string(kind, "type"), string(kind, "unit"))
                       for kind in profile["sample_type"]]
+        self.time = sum(profile["time_nanos"])
         self.comments = [strings[number] for number in profile["comment"]]
         frames = {number: [*map(frame, location["line"])] for number, location in locations.items()}
         self.samples = [([each for number in sample["location_id"] for each in frames[number]],

@@ -1,0 +1,108 @@
+/* `analyzer export pprof|folded|massif|html`. */
+#include "analyzer/commands/analysis.h"
+#include "analyzer/export/folded.h"
+#include "analyzer/export/massif.h"
+#include "analyzer/export/pprof.h"
+#include "analyzer/html/page.h"
+#include "analyzer/query/caveats.h"
+
+#include <string.h>
+
+struct format {
+    void (*write)(const struct report *report);
+    /* Optional: whether the format can hold the findings. */
+    bool (*check)(const struct report *report, struct exp_error *error);
+    bool takes_metric, needs_history;
+};
+
+static bool write_file(const struct format *format, const struct report *report, const char *path,
+                       struct exp_error *error)
+{
+    bool is_standard = strcmp(path, "-") == 0;
+    FILE *file = is_standard ? stdout : fopen(path, "we");
+    if (!file)
+        return exp_fail(error, "cannot write to %s: %m", path);
+    report->output->file = file;
+    format->write(report);
+    bool failed = ferror(file);
+    if (!is_standard && (fclose(file) != 0 || failed))
+        return exp_fail(error, "cannot write to %s: %m", path);
+    struct model *model = report->found->model;
+    warn_of_symbols(model);
+    for (size_t i = 0; i < model->warning_count; i++)
+        if (!model->warnings[i].is_note)
+            command_warn("%s", model->warnings[i].text);
+    return true;
+}
+
+static enum command_status run(struct format format, char **arguments, struct exp_error *error)
+{
+    struct analysis analysis;
+    analysis_init(&analysis);
+    const char *path = NULL;
+    const struct command_option options[] = {
+        {"o", "FILE", "write here; - is standard output", &path, NULL},
+        ANALYSIS_OPTIONS(&analysis),
+        {format.takes_metric ? "metric" : NULL, "METRIC",
+         "peak_bytes (default), leaked_bytes, leaked_blocks, bytes or allocs", &analysis.sort,
+         NULL},
+        {0},
+    };
+    bool done = command_parse(arguments, options, &analysis.paths, error) &&
+                analysis_prepare_from_logs(&analysis, error) &&
+                (path || exp_fail(error, "export needs -o FILE; - is standard output"));
+    if (done && format.needs_history)
+        findings_keep_history(&analysis.found);
+    done = done && analysis_replay(&analysis, error) &&
+           (!format.check || format.check(&analysis.report, error)) &&
+           write_file(&format, &analysis.report, path, error);
+    analysis_deinit(&analysis);
+    return done ? STATUS_DONE : STATUS_ERROR;
+}
+
+static void write_pprof(const struct report *report)
+{
+    pprof_write(report->found, report->output->file);
+}
+
+static enum command_status run_pprof(char **arguments, struct exp_error *error)
+{
+    return run((struct format){.write = write_pprof}, arguments, error);
+}
+
+static enum command_status run_folded(char **arguments, struct exp_error *error)
+{
+    return run((struct format){folded_write, folded_check, .takes_metric = true}, arguments, error);
+}
+
+static enum command_status run_massif(char **arguments, struct exp_error *error)
+{
+    return run((struct format){massif_write, massif_check, .needs_history = true}, arguments,
+               error);
+}
+
+static void write_page(const struct report *report)
+{
+    struct page page;
+    page_init(&page, report->found, false);
+    page_write(&page, report->output->file);
+    page_deinit(&page);
+}
+
+static enum command_status run_html(char **arguments, struct exp_error *error)
+{
+    return run((struct format){write_page, .needs_history = true}, arguments, error);
+}
+
+#define USAGE "[OPTION...] EXPERIMENT... -o FILE"
+
+ANALYZER_EXPORT(pprof, .name = "pprof", .usage = USAGE,
+                .summary = "a heap profile for pprof and continuous profilers", .run = run_pprof);
+ANALYZER_EXPORT(folded, .name = "folded", .usage = USAGE,
+                .summary = "a line for each stack, for flame graph tools", .run = run_folded);
+ANALYZER_EXPORT(massif, .name = "massif", .usage = USAGE,
+                .summary = "the heap over time, for ms_print and massif-visualizer",
+                .run = run_massif);
+ANALYZER_EXPORT(html, .name = "html", .usage = USAGE,
+                .summary = "a report in one file, with a timeline and flame graphs",
+                .run = run_html);

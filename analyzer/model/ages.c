@@ -1,0 +1,190 @@
+#include "analyzer/model/ages.h"
+
+#include <stdlib.h>
+
+enum {
+    SHORT_LIFE = 100, /* allocations of the process */
+    LEAKS_KEPT = 250000,
+};
+
+/* The old block of a realloc, until the new one arrives. */
+struct resize {
+    struct birth birth;
+    uint64_t address;
+};
+
+struct ages {
+    const struct model *model;
+    enum exp_kind kind;
+    struct births births;
+    struct lives *sites;
+    size_t site_count;
+    struct resize *resizes;
+    size_t resize_count;
+    struct id_map resize_numbers; /* by process and thread */
+    bool has_generations, keeps_leaks;
+    struct model_block *leaks; /* in the order of their processes' ends */
+    size_t leak_count;
+};
+
+static void keep_longer_chain(struct lives *lives, struct chain chain)
+{
+    if (chain.steps > lives->longest_chain.steps)
+        lives->longest_chain = chain;
+}
+
+void lives_add(struct lives *sum, const struct lives *lives)
+{
+    sum->blocks += lives->blocks;
+    sum->short_lived += lives->short_lived;
+    sum->freed_bytes += lives->freed_bytes;
+    sum->growths += lives->growths;
+    sum->moved_bytes += lives->moved_bytes;
+    keep_longer_chain(sum, lives->longest_chain);
+    for (size_t i = 0; i < MEASURES; i++) {
+        sum->sums[i] += lives->sums[i];
+        sum->longest[i] = MAX(sum->longest[i], lives->longest[i]);
+    }
+}
+
+double lives_mean(const struct lives *lives, enum measure measure)
+{
+    double mean = lives->blocks > 0 ? lives->sums[measure] / lives->blocks : 0;
+    return MAX(0, MIN(mean, 0x1p63));
+}
+
+static struct lives *lives_at(struct ages *ages, uint32_t site)
+{
+    while (ages->site_count <= site)
+        (void)MEM_APPEND(ages->sites, ages->site_count);
+    return &ages->sites[site];
+}
+
+static struct resize *resize_of(struct ages *ages, const struct model_event *event)
+{
+    uint64_t key = (uint64_t)event->process << 32 | event->caller;
+    uint64_t number = id_map_get(&ages->resize_numbers, key);
+    if (!number) {
+        (void)MEM_APPEND(ages->resizes, ages->resize_count);
+        id_map_put(&ages->resize_numbers, key, number = ages->resize_count);
+    }
+    return &ages->resizes[number - 1];
+}
+
+static void note_birth(struct ages *ages, const struct model_event *event)
+{
+    struct birth *birth = births_add(&ages->births, ages->model, event);
+    struct resize *old = event->resizes ? resize_of(ages, event) : NULL;
+    if (old && old->address && event->size > old->birth.size) {
+        struct lives *lives = lives_at(ages, event->site);
+        birth->growths = old->birth.growths + 1;
+        birth->first_size = old->birth.first_size;
+        lives->growths++;
+        lives->moved_bytes += old->address != event->address ? old->birth.size : 0;
+        keep_longer_chain(lives, (struct chain){birth->growths, birth->first_size, event->size});
+    }
+    if (old)
+        old->address = 0;
+}
+
+/* The latest process is always kept whole. */
+static void keep_leak(void *context, const struct model_block *block)
+{
+    struct ages *ages = context;
+    if (ages->leak_count > LEAKS_KEPT + LEAKS_KEPT / 8 &&
+        ages->leaks[ages->leak_count - 1].process != block->process) {
+        memmove(ages->leaks, ages->leaks + ages->leak_count - LEAKS_KEPT,
+                LEAKS_KEPT * sizeof *block);
+        ages->leak_count = LEAKS_KEPT;
+    }
+    *MEM_APPEND(ages->leaks, ages->leak_count) = *block;
+}
+
+static void note_death(struct ages *ages, const struct model_event *event)
+{
+    struct birth birth = births_take(&ages->births, event);
+    uint32_t generation = (uint32_t)ages->model->processes[event->process].generation;
+    ages->has_generations |= generation != 0;
+    if (event->change == CHANGE_LEAKED && ages->keeps_leaks)
+        keep_leak(ages, &(struct model_block){event->address, event->size, birth.time, event->site,
+                                              event->process});
+    if (event->change >= CHANGE_LEAKED)
+        return;
+    if (event->resizes)
+        *resize_of(ages, event) = (struct resize){birth, event->address};
+    struct lives *lives = lives_at(ages, event->site);
+    struct amount freed = amount_negated(event->amount), meanwhile = event->clock;
+    amount_add(&meanwhile, amount_negated(birth.clock));
+    lives->freed_bytes += (uint64_t)freed.bytes;
+    if (freed.blocks <= 0)
+        return;
+    const uint64_t life[MEASURES] = {
+        [IN_TIME] = event->time - MIN(event->time, birth.time),
+        [IN_BYTES] = (uint64_t)meanwhile.bytes,
+        [IN_GENERATIONS] = generation - MIN(generation, birth.generation),
+    };
+    double blocks = (double)freed.blocks / ONE_BLOCK;
+    lives->blocks += blocks;
+    lives->short_lived += meanwhile.blocks < SHORT_LIFE * ONE_BLOCK ? blocks : 0;
+    for (size_t i = 0; i < MEASURES; i++) {
+        lives->sums[i] += blocks * (double)life[i];
+        lives->longest[i] = MAX(lives->longest[i], life[i]);
+    }
+}
+
+static void note_change(void *context, const struct model_event *event)
+{
+    struct ages *ages = context;
+    if (event->kind == ages->kind)
+        (event->change == CHANGE_ALLOCATED ? note_birth : note_death)(ages, event);
+}
+
+static void note_restatement(void *context, const struct model_restatement *restatement)
+{
+    lives_add(lives_at(context, restatement->site),
+              &(struct lives){.blocks = restatement->frees,
+                              .sums[IN_TIME] = restatement->life_sum,
+                              .longest[IN_TIME] = restatement->longest_life});
+}
+
+struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks)
+{
+    struct ages *ages = mem_zeroed(1, sizeof *ages);
+    *ages = (struct ages){.model = model, .kind = kind, .keeps_leaks = keeps_leaks};
+    model_listen(model, (struct model_listener){.changed = note_change,
+                                                .restated = note_restatement,
+                                                .left = keeps_leaks ? keep_leak : NULL,
+                                                .context = ages});
+    return ages;
+}
+
+void ages_destroy(struct ages *ages)
+{
+    if (!ages)
+        return;
+    births_deinit(&ages->births);
+    id_map_clear(&ages->resize_numbers);
+    free(ages->resizes);
+    free(ages->sites);
+    free(ages->leaks);
+    free(ages);
+}
+
+const struct lives *ages_of_site(const struct ages *ages, uint32_t site)
+{
+    static const struct lives none;
+    return site < ages->site_count ? &ages->sites[site] : &none;
+}
+
+bool ages_have_generations(const struct ages *ages)
+{
+    return ages->has_generations;
+}
+
+void ages_each_block(const struct ages *ages, block_visitor *visit, void *context)
+{
+    if (ages->model->followed)
+        births_each(&ages->births, visit, context);
+    for (size_t i = 0; !ages->model->followed && i < ages->leak_count; i++)
+        visit(context, &ages->leaks[i]);
+}

@@ -1,0 +1,36 @@
+/* A listener that keeps the age of each live block of one kind, and how long the freed ones lived.
+ */
+#pragma once
+
+#include "analyzer/model/births.h"
+
+enum measure { IN_TIME, IN_BYTES, IN_GENERATIONS, MEASURES };
+
+/* The reallocs in a row that made a block larger. */
+struct chain {
+    uint64_t steps, first_size, last_size;
+};
+
+/* Of the blocks that were freed. Live statistics know only their number and their times. */
+struct lives {
+    double blocks, short_lived, sums[MEASURES];
+    uint64_t freed_bytes, longest[MEASURES];
+    uint64_t growths, moved_bytes;
+    struct chain longest_chain;
+};
+
+void lives_add(struct lives *sum, const struct lives *lives);
+double lives_mean(const struct lives *lives, enum measure measure);
+
+struct ages;
+
+/* Before the replay. With `keeps_leaks` it also keeps the latest blocks that ended processes left.
+ */
+struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks);
+void ages_destroy(struct ages *ages);
+
+const struct lives *ages_of_site(const struct ages *ages, uint32_t site);
+/* Whether any runtime has reported its collections. */
+bool ages_have_generations(const struct ages *ages);
+/* Those that are live while the model is followed, and else those that were left. */
+void ages_each_block(const struct ages *ages, block_visitor *visit, void *context);

@@ -1,0 +1,155 @@
+#include "analyzer/output/culprit.h"
+
+#include "analyzer/output/frames.h"
+#include "analyzer/query/callers.h"
+#include "analyzer/symbols/function_name.h"
+#include "experiments/base/buffer.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_NAME = 40, REMARK_WIDTH = 64 };
+
+#define ARROW " < "
+#define GAP "..."
+
+struct callers {
+    struct string_list texts;
+    size_t own; /* 1 + its index, or 0 if it is not among them */
+    bool has_more;
+};
+
+static char *caller_text(const struct source_frame *frame)
+{
+    char *bare = function_name_bare(frame->label), *name = text_shortened(bare, LONGEST_NAME);
+    char *location = frame->file ? frame_location(frame, false) : NULL;
+    char *text = location ? mem_format("%s %s", name, location) : mem_string(name);
+    free(location);
+    free(name);
+    free(bare);
+    return text;
+}
+
+static bool is_same_walk(struct frame_walk a, struct frame_walk b)
+{
+    return a.stack == b.stack && a.inlined_passed == b.inlined_passed;
+}
+
+static bool has_name_ahead(struct caller_walk walk)
+{
+    for (struct source_frame frame; callers_next(&walk, &frame);)
+        if (frame.function)
+            return true;
+    return false;
+}
+
+/* As far as the own frame, and as far as `width` could show. */
+static struct callers list_callers(const struct culprit *culprit, size_t width)
+{
+    struct callers callers = {0};
+    struct caller_walk walk = callers_from(culprit->place);
+    struct source_frame frame, place;
+    if (!callers_next(&walk, &place))
+        return callers;
+    bool seeks_own = culprit->own.stack && !is_same_walk(culprit->own, walk.current);
+    const char *previous = place.label;
+    for (size_t used = 0; !callers.has_more && callers_next(&walk, &frame);) {
+        bool is_own = seeks_own && is_same_walk(culprit->own, walk.current);
+        if (!is_own && !frame.function && has_name_ahead(walk))
+            frame = (struct source_frame){.label = "?"};
+        if (!is_own && (strcmp(previous, frame.label) == 0 || frame_is_library(&frame) ||
+                        file_is_import_machinery(frame.file)))
+            continue;
+        callers.has_more = !seeks_own && used > width;
+        previous = frame.label;
+        char *text = caller_text(&frame);
+        used += strlen(text);
+        *MEM_APPEND(callers.texts.items, callers.texts.count) = text;
+        callers.own = is_own ? callers.texts.count : callers.own;
+        seeks_own &= !is_own;
+    }
+    return callers;
+}
+
+/* The first `head` callers, and those from `tail` up to `end`. */
+static char *join(const struct callers *callers, size_t head, size_t tail, size_t end)
+{
+    struct buffer buffer;
+    FILE *file = buffer_open(&buffer);
+    for (size_t i = 0; i < end; i++)
+        if (i < head || i >= tail)
+            fprintf(file, "%s%s", i ? ARROW : "", callers->texts.items[i]);
+        else if (i == head)
+            fputs(i ? ARROW GAP : GAP, file);
+    if (end < callers->texts.count && end != callers->own)
+        fputs(ARROW GAP, file);
+    buffer_close(&buffer);
+    return buffer.data;
+}
+
+/* Room goes first to the own frame, then to what that called, then from the place outward. */
+char *culprit_callers(const struct culprit *culprit, size_t width)
+{
+    struct callers callers = list_callers(culprit, width);
+    size_t count = callers.texts.count, end = callers.own ? callers.own : MIN(count, 1);
+    size_t head = 0, tail = end - MIN(end, 1);
+    char *line = join(&callers, head, tail, end);
+    while (head < tail || end < count) {
+        if (head >= tail)
+            end++;
+        else if (tail + 1 == end)
+            tail--;
+        else
+            head++;
+        char *longer = join(&callers, head, tail, end);
+        bool fits = strlen(longer) <= width;
+        free(fits ? line : longer);
+        if (!fits)
+            break;
+        line = longer;
+    }
+    string_list_clear(&callers.texts);
+    return line;
+}
+
+char *culprit_text(const struct culprit *culprit, size_t width)
+{
+    const char *lead = culprit->part >= culprit->whole      ? "from "
+                       : culprit->part > culprit->whole / 2 ? "mostly from "
+                                                            : "partly from ";
+    char *line = culprit_callers(culprit, width - strlen(lead));
+    char *text = mem_format("%s%s", *line ? lead : "", line);
+    free(line);
+    return text;
+}
+
+void table_culprit(struct table *table, const struct culprit *culprit)
+{
+    if (table_format(table) != FORMAT_TEXT)
+        return;
+    char *text = culprit_text(culprit, REMARK_WIDTH);
+    table_text(table, text);
+    free(text);
+}
+
+static void json_frame_member(struct json *json, const char *key, const struct source_frame *frame)
+{
+    json_begin_object(json, key);
+    json_frame(json, frame);
+    json_end_object(json);
+}
+
+void json_culprit(struct json *json, const char *key, const struct culprit *culprit)
+{
+    struct caller_walk walk = callers_from(culprit->place);
+    struct source_frame frame;
+    json_begin_array(json, key);
+    for (bool is_place = true; callers_next(&walk, &frame); is_place = false)
+        if (!is_place && frame.type != FRAME_GAP)
+            json_frame_member(json, NULL, &frame);
+    json_end_array(json);
+    frame = frame_at(culprit->own);
+    if (culprit->own.stack)
+        json_frame_member(json, "own", &frame);
+    else
+        json_string(json, "own", NULL);
+}

@@ -1,0 +1,94 @@
+#include "analyzer/output/figures.h"
+
+#include "analyzer/query/verdict.h"
+
+#include <math.h>
+
+struct short_text metric_text(enum metric metric, uint64_t value)
+{
+    return metric_is_count(metric) ? text_count(value) : text_bytes(value);
+}
+
+struct short_text metric_change_text(enum metric metric, int64_t change)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%s%.30s",
+             change < 0 ? "-"
+             : change   ? "+"
+                        : "",
+             metric_text(metric, change < 0 ? 0 - (uint64_t)change : (uint64_t)change).text);
+    return result;
+}
+
+const char *metric_title(const struct findings *found, enum metric metric)
+{
+    static const struct column columns[] = {FIGURE_COLUMNS};
+    const struct model *model = found->model;
+    if (metric != METRIC_LEAKED_BYTES || findings_saw_end(found))
+        return columns[metric].title;
+    if (model_is_cut(model) || model->selection->at)
+        return "Live then";
+    return model->stopped ? "Live at stop" : "Live now";
+}
+
+const char *kind_unit(enum exp_kind kind)
+{
+    return kind == EXP_KIND_MMAP ? "mapping" : kind == EXP_KIND_JAVA ? "object" : "block";
+}
+
+void table_figures(struct table *table, const struct figures *figures)
+{
+    for (enum metric metric = 0; metric < USUAL_METRICS; metric++)
+        table_number(table, figures->of[metric]);
+}
+
+void json_figures(struct json *json, const struct figures *figures)
+{
+    json_unsigned(json, "allocs", figures->allocs);
+    json_unsigned(json, "bytes", figures->bytes);
+    json_unsigned(json, "frees", figures->frees);
+    json_unsigned(json, "leaked_blocks", figures->leaked_blocks);
+    json_unsigned(json, "leaked_bytes", figures->leaked_bytes);
+    json_unsigned(json, "peak_bytes", figures->peak_bytes);
+}
+
+void json_figures_member(struct json *json, const char *key, const struct figures *figures)
+{
+    json_begin_object(json, key);
+    json_figures(json, figures);
+    json_end_object(json);
+}
+
+/* Bytes a second; NAN unless it grows at a known rate. */
+static double growth_rate(const struct trend *trend, const struct figures *figures)
+{
+    return trend_verdict(trend, figures) == VERDICT_GROWING && trend->rate > 0 ? trend->rate : NAN;
+}
+
+struct short_text verdict_text(const struct trend *trend, const struct figures *figures)
+{
+    double rate = growth_rate(trend, figures);
+    struct short_text result;
+    if (isnan(rate))
+        snprintf(result.text, sizeof result.text, "%s",
+                 verdict_name(trend_verdict(trend, figures)));
+    else
+        snprintf(result.text, sizeof result.text, "growing by %.12s/s",
+                 text_bytes((uint64_t)fmin(rate + 0.5, 0x1p63)).text);
+    return result;
+}
+
+void json_verdict(struct json *json, const struct trend *trend, const struct figures *figures)
+{
+    if (!figures->leaked_blocks)
+        return;
+    json_string(json, "verdict", verdict_name(trend_verdict(trend, figures)));
+    if (!isnan(growth_rate(trend, figures)))
+        json_real(json, "growth_rate", trend->rate);
+}
+
+void table_verdict(struct table *table, const struct trend *trend, const struct figures *figures)
+{
+    table_text(table, figures->leaked_blocks ? verdict_name(trend_verdict(trend, figures)) : NULL);
+    table_real(table, growth_rate(trend, figures));
+}

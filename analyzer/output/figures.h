@@ -1,0 +1,39 @@
+/* Figures and verdicts in each format, and the words for them. */
+#pragma once
+
+#include "analyzer/output/table.h"
+#include "analyzer/output/text.h"
+#include "analyzer/query/findings.h"
+
+/* As bytes or as a count. */
+struct short_text metric_text(enum metric metric, uint64_t value);
+struct short_text metric_change_text(enum metric metric, int64_t change);
+/* What is left is "Leaked", or "Live then", "Live at stop" or "Live now" where the recording has
+ * not seen the end. */
+const char *metric_title(const struct findings *found, enum metric metric);
+/* "block", "mapping" or "object". */
+const char *kind_unit(enum exp_kind kind);
+
+// clang-format off
+#define FIGURE_COLUMNS                                                                     \
+    {"peak_bytes", "At peak", COLUMN_BYTES}, {"leaked_bytes", "Leaked", COLUMN_BYTES},     \
+    {"leaked_blocks", "Blocks", COLUMN_COUNT}, {"bytes", "Allocated", COLUMN_BYTES},       \
+    {"allocs", "Allocations", COLUMN_COUNT}
+#define SELF_COLUMNS                                                                       \
+    {"self_peak_bytes", "Self at peak", COLUMN_BYTES},                                     \
+    {"self_leaked_bytes", NULL, COLUMN_BYTES}, {"self_leaked_blocks", NULL, COLUMN_COUNT}, \
+    {"self_bytes", "Self allocated", COLUMN_BYTES}, {"self_allocs", NULL, COLUMN_COUNT}
+#define VERDICT_COLUMNS {"verdict", NULL, COLUMN_TEXT}, {"growth_rate", NULL, COLUMN_NUMBER}
+// clang-format on
+
+/* The cells of FIGURE_COLUMNS or SELF_COLUMNS. */
+void table_figures(struct table *table, const struct figures *figures);
+/* As members of the open object. */
+void json_figures(struct json *json, const struct figures *figures);
+void json_figures_member(struct json *json, const char *key, const struct figures *figures);
+
+/* With its rate if it grows. */
+struct short_text verdict_text(const struct trend *trend, const struct figures *figures);
+/* The members `verdict` and `growth_rate`, if anything is left. */
+void json_verdict(struct json *json, const struct trend *trend, const struct figures *figures);
+void table_verdict(struct table *table, const struct trend *trend, const struct figures *figures);

@@ -1,0 +1,13 @@
+/* The totals with which a report begins. */
+#pragma once
+
+#include "analyzer/output/figures.h"
+
+/* Three or more lines of text. */
+void totals_print(const struct findings *found, struct output *output);
+/* The member `totals`, and those that qualify it. */
+void totals_json(const struct findings *found, struct json *json);
+/* Those, and `recording`, `behind`, `duration` and `live`. */
+void totals_json_so_far(const struct findings *found, struct json *json);
+/* Before a view that is only a table: the totals in JSON, and in text the selection, if any. */
+void totals_begin(const struct findings *found, struct output *output);

@@ -1,0 +1,58 @@
+#include "analyzer/query/callers.h"
+
+#include "analyzer/symbols/function_name.h"
+
+#include <fnmatch.h>
+
+struct caller_walk callers_from(struct frame_walk walk)
+{
+    return (struct caller_walk){.rest = walk, .in_script = stack_has_script(walk.tree, walk.stack)};
+}
+
+/* By its symbol alone, which spares reading the C library's debug information. */
+static bool is_startup(struct call_tree *tree, uint32_t stack)
+{
+    uint32_t function = stack_function(tree, stack);
+    return stack_frame(tree, stack)->type == FRAME_CODE &&
+           function_is_startup(tree->functions[function].label);
+}
+
+bool callers_next(struct caller_walk *callers, struct source_frame *frame)
+{
+    struct frame_walk *rest = &callers->rest;
+    struct call_tree *tree = rest->tree;
+    while (callers->in_script && rest->stack && !frame_is_script(stack_frame(tree, rest->stack)))
+        rest->stack = tree->nodes[rest->stack].caller;
+    if (!rest->stack || (callers->current.stack && is_startup(tree, rest->stack)))
+        return false;
+    callers->current = *rest;
+    frame_walk_next(rest, frame);
+    if (frame_is_main(frame))
+        rest->stack = STACK_EMPTY;
+    return true;
+}
+
+struct source_frame frame_at(struct frame_walk walk)
+{
+    struct source_frame frame = {.label = ""};
+    frame_walk_next(&walk, &frame);
+    return frame;
+}
+
+bool frame_is_main(const struct source_frame *frame)
+{
+    return frame->type == FRAME_CODE && strcmp(frame->label, "main") == 0;
+}
+
+bool file_is_import_machinery(const char *file)
+{
+    static const char *const patterns[] = {
+        "<frozen importlib.*",     "<frozen zipimport>", "<frozen runpy>",
+        "*/importlib/__init__.py", "*/runpy.py",         "*/core_ext/kernel_require.rb*",
+        "*/bundled_gems.rb",
+    };
+    for (size_t i = 0; file && i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], file, 0) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,21 @@
+/* The frames of a stack that a programmer wants to read. */
+#pragma once
+
+#include "analyzer/model/call_tree.h"
+
+/* Ends with `main`, or before the C library's start of a thread. From a script or Java frame on,
+ * it gives only such frames. */
+struct caller_walk {
+    struct frame_walk current; /* from the frame that was given last */
+    struct frame_walk rest;
+    bool in_script;
+};
+
+struct caller_walk callers_from(struct frame_walk walk);
+bool callers_next(struct caller_walk *callers, struct source_frame *frame);
+
+/* The first frame of a walk that is not empty. */
+struct source_frame frame_at(struct frame_walk walk);
+bool frame_is_main(const struct source_frame *frame);
+/* What stands between an `import` or `require` and the module's code. */
+bool file_is_import_machinery(const char *file);

@@ -1,0 +1,32 @@
+/* What a question is about: one of the figures, by which rows are ranked. */
+#pragma once
+
+#include "analyzer/model/account.h"
+#include "experiments/base/error.h"
+
+/* Whether a metric was written with gprofng's `i.` or `e.`. */
+enum scope { SCOPE_USUAL, SCOPE_INCLUSIVE, SCOPE_EXCLUSIVE };
+
+/* One of the usual metrics. Also takes gprofng's names, such as i.heapleakbytes. */
+bool metric_parse(const char *name, enum metric *metric, enum scope *scope,
+                  struct exp_error *error);
+/* As in JSON. */
+const char *metric_name(enum metric metric);
+
+static inline bool metric_is_count(enum metric metric)
+{
+    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS;
+}
+
+/* Figures with the index of whatever they belong to. */
+struct row {
+    struct figures figures;
+    uint32_t index;
+};
+
+/* Negative if `a` is larger. Ties go by the usual metrics. */
+int figures_compare(const struct figures *a, const struct figures *b, enum metric metric);
+/* Largest first, and equal ones by their index. */
+void rows_sort(struct row *rows, size_t count, enum metric metric);
+/* How many of the sorted rows are not 0. */
+size_t rows_above_zero(const struct row *rows, size_t count, enum metric metric);

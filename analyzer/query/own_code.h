@@ -1,0 +1,18 @@
+/* The user's own code, as against that of libraries. The rule is stated in doc/analyzer.md. */
+#pragma once
+
+#include "analyzer/model/call_tree.h"
+
+/* Start with `patterns` set. */
+struct own_code {
+    const struct string_list *patterns; /* --mine, which replaces the rule */
+    struct id_map paths;                /* what is known of each, by its address */
+};
+
+void own_code_deinit(struct own_code *own);
+
+/* The walk from the nearest own frame on; an empty one if there is none. From a script or Java
+ * frame on, only such frames count. */
+struct frame_walk own_code_nearest(struct own_code *own, struct frame_walk walk);
+/* Whether a pattern of --mine names this frame's binary, its file or its Java package. */
+bool own_pattern_matches(const char *pattern, const struct source_frame *frame);

@@ -1,0 +1,120 @@
+#include "analyzer/query/places.h"
+
+#include "analyzer/query/verdict.h"
+
+#include <stdlib.h>
+
+enum { GROWING_PROMOTED = 2 };
+
+void place_table_deinit(struct place_table *table)
+{
+    free(table->places);
+    free(table->line_of_site);
+    id_map_clear(&table->numbers);
+}
+
+static const struct outline_line *line_of(struct place_table *table, uint32_t site)
+{
+    struct outline *outline = &table->found->outline;
+    while (table->site_count <= site)
+        (void)MEM_APPEND(table->line_of_site, table->site_count);
+    if (!table->line_of_site[site]) {
+        const struct outline_line *line =
+            outline_place(outline, table->found->model->sites[site].stack);
+        table->line_of_site[site] = (uint32_t)(line - outline->lines) + 1;
+    }
+    return &outline->lines[table->line_of_site[site] - 1];
+}
+
+uint32_t place_of_site(const struct place_table *table, uint32_t site)
+{
+    if (site >= table->site_count || !table->line_of_site[site])
+        return NO_PLACE;
+    const struct outline_line *line = &table->found->outline.lines[table->line_of_site[site] - 1];
+    return (uint32_t)id_map_get(&table->numbers, line->numbers[BY_LINE]) - 1;
+}
+
+void place_table_add(struct place_table *table, uint32_t site, const struct figures *figures)
+{
+    const struct findings *found = table->found;
+    const struct outline_line *line = line_of(table, site);
+    uint64_t number = id_map_get(&table->numbers, line->numbers[BY_LINE]);
+    if (!number) {
+        (void)MEM_APPEND(table->places, table->count);
+        id_map_put(&table->numbers, line->numbers[BY_LINE], number = table->count);
+    }
+    struct place *place = &table->places[number - 1];
+    figures_add(&place->figures, figures);
+    trend_add(&place->trend, &found->model->sites[site].trend);
+    if (found->ages)
+        lives_add(&place->lives, ages_of_site(found->ages, site));
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        struct largest_site *largest = &place->largest[metric];
+        uint64_t value = figures->of[metric];
+        if (!place->site_count || value > largest->value ||
+            (value == largest->value && figures->bytes > largest->bytes))
+            *largest = (struct largest_site){value, figures->bytes, site};
+    }
+    if (place->largest[METRIC_BYTES].site == site)
+        place->frame = line->frame;
+    place->site_count++;
+}
+
+void place_table_update(struct place_table *table)
+{
+    const struct model *model = table->found->model;
+    for (size_t i = 0; i < table->count; i++)
+        table->places[i] = (struct place){0};
+    for (uint32_t i = 0; i < model->site_count; i++) {
+        /* A reset of live statistics may empty a site; its place stays. */
+        if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
+            struct figures figures = model_site_figures(model, &model->sites[i]);
+            place_table_add(table, i, &figures);
+        }
+    }
+}
+
+struct row *places_ranked(const struct place_table *table, enum metric metric)
+{
+    struct row *rows = mem_zeroed(table->count, sizeof *rows);
+    for (uint32_t i = 0; i < table->count; i++)
+        rows[i] = (struct row){table->places[i].figures, i};
+    rows_sort(rows, table->count, metric);
+    return rows;
+}
+
+static bool is_growing(const struct place_table *table, const struct row *row)
+{
+    return trend_verdict(&table->places[row->index].trend, &row->figures) == VERDICT_GROWING;
+}
+
+void places_promote_growing(const struct place_table *table, struct row *rows, size_t shown)
+{
+    size_t last = shown ? shown - 1 : 0, growing = 0;
+    for (size_t i = 0; i < table->count && growing < GROWING_PROMOTED; i++) {
+        if (!rows[i].figures.leaked_bytes || !is_growing(table, &rows[i]))
+            continue;
+        growing++;
+        while (last && is_growing(table, &rows[last]))
+            last--;
+        if (last && i >= shown) {
+            struct row displaced = rows[last];
+            rows[last] = rows[i];
+            rows[i] = displaced;
+        }
+    }
+    rows_sort(rows, shown, METRIC_LEAKED_BYTES);
+}
+
+struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole)
+{
+    struct frame_walk place = site_walk(found, site);
+    return (struct culprit){place, own_code_nearest(&found->outline.own, place), part, whole};
+}
+
+struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric)
+{
+    const struct place *own = &table->places[place];
+    return site_culprit(table->found, own->largest[metric].site, own->largest[metric].value,
+                        own->figures.of[metric]);
+}

@@ -1,0 +1,53 @@
+/* The place table: sites added up by the source line that is their place. Every output that names
+ * a place takes it from here. */
+#pragma once
+
+#include "analyzer/query/findings.h"
+
+struct place {
+    struct source_frame frame; /* of the site that allocated most */
+    struct figures figures;
+    struct trend trend;
+    struct lives lives; /* if the findings have ages */
+    uint32_t site_count;
+    struct largest_site {
+        uint64_t value, bytes;
+        uint32_t site;
+    } largest[METRIC_COUNT];
+};
+
+#define NO_PLACE UINT32_MAX
+
+/* Start with `found` set. A place keeps its index as the model grows. */
+struct place_table {
+    struct findings *found;
+    struct place *places;
+    size_t count;
+    uint32_t *line_of_site; /* 1 + its place's index in the outline's lines, or 0 */
+    size_t site_count;
+    struct id_map numbers; /* the outline's number of a line -> 1 + its place */
+};
+
+void place_table_deinit(struct place_table *table);
+/* Adds up all sites anew. */
+void place_table_update(struct place_table *table);
+/* Or else adds some sites, with figures of the caller's choice. */
+void place_table_add(struct place_table *table, uint32_t site, const struct figures *figures);
+/* NO_PLACE for a site that was not added. */
+uint32_t place_of_site(const struct place_table *table, uint32_t site);
+
+/* A row for each place, sorted, for the caller to free. */
+struct row *places_ranked(const struct place_table *table, enum metric metric);
+/* Of the rows by leaked bytes, the last of those `shown` give way to places that are growing, so
+ * that a young leak is not hidden by large caches. */
+void places_promote_growing(const struct place_table *table, struct row *rows, size_t shown);
+
+/* The stack that has most of a row's figure. */
+struct culprit {
+    struct frame_walk place; /* from the place on */
+    struct frame_walk own;   /* from the nearest own frame on, which may be the place; or empty */
+    uint64_t part, whole;    /* of the figure: the stack's, and the row's */
+};
+
+struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole);
+struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric);

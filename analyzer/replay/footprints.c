@@ -1,0 +1,75 @@
+#include "analyzer/replay/footprints.h"
+
+#include <math.h>
+
+#define LONGEST_EXIT UINT64_C(1000000000)
+
+bool reading_counts_twice(const struct exp_memory_reading *reading)
+{
+    const struct exp_memory_range *ranges = reading->ranges;
+    for (size_t i = 1; i < reading->header.range_count; i++)
+        if (ranges[i].address < ranges[i - 1].address + ranges[i - 1].size)
+            return true;
+    return false;
+}
+
+/* The heap, which explained the process's size, is falling at a pace that the exit soon ends, or it
+ * has fallen and the exit is near. */
+static bool is_teardown(struct footprint_watch *watch, const struct model_process *process,
+                        struct footprint now, uint64_t end)
+{
+    uint64_t peak = process->levels[EXP_KIND_MALLOC].peak, left = end - MIN(end, now.time);
+    uint64_t life = end - MIN(end, process->start_time);
+    bool is_falling = now.live < watch->live - watch->live / 16;
+    watch->live = now.live;
+    watch->steady_time = is_falling ? watch->steady_time : now.time;
+    if (!end || now.resident / 4 >= peak || now.live >= peak - peak / 16)
+        return false;
+    return left <= MIN(life / 8, LONGEST_EXIT) ||
+           (is_falling && left / 4 <= now.time - watch->steady_time);
+}
+
+static bool is_wider(const struct model_reading *reading, struct footprint now,
+                     struct footprint widest, uint64_t peak)
+{
+    if (!widest.resident || (footprint_is_notable(now) && !footprint_is_notable(widest)))
+        return true;
+    if (now.in_teardown && (footprint_is_notable(widest) || now.live < peak / 128))
+        return false;
+    /* Each costs the view `memory` a look at all live blocks, so small steps are passed over. */
+    double gap = footprint_gap(now), before = footprint_gap(widest);
+    double step = reading->source->header.flags & EXP_READING_REQUESTED ? 0 : fabs(before) / 32;
+    /* A mapping is recorded when its call returns, so the earlier reading may have caught it while
+     * it was being populated, and then cannot explain it. */
+    return gap > before + step ||
+           (gap >= before && (double)now.mapped > (double)widest.mapped + step);
+}
+
+void footprints_judge(struct footprint_watch *watch, struct model *model,
+                      struct model_reading *reading, uint64_t end)
+{
+    struct model_process *process = &model->processes[reading->process];
+    const struct level *levels = process->levels;
+    struct footprint now = {.time = reading->time,
+                            .resident = reading->resident,
+                            .live = levels[EXP_KIND_MALLOC].live,
+                            .mapped = levels[EXP_KIND_MMAP].live};
+    if (model->selection->at) {
+        reading->is_telling = reading->source->header.time >= watch->last_before_moment &&
+                              (!end || end >= model->experiments[process->experiment].window.to);
+    } else {
+        now.in_teardown = is_teardown(watch, process, now, end);
+        reading->is_telling =
+            is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
+    }
+    if (reading->is_telling)
+        process->widest_gap = now;
+}
+
+void footprints_end(struct model_process *process)
+{
+    const struct level *level = &process->levels[EXP_KIND_MALLOC];
+    struct footprint *widest = &process->widest_gap;
+    if (level->live >= level->peak / 16 && level->live >= widest->live / 2)
+        widest->in_teardown = false;
+}

@@ -1,0 +1,20 @@
+/* Inside the replay: which readings of resident memory tell most about their processes. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+/* Of one process. Starts zeroed. */
+struct footprint_watch {
+    uint64_t last_before_moment; /* under --at: the time of that reading, as it was recorded */
+    uint64_t live;               /* at the reading before */
+    uint64_t steady_time;        /* of the latest reading at which the heap was not falling */
+};
+
+/* Ranges that overlap or are out of order mean that it is torn or damaged. */
+bool reading_counts_twice(const struct exp_memory_reading *reading);
+
+/* Sets `is_telling`, and if so the process's `widest_gap`. `end` is the process's, or 0. */
+void footprints_judge(struct footprint_watch *watch, struct model *model,
+                      struct model_reading *reading, uint64_t end);
+/* At the end of a process. One that keeps a good part of its heap was not tearing it down. */
+void footprints_end(struct model_process *process);

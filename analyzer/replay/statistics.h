@@ -1,0 +1,18 @@
+/* Inside the replay: the live statistics of a process under `--live -H off`, which stand in for its
+ * packets. The model always holds what was read last. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+struct statistics;
+
+/* NULL for any other process, and for a hidden one; the functions below then do nothing. */
+struct statistics *statistics_create(struct model *model, uint32_t process,
+                                     struct exp_process *source, uint64_t start_time);
+/* Takes in what has changed. */
+void statistics_read(struct statistics *statistics);
+/* Adds the warnings that these are live statistics, and of what they lack. */
+void statistics_warn(const struct statistics *statistics);
+void statistics_each_block(struct statistics *statistics, block_visitor *visit, void *context);
+/* After a last reading, what is live has leaked. Destroys them. */
+void statistics_end(struct statistics *statistics);
