@@ -6,7 +6,7 @@
 
 // clang-format off
 #if defined __x86_64__
-#define ARCH_HEADER(name) ARCH_QUOTED(libcollector/arch/x86_64/name)
+#define ARCH_HEADER(name) ARCH_QUOTED(libcollector/arch/x86_64/name) // NOLINT(*-macro-parentheses)
 #else
 #error "libcollector/arch has no folder for this processor"
 #endif

@@ -8,7 +8,8 @@ from harness import BUILD, compile_program, compile_text, report, run, sums
 PROGRAM = """#include <stdio.h>
 #include <stdlib.h>
 void *volatile sink;
-__attribute__((noinline)) void churn(void) { for (int i = 0; i < 30000; i++) free(sink = malloc(8)); }
+__attribute__((noinline)) void churn(void)
+{ for (int i = 0; i < 30000; i++) free(sink = malloc(8)); }
 int main(void) { churn(); puts("done"); return 7; }"""
 
 
