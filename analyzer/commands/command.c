@@ -1,7 +1,7 @@
 #include "analyzer/commands/command.h"
 
 #include "analyzer/commands/help.h"
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 #include "experiments/base/suggest.h"
 
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 #include "analyzer/commands/command.h"
 #include "analyzer/mtrace/export.h"
 #include "analyzer/mtrace/records.h"
-#include "analyzer/output/text.h"
 #include "experiments/base/interrupt.h"
 #include "experiments/base/network.h"
 #include "experiments/base/quantity.h"
+#include "experiments/base/safe_text.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 /* `analyzer import`: a memory trace, from a file or from a live VM, becomes an experiment. */
 #include "analyzer/mtrace/import.h"
 #include "analyzer/commands/command.h"
-#include "analyzer/output/text.h"
 #include "experiments/base/interrupt.h"
 #include "experiments/base/network.h"
+#include "experiments/base/safe_text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyzer/commands/bus_error.h"
 #include "analyzer/commands/show.h"
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The verbs `pack` and `unpack`. */
 #include "analyzer/commands/command.h"
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 #include "experiments/edit/repack.h"
 #include "experiments/read/experiment.h"
 

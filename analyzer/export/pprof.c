@@ -1,8 +1,8 @@
 #include "analyzer/export/pprof.h"
 
 #include "analyzer/export/pprof_wire.h"
-#include "analyzer/output/text.h"
 #include "analyzer/query/caveats.h"
+#include "experiments/base/safe_text.h"
 
 #include <stdlib.h>
 #include <string.h>

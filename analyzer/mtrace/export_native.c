@@ -2,7 +2,7 @@
 #include "analyzer/mtrace/export.h"
 #include "analyzer/mtrace/native_blocks.h"
 #include "analyzer/mtrace/native_carriers.h"
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "analyzer/mtrace/header_log.h"
 #include "analyzer/mtrace/import.h"
 #include "analyzer/mtrace/records.h"
-#include "analyzer/output/text.h"
 #include "experiments/base/id_map.h"
+#include "experiments/base/safe_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "analyzer/mtrace/glibc_callers.h"
 #include "analyzer/mtrace/glibc_line.h"
 #include "analyzer/mtrace/import.h"
-#include "analyzer/output/text.h"
 #include "experiments/base/id_map.h"
+#include "experiments/base/safe_text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

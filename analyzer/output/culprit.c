@@ -10,6 +10,7 @@
 enum { LONGEST_NAME = 40, REMARK_WIDTH = 64 };
 
 #define ARROW " < "
+#define NAMELESS "?"
 #define GAP "..."
 
 struct callers {
@@ -55,7 +56,7 @@ static struct callers list_callers(const struct culprit *culprit, size_t width)
     for (size_t used = 0; !callers.has_more && callers_next(&walk, &frame);) {
         bool is_own = seeks_own && is_same_walk(culprit->own, walk.current);
         if (!is_own && !frame.function && has_name_ahead(walk))
-            frame = (struct source_frame){.label = "?"};
+            frame = (struct source_frame){.label = NAMELESS};
         if (!is_own && (strcmp(previous, frame.label) == 0 || frame_is_library(&frame) ||
                         file_is_import_machinery(frame.file)))
             continue;
@@ -73,6 +74,8 @@ static struct callers list_callers(const struct culprit *culprit, size_t width)
 /* The first `head` callers, and those from `tail` up to `end`. */
 static char *join(const struct callers *callers, size_t head, size_t tail, size_t end)
 {
+    if (head && head < tail && strcmp(callers->texts.items[head - 1], NAMELESS) == 0)
+        head--;
     struct buffer buffer;
     FILE *file = buffer_open(&buffer);
     for (size_t i = 0; i < end; i++)

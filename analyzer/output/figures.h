@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/output/table.h"
-#include "analyzer/output/text.h"
 #include "analyzer/query/findings.h"
+#include "experiments/base/safe_text.h"
 
 /* As bytes or as a count. */
 struct short_text metric_text(enum metric metric, uint64_t value);

@@ -5,11 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* With its folder where every package has a file of that name. */
+static const char *short_path(const char *path)
+{
+    const char *name = basename(path);
+    if (name == path || (strcmp(name, "__init__.py") != 0 && strcmp(name, "mod.rs") != 0))
+        return name;
+    const char *slash = memrchr(path, '/', (size_t)(name - 1 - path));
+    return slash ? slash + 1 : path;
+}
+
 char *frame_location(const struct source_frame *frame, bool whole_path)
 {
     if (!frame->file)
         return mem_string(frame->object && frame->function ? basename(frame->object) : "");
-    const char *file = whole_path ? frame->file : basename(frame->file);
+    const char *file = whole_path ? frame->file : short_path(frame->file);
     return frame->line ? mem_format("%s:%u", file, frame->line) : mem_string(file);
 }
 

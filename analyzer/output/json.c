@@ -1,6 +1,6 @@
 #include "analyzer/output/json.h"
 
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 
 #include <inttypes.h>
 #include <math.h>

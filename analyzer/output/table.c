@@ -1,7 +1,7 @@
 #include "analyzer/output/table.h"
 
-#include "analyzer/output/text.h"
 #include "experiments/base/memory.h"
+#include "experiments/base/safe_text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analyzer/output/warnings.h"
 
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 
 void warnings_print(const struct model *model, struct output *output, size_t limit)
 {

@@ -1,6 +1,6 @@
 #include "analyzer/query/callers.h"
 
-#include "analyzer/symbols/function_name.h"
+#include "analyzer/query/folding.h"
 
 #include <fnmatch.h>
 
@@ -9,21 +9,13 @@ struct caller_walk callers_from(struct frame_walk walk)
     return (struct caller_walk){.rest = walk, .in_script = stack_has_script(walk.tree, walk.stack)};
 }
 
-/* By its symbol alone, which spares reading the C library's debug information. */
-static bool is_startup(struct call_tree *tree, uint32_t stack)
-{
-    uint32_t function = stack_function(tree, stack);
-    return stack_frame(tree, stack)->type == FRAME_CODE &&
-           function_is_startup(tree->functions[function].label);
-}
-
 bool callers_next(struct caller_walk *callers, struct source_frame *frame)
 {
     struct frame_walk *rest = &callers->rest;
     struct call_tree *tree = rest->tree;
     while (callers->in_script && rest->stack && !frame_is_script(stack_frame(tree, rest->stack)))
         rest->stack = tree->nodes[rest->stack].caller;
-    if (!rest->stack || (callers->current.stack && is_startup(tree, rest->stack)))
+    if (!rest->stack || (callers->current.stack && stack_is_startup(tree, rest->stack)))
         return false;
     callers->current = *rest;
     frame_walk_next(rest, frame);

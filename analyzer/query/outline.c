@@ -128,7 +128,7 @@ struct path outline_path(struct outline *outline, uint32_t stack)
         const struct source_frame *frame = &outline->lines[line - 1].frame;
         if (frame_is_main(frame))
             path.end = path.length;
-        else if (!path.end && frame->type == FRAME_CODE && function_is_startup(frame->label))
+        else if (!path.end && stack_is_startup(outline->tree, stack))
             path.end = start;
     }
     path.lines = outline->path;

@@ -1,6 +1,6 @@
 #include "analyzer/replay/progress.h"
 
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 #include "experiments/format/clock.h"
 
 #include <stdbool.h>

@@ -17,6 +17,10 @@ FORBIDDEN = {
     "the processor's folder depends on nothing": (ARCH, f"(?!{ARCH})"),
     "experiments/ depends on that alone": ("experiments/", f"(?!experiments/|{ARCH})"),
     "the analyzer does not use the collector": ("analyzer/", "(?!analyzer/|experiments/)"),
+    "queries and outputs do not drive the replay": ("analyzer/(query|output|export|html)/",
+                                                    "analyzer/replay/"),
+    "outputs take their places from the outline": (
+        "analyzer/(output|views|export|html|serve|commands)/", "analyzer/query/folding"),
     "the collector does not use the analyzer": ("libcollector/",
                                                 "(?!libcollector/|experiments/)"),
     "guest code uses only the writer": (
@@ -36,10 +40,11 @@ LAYERS = {
     "experiments/": "base format write pack read binaries edit",
     "libcollector/": "arch include api bind unwind core follow entry modules collect",
     COLLECT: "options launch watch",
+    "analyzer/": "symbols model replay query output views export mtrace html serve commands",
 }
 
 # The folders in which no two modules, a .c with its .h, need each other.
-WITHOUT_CIRCLES = ("experiments/", "libcollector/")
+WITHOUT_CIRCLES = ("experiments/", "libcollector/", "analyzer/")
 
 PROCESSOR_WORDS = re.compile(
     r"x86|amd64|ia32|intrin\.h|\b_mm_|__m128|rdtsc|\btsc\b|\b[re][bsi]p\b|\bREG_R|gregs|"

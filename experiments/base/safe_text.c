@@ -1,4 +1,4 @@
-#include "analyzer/output/text.h"
+#include "experiments/base/safe_text.h"
 
 #include "experiments/base/memory.h"
 
