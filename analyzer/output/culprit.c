@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_NAME = 40, REMARK_WIDTH = 64 };
+enum { USUAL_NAME = 28, LONGEST_NAME = 40, REMARK_WIDTH = 64 };
 
 #define ARROW " < "
 #define NAMELESS "?"
@@ -19,9 +19,18 @@ struct callers {
     bool has_more;
 };
 
+/* A long name loses its outer namespaces or packages first. */
+static const char *without_outer_scopes(const char *name)
+{
+    for (const char *next; strlen(name) > USUAL_NAME && (next = strpbrk(name, ":.")) && next[1];)
+        name = next + 1 + (next[1] == ':');
+    return name;
+}
+
 static char *caller_text(const struct source_frame *frame)
 {
-    char *bare = function_name_bare(frame->label), *name = text_shortened(bare, LONGEST_NAME);
+    char *bare = function_name_bare(frame->label),
+         *name = text_shortened(frame->function ? without_outer_scopes(bare) : bare, LONGEST_NAME);
     char *location = frame->file ? frame_location(frame, false) : NULL;
     char *text = location ? mem_format("%s %s", name, location) : mem_string(name);
     free(location);

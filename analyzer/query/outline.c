@@ -11,7 +11,7 @@ void outline_init(struct outline *outline, struct call_tree *tree, const struct 
         .tree = tree,
         .rules = rules,
         .folding = {.tree = tree, .wrappers = rules->wrappers, .not_wrappers = rules->not_wrappers},
-        .own = {.patterns = &rules->mine},
+        .own = {.tree = tree, .patterns = &rules->mine},
     };
 }
 

@@ -13,6 +13,7 @@ enum path_trait { EXAMINED = 1, PACKAGED = 2, FOREIGN = 4, NAMED_BY_USER = 8 };
 void own_code_deinit(struct own_code *own)
 {
     id_map_clear(&own->paths);
+    string_set_clear(&own->homes.prefixes);
 }
 
 /* Packages have such folders too. */
@@ -43,9 +44,14 @@ static bool names_path(const char *typed, const char *path)
     return found;
 }
 
+static bool is_java(const struct source_frame *frame)
+{
+    return frame->role && strcmp(frame->role, "java") == 0;
+}
+
 static bool names_package(const char *pattern, const struct source_frame *frame)
 {
-    if (!frame->role || strcmp(frame->role, "java") != 0)
+    if (!is_java(frame))
         return false;
     char *members = mem_format("%s[.$]*", pattern);
     bool found = fnmatch(members, frame->label, 0) == 0;
@@ -91,6 +97,8 @@ static bool is_evaluated(const char *file)
 
 static bool is_own(struct own_code *own, const struct source_frame *frame)
 {
+    if (is_java(frame))
+        return java_is_at_home(&own->homes, own->tree, frame->label);
     /* A package's debug information names the folder that it was built in, which may be any. */
     if (frame_is_library(frame) || path_is(own, frame->object, PACKAGED))
         return false;
@@ -101,6 +109,8 @@ static bool is_own(struct own_code *own, const struct source_frame *frame)
 
 static bool is_main_program(struct own_code *own, const struct source_frame *frame)
 {
+    if (is_java(frame))
+        return !java_is_known_library(frame->label);
     if (frame->type != FRAME_CODE)
         return is_evaluated(frame->file) && !path_is(own, frame->file, FOREIGN);
     return !frame_is_library(frame) && !strstr(basename(frame->object), ".so");

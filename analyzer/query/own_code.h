@@ -1,12 +1,14 @@
 /* The user's own code, as against that of libraries. The rule is stated in doc/analyzer.md. */
 #pragma once
 
-#include "analyzer/model/call_tree.h"
+#include "analyzer/query/java_packages.h"
 
-/* Start with `patterns` set. */
+/* Start with `tree` and `patterns` set. */
 struct own_code {
+    const struct call_tree *tree;
     const struct string_list *patterns; /* --mine, which replaces the rule */
     struct id_map paths;                /* what is known of each, by its address */
+    struct java_homes homes;
 };
 
 void own_code_deinit(struct own_code *own);

@@ -102,6 +102,7 @@ def test_the_first_row_reaches_the_users_line(program):
     assert line not in place and line in callers
     assert len(callers) <= 100
     assert line in first_row(experiment, "--mine", mine).splitlines()[0]
+    assert location(report(experiment, "--limit=1", view="places")["places"][0]["own"]) == line
     moved = report(experiment, "--mine", mine, view="places")
     assert location(moved["places"][0]) == location(moved["places"][0]["own"]) == line
     assert moved["totals"] == report(experiment, view="places")["totals"]
