@@ -241,10 +241,10 @@ static enum command_status judge(struct gate *gate)
 {
     const struct report *report = &gate->analysis.report;
     struct findings *baseline = gate->baseline ? &gate->analysis.baseline : NULL;
-    warn_of_easy_pass(report->found);
+    warn_of_easy_pass(report->found->model, report->found->kind);
     warn_of_exit_status(report->found->model, baseline ? baseline->model : NULL);
     if (baseline) {
-        warn_of_easy_pass(baseline);
+        warn_of_easy_pass(baseline->model, baseline->kind);
         gate->comparison = analysis_compare(&gate->analysis);
     }
     analysis_begin_output(&gate->analysis);

@@ -1,5 +1,6 @@
 #include "analyzer/query/caveats.h"
 
+#include "analyzer/query/folding.h"
 #include "experiments/base/number_text.h"
 
 #include <stdlib.h>
@@ -94,26 +95,24 @@ void warn_of_default_kind(struct model *model, enum exp_kind kind)
                    kind_names[usual], kind_names[kind]);
 }
 
-void warn_of_easy_pass(const struct findings *found)
+void warn_of_easy_pass(struct model *model, enum exp_kind kind)
 {
-    struct model *model = found->model;
     for (size_t i = 0; i < model->experiment_count; i++) {
         const struct model_process *killed = model_killed_program(model, i);
         if (killed)
             model_warn(model, "killed", true, "%s: the program was ended by signal %d",
                        model->experiments[i].path, killed->end_status);
     }
-    if (found->totals.allocs)
+    if (model_totals(model, kind).allocs)
         return;
-    if (found->kind == EXP_KIND_JAVA)
+    if (kind == EXP_KIND_JAVA)
         model_warn(model, "no_match", false,
                    "there are no Java objects: record with collect -j on");
-    else if (found->kind == EXP_KIND_POOL)
+    else if (kind == EXP_KIND_POOL)
         model_warn(model, "no_match", false,
                    "there are no pool blocks: the program reports them with heapledger_pool_alloc");
     else if (model_has_warning(model, "other_kind"))
-        model_warn(model, "no_match", false, "there is no %s memory to check",
-                   kind_names[found->kind]);
+        model_warn(model, "no_match", false, "there is no %s memory to check", kind_names[kind]);
 }
 
 /* -1 if it is not known. */

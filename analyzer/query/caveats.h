@@ -1,14 +1,14 @@
 /* What a reader must know to trust an answer. These add to the model's warnings. */
 #pragma once
 
-#include "analyzer/query/findings.h"
+#include "analyzer/model/model.h"
 
 /* What the replay found in one kind of memory. */
 void warn_of_kind(struct model *model, enum exp_kind kind);
 /* For a kind that the user did not choose: whether the usual one is another. */
 void warn_of_default_kind(struct model *model, enum exp_kind kind);
 /* For a gate: a recording that misses nothing, but would pass for the wrong reason. */
-void warn_of_easy_pass(const struct findings *found);
+void warn_of_easy_pass(struct model *model, enum exp_kind kind);
 /* For a gate: a program that failed, or that ended unlike the baseline's, which may be NULL. */
 void warn_of_exit_status(struct model *model, const struct model *baseline);
 /* What went wrong while looking up names; so this comes after the views. */
