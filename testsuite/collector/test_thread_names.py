@@ -1,4 +1,4 @@
-"""Threads' names reach the log, however they were given."""
+"""Threads' names reach the log and the report, however they were given."""
 import re
 import signal
 import xml.etree.ElementTree as ElementTree
@@ -38,5 +38,8 @@ def test_every_way_to_name_a_thread(end):
     # The last thread's last name was still held back.
     expected = NAMES | ({1014: b"task 32"} if end == "kill" else {})
     assert {size: found[size] for size in NAMES} == expected
+    shown = {thread["bytes"]: thread["name"] for thread in threads}
+    plain = {size: name.decode() for size, name in expected.items() if name and name.isascii()}
+    assert {size: shown[size] for size in plain} == plain and not shown[1012]
     assert logged[0][1] == b"named_threads"
     assert len(logged) < 100, "20,000 changes of name do not fill the log"
