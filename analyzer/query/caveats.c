@@ -86,13 +86,11 @@ void warn_of_symbols(struct model *model)
 
 void warn_of_default_kind(struct model *model, enum exp_kind kind)
 {
-    enum exp_kind usual = model_usual_kind(model);
-    if (usual != kind && !model->followed && model_totals(model, usual).allocs)
+    if (kind == EXP_KIND_MALLOC && model_usual_kind(model) == EXP_KIND_JAVA && !model->followed &&
+        model_totals(model, EXP_KIND_JAVA).allocs)
         model_warn(model, "other_kind", false,
-                   "this is %s memory, and not the %s that the summary shows: give --kind %s for "
-                   "those, or --kind %s to go without this warning",
-                   kind_names[kind], usual == EXP_KIND_JAVA ? "Java objects" : "malloc blocks",
-                   kind_names[usual], kind_names[kind]);
+                   "this is malloc memory, and not the Java objects that the summary shows: give "
+                   "--kind java for those, or --kind malloc to go without this warning");
 }
 
 void warn_of_easy_pass(struct model *model, enum exp_kind kind)

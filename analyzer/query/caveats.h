@@ -5,7 +5,7 @@
 
 /* What the replay found in one kind of memory. */
 void warn_of_kind(struct model *model, enum exp_kind kind);
-/* For a kind that the user did not choose: whether the usual one is another. */
+/* For a kind that the user did not choose: malloc, beside Java objects. */
 void warn_of_default_kind(struct model *model, enum exp_kind kind);
 /* For a gate: a recording that misses nothing, but would pass for the wrong reason. */
 void warn_of_easy_pass(struct model *model, enum exp_kind kind);

@@ -85,6 +85,11 @@ def test_commands_that_show_malloc_warn_of_java_objects():
     assert "other_kind" in passes_on_nothing["warning_codes"]
 
 
+def test_classes_does_not_send_a_c_programmer_to_another_kind():
+    experiment = record(build("int main(void) { sink = malloc(100); }"))
+    assert report(experiment, view="classes")["warning_codes"] == []
+
+
 def test_the_summary_tells_of_failed_calls():
     experiment = record(build("int main(void) { for (int i = 0; i < 3; i++) "
                               "sink = malloc(1ul << 60); sink = malloc(100); }"))
