@@ -12,7 +12,7 @@ $(UNIT_TESTS): $(UNIT)/%: $(OBJ)/host/testsuite/unit/%.o
 TESTS := .
 FILE_SYSTEM :=
 # One more than there are processors, since tests also wait. Without pytest-xdist they run in turn.
-TEST_JOBS = $(shell $(PYTEST) -VV 2>&1 | grep -q xdist && expr $$(nproc) + 1)
+TEST_JOBS = $(shell $(PYTEST) -VV --noconftest 2>&1 | grep -q xdist && expr $$(nproc) + 1)
 TEST_ENV = HEAPLEDGER_BIN="$(CURDIR)/$(BIN)" PYTHONDONTWRITEBYTECODE=1 \
 	HEAPLEDGER_PYTHON="$(PYTHON)" HEAPLEDGER_PERL="$(PERL)" HEAPLEDGER_RUBY="$(RUBY)" \
 	HEAPLEDGER_JAVA_HOME="$(JAVA_HOME)"
