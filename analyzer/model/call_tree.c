@@ -1,5 +1,7 @@
 #include "analyzer/model/call_tree.h"
 
+#include "experiments/base/prefix.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +53,15 @@ static uint64_t key_number(struct call_tree *tree, char *key)
     return number;
 }
 
+static enum runtime runtime_named(const char *name)
+{
+    if (starts_with(name, "libc.so.") || starts_with(name, "libc-2."))
+        return RUNTIME_C;
+    if (starts_with(name, "ld-linux"))
+        return RUNTIME_LOADER;
+    return starts_with(name, "libstdc++.so.") ? RUNTIME_CXX : RUNTIME_NONE;
+}
+
 uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
                           const char *archive_directory)
 {
@@ -72,6 +83,7 @@ uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segme
             .path = string_set_intern(&tree->strings, identity.path),
             .build_id = string_set_intern(&tree->strings, identity.build_id),
             .symbols = sym_open(tree->symbolizer, &identity),
+            .runtime = runtime_named(basename(identity.path)),
         };
         number = tree->object_count;
         id_map_put(&tree->object_numbers, key, number);

@@ -23,10 +23,14 @@ struct frame {
     uint32_t function; /* 1 + its index in `functions`, once looked up */
 };
 
+/* The system's libraries that every program of a language has. */
+enum runtime { RUNTIME_NONE, RUNTIME_C, RUNTIME_LOADER, RUNTIME_CXX };
+
 struct code_object {
     const char *path;
     const char *build_id; /* or "" */
     struct sym_object *symbols;
+    enum runtime runtime;
     bool stays_loaded; /* until the end of some process that has it in a stack */
 };
 

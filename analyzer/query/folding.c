@@ -6,7 +6,6 @@
 #include "analyzer/symbols/rust_name.h"
 #include "experiments/base/prefix.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +42,7 @@ void folding_deinit(struct folding *folding)
     string_list_clear(&folding->wrappers);
     string_list_clear(&folding->not_wrappers);
     id_map_clear(&folding->verdicts);
+    id_map_clear(&folding->readings);
 }
 
 static bool is_library_name(const char *name, const char *symbol)
@@ -104,17 +104,15 @@ static enum wrapping judge_frame(struct folding *folding, const struct source_fr
     return verdict == NO_WRAPPER && is_library_file(frame->file) ? LIBRARY_CODE : verdict;
 }
 
-static bool is_in_object(const struct call_tree *tree, uint32_t stack, const char *pattern)
+static enum runtime runtime_of(const struct call_tree *tree, uint32_t stack)
 {
     const struct frame *frame = stack_frame(tree, stack);
-    return frame->type == FRAME_CODE &&
-           fnmatch(pattern, basename(tree->objects[frame->object].path), 0) == 0;
+    return frame->type == FRAME_CODE ? tree->objects[frame->object].runtime : RUNTIME_NONE;
 }
 
 static bool is_in_libc(const struct call_tree *tree, uint32_t stack)
 {
-    return is_in_object(tree, stack, "libc.so.*") || is_in_object(tree, stack, "libc-2.*.so") ||
-           is_in_object(tree, stack, "ld-linux*.so*");
+    return runtime_of(tree, stack) == RUNTIME_C || runtime_of(tree, stack) == RUNTIME_LOADER;
 }
 
 static const char *name_of(struct call_tree *tree, uint32_t stack)
@@ -123,13 +121,34 @@ static const char *name_of(struct call_tree *tree, uint32_t stack)
     return tree->functions[function].name;
 }
 
-static bool is_all_wrappers(struct folding *folding, uint32_t stack)
+/* What the debug information says of the calls that are inlined at one address. */
+union reading {
+    struct {
+        bool known, all_wrappers;
+        uint32_t inlined_wrappers; /* so many lie inside the place */
+    };
+    uint64_t bits;
+};
+
+static union reading read_frame(struct folding *folding, uint32_t stack)
 {
+    uint32_t number = folding->tree->nodes[stack].frame;
+    union reading reading = {.bits = id_map_get(&folding->readings, number)};
+    if (reading.known)
+        return reading;
+    reading.known = reading.all_wrappers = true;
+    bool only_wrappers = true, in_libc = is_in_libc(folding->tree, stack);
     struct frame_walk walk = {folding->tree, stack, 0};
-    for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);)
-        if (judge_frame(folding, &frame) <= NO_WRAPPER)
-            return false;
-    return true;
+    for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);) {
+        enum wrapping verdict = judge_frame(folding, &frame);
+        reading.all_wrappers &= verdict > NO_WRAPPER;
+        bool folds = verdict > NO_WRAPPER || (verdict == NO_WRAPPER && in_libc);
+        only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && folds);
+        if (only_wrappers && frame.inlined)
+            reading.inlined_wrappers = walk.inlined_passed;
+    }
+    id_map_put(&folding->readings, number, reading.bits);
+    return reading;
 }
 
 static bool lies_in_allocator(struct folding *folding, uint32_t stack)
@@ -149,7 +168,7 @@ bool stack_is_startup(struct call_tree *tree, uint32_t stack)
         const char *name = name_of(tree, stack);
         if (name)
             return function_is_startup(name) || (strstr(name, "clone") && is_in_libc(tree, stack));
-        if (!is_in_object(tree, stack, "libc.so.*") && !is_in_object(tree, stack, "libstdc++.so.*"))
+        if (runtime_of(tree, stack) != RUNTIME_C && runtime_of(tree, stack) != RUNTIME_CXX)
             return false;
         stack = tree->nodes[stack].caller;
     }
@@ -178,7 +197,7 @@ static bool is_folded(struct folding *folding, uint32_t stack)
         return lies_in_allocator(folding, stack);
     const char *symbol = sym_symbol(folding->tree->symbolizer, name);
     return (is_library(verdict) || (symbol && sym_is_rust(symbol))) &&
-           is_all_wrappers(folding, stack);
+           read_frame(folding, stack).all_wrappers;
 }
 
 /* A function that the user names is folded with all that it calls. */
@@ -242,14 +261,6 @@ uint32_t place_stack(struct folding *folding, uint32_t stack)
 
 struct frame_walk place_walk(struct folding *folding, uint32_t stack)
 {
-    struct frame_walk place = {folding->tree, place_stack(folding, stack), 0}, walk = place;
-    bool only_wrappers = true, in_libc = is_in_libc(folding->tree, place.stack);
-    for (struct source_frame frame; frame_walk_next(&walk, &frame) && frame.inlined;) {
-        enum wrapping verdict = judge_frame(folding, &frame);
-        bool folds = verdict > NO_WRAPPER || (verdict == NO_WRAPPER && in_libc);
-        only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && folds);
-        if (only_wrappers)
-            place = walk;
-    }
-    return place;
+    uint32_t place = place_stack(folding, stack);
+    return (struct frame_walk){folding->tree, place, read_frame(folding, place).inlined_wrappers};
 }
