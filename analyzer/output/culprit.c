@@ -15,6 +15,8 @@ enum { USUAL_NAME = 28, LONGEST_NAME = 40, REMARK_WIDTH = 64 };
 
 struct callers {
     struct string_list texts;
+    uint32_t *stacks; /* from each of them on */
+    size_t stack_count;
     size_t own; /* 1 + its index, or 0 if it is not among them */
     bool has_more;
 };
@@ -74,21 +76,27 @@ static struct callers list_callers(const struct culprit *culprit, size_t width)
         char *text = caller_text(&frame);
         used += strlen(text);
         *MEM_APPEND(callers.texts.items, callers.texts.count) = text;
+        *MEM_APPEND(callers.stacks, callers.stack_count) = walk.current.stack;
         callers.own = is_own ? callers.texts.count : callers.own;
         seeks_own &= !is_own;
     }
     return callers;
 }
 
-/* The first `head` callers, and those from `tail` up to `end`. */
-static char *join(const struct callers *callers, size_t head, size_t tail, size_t end)
+/* The first `head` callers are shown, and those from `tail` up to `end`. */
+struct excerpt {
+    size_t head, tail, end;
+};
+
+static char *join(const struct callers *callers, struct excerpt shown)
 {
-    if (head && head < tail && strcmp(callers->texts.items[head - 1], NAMELESS) == 0)
+    size_t head = shown.head, end = shown.end;
+    if (head && head < shown.tail && strcmp(callers->texts.items[head - 1], NAMELESS) == 0)
         head--;
     struct buffer buffer;
     FILE *file = buffer_open(&buffer);
     for (size_t i = 0; i < end; i++)
-        if (i < head || i >= tail)
+        if (i < head || i >= shown.tail)
             fprintf(file, "%s%s", i ? ARROW : "", callers->texts.items[i]);
         else if (i == head)
             fputs(i ? ARROW GAP : GAP, file);
@@ -99,38 +107,76 @@ static char *join(const struct callers *callers, size_t head, size_t tail, size_
 }
 
 /* Room goes first to the own frame, then to what that called, then from the place outward. */
+static struct excerpt fit(const struct callers *callers, size_t width)
+{
+    size_t count = callers->texts.count, end = callers->own ? callers->own : MIN(count, 1);
+    struct excerpt shown = {0, end - MIN(end, 1), end};
+    while (shown.head < shown.tail || shown.end < count) {
+        struct excerpt more = shown;
+        if (more.head >= more.tail)
+            more.end++;
+        else if (more.tail + 1 == more.end)
+            more.tail--;
+        else
+            more.head++;
+        char *line = join(callers, more);
+        bool fits = strlen(line) <= width;
+        free(line);
+        if (!fits)
+            break;
+        shown = more;
+    }
+    return shown;
+}
+
+static void callers_deinit(struct callers *callers)
+{
+    string_list_clear(&callers->texts);
+    free(callers->stacks);
+}
+
 char *culprit_callers(const struct culprit *culprit, size_t width)
 {
     struct callers callers = list_callers(culprit, width);
-    size_t count = callers.texts.count, end = callers.own ? callers.own : MIN(count, 1);
-    size_t head = 0, tail = end - MIN(end, 1);
-    char *line = join(&callers, head, tail, end);
-    while (head < tail || end < count) {
-        if (head >= tail)
-            end++;
-        else if (tail + 1 == end)
-            tail--;
-        else
-            head++;
-        char *longer = join(&callers, head, tail, end);
-        bool fits = strlen(longer) <= width;
-        free(fits ? line : longer);
-        if (!fits)
-            break;
-        line = longer;
-    }
-    string_list_clear(&callers.texts);
+    char *line = join(&callers, fit(&callers, width));
+    callers_deinit(&callers);
     return line;
+}
+
+/* The reader cannot tell the stack from others that differ only in what is left out. */
+static uint64_t part_shown(const struct culprit *culprit, const struct callers *callers,
+                           struct excerpt shown)
+{
+    if (culprit->part >= culprit->whole || !culprit->peers.part_via)
+        return culprit->part;
+    struct trail trail = {.tree = culprit->place.tree};
+    for (uint32_t i = 0, previous = STACK_EMPTY; i < shown.end; i++) {
+        if ((i < shown.head || i >= shown.tail) && callers->stacks[i] != previous &&
+            strcmp(callers->texts.items[i], NAMELESS) != 0) {
+            previous = callers->stacks[i];
+            *MEM_APPEND(trail.frames, trail.count) = trail.tree->nodes[previous].frame;
+        }
+    }
+    uint64_t part = culprit->peers.part_via(&culprit->peers, &trail);
+    free(trail.frames);
+    return MAX(part, culprit->part);
+}
+
+static const char *lead(uint64_t part, uint64_t whole)
+{
+    return part >= whole ? "from " : part > whole / 2 ? "mostly from " : "partly from ";
 }
 
 char *culprit_text(const struct culprit *culprit, size_t width)
 {
-    const char *lead = culprit->part >= culprit->whole      ? "from "
-                       : culprit->part > culprit->whole / 2 ? "mostly from "
-                                                            : "partly from ";
-    char *line = culprit_callers(culprit, width - strlen(lead));
-    char *text = mem_format("%s%s", *line ? lead : "", line);
+    width -= strlen(lead(culprit->part, culprit->whole));
+    struct callers callers = list_callers(culprit, width);
+    struct excerpt shown = fit(&callers, width);
+    char *line = join(&callers, shown);
+    char *text = mem_format(
+        "%s%s", *line ? lead(part_shown(culprit, &callers, shown), culprit->whole) : "", line);
     free(line);
+    callers_deinit(&callers);
     return text;
 }
 

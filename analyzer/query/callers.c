@@ -48,3 +48,11 @@ bool file_is_import_machinery(const char *file)
             return true;
     return false;
 }
+
+bool stack_takes_trail(uint32_t stack, const struct trail *trail)
+{
+    size_t passed = 0;
+    for (; stack && passed < trail->count; stack = trail->tree->nodes[stack].caller)
+        passed += trail->tree->nodes[stack].frame == trail->frames[passed];
+    return passed == trail->count;
+}

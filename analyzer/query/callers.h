@@ -19,3 +19,13 @@ struct source_frame frame_at(struct frame_walk walk);
 bool frame_is_main(const struct source_frame *frame);
 /* What stands between an `import` or `require` and the module's code. */
 bool file_is_import_machinery(const char *file);
+
+/* Some of the frames of a stack, innermost first. */
+struct trail {
+    const struct call_tree *tree;
+    uint32_t *frames;
+    size_t count;
+};
+
+/* Whether the stack has those frames in that order, whatever lies between them. */
+bool stack_takes_trail(uint32_t stack, const struct trail *trail);

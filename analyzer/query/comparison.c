@@ -100,6 +100,21 @@ struct row *changes_ranked(const struct change *changes, size_t *count, enum met
     return rows;
 }
 
+static uint64_t change_part_via(const struct peers *peers, const struct trail *trail)
+{
+    const struct comparison *comparison = peers->rows;
+    int64_t part = 0;
+    for (size_t i = 0; i < comparison->stack_count; i++) {
+        const struct change *stack = &comparison->stacks[i];
+        const struct model *model = stack->found->model;
+        if (stack->place == peers->row && &model->tree == trail->tree &&
+            stack_takes_trail(model->sites[stack->site].stack, trail))
+            part += change_of(stack, peers->metric);
+    }
+    return (uint64_t)MAX(
+        change_of(&comparison->places[peers->row], peers->metric) < 0 ? -part : part, 0);
+}
+
 struct culprit change_culprit(const struct comparison *comparison, uint32_t place,
                               enum metric metric)
 {
@@ -113,5 +128,8 @@ struct culprit change_culprit(const struct comparison *comparison, uint32_t plac
             largest = stack;
         }
     }
-    return site_culprit(largest->found, largest->site, most, distance(whole, metric));
+    struct culprit culprit =
+        site_culprit(largest->found, largest->site, most, distance(whole, metric));
+    culprit.peers = (struct peers){change_part_via, comparison, place, metric};
+    return culprit;
 }

@@ -9,7 +9,7 @@ enum { GROWING_PROMOTED = 2 };
 void place_table_deinit(struct place_table *table)
 {
     free(table->places);
-    free(table->line_of_site);
+    free(table->sites);
     id_map_clear(&table->numbers);
 }
 
@@ -17,20 +17,20 @@ static const struct outline_line *line_of(struct place_table *table, uint32_t si
 {
     struct outline *outline = &table->found->outline;
     while (table->site_count <= site)
-        (void)MEM_APPEND(table->line_of_site, table->site_count);
-    if (!table->line_of_site[site]) {
+        (void)MEM_APPEND(table->sites, table->site_count);
+    if (!table->sites[site].line) {
         const struct outline_line *line =
             outline_place(outline, table->found->model->sites[site].stack);
-        table->line_of_site[site] = (uint32_t)(line - outline->lines) + 1;
+        table->sites[site].line = (uint32_t)(line - outline->lines) + 1;
     }
-    return &outline->lines[table->line_of_site[site] - 1];
+    return &outline->lines[table->sites[site].line - 1];
 }
 
 uint32_t place_of_site(const struct place_table *table, uint32_t site)
 {
-    if (site >= table->site_count || !table->line_of_site[site])
+    if (site >= table->site_count || !table->sites[site].line)
         return NO_PLACE;
-    const struct outline_line *line = &table->found->outline.lines[table->line_of_site[site] - 1];
+    const struct outline_line *line = &table->found->outline.lines[table->sites[site].line - 1];
     return (uint32_t)id_map_get(&table->numbers, line->numbers[BY_LINE]) - 1;
 }
 
@@ -70,6 +70,9 @@ void place_table_update(struct place_table *table)
         if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
             struct figures figures = model_site_figures(model, &model->sites[i]);
             place_table_add(table, i, &figures);
+            struct place *place = &table->places[place_of_site(table, i)];
+            table->sites[i].previous = place->last_site;
+            place->last_site = i + 1;
         }
     }
 }
@@ -109,12 +112,31 @@ void places_promote_growing(const struct place_table *table, struct row *rows, s
 struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole)
 {
     struct frame_walk place = site_walk(found, site);
-    return (struct culprit){place, own_code_nearest(&found->outline.own, place), part, whole};
+    return (struct culprit){.place = place,
+                            .own = own_code_nearest(&found->outline.own, place),
+                            .part = part,
+                            .whole = whole};
+}
+
+static uint64_t place_part_via(const struct peers *peers, const struct trail *trail)
+{
+    const struct place_table *table = peers->rows;
+    const struct model *model = table->found->model;
+    uint64_t part = 0;
+    for (uint32_t i = table->places[peers->row].last_site; i; i = table->sites[i - 1].previous) {
+        const struct site *site = &model->sites[i - 1];
+        uint64_t value = model_site_figures(model, site).of[peers->metric];
+        if (value && stack_takes_trail(site->stack, trail))
+            part += value;
+    }
+    return part;
 }
 
 struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric)
 {
     const struct place *own = &table->places[place];
-    return site_culprit(table->found, own->largest[metric].site, own->largest[metric].value,
-                        own->figures.of[metric]);
+    struct culprit culprit = site_culprit(table->found, own->largest[metric].site,
+                                          own->largest[metric].value, own->figures.of[metric]);
+    culprit.peers = (struct peers){place_part_via, table, place, metric};
+    return culprit;
 }

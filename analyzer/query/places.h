@@ -2,6 +2,7 @@
  * a place takes it from here. */
 #pragma once
 
+#include "analyzer/query/callers.h"
 #include "analyzer/query/findings.h"
 
 struct place {
@@ -10,6 +11,7 @@ struct place {
     struct trend trend;
     struct lives lives; /* if the findings have ages */
     uint32_t site_count;
+    uint32_t last_site; /* 1 + its index; only place_table_update() links the sites */
     struct largest_site {
         uint64_t value, bytes;
         uint32_t site;
@@ -23,7 +25,10 @@ struct place_table {
     struct findings *found;
     struct place *places;
     size_t count;
-    uint32_t *line_of_site; /* 1 + its place's index in the outline's lines, or 0 */
+    struct placed_site {
+        uint32_t line;     /* 1 + its place's index in the outline's lines, or 0 */
+        uint32_t previous; /* 1 + the index of another site of its place, or 0 */
+    } * sites;
     size_t site_count;
     struct id_map numbers; /* the outline's number of a line -> 1 + its place */
 };
@@ -42,11 +47,20 @@ struct row *places_ranked(const struct place_table *table, enum metric metric);
  * that a young leak is not hidden by large caches. */
 void places_promote_growing(const struct place_table *table, struct row *rows, size_t shown);
 
+/* All the stacks of a row, which can tell how much of its figure came by a trail. */
+struct peers {
+    uint64_t (*part_via)(const struct peers *peers, const struct trail *trail);
+    const void *rows;
+    uint32_t row;
+    enum metric metric;
+};
+
 /* The stack that has most of a row's figure. */
 struct culprit {
     struct frame_walk place; /* from the place on */
     struct frame_walk own;   /* from the nearest own frame on, which may be the place; or empty */
     uint64_t part, whole;    /* of the figure: the stack's, and the row's */
+    struct peers peers;
 };
 
 struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole);

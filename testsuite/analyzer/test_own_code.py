@@ -119,6 +119,26 @@ def test_a_frame_far_out_is_reached_past_a_gap():
     assert "--mine" in analyzer(experiment).stdout
 
 
+@pytest.mark.parametrize("first, second, lead", [
+    (3, 0, "from"), (3, 1, "mostly from"), (1, 1, "partly from")])
+def test_stacks_that_differ_only_in_the_gap_count_together(first, second, lead):
+    """Each call of the library allocates by four paths, which part far from both ends."""
+    library = write("site-packages/deep.py", "def level0(): return bytearray(1 << 20)\n" + "".join(
+        f"def level{n}(): return level{n - 1}()\n" if n != 20 else
+        "def level20(): return (level19(),\n level19(),\n level19(),\n level19())\n"
+        for n in range(1, 40)))
+    write("job.py", "import deep, os, sys\nkept = []\n"
+          "for _ in range(int(sys.argv[1])): kept.append(deep.level39())\n"
+          "for _ in range(int(sys.argv[2])): kept.append(deep.level39())\nos._exit(0)\n")
+    for name, counts in (("old.er", "00"), ("run.er", f"{first}{second}")):
+        record(PYTHON, "job.py", *counts, name=name, options=SCRIPTED,
+               env={"PYTHONPATH": library.parent})
+    assert re.search(rf"  {lead} .*\.\.\. < level39 deep.py:43 < <module> job.py:[34]$",
+                     first_row("run.er"))
+    # A comparison matches stacks by their functions, so there both lines are one.
+    assert re.search(r"  from .*job.py:[34]$", analyzer("diff", "old.er", "run.er").stdout, re.M)
+
+
 def test_imports_belong_to_the_line_that_asked():
     write("job.py", "import argparse, asyncio, decimal, email.message, unittest\n")
     experiment = record(PYTHON, "job.py", options=SCRIPTED)
