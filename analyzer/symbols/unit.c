@@ -3,6 +3,7 @@
 #include "analyzer/symbols/entry_names.h"
 #include "analyzer/symbols/lines.h"
 #include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/subtree.h"
 
 #include <stdlib.h>
 
@@ -78,18 +79,26 @@ struct walk {
     uint64_t reached;
 };
 
-static void add_functions(struct walk *walk, struct sym_entry parent, int depth)
+/* Returns where the parent's subtree ends, or 0 if it is unknown or cheaper to read again. */
+static uint64_t add_functions(struct walk *walk, struct sym_entry parent, int depth)
 {
+    enum { SMALL_SUBTREE = 256 };
+    uint64_t last = 0, end = 0;
     for (struct sym_entry entry = sym_entry_child(parent); entry.die;
-         entry = sym_entry_next(entry)) {
+         entry = sym_subtree_next(entry, end)) {
+        last = end = 0;
         if (!is_new(entry, &walk->reached))
             continue;
+        last = walk->reached;
         Dwarf_Half tag = sym_entry_tag(entry);
         if (tag == DW_TAG_subprogram)
-            sym_add_ranges(walk->spans, &walk->unit->bases, entry, walk->reached);
+            sym_add_ranges(walk->spans, &walk->unit->bases, entry, last);
         if (may_hold_functions(tag, walk->unit->searched_everywhere) && within_limit(entry, depth))
-            add_functions(walk, entry, depth + 1);
+            end = add_functions(walk, entry, depth + 1);
     }
+    if (!end && last > sym_entry_offset(parent) + SMALL_SUBTREE)
+        end = sym_subtree_end(parent.file, last);
+    return end ? end + 1 : 0;
 }
 
 static void index_functions(struct sym_unit *unit)
