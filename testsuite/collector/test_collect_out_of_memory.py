@@ -30,5 +30,5 @@ def test_at_any_allocation(lasting):
         if result.returncode == 7:
             churned = sums(report(f"{call}.er"), "churn")
             assert (churned["allocs"], churned["leaked_blocks"]) == (30000, 0), call
-        call += 1 + call // 8
+        call += 1 if call < 64 else call // 8
     assert statuses == {125, 7}
