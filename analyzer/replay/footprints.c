@@ -58,7 +58,10 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
         reading->is_telling = reading->source->header.time >= watch->last_before_moment &&
                               (!end || end >= model->experiments[process->experiment].window.to);
     } else {
-        now.in_teardown = is_teardown(watch, process, now, end);
+        /* A process that was too big already, with no larger a heap, is not so by its exit. */
+        bool was_so =
+            footprint_is_notable(process->widest_gap) && now.live >= process->widest_gap.live;
+        now.in_teardown = is_teardown(watch, process, now, end) && !was_so;
         reading->is_telling =
             is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
     }

@@ -92,6 +92,37 @@ def test_a_reading_taken_while_a_mapping_is_populated_gives_way():
     assert ledger(report("run.er", view="memory"))["anonymous_mappings"] == size
 
 
+def shrinking_run(readings, end_time, mapped_at=None):
+    """100 blocks of 1 MiB, of which 98 are freed at time 1000. Readings are (time, MiB)."""
+    process, start = synthetic.Process(), 2**40
+    for i in range(100):
+        process.malloc(i + 1, start + i * MIB, MIB, "load")
+    for i in range(98):
+        process.free(1000, start + i * MIB)
+    if mapped_at:
+        process.event(mapped_at, synthetic.MAP, 2 * start, MIB * 100, "mmap", "map_table",
+                      flags=synthetic.MMAP)
+    (process.write(end_time=end_time) / "memory.samples").write_bytes(b"".join(
+        reading_bytes(synthetic.START + time, process.pid, size * MIB, [])
+        for time, size in readings))
+    return report("run.er", view="summary").get("bigger_than_heap")
+
+
+def test_a_process_that_frees_its_heap_to_exit_is_not_called_too_big():
+    assert not shrinking_run([(500, 101), (990, 101), (1010, 101)], end_time=1020)
+
+
+def test_one_that_goes_on_after_freeing_is():
+    bigger = shrinking_run([(500, 101), (990, 101), (1010, 101), (1500, 101)], end_time=3000)
+    assert bigger["resident_bytes"] == 101 * MIB
+
+
+def test_growth_near_the_exit_is_no_teardown():
+    bigger = shrinking_run([(500, 101), (1010, 3), (2500, 90), (2900, 103)], end_time=3000,
+                           mapped_at=2800)
+    assert bigger["resident_bytes"] == 103 * MIB
+
+
 def test_without_readings():
     view = report(record("true", options=["-S", "off"]), view="memory")
     assert view["warning_codes"] == ["no_samples"] and "ledger" not in view
