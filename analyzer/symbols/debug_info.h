@@ -1,11 +1,10 @@
 /* The DWARF of one binary, wherever it lies. Only the units that are asked about get read. */
 #pragma once
 
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/symbols/frame.h"
 #include "experiments/binaries/elf_file.h"
+#include "experiments/binaries/identity.h"
 #include "experiments/binaries/store.h"
-
-enum { SYM_MAX_FRAMES = 513 };
 
 struct sym_debug_info;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/symbols/entry.h"
+#include "analyzer/symbols/frame.h"
 #include "analyzer/symbols/line_program.h"
-#include "analyzer/symbols/symbols.h"
 
 /* All zero is an empty table. */
 struct sym_lines {

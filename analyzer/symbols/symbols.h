@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analyzer/symbols/frame.h"
 #include "experiments/base/memory.h"
 #include "experiments/binaries/identity.h"
 
@@ -16,14 +17,6 @@
 
 struct symbolizer;
 struct sym_object;
-
-struct sym_frame {
-    const char *function; /* demangled, without version or clone suffix; NULL if unknown */
-    const char *symbol;   /* mangled, if `function` is of C++ or Rust and has one; or NULL */
-    const char *file;     /* NULL if unknown */
-    uint32_t line;        /* 0 if unknown */
-    bool inlined;         /* into the next frame */
-};
 
 struct sym_location {
     uint64_t address;   /* as in the object's symbol table; the file offset if there is no file */

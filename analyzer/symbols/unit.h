@@ -1,7 +1,7 @@
 /* One compilation unit: its lines, its functions, and the calls inlined into those. */
 #pragma once
 
-#include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/frame.h"
 #include "analyzer/symbols/split.h"
 
 struct sym_unit;
