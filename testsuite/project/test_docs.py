@@ -9,7 +9,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").glob("*.md"))]
 
 
 def links(page):
-    return re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text())
+    outside_code = re.sub(r"`[^`\n]*`", "", page.read_text())
+    return re.findall(r"\]\(([^)#]*)#?([^)]*)\)", outside_code)
 
 
 def anchors(page):
