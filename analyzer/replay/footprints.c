@@ -4,6 +4,9 @@
 
 #define LONGEST_EXIT UINT64_C(1000000000)
 
+/* A process that keeps this share of its peak to the end did not tear its heap down. */
+enum { KEPT_SHARE = 16 };
+
 bool reading_counts_twice(const struct exp_memory_reading *reading)
 {
     const struct exp_memory_range *ranges = reading->ranges;
@@ -61,9 +64,12 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
         /* A process that was too big already, with no larger a heap, is not so by its exit. */
         bool was_so =
             footprint_is_notable(process->widest_gap) && now.live >= process->widest_gap.live;
-        now.in_teardown = is_teardown(watch, process, now, end) && !was_so;
-        reading->is_telling =
-            is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
+        /* A process asks for a reading at a marker, and when all its own freeing is done. */
+        uint64_t peak = levels[EXP_KIND_MALLOC].peak;
+        bool is_kept =
+            reading->source->header.flags & EXP_READING_REQUESTED && now.live >= peak / KEPT_SHARE;
+        now.in_teardown = is_teardown(watch, process, now, end) && !was_so && !is_kept;
+        reading->is_telling = is_wider(reading, now, process->widest_gap, peak);
     }
     if (reading->is_telling)
         process->widest_gap = now;
@@ -73,6 +79,6 @@ void footprints_end(struct model_process *process)
 {
     const struct level *level = &process->levels[EXP_KIND_MALLOC];
     struct footprint *widest = &process->widest_gap;
-    if (level->live >= level->peak / 16 && level->live >= widest->live / 2)
+    if (level->live >= level->peak / KEPT_SHARE && level->live >= widest->live / 2)
         widest->in_teardown = false;
 }

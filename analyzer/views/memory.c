@@ -57,10 +57,12 @@ static void json_heading(const struct report *report, const struct residency *re
     struct json *json = &report->output->json;
     json_unsigned(json, "pid", report->found->model->processes[residency->process].pid);
     json_real(json, "time", (double)residency->footprint.time / 1e9);
-    json_unsigned(json, "resident_bytes", exp_memory_resident(&residency->reading));
+    uint64_t resident = exp_memory_resident(&residency->reading);
+    json_unsigned(json, "resident_bytes", resident);
     json_unsigned(json, "live_bytes", residency->block_bytes);
     json_unsigned(json, "swapped_bytes", residency->reading.swapped);
-    json_unsigned(json, "highest_resident_bytes", residency->reading.peak_resident);
+    /* The kernel's mark is read first, and the process may grow meanwhile. */
+    json_unsigned(json, "highest_resident_bytes", MAX(residency->reading.peak_resident, resident));
 }
 
 static void write_ledger(const struct report *report, const struct residency *residency)

@@ -76,9 +76,9 @@ def test_at_a_moment():
     assert (late["live_blocks"] // MIB, round(late["anonymous_mappings"] / MIB)) == (0, 60)
 
 
-def reading_bytes(time, pid, resident, ranges):
+def reading_bytes(time, pid, resident, ranges, requested=False):
     """A record of memory.samples, whose ranges are anonymous: (address, size, resident)."""
-    head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + 8, time, pid, 0,
+    head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + 8, time, pid, requested,
                        len(ranges), 0, resident, *[0] * 7)
     return head + b"".join(struct.pack("<3QII", *each, 0, 0) for each in ranges) + bytes(8)
 
@@ -89,27 +89,35 @@ def test_a_reading_taken_while_a_mapping_is_populated_gives_way():
     (process.write(end_time=100) / "memory.samples").write_bytes(b"".join(
         reading_bytes(synthetic.START + time, process.pid, resident, [(start, size, resident)])
         for time, resident in [(10, 99 * MIB), (30, size)]))
-    assert ledger(report("run.er", view="memory"))["anonymous_mappings"] == size
+    view = report("run.er", view="memory")
+    assert ledger(view)["anonymous_mappings"] == view["highest_resident_bytes"] == size
 
 
-def shrinking_run(readings, end_time, mapped_at=None):
-    """100 blocks of 1 MiB, of which 98 are freed at time 1000. Readings are (time, MiB)."""
+def shrinking_run(readings, end_time, mapped_at=None, kept=2):
+    """100 blocks of 1 MiB, of which most are freed at time 1000. Readings are (time, MiB), and the
+    last is the one that a process asks for at its exit."""
     process, start = synthetic.Process(), 2**40
     for i in range(100):
         process.malloc(i + 1, start + i * MIB, MIB, "load")
-    for i in range(98):
+    for i in range(100 - kept):
         process.free(1000, start + i * MIB)
     if mapped_at:
         process.event(mapped_at, synthetic.MAP, 2 * start, MIB * 100, "mmap", "map_table",
                       flags=synthetic.MMAP)
     (process.write(end_time=end_time) / "memory.samples").write_bytes(b"".join(
-        reading_bytes(synthetic.START + time, process.pid, size * MIB, [])
+        reading_bytes(synthetic.START + time, process.pid, size * MIB, [], time == readings[-1][0])
         for time, size in readings))
     return report("run.er", view="summary").get("bigger_than_heap")
 
 
 def test_a_process_that_frees_its_heap_to_exit_is_not_called_too_big():
     assert not shrinking_run([(500, 101), (990, 101), (1010, 101)], end_time=1020)
+
+
+@pytest.mark.parametrize("early", [[], [(5, 30)]], ids=["alone", "after-a-smaller-gap"])
+def test_one_that_keeps_a_tenth_is(early):
+    bigger = shrinking_run([*early, (990, 101), (1010, 101)], end_time=1020, kept=10)
+    assert bigger["resident_bytes"] == 101 * MIB
 
 
 def test_one_that_goes_on_after_freeing_is():
