@@ -14,7 +14,7 @@ import pytest
 
 from harness import (COLLECT, analyzer, collect, compile_program, gprofng, record, report, start,
                      stop, sums, wait_until)
-from on_disk import plain_chunks, process_folders, wait_for_writers
+from on_disk import PACKET, plain_chunks, process_folders, wait_for_writers
 
 # Each round has its own seed, from 0 up.
 KILL_ROUNDS = int(os.environ.get("HEAPLEDGER_KILL_ROUNDS", 9))
@@ -114,17 +114,19 @@ def test_packing_can_be_turned_off(program):
 
 def test_chunks_are_handed_back_while_the_program_runs(program):
     """The program keeps pace with the packer, which it would outrun on a busy machine."""
-    def size_of(name):
-        return sum(path.stat().st_size for path in Path("run.er").glob(f"**/{name}"))
+    def unpacked():
+        return sum(len(chunk) for folder in process_folders("run.er")
+                   for chunk in plain_chunks(folder).values())
 
+    step, bytes_per_call = 20_000, 2 * PACKET * WORKERS
     Path("counts").write_bytes(struct.pack("<192xQ", 1))
     with running(program, "-z", "on"), open("counts", "r+b", buffering=0) as counts:
-        for limit in range(20_000, 2_000_000, 20_000):
-            packed = size_of("heaptrace.packed")
+        for limit in range(step, 100 * step, step):
             os.pwrite(counts.fileno(), struct.pack("<Q", limit), 192)
             wait_until(lambda: min(finished_calls()) == limit)
-            wait_until(lambda: size_of("heaptrace.packed") > packed)
-            if 56 * 2 * WORKERS * limit > 4 * size_of("heaptrace") > 0:
+            wait_until(lambda: unpacked() < step * bytes_per_call)
+            plain = sum(path.stat().st_size for path in Path("run.er").glob("**/heaptrace"))
+            if limit * bytes_per_call > 4 * plain:
                 break
         else:
             pytest.fail("the plain files grew with the run")
