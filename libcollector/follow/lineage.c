@@ -160,6 +160,10 @@ static bool open_experiment(void)
         return true;
     if (has_made_directory)
         remove_directory();
+    if (step.letter && error == EXP_OVER_SIZE_LIMIT) {
+        exp_stop_set(&tree->stop, EXP_STOP_SIZE_LIMIT, 0, process_now());
+        return false;
+    }
     tree->failed_error = (uint32_t)(error == EXP_OVER_SIZE_LIMIT ? EFBIG : error);
     __atomic_add_fetch(&tree->failed, 1, __ATOMIC_RELAXED);
     return false;

@@ -115,13 +115,15 @@ def test_runtime_reports_ranges_of_the_kind_that_it_names(program):
         assert (found["bytes"], found["leaked_bytes"]) == (mapped, left), kind
 
 
-def test_stop_by_another_process_holds_for_statistics(program):
+@pytest.mark.parametrize("limit", range(300, 320, 4))
+def test_stop_by_another_process_holds_for_statistics(program, limit):
+    """One page more or less decides whether a process meets the limit as it starts, or later."""
     script = """
         "$0" first wait:stopped second &
         until [ -e stopped.waiting ]; do :; done
         for i in $(seq 60); do /bin/true; done
         touch stopped; wait"""
-    heap = report(record("sh", "-c", script, program, options=[*LIVE, "-L", "300K"]))
+    heap = report(record("sh", "-c", script, program, options=[*LIVE, "-L", f"{limit}K"]))
     assert warns(heap, "-L")
     assert (sums(heap, "first")["allocs"], sums(heap, "second")["allocs"]) == (10, 0)
 
