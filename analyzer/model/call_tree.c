@@ -1,7 +1,6 @@
 #include "analyzer/model/call_tree.h"
 
-#include "experiments/base/prefix.h"
-
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,11 +54,11 @@ static uint64_t key_number(struct call_tree *tree, char *key)
 
 static enum runtime runtime_named(const char *name)
 {
-    if (starts_with(name, "libc.so.") || starts_with(name, "libc-2."))
+    if (fnmatch("libc.so.*", name, 0) == 0 || fnmatch("libc-2.*.so", name, 0) == 0)
         return RUNTIME_C;
-    if (starts_with(name, "ld-linux"))
+    if (fnmatch("ld-linux*.so*", name, 0) == 0)
         return RUNTIME_LOADER;
-    return starts_with(name, "libstdc++.so.") ? RUNTIME_CXX : RUNTIME_NONE;
+    return fnmatch("libstdc++.so.*", name, 0) == 0 ? RUNTIME_CXX : RUNTIME_NONE;
 }
 
 uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
