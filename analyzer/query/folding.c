@@ -42,7 +42,7 @@ void folding_deinit(struct folding *folding)
     string_list_clear(&folding->wrappers);
     string_list_clear(&folding->not_wrappers);
     id_map_clear(&folding->verdicts);
-    id_map_clear(&folding->readings);
+    id_map_clear(&folding->inlinings);
 }
 
 static bool is_library_name(const char *name, const char *symbol)
@@ -122,7 +122,7 @@ static const char *name_of(struct call_tree *tree, uint32_t stack)
 }
 
 /* What the debug information says of the calls that are inlined at one address. */
-union reading {
+union inlining {
     struct {
         bool known, all_wrappers;
         uint32_t inlined_wrappers; /* so many lie inside the place */
@@ -130,25 +130,25 @@ union reading {
     uint64_t bits;
 };
 
-static union reading read_frame(struct folding *folding, uint32_t stack)
+static union inlining inlining_at(struct folding *folding, uint32_t stack)
 {
     uint32_t number = folding->tree->nodes[stack].frame;
-    union reading reading = {.bits = id_map_get(&folding->readings, number)};
-    if (reading.known)
-        return reading;
-    reading.known = reading.all_wrappers = true;
+    union inlining inlining = {.bits = id_map_get(&folding->inlinings, number)};
+    if (inlining.known)
+        return inlining;
+    inlining.known = inlining.all_wrappers = true;
     bool only_wrappers = true, in_libc = is_in_libc(folding->tree, stack);
     struct frame_walk walk = {folding->tree, stack, 0};
     for (struct source_frame frame; walk.stack == stack && frame_walk_next(&walk, &frame);) {
         enum wrapping verdict = judge_frame(folding, &frame);
-        reading.all_wrappers &= verdict > NO_WRAPPER;
+        inlining.all_wrappers &= verdict > NO_WRAPPER;
         bool folds = verdict > NO_WRAPPER || (verdict == NO_WRAPPER && in_libc);
         only_wrappers = verdict == NAMED_BY_USER || (only_wrappers && folds);
         if (only_wrappers && frame.inlined)
-            reading.inlined_wrappers = walk.inlined_passed;
+            inlining.inlined_wrappers = walk.inlined_passed;
     }
-    id_map_put(&folding->readings, number, reading.bits);
-    return reading;
+    id_map_put(&folding->inlinings, number, inlining.bits);
+    return inlining;
 }
 
 static bool lies_in_allocator(struct folding *folding, uint32_t stack)
@@ -197,7 +197,7 @@ static bool is_folded(struct folding *folding, uint32_t stack)
         return lies_in_allocator(folding, stack);
     const char *symbol = sym_symbol(folding->tree->symbolizer, name);
     return (is_library(verdict) || (symbol && sym_is_rust(symbol))) &&
-           read_frame(folding, stack).all_wrappers;
+           inlining_at(folding, stack).all_wrappers;
 }
 
 /* A function that the user names is folded with all that it calls. */
@@ -262,5 +262,5 @@ uint32_t place_stack(struct folding *folding, uint32_t stack)
 struct frame_walk place_walk(struct folding *folding, uint32_t stack)
 {
     uint32_t place = place_stack(folding, stack);
-    return (struct frame_walk){folding->tree, place, read_frame(folding, place).inlined_wrappers};
+    return (struct frame_walk){folding->tree, place, inlining_at(folding, place).inlined_wrappers};
 }

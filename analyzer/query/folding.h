@@ -10,7 +10,7 @@ struct folding {
     struct string_list wrappers;     /* --alloc-fn */
     struct string_list not_wrappers; /* --no-alloc-fn */
     struct id_map verdicts;          /* by the address of a name */
-    struct id_map readings;          /* by frame */
+    struct id_map inlinings;         /* by frame */
 };
 
 void folding_deinit(struct folding *folding);
