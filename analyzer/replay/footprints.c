@@ -19,7 +19,7 @@ bool reading_counts_twice(const struct exp_memory_reading *reading)
 /* The heap, which explained the process's size, is falling at a pace that the exit soon ends, or it
  * has fallen and the exit is near. */
 static bool is_teardown(struct footprint_watch *watch, const struct model_process *process,
-                        struct footprint now, uint64_t end)
+                        const struct model_reading *reading, struct footprint now, uint64_t end)
 {
     uint64_t peak = process->levels[EXP_KIND_MALLOC].peak, left = end - MIN(end, now.time);
     uint64_t life = end - MIN(end, process->start_time);
@@ -27,6 +27,12 @@ static bool is_teardown(struct footprint_watch *watch, const struct model_proces
     watch->live = now.live;
     watch->steady_time = is_falling ? watch->steady_time : now.time;
     if (!end || now.resident / 4 >= peak || now.live >= peak - peak / 16)
+        return false;
+    /* It was too big already, and its heap has not fallen since. */
+    if (footprint_is_notable(process->widest_gap) && now.live >= process->widest_gap.live)
+        return false;
+    /* A process asks for a reading at a marker, and when all its own freeing is done. */
+    if (reading->source->header.flags & EXP_READING_REQUESTED && now.live >= peak / KEPT_SHARE)
         return false;
     return left <= MIN(life / 8, LONGEST_EXIT) ||
            (is_falling && left / 4 <= now.time - watch->steady_time);
@@ -61,15 +67,9 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
         reading->is_telling = reading->source->header.time >= watch->last_before_moment &&
                               (!end || end >= model->experiments[process->experiment].window.to);
     } else {
-        /* A process that was too big already, with no larger a heap, is not so by its exit. */
-        bool was_so =
-            footprint_is_notable(process->widest_gap) && now.live >= process->widest_gap.live;
-        /* A process asks for a reading at a marker, and when all its own freeing is done. */
-        uint64_t peak = levels[EXP_KIND_MALLOC].peak;
-        bool is_kept =
-            reading->source->header.flags & EXP_READING_REQUESTED && now.live >= peak / KEPT_SHARE;
-        now.in_teardown = is_teardown(watch, process, now, end) && !was_so && !is_kept;
-        reading->is_telling = is_wider(reading, now, process->widest_gap, peak);
+        now.in_teardown = is_teardown(watch, process, reading, now, end);
+        reading->is_telling =
+            is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
     }
     if (reading->is_telling)
         process->widest_gap = now;
