@@ -162,7 +162,7 @@ static void visit_block(const struct exp_stats_block *block, void *context)
 void statistics_each_block(struct statistics *statistics, block_visitor *visit, void *context)
 {
     if (statistics && statistics->last.time)
-        exp_stats_each_block(statistics->source, 0, visit_block,
+        exp_stats_each_block(statistics->source->directory, 0, visit_block,
                              &(struct block_visit){statistics, visit, context}, &statistics->fault);
 }
 

@@ -75,7 +75,7 @@ struct exp_tree {
     uint32_t unfollowed; /* processes left out by -F */
     uint32_t failed;     /* processes that could not create their sub-experiment */
     uint32_t failed_error;
-    uint32_t reserved;
+    uint32_t heartbeat; /* when `collect` last looked for requests; see scan.h */
     struct exp_author author;
     /* Then two strings, each ended by NUL: the parameters, and our part of LD_PRELOAD. */
     char text[];
@@ -89,8 +89,9 @@ enum exp_end {
     EXP_END_SIGNAL, /* end_status is the signal */
 };
 
-/* `control`: one per process image, followed by its author. The image holds a read lock
- * (F_OFD_SETLK) on it through its mapping, where the file system lets it. */
+/* `control`: one per process image, followed by its author and its request for a snapshot. The
+ * image holds a read lock (F_OFD_SETLK) on it through its mapping, where the file system lets it.
+ */
 struct exp_control {
     uint32_t magic;
     uint32_t pid;

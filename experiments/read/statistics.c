@@ -12,7 +12,7 @@
 enum { SLOTS_PER_READ = 512 };
 
 struct live_file {
-    const struct exp_process *process;
+    const char *directory;
     struct exp_error *error;
     int descriptor;
     uint64_t bytes_read;
@@ -46,7 +46,7 @@ bool exp_stats_is_all(const struct exp_process *process)
 static bool is_damaged(const struct live_file *file, uint64_t offset)
 {
     return exp_fail(file->error, "%s/" EXP_STATS_FILE ": damaged or cut short at byte %" PRIu64,
-                    file->process->directory, offset);
+                    file->directory, offset);
 }
 
 /* Records do not overlap, so links that make us read more than the file holds are wrong. */
@@ -72,12 +72,11 @@ static bool read_slots(struct live_file *file, void *slots, size_t slot_size, ui
     return read_record(file, slots, *count * slot_size, start);
 }
 
-static bool open_file(struct live_file *file, const struct exp_process *process,
-                      struct exp_error *error)
+static bool open_file(struct live_file *file, const char *directory, struct exp_error *error)
 {
-    const char *directory = process->directory;
-    *file = (struct live_file){
-        .process = process, .error = error, .descriptor = exp_open_in(directory, EXP_STATS_FILE)};
+    *file = (struct live_file){.directory = directory,
+                               .error = error,
+                               .descriptor = exp_open_in(directory, EXP_STATS_FILE)};
     if (file->descriptor < 0)
         return exp_fail(error, "%s/" EXP_STATS_FILE ": %s", directory, exp_open_failure());
     if (!read_record(file, &file->header, sizeof file->header, 0))
@@ -178,9 +177,8 @@ static void warn(struct exp_statistics *stats, char *text)
     free(text);
 }
 
-static void list_warnings(struct exp_statistics *stats, const struct live_file *file)
+static void list_warnings(struct exp_statistics *stats, const struct live_file *file, uint32_t pid)
 {
-    uint32_t pid = file->process->pid;
     if (file->header.overflow_error)
         warn(stats,
              mem_format("the live figures of process %" PRIu32 " are incomplete, since their "
@@ -211,12 +209,12 @@ bool exp_stats_read(const struct exp_process *process, struct exp_statistics *st
     struct live_file file;
     struct place_sums places = {0};
     *stats = (struct exp_statistics){.time = reading_time(process)};
-    bool is_read =
-        open_file(&file, process, error) && read_accounts(&file, &stats->totals, &places);
+    bool is_read = open_file(&file, process->directory, error) &&
+                   read_accounts(&file, &stats->totals, &places);
     if (is_read) {
         stats->resets = file.header.resets;
         list_places(stats, &places);
-        list_warnings(stats, &file);
+        list_warnings(stats, &file, process->pid);
     }
     id_map_clear(&places.positions);
     free(places.sums);
@@ -251,14 +249,14 @@ static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capaci
     return true;
 }
 
-bool exp_stats_each_block(const struct exp_process *process, uint64_t stack,
+bool exp_stats_each_block(const char *directory, uint64_t stack,
                           void (*visit)(const struct exp_stats_block *block, void *context),
                           void *context, struct exp_error *error)
 {
     const struct block_visitor visitor = {stack, visit, context};
     struct live_file file;
     struct exp_stats_block_table table;
-    bool is_open = open_file(&file, process, error);
+    bool is_open = open_file(&file, directory, error);
     uint64_t offset = file.header.block_tables;
     while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&
            (table.older < offset || is_damaged(&file, offset)) &&

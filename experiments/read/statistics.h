@@ -32,9 +32,10 @@ bool exp_stats_read(const struct exp_process *process, struct exp_statistics *st
                     struct exp_error *error);
 void exp_stats_release(struct exp_statistics *stats);
 
-/* Visits the live blocks of one place, or of all if `stack` is 0, in no order. A block's age is
- * exp_stats_age(). It reads the slots of all blocks, in constant memory. */
-bool exp_stats_each_block(const struct exp_process *process, uint64_t stack,
+/* Visits the live blocks of one place, or of all if `stack` is 0, in no order. `directory` is the
+ * process's. A block's age is exp_stats_age(). It reads the slots of all blocks, in constant
+ * memory. */
+bool exp_stats_each_block(const char *directory, uint64_t stack,
                           void (*visit)(const struct exp_stats_block *block, void *context),
                           void *context, struct exp_error *error);
 

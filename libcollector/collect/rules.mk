@@ -1,10 +1,9 @@
 TARGETS += $(BIN)/collect
 
 COLLECT_OBJECTS := $(call host_objects,libcollector/collect \
-		$(addprefix libcollector/collect/,options launch watch) \
-		$(addprefix experiments/,base binaries format pack edit write)) \
-	$(patsubst %,$(OBJ)/host/%.o,libcollector/follow/program_probe \
-		$(addprefix experiments/read/,files preload presence process_search xml))
+		$(addprefix libcollector/collect/,options launch proc scan watch) \
+		$(addprefix experiments/,base binaries format pack read edit write)) \
+	$(OBJ)/host/libcollector/follow/program_probe.o
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)
@@ -13,4 +12,5 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
-$(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o
+$(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o \
+	$(call host_objects,libcollector/collect/proc)

@@ -2,6 +2,7 @@
 
 #include "libcollector/core/events.h"
 #include "libcollector/core/process.h"
+#include "libcollector/core/scan.h"
 #include "libcollector/core/settings.h"
 
 #include <errno.h>
@@ -79,17 +80,23 @@ int control_add_marker_hook(void (*hook)(const char *label))
     return 0;
 }
 
-void control_mark(const char *label)
+static void mark(const char *label, const ucontext_t *interrupted)
 {
     if (process_ensure_started() != PROCESS_RECORDING)
         return;
     int saved_errno = errno;
     label = label ? label : "";
-    events_log_marker(label);
+    uint64_t number = events_log_marker(label);
     for (size_t i = 0; i < marker_hook_count; i++)
         marker_hooks[i](label);
     process_request_reading();
+    scan_at_marker(number, interrupted);
     errno = saved_errno;
+}
+
+void control_mark(const char *label)
+{
+    mark(label, NULL);
 }
 
 void collector_sample(const char *label)
@@ -97,17 +104,18 @@ void collector_sample(const char *label)
     control_mark(label);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *details, void *interrupted)
 {
+    (void)details;
     if (number == settings.marker_signal)
-        control_mark("signal");
+        mark("signal", interrupted);
     if (number == settings.pause_signal)
         set_paused(!control_is_paused());
 }
 
 void control_install_signals(void)
 {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
     if (settings.pause_signal)
         sigaction(settings.pause_signal, &action, NULL);
     if (settings.marker_signal)

@@ -84,18 +84,28 @@ void events_log_moment(const char *kind)
         end_event(&text, mask);
 }
 
-void events_log_marker(const char *label)
+void events_log_moment_at(const char *kind, uint64_t time)
+{
+    uint64_t mask = process_lock();
+    struct exp_text text = events_text();
+    exp_xml_event(&text, kind, time - process.tree->start_time);
+    end_event(&text, mask);
+}
+
+uint64_t events_log_marker(const char *label)
 {
     static uint64_t marker_count;
     struct exp_text text;
     uint64_t mask;
     if (!begin_event("sample", &text, &mask))
-        return;
-    exp_xml_number(&text, "id", ++marker_count);
+        return 0;
+    uint64_t number = ++marker_count;
+    exp_xml_number(&text, "id", number);
     exp_text_add(&text, " label=\"");
     add_phrase(&text, label);
     exp_text_add(&text, "\"");
     end_event(&text, mask);
+    return number;
 }
 
 static void log_message(const char *kind, const char *code, const char *subject, const char *rest)

@@ -13,7 +13,9 @@ void events_write_map(const struct exp_text *text);
 /* These take the lock. */
 void events_log_head(void);
 void events_log_moment(const char *kind);
-void events_log_marker(const char *label);
+void events_log_moment_at(const char *kind, uint64_t time);
+/* Returns its number, or 0. */
+uint64_t events_log_marker(const char *label);
 void events_warn(const char *code, const char *text);
 void events_note(const char *code, const char *text);
 /* Warns that `subject`, a file's name, is as `predicate` says. */

@@ -102,6 +102,11 @@ struct lane *lane_home(void)
     return thread.home;
 }
 
+uintptr_t lane_home_offset(void)
+{
+    return (uintptr_t)&thread.home - (uintptr_t)__builtin_thread_pointer();
+}
+
 static struct lane *nested_in(struct lane *lane)
 {
     if (!lane->nested) {

@@ -7,6 +7,9 @@
 /* The calling thread's first lane; NULL when out of memory. */
 struct lane *lane_home(void);
 
+/* Where each thread keeps that lane's address, from its thread pointer. */
+uintptr_t lane_home_offset(void);
+
 /* A lane of this thread that is not in use, with its guard set; see heapledger_extension.enter. */
 struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting nesting);
 

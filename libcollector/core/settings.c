@@ -49,5 +49,9 @@ bool settings_load(const char *text)
     settings.pause_signal = (int)decimal_value(pause);
     settings.starts_paused = pause && !strchr(pause, ',');
     settings.marker_signal = (int)decimal_value(settings_value("l"));
+    const char *scan = settings_value("scan");
+    settings.scan = !scan || strcmp(scan, "off") == 0 ? SCAN_OFF
+                    : strcmp(scan, "on") == 0         ? SCAN_ON
+                                                      : SCAN_AUTO;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "libcollector/core/events.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/memory.h"
+#include "libcollector/core/memory_owners.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/names.h"
 #include "libcollector/core/objects.h"
@@ -112,4 +113,5 @@ const struct heapledger_extension __collector_extension = {
     .add_fork_hook = fork_add_hook,
     .anchored_directory = anchored_directory,
     .cutoff_time = cutoff_time,
+    .note_owner = memory_owners_note,
 };

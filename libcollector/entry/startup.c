@@ -10,6 +10,7 @@
 #include "libcollector/core/modules.h"
 #include "libcollector/core/objects.h"
 #include "libcollector/core/process.h"
+#include "libcollector/core/scan.h"
 #include "libcollector/core/settings.h"
 #include "libcollector/core/stack_table.h"
 #include "libcollector/core/thread_names.h"
@@ -82,6 +83,7 @@ static void begin_recording(void)
 {
     stack_table_reset();
     events_log_head();
+    fork_log_time();
     thread_name_log_first();
     control_log_initial_state();
     modules_open(process.directory);
@@ -110,6 +112,7 @@ static bool start_image(void)
     process.paused = settings.starts_paused;
     stack_table_reset();
     objects_init();
+    scan_init();
     bool records = lineage_open_image(environment_value(variables, EXP_PARENT_VARIABLE));
     environment_adopt(variables);
     control_install_signals();

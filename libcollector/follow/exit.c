@@ -6,6 +6,7 @@
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/process.h"
+#include "libcollector/core/scan.h"
 #include "libcollector/follow/wrapped.h"
 
 #include <sys/resource.h>
@@ -23,9 +24,8 @@ static bool deserves_last_reading(const struct exp_control *control)
             process_now() - control->start_time > SHORT_LIFE_NANOSECONDS);
 }
 
-static void note_exit(int status, void *unused)
+static void note_exit(int status, bool is_exit_handler)
 {
-    (void)unused;
     if (!process_has_files() || process_is_borrowed())
         return;
     struct exp_control *control = process.writer.control;
@@ -37,22 +37,29 @@ static void note_exit(int status, void *unused)
     control_stop_if_due();
     if (deserves_last_reading(control))
         process_request_reading();
+    scan_at_exit(is_exit_handler);
     control->end_status = (uint32_t)status & 0xff;
     control->end_time = process_now();
     __atomic_store_n(&control->end, EXP_END_EXIT, __ATOMIC_RELEASE);
     events_log_moment("exit");
 }
 
+static void handle_exit(int status, void *unused)
+{
+    (void)unused;
+    note_exit(status, true);
+}
+
 /* Registered before the loader's own handler, so it runs after all destructors. */
 void exit_install_handler(void)
 {
-    on_exit(note_exit, NULL);
+    on_exit(handle_exit, NULL);
 }
 
 HEAPLEDGER_EXPORT void _exit(int status)
 {
     process_ensure_started();
-    note_exit(status, NULL);
+    note_exit(status, false);
     wrapped._exit(status);
     __builtin_unreachable();
 }

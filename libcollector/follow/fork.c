@@ -1,5 +1,6 @@
 #include "libcollector/follow/fork.h"
 
+#include "libcollector/core/events.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/lineage.h"
@@ -16,7 +17,7 @@ static size_t hook_count;
 
 static uint32_t fork_count;
 /* Set while this thread forks. */
-static __thread union THREAD_STATE(uint32_t number_of_fork;) thread;
+static __thread union THREAD_STATE(uint32_t number_of_fork; uint64_t time_of_fork;) thread;
 
 int fork_add_hook(void (*hook)(void))
 {
@@ -31,6 +32,18 @@ uint32_t fork_take_number(void)
     uint32_t number = thread.number_of_fork;
     thread.number_of_fork = fork_count = 0;
     return number;
+}
+
+static void note_time(void)
+{
+    thread.time_of_fork = process_ensure_started() == PROCESS_RECORDING ? process_now() : 0;
+}
+
+void fork_log_time(void)
+{
+    if (thread.time_of_fork)
+        events_log_moment_at("forked", thread.time_of_fork);
+    thread.time_of_fork = 0;
 }
 
 /* A child forked by a signal handler may return into a hook, which must not finish its work in the
@@ -54,13 +67,14 @@ static bool leave_interrupted_hook(void)
 
 static void before_fork(void)
 {
-    process_ensure_started();
+    note_time();
     thread.number_of_fork = __atomic_add_fetch(&fork_count, 1, __ATOMIC_RELAXED);
 }
 
 static void after_fork_in_parent(void)
 {
     thread.number_of_fork = 0;
+    thread.time_of_fork = 0;
 }
 
 static void after_fork_in_child(void)
@@ -74,21 +88,25 @@ void fork_install_handlers(void)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+static long after_bare_fork(long child)
+{
+    if (child == 0)
+        leave_interrupted_hook();
+    else
+        thread.time_of_fork = 0;
+    return child;
+}
+
 /* These two run no fork handlers. */
 
 HEAPLEDGER_EXPORT pid_t _Fork(void)
 {
-    process_ensure_started();
-    pid_t child = wrapped._Fork();
-    if (child == 0)
-        leave_interrupted_hook();
-    return child;
+    note_time();
+    return (pid_t)after_bare_fork(wrapped._Fork());
 }
 
 long fork_by_system_call(long call, long a, long b, long c, long d, long e)
 {
-    long child = wrapped.syscall(call, a, b, c, d, e);
-    if (child == 0)
-        leave_interrupted_hook();
-    return child;
+    note_time();
+    return after_bare_fork(wrapped.syscall(call, a, b, c, d, e));
 }

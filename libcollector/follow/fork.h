@@ -12,3 +12,6 @@ uint32_t fork_take_number(void);
 
 /* Stands in for libc's `syscall` where that makes a child on a copy of the caller's stack. */
 long fork_by_system_call(long call, long a, long b, long c, long d, long e);
+
+/* In a child: logs when it was forked, if that is known, which tells what it has inherited. */
+void fork_log_time(void);

@@ -2,38 +2,23 @@
 
 #include "experiments/write/syscall.h"
 
+#include ARCH_HEADER(threads.h)
+
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
 extern void *__libc_stack_end;
 
-/* glibc's thread descriptor is larger than the first, and ends within the second of the top of its
- * stack block. */
-enum { DESCRIPTOR_SEARCH_SIZE = 2048, DESCRIPTOR_TOP_DISTANCE = 16384, STACK_ALIGNMENT = 16 };
+enum { STACK_ALIGNMENT = 16 };
 
-/* pthread_getattr_np allocates and locks. But the descriptor holds the start and the size of the
- * block that it lies in side by side, and no other pair of its words can look like that. */
-static bool find_thread_stack(struct stack_bounds *bounds)
-{
-    uintptr_t self = (uintptr_t)pthread_self();
-    const uintptr_t *words = (const uintptr_t *)self;
-    for (size_t i = DESCRIPTOR_SEARCH_SIZE / sizeof *words; i-- > 0;) {
-        uintptr_t start = words[i], size = words[i + 1];
-        if (start && start < self && size < start &&
-            start + size - self - DESCRIPTOR_SEARCH_SIZE < DESCRIPTOR_TOP_DISTANCE) {
-            *bounds = (struct stack_bounds){start, self, start};
-            return true;
-        }
-    }
-    return false;
-}
-
+/* Not by pthread_getattr_np, which allocates and locks. */
 void stack_bounds_init(struct stack_bounds *bounds)
 {
-    uintptr_t top = (uintptr_t)__libc_stack_end + STACK_ALIGNMENT;
-    if (!find_thread_stack(bounds))
-        *bounds = (struct stack_bounds){exp_page_floor(top - STACK_ALIGNMENT), top, 0};
+    uintptr_t self = (uintptr_t)pthread_self(), top = (uintptr_t)__libc_stack_end + STACK_ALIGNMENT;
+    uintptr_t start = arch_stack_block_start((const uint64_t *)self, self);
+    *bounds = start ? (struct stack_bounds){start, self, start}
+                    : (struct stack_bounds){exp_page_floor(top - STACK_ALIGNMENT), top, 0};
 }
 
 bool stack_bounds_hold(struct stack_bounds *bounds, uintptr_t sp)

@@ -6,6 +6,8 @@
 #include "libcollector/unwind/expression.h"
 #include "libcollector/unwind/rules.h"
 
+#include <dlfcn.h>
+
 /* Damaged stacks can form a loop; no real one is this deep. */
 enum { MAX_STEPS = 1 << 24 };
 
@@ -239,6 +241,30 @@ size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds,
     registers_from_context(&walker.registers, context);
     walker.interrupted = true;
     return collect(&walker, frames, depth);
+}
+
+static const void *object_at(uintptr_t address)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+}
+
+void walk_to_program(struct registers *registers, size_t libc_frames)
+{
+    struct stack_bounds bounds;
+    stack_bounds_init(&bounds);
+    struct walker walker;
+    start(&walker, &bounds, true);
+    registers_capture(&walker.registers);
+    walker.interrupted = true;
+    const void *own = object_at(frame_address(&walker)), *libc = NULL;
+    do {
+        *registers = walker.registers;
+        const void *object = object_at(frame_address(&walker));
+        libc = libc || object == own ? libc : object;
+        if (object != own && (object != libc || libc_frames-- == 0))
+            return;
+    } while (step(&walker) == STEP_DONE && !walker.passed_signal);
 }
 
 enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_frame *earlier,

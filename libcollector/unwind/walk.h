@@ -32,6 +32,10 @@ size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds,
 size_t walk_from_address(const void *inside, size_t skip, struct stack_bounds *bounds,
                          uint64_t *frames, size_t depth);
 
+/* The registers of the code that has called into this library, through at most `libc_frames` of
+ * libc's. If the walk fails, they are those of the last frame that it reached. */
+void walk_to_program(struct registers *registers, size_t libc_frames);
+
 enum walk_relation {
     WALK_CALLED_BY,   /* the earlier hook is among the callers */
     WALK_INTERRUPTED, /* a signal frame lies between, or the earlier hook may be on another stack */

@@ -41,19 +41,27 @@ static bool is_meant_for_program(const siginfo_t *signal, pid_t program, struct 
     return testimony == WITNESS_IS_GONE ? was_sent : testimony == WITNESS_DID_NOT;
 }
 
+static bool next_change(siginfo_t *child)
+{
+    child->si_pid = 0;
+    return waitid(P_ALL, 0, child, WNOHANG | WEXITED | WSTOPPED) == 0 && child->si_pid;
+}
+
 int relay_until_end(pid_t program, struct witness *witness)
 {
     sigset_t all;
     sigfillset(&all);
     for (;;) {
-        int status;
-        /* As a container's first process we inherit its orphans, which nobody else can reap. */
-        for (pid_t child; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
-            if (child == program && !WIFSTOPPED(status))
-                return status;
-            if (child == program)
-                stop_like_program(witness, WSTOPSIG(status));
-            else if (child == witness->pid && !WIFSTOPPED(status))
+        /* As a container's first process we inherit its orphans, which nobody else can reap. A
+         * thread that is held for a snapshot shows up here too, as trapped. */
+        for (siginfo_t child; next_change(&child);) {
+            bool has_ended = child.si_code != CLD_STOPPED && child.si_code != CLD_TRAPPED;
+            if (child.si_pid == program && has_ended)
+                return child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0)
+                                                   : W_EXITCODE(0, child.si_status);
+            if (child.si_pid == program && child.si_code == CLD_STOPPED)
+                stop_like_program(witness, child.si_status);
+            else if (child.si_pid == witness->pid && has_ended)
                 witness->pid = -1;
         }
         siginfo_t signal;

@@ -3,6 +3,7 @@
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
+#include "experiments/format/scan.h"
 #include "experiments/write/author.h"
 
 #include <fcntl.h>
@@ -56,6 +57,7 @@ void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct
 {
     tree->clock = clock;
     tree->start_time = exp_clock_now(&clock);
+    tree->heartbeat = exp_heartbeat(tree->start_time);
     tree->start_unix_seconds = (uint64_t)time(NULL);
     tree->size_limit = options->size_limit;
     tree->stop.time = options->span_end ? tree->start_time + options->span_end : 0;

@@ -69,10 +69,20 @@ static const struct option_entry *find_option(const char *word, const char **att
     reject_option(word);
 }
 
+/* Only then can a snapshot tell what is lost. */
+static bool records_every_block(const struct options *options)
+{
+    const char *sizes = options_parameter(options, "H");
+    return !options_parameter(options, "sample") &&
+           (strcmp(sizes, "on") == 0 || strcmp(sizes, "0") == 0 ||
+            options_parameter(options, "live"));
+}
+
 void command_line_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){.reading_period = DEFAULT_READING_PERIOD};
     options_set_parameter(options, "H", "on");
+    options_set_parameter(options, "scan", "auto");
     int next = 1;
     while (next < argc && argv[next][0] == '-' && argv[next][1]) {
         const char *word = argv[next++], *value = NULL;
@@ -96,4 +106,6 @@ void command_line_parse(struct options *options, int argc, char **argv)
     if (pause && marker && strtol(pause, NULL, 10) == strtol(marker, NULL, 10))
         fail("options '-y' and '-l' need different signals");
     statistics_options_finish(options);
+    if (!records_every_block(options))
+        options_set_parameter(options, "scan", "off");
 }

@@ -184,6 +184,17 @@ static const char *apply_script_frames(struct options *options, const char *valu
     return set_switch(options, "script", value);
 }
 
+static const char *apply_scan(struct options *options, const char *value)
+{
+    options_set_parameter(options, "scan", value);
+    return is(value, "auto") || is(value, "on") || is(value, "off") ? NULL : "auto, on or off";
+}
+
+static const char *apply_free_stacks(struct options *options, const char *value)
+{
+    return set_switch(options, "free_stacks", value);
+}
+
 static const char *apply_packing(struct options *options, const char *value)
 {
     if (is(value, "auto"))
@@ -304,6 +315,10 @@ const struct option_entry option_table[] = {
      "record one allocation in about this many bytes"},
     {"--seed", "N", NULL, apply_seed,
      "make the sampling repeatable"},
+    {"--scan", "auto|on|off", NULL, apply_scan,
+     "find what is lost: if small (default), always or never"},
+    {"--free-stacks", "on|off", NULL, apply_free_stacks,
+     "record the stacks of frees too (default off)"},
     {"--script-frames", "on|off", NULL, apply_script_frames,
      "Perl, Ruby and Python frames (default off)"},
     {"--live", NULL, NULL, statistics_apply,

@@ -2,9 +2,8 @@
 
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
-#include "experiments/format/layout.h"
+#include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/launch/modules.h"
-#include "libcollector/collect/watch/doorbell.h"
 #include "libcollector/collect/watch/smaps.h"
 
 #include <fcntl.h>
@@ -107,8 +106,7 @@ static void take_reading(struct readings *readings, const struct roster_entry *p
 {
     if (has_stopped(readings))
         return;
-    char *control = mem_format("%s%s%s" EXP_CONTROL_FILE, readings->experiment, process->lineage,
-                               process->lineage[0] ? EXP_SUFFIX "/" : "");
+    char *control = smaps_control_path(readings->experiment, process->lineage);
     struct smaps_subject subject = {process->number_in_proc, control, readings->experiment,
                                     readings->libraries};
     uint64_t start = run_now(readings->run);

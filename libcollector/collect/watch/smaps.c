@@ -1,6 +1,6 @@
 #include "libcollector/collect/watch/smaps.h"
 
-#include "experiments/base/memory.h"
+#include "libcollector/collect/proc/status.h"
 #include "libcollector/collect/units.h"
 
 #include <stdio.h>
@@ -10,83 +10,14 @@
 
 #define SMALLEST_LISTED (16 * KIBIBYTE)
 #define LARGEST_GUARD (64 * KIBIBYTE)
-/* glibc's arenas start on a multiple of this, and the unused end of one looks like a guard. */
-#define ARENA_ALIGNMENT (64 * MEBIBYTE)
-
-enum backing {
-    BACKED_BY_NOTHING,
-    BACKED_BY_BREAK,
-    BACKED_BY_STACK,
-    BACKED_BY_FILE,
-    BACKED_BY_SHARED_MEMORY,
-    BACKED_BY_OUR_LIBRARY,
-    BACKED_BY_EXPERIMENT,
-};
-
-struct mapping {
-    uint64_t start, end, resident, swapped;
-    char access[4];
-    enum backing backing;
-    enum exp_memory_part part;
-};
 
 struct scan {
     const struct smaps_subject *subject;
     struct smaps_reading *reading;
     struct mapping current, previous;
-    bool saw_control, is_torn;
+    enum exp_memory_part part; /* of the current one */
+    bool is_torn;
 };
-
-static const char *after(const char *text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
-}
-
-static FILE *open_proc(uint32_t pid, const char *name)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
-    return fopen(path, "re");
-}
-
-static enum backing backing_of(const struct scan *scan, const char *name, bool is_shared)
-{
-    if (!*name || after(name, "[anon:"))
-        return BACKED_BY_NOTHING;
-    if (after(name, "[heap]"))
-        return BACKED_BY_BREAK;
-    if (after(name, "[stack"))
-        return BACKED_BY_STACK;
-    if (after(name, scan->subject->experiment))
-        return BACKED_BY_EXPERIMENT;
-    if (after(name, scan->subject->libraries))
-        return BACKED_BY_OUR_LIBRARY;
-    if (after(name, "/dev/zero"))
-        return is_shared ? BACKED_BY_SHARED_MEMORY : BACKED_BY_NOTHING;
-    if (is_shared && (after(name, "/SYSV") || after(name, "/dev/shm/") || after(name, "/memfd:") ||
-                      after(name, "[anon_shmem:")))
-        return BACKED_BY_SHARED_MEMORY;
-    return BACKED_BY_FILE;
-}
-
-/* START-END ACCESS OFFSET DEVICE INODE NAME */
-static void begin_mapping(struct scan *scan, char *line)
-{
-    struct mapping *mapping = &scan->current;
-    *mapping = (struct mapping){.start = strtoull(line, &line, 16)};
-    mapping->end = strtoull(line + (*line == '-'), &line, 16);
-    if (strlen(line) <= sizeof mapping->access)
-        return;
-    memcpy(mapping->access, line + 1, sizeof mapping->access);
-    for (int field = 0; field < 4; field++) {
-        line += strspn(line, " ");
-        line += strcspn(line, " ");
-    }
-    line += strspn(line, " ");
-    mapping->backing = backing_of(scan, line, mapping->access[3] == 's');
-    scan->saw_control |= strcmp(line, scan->subject->control) == 0;
-}
 
 static int by_falling_resident(const void *a, const void *b)
 {
@@ -130,7 +61,7 @@ static bool follows_data_of(const struct scan *scan, enum backing backing)
 static bool starts_with_guard_page(const struct scan *scan)
 {
     enum { GUARD_BIT = 58, SWAPPED_BIT = 62 };
-    FILE *file = open_proc(scan->subject->pid, "pagemap");
+    FILE *file = proc_open(scan->subject->pid, "pagemap");
     if (!file)
         return false;
     uint64_t entry, page = scan->current.start / (uint64_t)getpagesize();
@@ -141,7 +72,8 @@ static bool starts_with_guard_page(const struct scan *scan)
 }
 
 /* /proc does not name them. They have a guard: a mapping just below or, from glibc 2.42, pages
- * within (`gu`), so that neighbours merge into one mapping. MAP_STACK shows as `nh`. */
+ * within (`gu`), so that neighbours merge into one mapping. MAP_STACK shows as `nh`. The unused
+ * end of an arena looks like a guard too. */
 static bool is_thread_stack(const struct scan *scan, const char *flags)
 {
     const struct mapping *below = &scan->previous;
@@ -164,9 +96,7 @@ static enum exp_memory_part part_of(const struct scan *scan, const char *flags)
         [BACKED_BY_EXPERIMENT] = EXP_MEMORY_PROFILER,
     };
     if (scan->current.backing == BACKED_BY_NOTHING) {
-        /* The collector marks its own mappings with MADV_DONTDUMP and MADV_RANDOM. */
-        if ((strstr(flags, " dd") && strstr(flags, " rr")) ||
-            follows_data_of(scan, BACKED_BY_OUR_LIBRARY))
+        if (mapping_is_marked(&scan->current) || follows_data_of(scan, BACKED_BY_OUR_LIBRARY))
             return EXP_MEMORY_PROFILER;
         if (is_thread_stack(scan, flags))
             return EXP_MEMORY_STACKS;
@@ -176,7 +106,7 @@ static enum exp_memory_part part_of(const struct scan *scan, const char *flags)
 
 static void count_mapping(struct scan *scan)
 {
-    enum exp_memory_part part = scan->current.part;
+    enum exp_memory_part part = scan->part;
     scan->reading->header.swapped += scan->current.swapped;
     scan->reading->header.resident[part] += scan->current.resident;
     if (part == EXP_MEMORY_BREAK)
@@ -198,59 +128,29 @@ static void move_on_to(struct scan *scan, uint64_t start)
     }
 }
 
-static uint64_t kibibytes(const char *text)
+static void take_mapping(void *context, const struct mapping *mapping)
 {
-    return strtoull(text, NULL, 10) * KIBIBYTE;
-}
-
-static void take_line(struct scan *scan, char *line)
-{
-    const char *value;
-    line[strcspn(line, "\n")] = '\0';
-    if (*line < 'A' || *line > 'Z') {
-        move_on_to(scan, strtoull(line, NULL, 16));
-        begin_mapping(scan, line);
-    } else if ((value = after(line, "Rss:"))) {
-        scan->current.resident = kibibytes(value);
-    } else if ((value = after(line, "Swap:"))) {
-        scan->current.swapped = kibibytes(value);
-    } else if ((value = after(line, "VmFlags:"))) {
-        scan->current.part = part_of(scan, value);
-    }
-}
-
-static uint64_t peak_resident(uint32_t pid)
-{
-    FILE *file = open_proc(pid, "status");
-    if (!file)
-        return 0;
-    char line[256];
-    const char *value = NULL;
-    while (!value && fgets(line, sizeof line, file))
-        value = after(line, "VmHWM:");
-    fclose(file);
-    return value ? kibibytes(value) : 0;
+    struct scan *scan = context;
+    move_on_to(scan, mapping->start);
+    scan->current = *mapping;
+    scan->part = part_of(scan, mapping->flags);
 }
 
 bool smaps_parse(FILE *listing, const struct smaps_subject *subject, struct smaps_reading *reading)
 {
     reading->header = (struct exp_reading_header){0};
     struct scan scan = {.subject = subject, .reading = reading};
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, listing) > 0)
-        take_line(&scan, line);
-    free(line);
+    bool is_whole = listing_each(listing, subject, take_mapping, &scan);
     move_on_to(&scan, UINT64_MAX);
     keep_largest_ranges(reading);
     qsort(reading->ranges, reading->header.range_count, sizeof *reading->ranges, by_address);
-    return !ferror(listing) && !scan.is_torn && scan.saw_control;
+    return is_whole && !scan.is_torn;
 }
 
 bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *reading)
 {
-    uint64_t peak = peak_resident(subject->pid);
-    FILE *file = open_proc(subject->pid, "smaps");
+    uint64_t peak = proc_status(subject->pid).peak_resident;
+    FILE *file = proc_open(subject->pid, "smaps");
     if (!file)
         return false;
     /* When a process dies the listing just ends; if it can be begun again, it was whole. */
@@ -263,23 +163,11 @@ bool smaps_read(const struct smaps_subject *subject, struct smaps_reading *readi
 
 uint64_t smaps_glance(uint32_t pid)
 {
-    FILE *file = open_proc(pid, "statm");
+    FILE *file = proc_open(pid, "statm");
     if (!file)
         return 0;
     char line[256];
     const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
     fclose(file);
     return resident ? strtoull(resident, NULL, 10) * (uint64_t)getpagesize() : 0;
-}
-
-char *smaps_spelling(const char *directory)
-{
-    char *spelled = mem_zeroed(1, 4 * strlen(directory) + 2), *end = spelled;
-    for (; *directory; directory++)
-        if (*directory == '\n')
-            end = stpcpy(end, "\\012");
-        else
-            *end++ = *directory;
-    stpcpy(end, "/");
-    return spelled;
 }

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "experiments/format/memory_reading.h"
-
-#include <stdbool.h>
-#include <stdio.h>
-
-/* Paths as /proc shows them; see smaps_spelling. */
-struct smaps_subject {
-    uint32_t pid;
-    const char *control;    /* its `control` file, which proves that `pid` is still this image */
-    const char *experiment; /* ends in a slash, as does the next */
-    const char *libraries;
-};
+#include "libcollector/collect/proc/listing.h"
 
 struct smaps_reading {
     struct exp_reading_header header; /* the sizes and `range_count` are filled in */
@@ -27,6 +17,3 @@ bool smaps_parse(FILE *listing, const struct smaps_subject *subject, struct smap
 
 /* The resident size alone, at almost no cost to the process; 0 if unknown. */
 uint64_t smaps_glance(uint32_t pid);
-
-/* `directory` and a slash, as /proc spells them, for the caller to free. */
-char *smaps_spelling(const char *directory);

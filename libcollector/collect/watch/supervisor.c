@@ -4,8 +4,9 @@
 #include "experiments/edit/files.h"
 #include "experiments/edit/notice.h"
 #include "experiments/edit/packer.h"
+#include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/launch/volume.h"
-#include "libcollector/collect/watch/doorbell.h"
+#include "libcollector/collect/scan/snapshot.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
 #include "libcollector/collect/watch/worker.h"
@@ -94,11 +95,11 @@ static bool take_stock(struct supervisor *supervisor, struct ward *ward)
 
 static bool needs_watcher(struct ward *ward)
 {
-    const struct exp_control *control = ward->files.control;
+    struct exp_control *control = ward->files.control;
     uint64_t map_size = __atomic_load_n(&control->map_size, __ATOMIC_RELAXED);
     bool has_new_code = map_size != ward->map_size;
     ward->map_size = map_size;
-    return has_new_code ||
+    return has_new_code || snapshot_is_wanted(control) ||
            doorbell_read(&control->readings_requested) != doorbell_read(&control->readings_served);
 }
 

@@ -16,7 +16,7 @@ struct tally {
 
 struct supervisor;
 
-/* It rings `watcher_bell` when a process wants a reading or has mapped new code. */
+/* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code. */
 struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell);
 void supervisor_start(struct supervisor *supervisor);
 /* Once the program has ended: does all that is left. */

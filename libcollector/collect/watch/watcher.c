@@ -5,6 +5,8 @@
 #include "experiments/edit/process_files.h"
 #include "experiments/read/process_search.h"
 #include "libcollector/collect/message.h"
+#include "libcollector/collect/scan/snapshot.h"
+#include "libcollector/collect/scan/subject.h"
 #include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/archiver.h"
 #include "libcollector/collect/watch/readings.h"
@@ -22,6 +24,7 @@ struct subject {
     struct process_files files;
     struct reading_schedule schedule;
     uint64_t map_size, map_offset; /* as last seen, and how far it has been read */
+    uint64_t snapshots_size;
 };
 
 struct watcher {
@@ -96,6 +99,7 @@ static uint64_t do_round(void *context)
     struct watcher *watcher = context;
     if (watcher->worker.lacked_memory)
         return SECOND;
+    subject_beat(watcher->run);
     admit_newcomers(watcher);
     if (run_now(watcher->run) >= watcher->next_roll_call)
         call_roll(watcher, run_now(watcher->run));
@@ -104,6 +108,9 @@ static uint64_t do_round(void *context)
     for (struct subject *subject = watcher->subjects; subject; subject = subject->next) {
         read_new_code(watcher, subject);
         readings_serve(watcher->readings, &subject->entry, subject->files.control);
+        if (snapshot_is_wanted(subject->files.control))
+            snapshot_take(watcher->run, &subject->files, subject->entry.number_in_proc,
+                          subject->entry.lineage, &subject->snapshots_size);
         if (!most_urgent ||
             reading_wanted_at(&subject->schedule) < reading_wanted_at(&most_urgent->schedule))
             most_urgent = subject;

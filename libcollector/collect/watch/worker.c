@@ -1,10 +1,9 @@
 #include "libcollector/collect/watch/worker.h"
 
 #include "experiments/base/memory.h"
-#include "libcollector/collect/watch/doorbell.h"
+#include "libcollector/collect/doorbell.h"
+#include "libcollector/collect/thread.h"
 
-/* The default follows the stack limit, which may be far more than the address space allows. */
-#define STACK_SIZE (512 * KIBIBYTE)
 #define PAUSE_WITHOUT_MEMORY (100 * MILLISECOND)
 
 static void do_round(void *argument)
@@ -31,11 +30,7 @@ static void *work(void *argument)
 
 void worker_start(struct worker *worker)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    worker->started = pthread_create(&worker->thread, &attributes, work, worker) == 0;
-    pthread_attr_destroy(&attributes);
+    worker->started = thread_start(&worker->thread, work, worker);
 }
 
 void worker_stop(struct worker *worker)

@@ -43,6 +43,12 @@ enum heapledger_nesting {
     HEAPLEDGER_RECORD_NESTED /* it is an event of its own */
 };
 
+enum heapledger_owner {
+    HEAPLEDGER_PROGRAMS,      /* as all mappings are at first; also for what is to be unmapped */
+    HEAPLEDGER_ALLOCATORS,    /* old pointers lie around in it, and keep no block reachable */
+    HEAPLEDGER_PROGRAMS_BREAK /* a part of the heap segment, which is otherwise the allocator's */
+};
+
 /* Gives the stack to record in place of `stack`, whose first frame is `first`. It runs before
  * the real call, and must preserve errno. It is not run for a call made during another hook. 0
  * leaves the block or mapping unrecorded. */
@@ -124,6 +130,8 @@ struct heapledger_extension {
     const char *(*anchored_directory)(void);
     /* Where the time stands after which no event of any process counts; 0 while there is none. */
     const uint64_t *(*cutoff_time)(void);
+    /* Says whose memory this is, for pointer snapshots. The collector need not have started. */
+    void (*note_owner)(const void *start, size_t size, enum heapledger_owner owner);
 };
 
 /* Its address is NULL in another collector. */

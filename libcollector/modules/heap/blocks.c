@@ -1,5 +1,8 @@
 #include "libcollector/modules/heap/blocks.h"
 
+#include "libcollector/modules/heap/clearing.h"
+
+#include <sys/param.h>
 #include <sys/single_threaded.h>
 
 bool blocks_select(const struct heapledger_lane *lane, size_t size)
@@ -22,8 +25,37 @@ static uint32_t note_if_sample(const void *block)
     return EXP_FLAG_SAMPLED;
 }
 
-void blocks_write_unusual(struct request request, const void *block)
+/* Of a new block, the bytes that the real call has filled in. */
+static size_t content_size(const struct request *request)
 {
+    switch (request->entry) {
+    case EXP_ENTRY_CALLOC:
+    case EXP_ENTRY_STRDUP:
+    case EXP_ENTRY_STRNDUP:
+    case EXP_ENTRY_REALPATH:
+        return request->size;
+    case EXP_ENTRY_EXTRA_ALLOC: /* its hook knows */
+        return SIZE_MAX;
+    default:
+        return 0;
+    }
+}
+
+void blocks_release_unusual(struct heapledger_lane *lane, const void *frame, enum exp_entry entry,
+                            const void *block)
+{
+    if (recorder.is_sampling && !sampling_remove(block))
+        return;
+    struct request request = {lane, frame, entry, 0, 0};
+    request.stack = recorder.has_free_stacks ? record_stack(lane, frame, entry) : 0;
+    request.stack = request.stack ? request.stack : recorder.no_stack;
+    request_write(&request, EXP_HEAP_FREE, block, NULL, 0);
+}
+
+void blocks_write_unusual(struct request request, void *block)
+{
+    if (recorder.clears_blocks && block)
+        clearing_wipe(block, request.size, content_size(&request));
     request_write(&request, EXP_HEAP_ALLOC, block, NULL,
                   block ? note_if_sample(block) : EXP_FLAG_FAILED);
 }
@@ -39,7 +71,9 @@ void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t siz
 void resize_begin(struct resize *resize, const void *frame, enum exp_entry entry, const void *old,
                   size_t size)
 {
-    *resize = (struct resize){request_begin(frame, entry, size), old, 0};
+    *resize = (struct resize){request_begin(frame, entry, size), old, 0, 0};
+    if (unlikely(recorder.clears_blocks) && resize->request.lane)
+        resize->old_room = clearing_room(old);
     if (!resize->request.lane || (recorder.is_sampling && !sampling_remove(old)))
         resize->old = NULL;
     if (resize->old && !__libc_single_threaded)
@@ -76,8 +110,10 @@ static void write_resize(const struct resize *resize, const void *block, bool re
     }
 }
 
-void resize_end(const struct resize *resize, const void *block, bool released)
+void resize_end(const struct resize *resize, void *block, bool released)
 {
+    if (unlikely(resize->old_room) && block)
+        clearing_wipe(block, resize->request.size, MIN(resize->old_room, resize->request.size));
     if (resize->request.lane) {
         write_resize(resize, block, released);
         if (resize->release_time)

@@ -15,8 +15,11 @@ struct request {
 };
 
 bool blocks_select(const struct heapledger_lane *lane, size_t size);
-/* An allocation that failed, or is a sample. */
-void blocks_write_unusual(struct request request, const void *block);
+/* An allocation that failed, is a sample or is to be cleared. */
+void blocks_write_unusual(struct request request, void *block);
+/* A release that may be of no sample, or is to have a stack. */
+void blocks_release_unusual(struct heapledger_lane *lane, const void *frame, enum exp_entry entry,
+                            const void *block);
 
 /* The stack comes before the real call, which may move an interpreter's own stack. */
 ALWAYS_INLINE struct request request_begin(const void *frame, enum exp_entry entry, size_t size)
@@ -55,8 +58,8 @@ ALWAYS_INLINE void request_finish(const struct request *request)
 /* Returns the block, which is NULL for a failure. */
 ALWAYS_INLINE void *request_end(const struct request *request, void *block)
 {
-    recorder_thread.last_block = block;
-    if (likely(request->stack && block && !recorder.is_sampling))
+    recorder_thread.last_block = ~(uintptr_t)block;
+    if (likely(request->stack && block && !recorder.is_unusual))
         request_write(request, EXP_HEAP_ALLOC, block, NULL, 0);
     else if (request->stack)
         blocks_write_unusual(*request, block);
@@ -72,6 +75,17 @@ ALWAYS_INLINE void *request_end(const struct request *request, void *block)
         struct request request = request_begin(HOOK_FRAME, entry, size); \
         return request_end(&request, (call));                            \
     } while (0)
+
+/* Around a real call without a guard, which may get its block from another of our hooks. */
+ALWAYS_INLINE void blocks_forget_last(void)
+{
+    recorder_thread.last_block = 0;
+}
+
+ALWAYS_INLINE bool blocks_has_recorded(const void *block)
+{
+    return block && recorder_thread.last_block == ~(uintptr_t)block;
+}
 
 /* Records a block that has been allocated already, by a call that could not be guarded. */
 void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t size, void *block);
@@ -90,8 +104,10 @@ ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry ent
     __builtin_prefetch((const char *)block - sizeof(size_t));
     struct request request = {record_enter(frame, HEAPLEDGER_SKIP_NESTED), frame, entry, 0, 0};
     uint32_t flags = record_flags(EXP_KIND_MALLOC, entry);
-    if (likely(request.lane) && (likely(!recorder.is_sampling) || sampling_remove(block)))
+    if (likely(request.lane && !recorder.is_unusual))
         record_write_release(request.lane, record_stamp(request.lane), block, flags);
+    else if (request.lane)
+        blocks_release_unusual(request.lane, frame, entry, block);
     return request;
 }
 
@@ -112,6 +128,7 @@ struct resize {
     struct request request;
     const void *old;       /* NULL if its release is not to be recorded */
     uint64_t release_time; /* 0 while no other thread could take the old address */
+    size_t old_room;       /* if what lies beyond it is to be cleared; else 0 */
 };
 
 /* Whether neither the old block nor the new one is among the samples. */
@@ -123,7 +140,7 @@ ALWAYS_INLINE bool resize_is_unsampled(const void *old, size_t size)
 void resize_begin(struct resize *resize, const void *frame, enum exp_entry entry, const void *old,
                   size_t size);
 /* A NULL block is a failure, unless `released` says that the old block is gone all the same. */
-void resize_end(const struct resize *resize, const void *block, bool released);
+void resize_end(const struct resize *resize, void *block, bool released);
 
 /* The product, or a size that no allocator grants. */
 ALWAYS_INLINE size_t array_size(size_t count, size_t size)

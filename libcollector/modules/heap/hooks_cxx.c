@@ -108,9 +108,9 @@ static __attribute__((noinline)) void *new_by_allocator(const void *frame, enum 
                                                         new_function *function, size_t size,
                                                         size_t second, size_t third)
 {
-    recorder_thread.last_block = NULL;
+    blocks_forget_last();
     void *block = function(size, second, third);
-    if (!block || block != recorder_thread.last_block)
+    if (!blocks_has_recorded(block))
         blocks_record_allocated(frame, entry, size, block);
     return block;
 }

@@ -2,6 +2,7 @@
 
 #include "libcollector/bind/symbols.h"
 #include "libcollector/modules/heap/blocks.h"
+#include "libcollector/modules/heap/clearing.h"
 
 enum shape {
     ALLOCATES,        /* returns the block; it may throw */
@@ -152,14 +153,16 @@ static uintptr_t call_real(const struct call *call)
 
 static uintptr_t allocate(const struct call *call, enum shape shape, size_t size)
 {
-    recorder_thread.last_block = NULL;
+    blocks_forget_last();
     uintptr_t result = call_real(call);
     void *block = (void *)result;
     if (shape == STORES)
         block = (int)result ? NULL : *(void **)call->arguments[0];
     if (shape == COPIES && block)
         size = strlen(block) + 1;
-    if (!block || block != recorder_thread.last_block)
+    if (recorder.clears_blocks && block)
+        clearing_wipe(block, size, shape == COPIES ? size : 0);
+    if (!blocks_has_recorded(block))
         blocks_record_allocated(call->frame, EXP_ENTRY_EXTRA_ALLOC, size, block);
     return result;
 }

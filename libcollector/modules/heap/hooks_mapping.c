@@ -74,11 +74,35 @@ static void end(const struct mapping_call *call)
     record_leave(call->lane);
 }
 
+/* glibc's malloc goes round these hooks. Any other is known by its code, or by the hook that has
+ * called it. `lane` may be NULL. */
+static bool is_allocators_call(const void *caller, const struct heapledger_lane *lane)
+{
+    return (uintptr_t)caller - real_calls.allocator_start < real_calls.allocator_size ||
+           (!real_calls.is_libcs_malloc && lane && lane != lane->home &&
+            !lane->home->admits_nested);
+}
+
+static void note_owner(const void *start, size_t size, enum heapledger_owner owner)
+{
+    if (&__collector_extension && start != MAP_FAILED)
+        __collector_extension.note_owner(start, size, owner);
+}
+
+static void note_mapped(const struct mapping_call *call, const void *caller, const void *start,
+                        size_t size)
+{
+    note_owner(start, size,
+               is_allocators_call(caller, call->lane) ? HEAPLEDGER_ALLOCATORS
+                                                      : HEAPLEDGER_PROGRAMS);
+}
+
 static void *hook_mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset)
 {
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MMAP, flags & MAP_FIXED ? ACQUIRES | RELEASES : ACQUIRES);
     void *start = real_calls.mmap(hint, size, protection, flags, file, offset);
+    note_mapped(&call, __builtin_return_address(0), start, size);
     if (!call.stack && start != MAP_FAILED)
         write_release(&call, start, size, EXP_FLAG_RELEASE_ONLY);
     write_mapping(&call, start, size, flags & MAP_ANONYMOUS ? 0 : EXP_FLAG_FILE_BACKED);
@@ -89,6 +113,7 @@ static void *hook_mmap(void *hint, size_t size, int protection, int flags, int f
 static int hook_munmap(void *start, size_t size)
 {
     struct mapping_call call = begin(HOOK_FRAME, EXP_ENTRY_MUNMAP, RELEASES);
+    note_owner(start, size, HEAPLEDGER_PROGRAMS);
     int result = real_calls.munmap(start, size);
     write_release(&call, start, size, result == 0 ? 0 : EXP_FLAG_FAILED);
     end(&call);
@@ -104,8 +129,12 @@ static void *hook_mremap(void *old, size_t old_size, size_t size, int flags, ...
     bool releases = old_size && !(flags & MREMAP_DONTUNMAP);
     struct mapping_call call =
         begin(HOOK_FRAME, EXP_ENTRY_MREMAP, releases ? ACQUIRES | RELEASES : ACQUIRES);
+    note_owner(old, old_size, HEAPLEDGER_PROGRAMS);
     void *start = real_calls.mremap(old, old_size, size, flags, target);
-    bool is_pair = releases && start != MAP_FAILED;
+    bool has_failed = start == MAP_FAILED;
+    note_mapped(&call, __builtin_return_address(0), has_failed ? old : start,
+                has_failed ? old_size : size);
+    bool is_pair = releases && !has_failed;
     if (is_pair)
         write_release(&call, old, old_size, call.stack ? EXP_FLAG_PAIRED : EXP_FLAG_RELEASE_ONLY);
     write_mapping(&call, start, size, is_pair ? EXP_FLAG_PAIRED : 0);
@@ -142,10 +171,19 @@ static void before_moving_break(void)
         __collector_extension.start();
 }
 
+static void note_break(const void *caller, const char *previous, const char *end)
+{
+    if (previous < end && !is_allocators_call(caller, NULL))
+        note_owner(previous, (size_t)(end - previous), HEAPLEDGER_PROGRAMS_BREAK);
+}
+
 static int hook_brk(void *address)
 {
     before_moving_break();
+    const char *previous = real_calls.sbrk(0);
     int result = real_calls.brk(address);
+    if (result == 0)
+        note_break(__builtin_return_address(0), previous, address);
     segment_check(HOOK_FRAME);
     return result;
 }
@@ -153,7 +191,8 @@ static int hook_brk(void *address)
 static void *hook_sbrk(intptr_t change)
 {
     before_moving_break();
-    void *previous = real_calls.sbrk(change);
+    char *previous = real_calls.sbrk(change);
+    note_break(__builtin_return_address(0), previous, previous + change);
     segment_check(HOOK_FRAME);
     return previous;
 }

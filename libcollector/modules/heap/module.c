@@ -19,6 +19,12 @@ static bool is_enabled = true;
 /* NULL in a collector that is not ours. */
 static const struct heapledger_extension *const extension = &__collector_extension;
 
+static bool is_on(const char *key)
+{
+    const char *value = extension->parameter(key);
+    return value && strcmp(value, "on") == 0;
+}
+
 static void read_parameters(void)
 {
     const char *sizes = extension->parameter("H");
@@ -29,6 +35,9 @@ static void read_parameters(void)
     if (mean)
         sampling_init(mean, seed != NULL, decimal_value(seed));
     recorder.is_sampling = mean != 0;
+    recorder.clears_blocks = is_on("scan");
+    recorder.has_free_stacks = is_on("free_stacks");
+    recorder.is_unusual = mean || recorder.clears_blocks || recorder.has_free_stacks;
     recorder.is_selective = mean || recorder.smallest || recorder.too_large;
 }
 
@@ -117,6 +126,9 @@ void real_resolve(void)
     real_find_functions();
     cxx_resolve();
     extra_redirect();
+    if (extension)
+        extension->note_owner((void *)real_calls.allocator_start, real_calls.allocator_size,
+                              HEAPLEDGER_ALLOCATORS);
     real_calls.resolved = true;
 }
 

@@ -37,6 +37,7 @@ struct real_functions {
     /* What only programs that were linked with an old libc call. */
     __typeof__(free) *old_cfree;
     __typeof__(realpath) *old_realpath;
+    __typeof__(malloc_usable_size) *usable_size; /* NULL unless it comes with malloc */
     struct {
 #define REAL_ROUTE(name) enum route(name);
         REAL_HELPER_FUNCTIONS(REAL_ROUTE)
@@ -44,6 +45,8 @@ struct real_functions {
     } route;
     const char *shadowed_by; /* an object whose malloc comes before ours, or NULL */
     uintptr_t loader_start, loader_size;
+    uintptr_t allocator_start, allocator_size; /* of a library that is nothing else */
+    bool is_libcs_malloc;
     bool resolved;
 };
 

@@ -20,7 +20,8 @@ struct recorder {
     /* If set, it gets each packet in place of the lane. */
     void (*divert)(struct heapledger_lane *lane, const Heap_packet *packet);
     uint32_t is_selective; /* sizes are filtered or sampled */
-    bool is_sampling;
+    bool is_sampling, clears_blocks, has_free_stacks;
+    bool is_unusual; /* any of those */
     uint64_t no_stack;
     const CollectorInterface *collector;
     uint64_t smallest, too_large;
@@ -31,7 +32,7 @@ struct recorder {
 union recorder_thread THREAD_STATE(
     struct heapledger_lane *lane;
     uint64_t bytes_to_sample; /* 0 when not sampling, or not drawn yet */
-    const void *last_block;
+    uintptr_t last_block;     /* inverted, so that a snapshot sees no pointer */
     uint64_t random_state;
 );
 // clang-format on

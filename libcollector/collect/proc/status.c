@@ -1,0 +1,81 @@
+#include "libcollector/collect/proc/status.h"
+
+#include "libcollector/collect/units.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct proc_path {
+    char text[64];
+};
+
+static struct proc_path path_of(uint32_t id, const char *name)
+{
+    struct proc_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%u/%s", id, name);
+    return path;
+}
+
+FILE *proc_open(uint32_t id, const char *name)
+{
+    return fopen(path_of(id, name).text, "re");
+}
+
+const char *proc_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+uint64_t proc_kibibytes(const char *text)
+{
+    return strtoull(text, NULL, 10) * KIBIBYTE;
+}
+
+bool proc_each_number(uint32_t id, const char *folder,
+                      void (*visit)(void *context, uint32_t number), void *context)
+{
+    DIR *listing = opendir(path_of(id, folder).text);
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            visit(context, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    closedir(listing);
+    return true;
+}
+
+static void take_line(struct proc_status *status, const char *line)
+{
+    const char *value;
+    if ((value = proc_after(line, "State:\t"))) {
+        status->is_alive = *value != 'Z' && *value != 'X';
+        status->is_asleep = *value == 'S';
+    } else if ((value = proc_after(line, "TracerPid:"))) {
+        status->is_traced = strtoul(value, NULL, 10) != 0;
+    } else if (proc_after(line, "Pid:\t") || proc_after(line, "NSpid:\t")) {
+        status->own_id = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+    } else if ((value = proc_after(line, "VmHWM:"))) {
+        status->peak_resident = proc_kibibytes(value);
+    } else if ((value = proc_after(line, "RssAnon:")) || (value = proc_after(line, "VmSwap:"))) {
+        status->private_bytes += proc_kibibytes(value);
+    } else if ((value = proc_after(line, "Seccomp:"))) {
+        status->has_seccomp = strtoul(value, NULL, 10) != 0;
+    } else if ((value = proc_after(line, "voluntary_ctxt_switches:")) ||
+               (value = proc_after(line, "nonvoluntary_ctxt_switches:"))) {
+        status->switches += strtoull(value, NULL, 10);
+    }
+}
+
+struct proc_status proc_status(uint32_t id)
+{
+    struct proc_status status = {0};
+    FILE *file = proc_open(id, "status");
+    if (!file)
+        return status;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        take_line(&status, line);
+    fclose(file);
+    return status;
+}
