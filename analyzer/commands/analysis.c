@@ -2,6 +2,7 @@
 
 #include "analyzer/output/warnings.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/lost.h"
 #include "analyzer/query/patterns.h"
 #include "analyzer/replay/replay.h"
 #include "experiments/base/quantity.h"
@@ -108,6 +109,8 @@ bool analysis_replay(struct analysis *analysis, struct exp_error *error)
     findings_settle(found);
     if (!analysis->kind && analysis->default_kind != SHOWS_ALL_KINDS)
         warn_of_default_kind(found->model, found->kind);
+    if (metric_is_class(analysis->asked.sort))
+        warn_of_classes(found);
     warn_of_unused_patterns(found, analysis->baseline.model ? &analysis->baseline : NULL,
                             &analysis->asked.subjects);
     return true;
@@ -116,10 +119,13 @@ bool analysis_replay(struct analysis *analysis, struct exp_error *error)
 bool analysis_replay_baseline(struct analysis *analysis, const char *path, struct exp_error *error)
 {
     begin_findings(analysis, &analysis->baseline);
+    analysis->baseline.model->judges_every_free = analysis->found.model->judges_every_free;
     struct string_list paths = {&(char *){(char *)path}, 1};
     if (!replay_paths(analysis->baseline.model, &paths, true, error))
         return false;
     findings_settle(&analysis->baseline);
+    if (metric_is_class(analysis->asked.sort))
+        warn_of_classes(&analysis->baseline);
     return true;
 }
 

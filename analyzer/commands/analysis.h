@@ -40,7 +40,7 @@ struct analysis {
     {"limit", "N", "rows to show; 0 for all", &(analysis)->limit, NULL}
 
 #define SORT_OPTION(analysis)                                                                  \
-    {"sort", "METRIC", "peak_bytes, leaked_bytes, leaked_blocks, bytes or allocs",             \
+    {"sort", "METRIC", "peak_bytes, leaked_bytes, leaked_blocks, lost_bytes, bytes, allocs",            \
      &(analysis)->sort, NULL}
 // clang-format on
 

@@ -4,12 +4,17 @@
 #include "analyzer/output/frames.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/lost.h"
+#include "analyzer/query/wrong_frees.h"
 #include "experiments/base/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { USUAL_PLACES = 5 };
+
+/* Wrong frees are no figure of a site. */
+#define WRONG_FREES METRIC_COUNT
 
 static const struct gauge {
     const char *option, *title, *example;
@@ -18,7 +23,30 @@ static const struct gauge {
     {"max-peak", "peak", "a size such as 200M", METRIC_PEAK_BYTES},
     {"max-leaked", "leaked", "a size such as 0 or 4K", METRIC_LEAKED_BYTES},
     {"max-allocs", "allocations", "a number", METRIC_ALLOCS},
+    {"max-lost", "lost", "a size such as 0 or 4K", METRIC_LOST_BYTES},
+    {"max-errors", "wrong frees", "a number", WRONG_FREES},
 };
+
+static bool is_count(const struct gauge *gauge)
+{
+    return gauge->metric == WRONG_FREES || metric_is_count(gauge->metric);
+}
+
+static struct short_text gauge_text(const struct gauge *gauge, uint64_t value)
+{
+    return is_count(gauge) ? text_count(value) : text_bytes(value);
+}
+
+static const char *gauge_name(const struct gauge *gauge)
+{
+    return gauge->metric == WRONG_FREES ? "wrong_frees" : metric_name(gauge->metric);
+}
+
+static uint64_t gauge_value(const struct gauge *gauge, const struct findings *found)
+{
+    return gauge->metric == WRONG_FREES ? model_wrong_frees(found->model)
+                                        : found->totals.of[gauge->metric];
+}
 
 struct limit {
     const struct gauge *gauge;
@@ -27,6 +55,7 @@ struct limit {
     uint64_t amount;
     long double percent;
     uint64_t most, value; /* after the replay */
+    bool is_known;
 };
 
 struct gate {
@@ -49,8 +78,8 @@ static bool parse_limit(struct limit *limit)
         limit->percent = strtold(text, &end);
         return end == text + digits;
     }
-    return (metric_is_count(limit->gauge->metric) ? quantity_parse_count
-                                                  : quantity_parse_size)(text, &limit->amount);
+    return (is_count(limit->gauge) ? quantity_parse_count : quantity_parse_size)(text,
+                                                                                 &limit->amount);
 }
 
 static bool parse_limits(struct gate *gate, struct exp_error *error)
@@ -70,20 +99,34 @@ static bool parse_limits(struct gate *gate, struct exp_error *error)
         }
     }
     if (!gate->limit_count)
-        return exp_fail(error, "check needs --max-peak, --max-leaked or --max-allocs");
+        return exp_fail(
+            error,
+            "check needs --max-peak, --max-leaked, --max-allocs, --max-lost or --max-errors");
     if (gate->baseline && !any_growth)
         return exp_fail(error, "--baseline needs a limit that is a growth, such as +10%% or +0");
     return gate->analysis.paths.count ||
            exp_fail(error, "no experiment given; see analyzer check --help");
 }
 
-static void measure(const struct gate *gate, struct limit *limit)
+/* Adds the warnings that bear on this gauge alone. */
+static bool can_measure(const struct gauge *gauge, struct findings *found)
 {
-    enum metric metric = limit->gauge->metric;
-    uint64_t base = limit->is_growth ? gate->analysis.baseline.totals.of[metric] : 0;
+    if (gauge->metric == WRONG_FREES)
+        warn_of_unjudged_frees(found->model);
+    else if (metric_is_class(gauge->metric))
+        warn_of_classes(found);
+    return !metric_is_class(gauge->metric) || found->totals.has_classes;
+}
+
+static void measure(struct gate *gate, struct limit *limit)
+{
+    struct findings *baseline = &gate->analysis.baseline;
+    limit->is_known = can_measure(limit->gauge, &gate->analysis.found);
+    limit->is_known &= !limit->is_growth || can_measure(limit->gauge, baseline);
+    uint64_t base = limit->is_growth ? gauge_value(limit->gauge, baseline) : 0;
     long double most = (long double)base + limit->amount + base * limit->percent / 100;
     limit->most = most < 0x1p64L ? (uint64_t)most : UINT64_MAX;
-    limit->value = gate->analysis.found.totals.of[metric];
+    limit->value = limit->is_known ? gauge_value(limit->gauge, &gate->analysis.found) : 0;
 }
 
 static bool is_refused(const struct gate *gate, const struct model_warning *warning)
@@ -95,12 +138,17 @@ static bool is_refused(const struct gate *gate, const struct model_warning *warn
            !strcmp(warning->code, "past_end");
 }
 
+static bool shows_growth(const struct limit *limit)
+{
+    return limit->is_growth && limit->gauge->metric != WRONG_FREES;
+}
+
 static void add_fault(struct table *table, const struct limit *limit,
                       const struct source_frame *place, const struct culprit *culprit)
 {
-    table_text(table, metric_name(limit->gauge->metric));
+    table_text(table, gauge_name(limit->gauge));
     table_text(table, limit->text);
-    if (limit->is_growth)
+    if (shows_growth(limit))
         table_signed(table, (int64_t)culprit->whole);
     else
         table_number(table, culprit->whole);
@@ -128,7 +176,7 @@ static void add_grown_places(struct table *table, struct gate *gate, const struc
 static void add_largest_places(struct table *table, struct gate *gate, const struct limit *limit)
 {
     enum metric metric = limit->gauge->metric;
-    struct place_table places = {.found = &gate->analysis.found};
+    struct place_table places = {.found = &gate->analysis.found, .by_structure = true};
     place_table_update(&places);
     struct row *rows = places_ranked(&places, metric);
     size_t count = rows_above_zero(rows, places.count, metric);
@@ -140,9 +188,26 @@ static void add_largest_places(struct table *table, struct gate *gate, const str
     place_table_deinit(&places);
 }
 
+static void add_wrong_frees(struct table *table, struct gate *gate, const struct limit *limit)
+{
+    struct findings *found = &gate->analysis.found;
+    struct wrong_free *ranked = wrong_frees_ranked(found->model);
+    size_t shown =
+        report_limit(&gate->analysis.report, found->model->wrong_free_count, USUAL_PLACES);
+    for (size_t i = 0; i < shown; i++) {
+        struct culprit culprit = wrong_free_culprit(found, &ranked[i]);
+        struct source_frame place = frame_at(culprit.place);
+        add_fault(table, limit, &place, &culprit);
+    }
+    free(ranked);
+}
+
 static void add_faults(struct table *table, struct gate *gate, const struct limit *limit)
 {
-    (limit->is_growth ? add_grown_places : add_largest_places)(table, gate, limit);
+    if (limit->gauge->metric == WRONG_FREES)
+        add_wrong_frees(table, gate, limit);
+    else
+        (limit->is_growth ? add_grown_places : add_largest_places)(table, gate, limit);
 }
 
 #define FAULT_COLUMNS(title, type)                                                       \
@@ -153,24 +218,31 @@ static void print_limit(struct gate *gate, const struct limit *limit)
 {
     const struct report *report = &gate->analysis.report;
     FILE *file = report->output->file;
-    enum metric metric = limit->gauge->metric;
+    const struct gauge *gauge = limit->gauge;
+    if (!limit->is_known) {
+        fprintf(file, "?    %s: not known\n", gauge->title);
+        report->output->has_section = true;
+        return;
+    }
     bool failed = limit->value > limit->most;
     fprintf(file, "%s %s: %s, ", failed ? "FAIL" : "ok  ", limit->gauge->title,
-            metric_text(metric, limit->value).text);
+            gauge_text(gauge, limit->value).text);
     if (failed)
-        fprintf(file, "%s over", metric_text(metric, limit->value - limit->most).text);
+        fprintf(file, "%s over", gauge_text(gauge, limit->value - limit->most).text);
     fprintf(file, "%s the limit of %s", failed ? "" : "within",
-            metric_text(metric, limit->most).text);
+            gauge_text(gauge, limit->most).text);
     if (limit->is_growth)
         fprintf(file, " (the baseline's %s +%s)",
-                metric_text(metric, gate->analysis.baseline.totals.of[metric]).text,
+                gauge_text(gauge, gauge_value(gauge, &gate->analysis.baseline)).text,
                 limit->text + (limit->text[0] == '+'));
     fputc('\n', file);
     report->output->has_section = false;
     if (failed) {
         const struct column columns[] = {
-            FAULT_COLUMNS(limit->is_growth ? "Growth" : metric_title(report->found, metric),
-                          metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES),
+            FAULT_COLUMNS(gauge->metric == WRONG_FREES ? "Frees"
+                          : limit->is_growth           ? "Growth"
+                                                       : metric_title(report->found, gauge->metric),
+                          is_count(gauge) ? COLUMN_COUNT : COLUMN_BYTES),
             CULPRIT_COLUMN};
         struct table *table = table_begin(report->output, NULL, NULL, columns, COUNT_OF(columns));
         add_faults(table, gate, limit);
@@ -192,11 +264,13 @@ static void write_tables(struct gate *gate)
     struct table *table =
         table_begin(output, "limits", NULL, limit_columns, COUNT_OF(limit_columns));
     for (const struct limit *limit = gate->limits; limit < end; limit++) {
-        table_text(table, metric_name(limit->gauge->metric));
+        table_text(table, gauge_name(limit->gauge));
         table_text(table, limit->text);
         table_number(table, limit->most);
-        table_number(table, limit->value);
-        table_text(table, limit->value > limit->most ? "fail" : "ok");
+        table_number_if(table, limit->is_known, limit->value);
+        table_text(table, !limit->is_known             ? "unknown"
+                          : limit->value > limit->most ? "fail"
+                                                       : "ok");
     }
     table_end(table);
     table = table_begin(output, "places", NULL, fault_columns, COUNT_OF(fault_columns));
@@ -243,6 +317,8 @@ static enum command_status judge(struct gate *gate)
     struct findings *baseline = gate->baseline ? &gate->analysis.baseline : NULL;
     warn_of_easy_pass(report->found->model, report->found->kind);
     warn_of_exit_status(report->found->model, baseline ? baseline->model : NULL);
+    for (size_t i = 0; i < gate->limit_count; i++)
+        measure(gate, &gate->limits[i]);
     if (baseline) {
         warn_of_easy_pass(baseline->model, baseline->kind);
         gate->comparison = analysis_compare(&gate->analysis);
@@ -251,7 +327,6 @@ static enum command_status judge(struct gate *gate)
     totals_begin(report->found, report->output);
     bool passed = true;
     for (size_t i = 0; i < gate->limit_count; i++) {
-        measure(gate, &gate->limits[i]);
         passed &= gate->limits[i].value <= gate->limits[i].most;
         if (report->output->format == FORMAT_TEXT)
             print_limit(gate, &gate->limits[i]);
@@ -274,6 +349,8 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
         {gauges[0].option, "SIZE", "the highest peak that passes", NULL, &gate.limit_texts[0]},
         {gauges[1].option, "SIZE", "the most leaked bytes that pass", NULL, &gate.limit_texts[1]},
         {gauges[2].option, "N", "the most allocations that pass", NULL, &gate.limit_texts[2]},
+        {gauges[3].option, "SIZE", "the most lost bytes that pass", NULL, &gate.limit_texts[3]},
+        {gauges[4].option, "N", "the most wrong frees that pass", NULL, &gate.limit_texts[4]},
         {"baseline", "EXPERIMENT", "what limits such as +10% or +1M grow from", &gate.baseline,
          NULL},
         {"allow", "CODE", "pass a recording in spite of this warning", NULL, &gate.allowed},
@@ -282,9 +359,11 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
         {0},
     };
     bool ready = command_parse(arguments, options, &analysis->paths, error) &&
-                 parse_limits(&gate, error) && analysis_prepare(analysis, error) &&
-                 (!gate.baseline || analysis_replay_baseline(analysis, gate.baseline, error)) &&
-                 analysis_replay(analysis, error);
+                 parse_limits(&gate, error) && analysis_prepare(analysis, error);
+    for (size_t i = 0; ready && i < gate.limit_count; i++)
+        analysis->found.model->judges_every_free |= gate.limits[i].gauge->metric == WRONG_FREES;
+    ready = ready && (!gate.baseline || analysis_replay_baseline(analysis, gate.baseline, error)) &&
+            analysis_replay(analysis, error);
     enum command_status status = ready ? judge(&gate) : STATUS_ERROR;
     comparison_deinit(&gate.comparison);
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
@@ -296,5 +375,5 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
 }
 
 ANALYZER_VERB(check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
-              .summary = "fail if the peak, the leaks or the allocations exceed a limit",
+              .summary = "fail if the peak, leaks, allocations or wrong frees exceed a limit",
               .run = run_check);

@@ -13,6 +13,15 @@ static struct change totals_of(const struct comparison *comparison)
     return (struct change){.before = comparison->old->totals, .after = comparison->new->totals};
 }
 
+/* Of the classes, tables have only the lost bytes, unless another is asked for. */
+static bool is_compared(const struct report *report, const struct comparison *comparison,
+                        enum metric metric)
+{
+    return metric_is_shown(metric,
+                           comparison_has_classes(comparison) &&
+                               (metric == METRIC_LOST_BYTES || metric == report->asked->sort));
+}
+
 static void print_totals(const struct report *report, const struct comparison *comparison)
 {
     FILE *file = report->output->file;
@@ -25,7 +34,9 @@ static void print_totals(const struct report *report, const struct comparison *c
     free(options);
     fprintf(file, "  %-14s %11s %11s %12s\n", "", "Before", "After", "Change");
     struct change totals = totals_of(comparison);
-    for (enum metric metric = 0; metric < USUAL_METRICS; metric++) {
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!is_compared(report, comparison, metric))
+            continue;
         uint64_t before = totals.before.of[metric];
         int64_t change = change_of(&totals, metric);
         fprintf(file, "  %-14s %11s %11s %12s",
@@ -86,14 +97,17 @@ static void write_tables(const struct report *report, const struct comparison *c
     else
         print_totals(report, comparison);
     struct change totals = totals_of(comparison);
-    for (enum metric metric = 0; table && metric < USUAL_METRICS; metric++) {
+    for (enum metric metric = 0; table && metric < METRIC_COUNT; metric++) {
+        if (!is_compared(report, comparison, metric))
+            continue;
         add_figures(table, &totals, metric);
         table_place(table, &(struct source_frame){0}, false);
     }
     enum metric chosen = report_sort(report, SORT_DEFAULT);
-    for (enum metric metric = 0; metric < USUAL_METRICS; metric++) {
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_usual = table || (metric != METRIC_LEAKED_BLOCKS && metric != METRIC_BYTES);
-        if (chosen == SORT_DEFAULT ? is_usual : metric == chosen)
+        if (is_compared(report, comparison, metric) &&
+            (chosen == SORT_DEFAULT ? is_usual : metric == chosen))
             write_places(report, comparison, metric, table);
     }
     if (table)
@@ -102,8 +116,9 @@ static void write_tables(const struct report *report, const struct comparison *c
 
 static void json_change(struct json *json, const struct change *change)
 {
-    for (enum metric metric = 0; metric < USUAL_METRICS; metric++)
-        json_signed(json, metric_name(metric), change_of(change, metric));
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_is_shown(metric, change->before.has_classes && change->after.has_classes))
+            json_signed(json, metric_name(metric), change_of(change, metric));
     json_signed(json, "frees", (int64_t)(change->after.frees - change->before.frees));
 }
 

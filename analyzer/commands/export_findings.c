@@ -44,8 +44,7 @@ static enum command_status run(struct format format, char **arguments, struct ex
         {"o", "FILE", "write here; - is standard output", &path, NULL},
         ANALYSIS_OPTIONS(&analysis),
         {format.takes_metric ? "metric" : NULL, "METRIC",
-         "peak_bytes (default), leaked_bytes, leaked_blocks, bytes or allocs", &analysis.sort,
-         NULL},
+         "peak_bytes (default), leaked_bytes, lost_bytes, bytes, allocs...", &analysis.sort, NULL},
         {0},
     };
     bool done = command_parse(arguments, options, &analysis.paths, error) &&

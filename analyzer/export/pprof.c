@@ -29,6 +29,18 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
+/* The sample types that follow the usual four, if there are classes. */
+static const struct {
+    enum metric metric;
+    const char *name;
+} class_types[] = {
+    {METRIC_LOST_BLOCKS, "lost_objects"},
+    {METRIC_LOST_BYTES, "lost_space"},
+    {METRIC_INDIRECTLY_LOST_BYTES, "indirectly_lost_space"},
+    {METRIC_POSSIBLY_LOST_BYTES, "possibly_lost_space"},
+    {METRIC_REACHABLE_BYTES, "reachable_space"},
+};
+
 struct encoder {
     struct findings *found;
     struct message profile;
@@ -116,6 +128,8 @@ static void add_sample(struct encoder *encoder, const struct row *site)
     message_varint(&encoder->list, figures->bytes);
     message_varint(&encoder->list, is_followed ? figures->live_blocks : figures->leaked_blocks);
     message_varint(&encoder->list, is_followed ? figures->live_bytes : figures->leaked_bytes);
+    for (size_t i = 0; encoder->found->totals.has_classes && i < COUNT_OF(class_types); i++)
+        message_varint(&encoder->list, figures->of[class_types[i].metric]);
     message_nest(&encoder->sample, SAMPLE_VALUES, &encoder->list);
     message_nest(&encoder->profile, PROFILE_SAMPLE, &encoder->sample);
 }
@@ -135,6 +149,9 @@ static void add_heading(struct encoder *encoder)
     add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
     add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
     add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    for (size_t i = 0; encoder->found->totals.has_classes && i < COUNT_OF(class_types); i++)
+        add_type(encoder, PROFILE_SAMPLE_TYPE, class_types[i].name,
+                 metric_is_count(class_types[i].metric) ? "count" : "bytes");
     add_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
     message_number(&encoder->profile, PROFILE_PERIOD,
                    model->sample_bytes ? model->sample_bytes : 1);

@@ -1,12 +1,13 @@
 #include "analyzer/export/pprof_wire.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/varint.h"
 
 #include <string.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, LONGEST_VARINT = 10 };
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 enum { GZIP_WINDOW = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8, GZIP_STEP = 1 << 16 };
 
 static void reserve(struct message *message, size_t size)
@@ -20,9 +21,7 @@ static void reserve(struct message *message, size_t size)
 void message_varint(struct message *message, uint64_t value)
 {
     reserve(message, LONGEST_VARINT);
-    for (; value >= 0x80; value >>= 7)
-        message->data[message->size++] = (uint8_t)(value | 0x80);
-    message->data[message->size++] = (uint8_t)value;
+    message->size = (size_t)(varint_put(message->data + message->size, value) - message->data);
 }
 
 void message_number(struct message *message, unsigned field, uint64_t value)

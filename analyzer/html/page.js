@@ -39,6 +39,8 @@ function metricsOfData() {
         {key: "peak_bytes", title: "At the peak", note: peakNote, disabled: data.from_statistics},
         (!data.recording || totals.leaked_bytes !== live.bytes)
             && {key: "leaked_bytes", title: data.leak_title, note: blocks(totals.leaked_blocks)},
+        "lost_bytes" in totals && {key: "lost_bytes", title: "Lost",
+                                   note: `${blocks(totals.lost_blocks)} out of reach`},
         {key: "bytes", title: "Allocated", note: `${average} a call`},
         {key: "allocs", title: "Allocations", note: counted(totals.frees, "free"),
          format: formatCount},

@@ -76,6 +76,8 @@ static void write_tree(struct writer *writer)
     }
     json_end_array(json);
     for (enum weight weight = 0; weight < WEIGHT_SHOWN_COUNT; weight++) {
+        if (weight == WEIGHT_LOST && !writer->page->found->totals.has_classes)
+            continue;
         json_begin_array(json, weight_keys[weight]);
         for (size_t i = 0; i < tree->count; i++)
             json_unsigned(json, NULL, tree->own[i].of[weight]);
@@ -119,6 +121,9 @@ static void write_culprits(struct writer *writer, const struct row *rows)
     struct json *json = &writer->output.json;
     json_begin_object(json, "place_callers");
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (metric_is_class(metric) &&
+            (metric != METRIC_LOST_BYTES || !places->found->totals.has_classes))
+            continue;
         json_begin_array(json, metric_name(metric));
         for (size_t i = 0; i < writer->row_count; i++)
             json_unsigned(json, NULL,

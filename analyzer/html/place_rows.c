@@ -41,6 +41,10 @@ struct row *place_rows_sorted(const struct place_table *places, const char *colu
                               enum metric *metric, struct exp_error *error)
 {
     struct suggestion suggestion = {.typed = column};
+    for (*metric = FIRST_CLASS_METRIC; places->found->totals.has_classes && *metric < METRIC_COUNT;
+         ++*metric)
+        if (strcmp(metric_name(*metric), column) == 0)
+            return places_ranked(places, *metric);
     size_t value = 0;
     for (; value < VALUE_COUNT && strcmp(columns[1 + value].key, column) != 0; value++)
         suggestion_consider(&suggestion, columns[1 + value].key);
@@ -65,10 +69,12 @@ void place_rows_write(const struct place_table *places, struct output *output,
                       const struct row *rows, size_t count, enum metric metric, bool with_frames)
 {
     const struct model *model = places->found->model;
-    struct table *table = table_begin(output, "places", NULL, columns, COUNT_OF(columns));
+    struct table *table = figures_table_begin(output, places->found, metric, "places", NULL,
+                                              columns, COUNT_OF(columns));
     for (const struct row *row = rows; row < rows + count; row++) {
         const struct place *place = &places->places[row->index];
         table_number(table, row->index);
+        table_classes(table, &place->figures);
         for (size_t value = 0; value < VALUE_COUNT; value++) {
             bool is_known = value < MEAN_LIFE
                                 ? metrics[value] != METRIC_PEAK_BYTES || !model->from_statistics

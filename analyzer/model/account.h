@@ -14,6 +14,22 @@ struct amount {
     int64_t bytes;
 };
 
+/* The class of a block that was never freed. The last four are valgrind's. */
+enum reach {
+    REACH_UNKNOWN, /* no pointer snapshot has seen it */
+    REACH_COVERED, /* lost, but it hangs from a suppressed block */
+    REACH_REACHABLE,
+    REACH_POSSIBLY_LOST,
+    REACH_INDIRECTLY_LOST,
+    REACH_LOST,
+    REACH_COUNT
+};
+
+static inline bool reach_is_lost(enum reach reach)
+{
+    return reach >= REACH_INDIRECTLY_LOST;
+}
+
 /* Each new peak starts an epoch. An account that has not changed in the current epoch had, at the
  * peak, what it has now; one that changes first saves that. So a new peak touches no account. */
 struct account {
@@ -23,6 +39,8 @@ struct account {
     struct amount leaked;        /* by processes that have ended */
     struct amount earlier_peaks; /* of experiments that are closed */
     int16_t rounding;            /* moves the point at which a fraction of a block rounds up */
+    uint64_t lost_blocks;
+    uint64_t bytes_by_reach[REACH_COUNT]; /* of what has leaked; 0 for REACH_UNKNOWN */
 };
 
 enum model_change {
@@ -33,7 +51,7 @@ enum model_change {
     CHANGE_DROPPED,     /* the same, but no leak: it is suppressed, or was gone before --at */
 };
 
-/* Named as in JSON. Tables show the first five, and users sort by them. */
+/* Named as in JSON. Tables show the first five. Users sort by those, and by the classes. */
 enum metric {
     METRIC_PEAK_BYTES,
     METRIC_LEAKED_BYTES,
@@ -45,6 +63,13 @@ enum metric {
     METRIC_PEAK_BLOCKS,
     METRIC_LIVE_BYTES,
     METRIC_LIVE_BLOCKS,
+    FIRST_CLASS_METRIC,
+    METRIC_LOST_BYTES = FIRST_CLASS_METRIC, /* directly and indirectly */
+    METRIC_LOST_BLOCKS,
+    METRIC_INDIRECTLY_LOST_BYTES,
+    METRIC_POSSIBLY_LOST_BYTES,
+    METRIC_REACHABLE_BYTES,
+    METRIC_UNSCANNED_BYTES,
     METRIC_COUNT,
 };
 
@@ -54,15 +79,19 @@ struct figures {
         struct {
             uint64_t peak_bytes, leaked_bytes, leaked_blocks, bytes, allocs;
             uint64_t frees, peak_blocks, live_bytes, live_blocks;
+            uint64_t lost_bytes, lost_blocks, indirectly_lost_bytes;
+            uint64_t possibly_lost_bytes, reachable_bytes, unscanned_bytes;
         };
         uint64_t of[METRIC_COUNT];
     };
+    bool has_classes; /* without a pointer snapshot, nobody knows what is lost */
 };
 
 static inline void figures_add(struct figures *sum, const struct figures *figures)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         sum->of[metric] += figures->of[metric];
+    sum->has_classes |= figures->has_classes;
 }
 
 static inline uint64_t whole_blocks(uint64_t blocks)
@@ -106,6 +135,13 @@ static inline void account_debit(struct account *account, uint64_t epoch, struct
         amount_add(&account->leaked, amount);
     else if (change != CHANGE_DROPPED)
         account->frees += (uint64_t)MAX(amount.blocks, 0);
+}
+
+/* For a block that leaks. */
+static inline void account_add_class(struct account *account, enum reach reach, uint64_t size)
+{
+    account->bytes_by_reach[reach] += reach == REACH_UNKNOWN ? 0 : size;
+    account->lost_blocks += reach_is_lost(reach);
 }
 
 /* After a reset of live statistics, it may hold blocks without any allocation. */

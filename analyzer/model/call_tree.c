@@ -52,8 +52,9 @@ static uint64_t key_number(struct call_tree *tree, char *key)
     return number;
 }
 
-static enum runtime runtime_named(const char *name)
+enum runtime runtime_of_path(const char *path)
 {
+    const char *name = basename(path);
     if (fnmatch("libc.so.*", name, 0) == 0 || fnmatch("libc-2.*.so", name, 0) == 0)
         return RUNTIME_C;
     if (fnmatch("ld-linux*.so*", name, 0) == 0)
@@ -61,16 +62,22 @@ static enum runtime runtime_named(const char *name)
     return fnmatch("libstdc++.so.*", name, 0) == 0 ? RUNTIME_CXX : RUNTIME_NONE;
 }
 
-uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
-                          const char *archive_directory)
+struct sym_identity segment_identity(const struct exp_region *segment,
+                                     const char *archive_directory)
 {
-    struct sym_identity identity = {
+    return (struct sym_identity){
         .path = segment->name,
         .build_id = attribute_or_empty(segment, "buildid"),
         .file_size = exp_attribute_number(segment->element, "filesize", 0),
         .mtime = (int64_t)exp_attribute_number(segment->element, "mtime", 0),
         .archive_dir = archive_directory,
     };
+}
+
+uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,
+                          const char *archive_directory)
+{
+    struct sym_identity identity = segment_identity(segment, archive_directory);
     /* One build is one object in all experiments. Without any identity only the archive tells. */
     bool identified = identity.build_id[0] || identity.file_size;
     uint64_t key = key_number(tree, mem_format("%s\n%s\n%" PRIu64 " %" PRId64, identity.path,
@@ -82,7 +89,7 @@ uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segme
             .path = string_set_intern(&tree->strings, identity.path),
             .build_id = string_set_intern(&tree->strings, identity.build_id),
             .symbols = sym_open(tree->symbolizer, &identity),
-            .runtime = runtime_named(basename(identity.path)),
+            .runtime = runtime_of_path(identity.path),
         };
         number = tree->object_count;
         id_map_put(&tree->object_numbers, key, number);

@@ -26,6 +26,11 @@ struct frame {
 /* The system's libraries that every program of a language has. */
 enum runtime { RUNTIME_NONE, RUNTIME_C, RUNTIME_LOADER, RUNTIME_CXX };
 
+enum runtime runtime_of_path(const char *path);
+/* Its strings are the arguments'. */
+struct sym_identity segment_identity(const struct exp_region *segment,
+                                     const char *archive_directory);
+
 struct code_object {
     const char *path;
     const char *build_id; /* or "" */

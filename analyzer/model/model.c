@@ -1,5 +1,6 @@
 #include "analyzer/model/model.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,8 @@ void model_destroy(struct model *model)
     id_map_clear(&model->site_numbers);
     id_map_clear(&model->selected_frames);
     id_map_clear(&model->suppressed_frames);
+    string_set_clear(&model->wrong_free_keys);
+    free(model->wrong_frees);
     free(model->suppressed);
     free(model->sites);
     free(model->threads);
@@ -123,19 +126,27 @@ uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, boo
     return (uint32_t)(model->site_count - 1);
 }
 
+struct figures model_account_figures(const struct model *model, const struct account *account,
+                                     enum exp_kind kind)
+{
+    struct figures figures = account_figures(account, model->ledgers[kind].epoch);
+    figures.has_classes = model->has_classes && kind == EXP_KIND_MALLOC;
+    return figures;
+}
+
 struct figures model_site_figures(const struct model *model, const struct site *site)
 {
-    return account_figures(&site->account, model->ledgers[site->kind].epoch);
+    return model_account_figures(model, &site->account, site->kind);
 }
 
 struct figures model_thread_figures(const struct model *model, const struct model_thread *thread)
 {
-    return account_figures(&thread->account, model->ledgers[thread->kind].epoch);
+    return model_account_figures(model, &thread->account, thread->kind);
 }
 
 struct figures model_totals(const struct model *model, enum exp_kind kind)
 {
-    struct figures totals = {0};
+    struct figures totals = model_account_figures(model, &(struct account){0}, kind);
     for (size_t i = 0; i < model->site_count; i++) {
         if (model->sites[i].kind == kind) {
             struct figures figures = model_site_figures(model, &model->sites[i]);
@@ -143,6 +154,32 @@ struct figures model_totals(const struct model *model, enum exp_kind kind)
         }
     }
     return totals;
+}
+
+size_t model_suppressing_rule(struct model *model, uint32_t site)
+{
+    return suppressions_match(&model->selection->suppressions, &model->tree,
+                              model->sites[site].stack, &model->suppressed_frames);
+}
+
+void model_add_wrong_free(struct model *model, const struct wrong_free *wrong)
+{
+    const struct free_call *calls = wrong->calls;
+    char key[128];
+    snprintf(key, sizeof key, "%u %u %u %u %u %u %u", wrong->fault, calls[0].entry, calls[0].stack,
+             calls[1].entry, calls[1].stack, calls[2].entry, calls[2].stack);
+    size_t index = string_set_add(&model->wrong_free_keys, key);
+    if (index == model->wrong_free_count)
+        *MEM_APPEND(model->wrong_frees, model->wrong_free_count) = *wrong;
+    model->wrong_frees[index].count++;
+}
+
+uint64_t model_wrong_frees(const struct model *model)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < model->wrong_free_count; i++)
+        count += model->wrong_frees[i].count;
+    return count;
 }
 
 void model_warn(struct model *model, const char *code, bool incomplete, const char *format, ...)

@@ -4,9 +4,18 @@
 #pragma once
 
 #include "analyzer/model/account.h"
+#include "analyzer/model/gaps.h"
+#include "analyzer/model/pointer_graph.h"
 #include "analyzer/model/selection.h"
 #include "analyzer/model/trend.h"
+#include "analyzer/model/wrong_free.h"
 #include "experiments/read/memory_readings.h"
+
+/* Lost blocks that nothing points to, with all that hangs from them, whoever allocated that. */
+struct lost_structures {
+    uint64_t bytes, blocks;
+    uint64_t hanging_bytes, hanging_blocks; /* a part of those */
+};
 
 /* Where blocks come from: a stack, for one kind of memory. */
 struct site {
@@ -15,6 +24,7 @@ struct site {
     uint8_t kind;
     bool file_backed;
     struct trend trend; /* of the processes that have ended */
+    struct lost_structures heads;
 };
 
 /* What a thread allocated of one kind, whoever freed it. */
@@ -69,6 +79,8 @@ struct model_process {
     bool hidden;                         /* by the selection */
     uint64_t generation;                 /* its runtime's collections so far, if it reports them */
     struct footprint widest_gap;         /* see model_reading */
+    struct process_scan scan;            /* these two once it has ended */
+    enum gap gap_in_frees;
 };
 
 struct model_marker {
@@ -111,6 +123,7 @@ struct ledger {
     uint64_t unknown_frees;
     uint64_t unexpected_frees; /* those that no fork, pause, filter or sampling explains */
     uint64_t doubly_allocated;
+    uint64_t blocks_by_reach[REACH_COUNT]; /* of those that have leaked */
     struct variances variances;
 };
 
@@ -128,6 +141,7 @@ struct model_event {
     bool resizes;
     uint32_t caller;
     bool is_mapping;
+    enum reach reach;    /* of a block that leaks */
     uint64_t epoch;      /* for accounts of the listener's own */
     struct amount clock; /* all that its process has allocated of this kind, selected or not */
 };
@@ -165,6 +179,20 @@ struct model_restatement {
     uint64_t longest_life;
 };
 
+/* A pointer snapshot, at its place among the events. */
+struct model_scan {
+    uint32_t process;
+    const struct pointer_graph *graph;
+    uint64_t time;    /* on the packet clock */
+    bool is_baseline; /* the first since --from; its blocks have no classes, and a later one follows
+                       */
+    /* Of an object in the graph's layout. */
+    struct sym_object *(*find_symbols)(const struct model_scan *scan, uint32_t object);
+    /* The site that mapped the address; false if that was not recorded. */
+    bool (*find_mapping)(const struct model_scan *scan, uint64_t address, uint32_t *site);
+    void *context;
+};
+
 struct model_listener {
     /* Any may be NULL. `changed` runs after the accounts were updated. */
     void (*changed)(void *context, const struct model_event *event);
@@ -172,6 +200,7 @@ struct model_listener {
     void (*process_ended)(void *context, uint32_t process);
     void (*measured)(void *context, const struct model_reading *reading);
     void (*restated)(void *context, const struct model_restatement *restatement);
+    void (*scanned)(void *context, const struct model_scan *scan);
     block_visitor *left; /* each block in the statistics of a process that ends */
     void *context;
 };
@@ -202,6 +231,12 @@ struct model {
     bool behind;           /* see replay_advance */
     bool has_jvm;          /* whose objects are recorded */
     bool from_statistics;  /* `--live -H off`: there are no events, and no peak by site */
+    bool has_classes;      /* a pointer snapshot has given them to some process's malloc blocks */
+    struct wrong_free *wrong_frees;
+    size_t wrong_free_count;
+    const char *own_operators; /* a binary whose own operator new or delete excused a mismatch */
+    /* Set before the replay, to save or to spend time. */
+    bool ignores_snapshots, judges_every_free;
     struct model_warning *warnings;
     size_t warning_count;
     struct model_listener *listeners;
@@ -210,7 +245,7 @@ struct model {
     struct amount *suppressed;         /* by rule, then by kind */
 
     struct id_map site_numbers, selected_frames, suppressed_frames;
-    struct string_set warning_texts;
+    struct string_set warning_texts, wrong_free_keys;
 };
 
 struct model *model_create(void);
@@ -240,8 +275,17 @@ enum exp_kind model_usual_kind(const struct model *model);
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed);
 struct figures model_site_figures(const struct model *model, const struct site *site);
 struct figures model_thread_figures(const struct model *model, const struct model_thread *thread);
+struct figures model_account_figures(const struct model *model, const struct account *account,
+                                     enum exp_kind kind);
 /* The sum of the sites' figures, so that all views agree. */
 struct figures model_totals(const struct model *model, enum exp_kind kind);
+
+/* 1 + the number of the rule that takes this site's leaks, or 0. */
+size_t model_suppressing_rule(struct model *model, uint32_t site);
+
+/* Counts one more, with those like it. */
+void model_add_wrong_free(struct model *model, const struct wrong_free *wrong);
+uint64_t model_wrong_frees(const struct model *model);
 
 void model_warn(struct model *model, const char *code, bool incomplete, const char *format, ...)
     __attribute__((format(printf, 4, 5)));

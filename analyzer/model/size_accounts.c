@@ -24,6 +24,8 @@ static void book(struct account *account, const struct model_event *event)
         account_credit(account, event->epoch, event->amount);
     else
         account_debit(account, event->epoch, amount_negated(event->amount), event->change);
+    if (event->change == CHANGE_LEAKED)
+        account_add_class(account, event->reach, event->size);
 }
 
 static void widen(struct size_range *range, uint64_t size)
@@ -90,5 +92,5 @@ void size_accounts_destroy(void *accounts)
 
 struct figures size_figures(const struct size_accounts *accounts, const struct account *account)
 {
-    return account_figures(account, accounts->model->ledgers[accounts->kind].epoch);
+    return model_account_figures(accounts->model, account, accounts->kind);
 }

@@ -26,7 +26,13 @@ const char *kind_unit(enum exp_kind kind);
 #define VERDICT_COLUMNS {"verdict", NULL, COLUMN_TEXT}, {"growth_rate", NULL, COLUMN_NUMBER}
 // clang-format on
 
-/* The cells of FIGURE_COLUMNS or SELF_COLUMNS. */
+/* For a table with FIGURE_COLUMNS. It also has the classes, if the findings do; text shows only the
+ * one that is its `order`. */
+struct table *figures_table_begin(struct output *output, const struct findings *found,
+                                  enum metric order, const char *key, const char *title,
+                                  const struct column *columns, size_t column_count);
+void table_classes(struct table *table, const struct figures *figures);
+/* The cells of FIGURE_COLUMNS or SELF_COLUMNS. The first in a row also give its classes. */
 void table_figures(struct table *table, const struct figures *figures);
 /* As members of the open object. */
 void json_figures(struct json *json, const struct figures *figures);

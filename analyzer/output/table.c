@@ -15,8 +15,10 @@ enum { LINE_WIDTH = 100 };
 
 struct table {
     struct output *output;
-    const struct column *columns;
-    size_t column_count;
+    struct column *columns; /* the extras come last */
+    size_t column_count, extra_count;
+    uint64_t *extras;
+    bool has_extras; /* for this row */
     size_t next_column;
     struct string_list waiting_cells;
     size_t widths[];
@@ -40,7 +42,8 @@ static void print_text_row(const struct table *table, char *const *cells)
     FILE *file = table->output->file;
     size_t owed_spaces = 0;    /* so that no line ends in spaces */
     size_t start = 0, end = 0; /* of the column before */
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t turn = 0; turn < table->column_count; turn++) {
+        size_t i = (turn + table->column_count - table->extra_count) % table->column_count;
         if (!table->columns[i].title)
             continue;
         size_t padding = table->widths[i] - text_width(cells[i]);
@@ -88,7 +91,7 @@ static void print_csv_text(FILE *file, const char *text)
     fputs(quoted ? "\"" : "", file);
 }
 
-static void add_cell(struct table *table, const char *text, bool is_string)
+static void write_cell(struct table *table, const char *text, bool is_string)
 {
     struct output *output = table->output;
     size_t column = table->next_column;
@@ -118,20 +121,33 @@ static void add_cell(struct table *table, const char *text, bool is_string)
         print_waiting_rows(table);
 }
 
-struct table *table_begin(struct output *output, const char *key, const char *title,
-                          const struct column *columns, size_t column_count)
+struct table *table_begin_with(struct output *output, const char *key, const char *title,
+                               const struct column *columns, size_t column_count,
+                               const struct column *extras, size_t extra_count)
 {
-    struct table *table = mem_zeroed(1, sizeof *table + column_count * sizeof *table->widths);
+    size_t count = column_count + extra_count;
+    struct table *table = mem_zeroed(1, sizeof *table + count * sizeof *table->widths);
     table->output = output;
-    table->columns = columns;
-    table->column_count = column_count;
+    table->columns = mem_zeroed(count, sizeof *columns);
+    for (size_t i = 0; i < count; i++)
+        table->columns[i] = i < column_count ? columns[i] : extras[i - column_count];
+    table->column_count = count;
+    table->extra_count = extra_count;
+    table->extras = mem_zeroed(extra_count, sizeof *table->extras);
     output_section(output, title);
     if (output->format == FORMAT_JSON)
         json_begin_array(&output->json, key);
     else
-        for (size_t i = 0; i < column_count; i++)
-            table_text(table, output->format == FORMAT_CSV ? columns[i].key : columns[i].title);
+        for (const struct column *column = table->columns; column < table->columns + count;
+             column++)
+            write_cell(table, output->format == FORMAT_CSV ? column->key : column->title, true);
     return table;
+}
+
+struct table *table_begin(struct output *output, const char *key, const char *title,
+                          const struct column *columns, size_t column_count)
+{
+    return table_begin_with(output, key, title, columns, column_count, NULL, 0);
 }
 
 void table_end(struct table *table)
@@ -139,6 +155,8 @@ void table_end(struct table *table)
     if (table->output->format == FORMAT_JSON)
         json_end_array(&table->output->json);
     print_waiting_rows(table);
+    free(table->columns);
+    free(table->extras);
     free(table);
 }
 
@@ -165,6 +183,24 @@ static struct short_text format_number(const struct table *table, uint64_t value
         snprintf(cell.text, sizeof cell.text, type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64,
                  value);
     return cell;
+}
+
+void table_extras(struct table *table, const uint64_t *values)
+{
+    if (!table->has_extras)
+        memcpy(table->extras, values, table->extra_count * sizeof *values);
+    table->has_extras = true;
+}
+
+static void add_cell(struct table *table, const char *text, bool is_string)
+{
+    write_cell(table, text, is_string);
+    if (table->next_column + table->extra_count != table->column_count)
+        return;
+    for (size_t i = 0; i < table->extra_count; i++)
+        write_cell(table, table->has_extras ? format_number(table, table->extras[i]).text : NULL,
+                   !table->has_extras);
+    table->has_extras = false;
 }
 
 void table_number(struct table *table, uint64_t value)

@@ -37,9 +37,15 @@ struct column {
 
 struct table;
 
-/* In JSON the table is the member `key`, an array of objects. `columns` must outlast it. */
+/* In JSON the table is the member `key`, an array of objects. */
 struct table *table_begin(struct output *output, const char *key, const char *title,
                           const struct column *columns, size_t column_count);
+/* With further columns of numbers, which end each row in CSV and JSON, and start it in text. */
+struct table *table_begin_with(struct output *output, const char *key, const char *title,
+                               const struct column *columns, size_t column_count,
+                               const struct column *extras, size_t extra_count);
+/* Their cells, at any time before the row's last; only the first call in a row counts. */
+void table_extras(struct table *table, const uint64_t *values);
 void table_end(struct table *table);
 enum output_format table_format(const struct table *table);
 

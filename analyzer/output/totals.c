@@ -1,5 +1,7 @@
 #include "analyzer/output/totals.h"
 
+#include "analyzer/output/lost.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -144,6 +146,7 @@ void totals_print(const struct findings *found, struct output *output)
     if (processes > 1)
         fprintf(file, ", summed over %s processes", text_count(processes).text);
     fputc('\n', file);
+    lost_print_totals(found, file);
     print_suppressed(found, file);
     print_total(found, file, "Allocated", METRIC_BYTES, totals->allocs, "call");
     fprintf(file, ", with %s free%s\n", text_count(totals->frees).text, text_plural(totals->frees));
@@ -160,6 +163,7 @@ void totals_json(const struct findings *found, struct json *json)
     json_figures_member(json, "totals", &found->totals);
     json_string(json, "kind", kind_names[found->kind]);
     json_selection(found, json);
+    lost_json(found, json);
     json_unsigned(json, "events", model->event_count);
     json_unsigned(json, "failed_calls", ledger_failed_calls(&model->ledgers[found->kind]));
     json_bool(json, "live_at_stop", model->stopped);

@@ -1,6 +1,7 @@
 #include "analyzer/query/caveats.h"
 
 #include "analyzer/query/folding.h"
+#include "analyzer/query/lost.h"
 #include "experiments/base/number_text.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static void warn_of_selection(struct model *model, enum exp_kind kind)
         model_warn(
             model, "unfiltered", true,
             "live statistics can be filtered only by process and, except for the peak, by stack; "
-            "other filters, moments and suppressions do not apply");
+            "other filters and moments do not apply, and suppressions only to what is lost");
 }
 
 void warn_of_kind(struct model *model, enum exp_kind kind)
@@ -60,6 +61,10 @@ void warn_of_kind(struct model *model, enum exp_kind kind)
     const struct ledger *ledger = &model->ledgers[kind];
     warn_of_selection(model, kind);
     warn_of_cut_stacks(model, kind);
+    if (kind == EXP_KIND_MALLOC && scan_coverage_of(model).has_unknown_allocator)
+        model_warn(model, "unknown_allocator", false,
+                   "it is not known which memory is the allocator's, so old pointers in freed "
+                   "blocks may hide lost ones");
     if (ledger->unexpected_frees)
         model_warn(model, "unknown_frees", false,
                    "%s free%s of an unknown address: allocated unseen, or freed twice",

@@ -11,11 +11,15 @@ struct matcher {
 };
 
 static uint32_t add_to(struct change **changes, size_t *count, struct id_map *numbers, uint64_t key,
-                       struct findings *found, bool is_new, const struct row *site)
+                       const struct comparison *comparison, struct findings *found,
+                       const struct row *site)
 {
+    bool is_new = found == comparison->new;
     uint64_t number = id_map_get(numbers, key);
     if (!number) {
-        (void)MEM_APPEND(*changes, *count);
+        struct change *added = MEM_APPEND(*changes, *count);
+        added->before.has_classes = comparison->old->totals.has_classes;
+        added->after.has_classes = comparison->new->totals.has_classes;
         id_map_put(numbers, key, number = *count);
     }
     struct change *change = &(*changes)[number - 1];
@@ -40,12 +44,11 @@ static void add_sites(struct matcher *matcher, struct findings *found, const uin
         for (const uint32_t *line = path.lines + path.length; line-- > path.lines;)
             node =
                 path_tree_child(&matcher->paths, (struct path_node){node, *line, functions[*line]});
-        bool is_new = found == comparison->new;
         uint32_t stack = add_to(&comparison->stacks, &comparison->stack_count,
-                                &matcher->stack_numbers, node, found, is_new, site);
+                                &matcher->stack_numbers, node, comparison, found, site);
         comparison->stacks[stack].place =
             add_to(&comparison->places, &comparison->place_count, &matcher->place_numbers,
-                   functions[path.lines[path.place]], found, is_new, site);
+                   functions[path.lines[path.place]], comparison, found, site);
     }
     free(sites);
 }
@@ -91,8 +94,9 @@ struct row *changes_ranked(const struct change *changes, size_t *count, enum met
     for (uint32_t i = 0; i < *count; i++) {
         struct row row = {.index = i};
         bool differs = false;
-        for (enum metric figure = 0; figure <= METRIC_FREES; figure++)
-            differs |= (row.figures.of[figure] = distance(&changes[i], figure)) != 0;
+        for (enum metric figure = 0; figure < METRIC_COUNT; figure++)
+            if (figure <= METRIC_FREES || figure == metric)
+                differs |= (row.figures.of[figure] = distance(&changes[i], figure)) != 0;
         if (differs)
             rows[kept++] = row;
     }

@@ -23,6 +23,12 @@ struct comparison {
 struct comparison comparison_make(struct findings *old, struct findings *new);
 void comparison_deinit(struct comparison *comparison);
 
+/* Unless both sides have them, a difference in the classes means nothing. */
+static inline bool comparison_has_classes(const struct comparison *comparison)
+{
+    return comparison->old->totals.has_classes && comparison->new->totals.has_classes;
+}
+
 static inline int64_t change_of(const struct change *change, enum metric metric)
 {
     return (int64_t)(change->after.of[metric] - change->before.of[metric]);

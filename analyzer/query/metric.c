@@ -17,6 +17,12 @@ static const char *const metric_names[METRIC_COUNT][3] = {
     [METRIC_PEAK_BLOCKS] = {"peak_blocks"},
     [METRIC_LIVE_BYTES] = {"live_bytes"},
     [METRIC_LIVE_BLOCKS] = {"live_blocks"},
+    [METRIC_LOST_BYTES] = {"lost_bytes", "lost"},
+    [METRIC_LOST_BLOCKS] = {"lost_blocks"},
+    [METRIC_INDIRECTLY_LOST_BYTES] = {"indirectly_lost_bytes"},
+    [METRIC_POSSIBLY_LOST_BYTES] = {"possibly_lost_bytes"},
+    [METRIC_REACHABLE_BYTES] = {"reachable_bytes", "reachable"},
+    [METRIC_UNSCANNED_BYTES] = {"unscanned_bytes"},
 };
 
 const char *metric_name(enum metric metric)
@@ -31,7 +37,9 @@ bool metric_parse(const char *name, enum metric *metric, enum scope *scope, stru
     *scope = !flavour || !style ? SCOPE_USUAL : name[0] == 'e' ? SCOPE_EXCLUSIVE : SCOPE_INCLUSIVE;
     name += *scope == SCOPE_USUAL ? 0 : flavour + style;
     struct suggestion suggestion = {.typed = name};
-    for (*metric = 0; *metric < USUAL_METRICS; ++*metric) {
+    for (*metric = 0; *metric < METRIC_COUNT; ++*metric) {
+        if (!metric_is_shown(*metric, true))
+            continue;
         for (size_t i = 0; i < COUNT_OF(metric_names[0]) && metric_names[*metric][i]; i++) {
             if (strcmp(metric_names[*metric][i], name) == 0)
                 return true;

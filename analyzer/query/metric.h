@@ -7,7 +7,7 @@
 /* Whether a metric was written with gprofng's `i.` or `e.`. */
 enum scope { SCOPE_USUAL, SCOPE_INCLUSIVE, SCOPE_EXCLUSIVE };
 
-/* One of the usual metrics. Also takes gprofng's names, such as i.heapleakbytes. */
+/* One of those that tables show. Also takes gprofng's names, such as i.heapleakbytes. */
 bool metric_parse(const char *name, enum metric *metric, enum scope *scope,
                   struct exp_error *error);
 /* As in JSON. */
@@ -15,7 +15,18 @@ const char *metric_name(enum metric metric);
 
 static inline bool metric_is_count(enum metric metric)
 {
-    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS;
+    return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS ||
+           metric == METRIC_LOST_BLOCKS;
+}
+
+static inline bool metric_is_class(enum metric metric)
+{
+    return metric >= FIRST_CLASS_METRIC && metric < METRIC_COUNT;
+}
+
+static inline bool metric_is_shown(enum metric metric, bool with_classes)
+{
+    return metric < USUAL_METRICS || (with_classes && metric_is_class(metric));
 }
 
 /* Figures with the index of whatever they belong to. */

@@ -1,5 +1,6 @@
 #include "analyzer/query/places.h"
 
+#include "analyzer/query/lost.h"
 #include "analyzer/query/verdict.h"
 
 #include <stdlib.h>
@@ -60,6 +61,12 @@ void place_table_add(struct place_table *table, uint32_t site, const struct figu
     place->site_count++;
 }
 
+static struct figures figures_of(const struct place_table *table, const struct site *site)
+{
+    return (table->by_structure ? site_structure_figures : model_site_figures)(table->found->model,
+                                                                               site);
+}
+
 void place_table_update(struct place_table *table)
 {
     const struct model *model = table->found->model;
@@ -68,7 +75,7 @@ void place_table_update(struct place_table *table)
     for (uint32_t i = 0; i < model->site_count; i++) {
         /* A reset of live statistics may empty a site; its place stays. */
         if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
-            struct figures figures = model_site_figures(model, &model->sites[i]);
+            struct figures figures = figures_of(table, &model->sites[i]);
             place_table_add(table, i, &figures);
             struct place *place = &table->places[place_of_site(table, i)];
             table->sites[i].previous = place->last_site;
@@ -109,13 +116,18 @@ void places_promote_growing(const struct place_table *table, struct row *rows, s
     rows_sort(rows, shown, METRIC_LEAKED_BYTES);
 }
 
-struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole)
+struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole)
 {
-    struct frame_walk place = site_walk(found, site);
+    struct frame_walk place = outline_walk(&found->outline, stack);
     return (struct culprit){.place = place,
                             .own = own_code_nearest(&found->outline.own, place),
                             .part = part,
                             .whole = whole};
+}
+
+struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole)
+{
+    return stack_culprit(found, found->model->sites[site].stack, part, whole);
 }
 
 static uint64_t place_part_via(const struct peers *peers, const struct trail *trail)
@@ -125,7 +137,7 @@ static uint64_t place_part_via(const struct peers *peers, const struct trail *tr
     uint64_t part = 0;
     for (uint32_t i = table->places[peers->row].last_site; i; i = table->sites[i - 1].previous) {
         const struct site *site = &model->sites[i - 1];
-        uint64_t value = model_site_figures(model, site).of[peers->metric];
+        uint64_t value = figures_of(table, site).of[peers->metric];
         if (value && stack_takes_trail(site->stack, trail))
             part += value;
     }

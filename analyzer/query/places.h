@@ -23,6 +23,7 @@ struct place {
 /* Start with `found` set. A place keeps its index as the model grows. */
 struct place_table {
     struct findings *found;
+    bool by_structure; /* a lost block counts where the head of its structure was allocated */
     struct place *places;
     size_t count;
     struct placed_site {
@@ -63,5 +64,6 @@ struct culprit {
     struct peers peers;
 };
 
+struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole);
 struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole);
 struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric);

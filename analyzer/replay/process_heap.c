@@ -1,8 +1,8 @@
 #include "analyzer/replay/process_heap.h"
 
+#include "analyzer/replay/free_judge.h"
+#include "analyzer/replay/gaps.h"
 #include "analyzer/replay/live_table.h"
-#include "analyzer/replay/stack_loader.h"
-#include "analyzer/replay/warnings.h"
 #include "experiments/base/dense_map.h"
 #include "experiments/base/likely.h"
 #include "experiments/base/range_set.h"
@@ -46,6 +46,8 @@ struct process_heap {
     /* Set anew for each batch, because the model's arrays move. */
     struct level *own_levels, *tree_levels;
     struct space spaces[EXP_KIND_COUNT];
+    struct free_judge judge;
+    struct ledger *unseen; /* for a hidden process, which is replayed only for its children */
 };
 
 /* Why a block leaves, for range_set's handler. */
@@ -63,12 +65,18 @@ struct process_heap *process_heap_create(struct model *model, uint32_t process,
     heap->source = source;
     heap->process = process;
     heap->start_time = start_time;
-    heap->filters = selection_hides_blocks(model->selection);
+    if (model->processes[process].hidden)
+        heap->unseen = mem_zeroed(1, sizeof *heap->unseen);
+    heap->filters = heap->unseen || selection_hides_blocks(model->selection);
     heap->window_start = model->experiments[model->processes[process].experiment].window.from;
     heap->loader = stack_loader_create(&model->tree, source);
+    heap->judge =
+        (struct free_judge){model, process, source, heap->loader, .start_time = start_time};
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++)
         heap->spaces[kind] =
-            (struct space){.heap = heap, .kind = kind, .ledger = &model->ledgers[kind]};
+            (struct space){.heap = heap,
+                           .kind = kind,
+                           .ledger = heap->unseen ? heap->unseen : &model->ledgers[kind]};
     return heap;
 }
 
@@ -121,10 +129,14 @@ static uint32_t add_thread(struct space *space, uint32_t id)
     return (uint32_t)(model->thread_count - 1);
 }
 
-static bool is_hidden(const struct process_heap *heap, uint32_t origin, const Heap_packet *packet)
+static struct block filtered(const struct process_heap *heap, struct block block,
+                             const Heap_packet *packet)
 {
-    return heap->origins[origin].hidden || model_time(heap, packet->time) < heap->window_start ||
-           !selection_has_packet(heap->model->selection, packet);
+    bool passes = !heap->unseen && !heap->origins[block.origin].hidden &&
+                  selection_has_packet(heap->model->selection, packet);
+    block.is_early = passes && model_time(heap, packet->time) < heap->window_start;
+    block.hidden = !passes || block.is_early;
+    return block;
 }
 
 HOT struct block describe_block(struct space *space, const Heap_packet *packet, bool file_backed)
@@ -134,14 +146,15 @@ HOT struct block describe_block(struct space *space, const Heap_packet *packet, 
     bool known = number && packet->time <= space->heap->sites_valid_until;
     uint32_t origin =
         unlikely(!known) ? load_origin(space, packet, file_backed) : (uint32_t)(number - 1);
-    return (struct block){
+    struct block block = {
         .address = packet->address,
         .size = packet->size,
         .origin = origin,
-        .hidden = unlikely(space->heap->filters) && is_hidden(space->heap, origin, packet),
+        .family = family_of(exp_flags_entry(packet->flags)),
         .thread = unlikely(!thread) ? add_thread(space, packet->thread) : (uint32_t)(thread - 1),
         .sampled = (packet->flags & EXP_FLAG_SAMPLED) != 0,
     };
+    return unlikely(space->heap->filters) ? filtered(space->heap, block, packet) : block;
 }
 
 /* A sample drawn with probability p stands for 1/p blocks, with a variance of (1 - p) / p^2. */
@@ -206,6 +219,7 @@ static void tell_listeners(const struct space *space, struct block block, enum m
                     (packet->type == EXP_HEAP_REALLOC && packet->old_address)),
         .caller = packet->thread,
         .is_mapping = packet->type == EXP_HEAP_MAP || packet->type == EXP_HEAP_UNMAP,
+        .reach = block.reach,
         .epoch = space->ledger->epoch,
         .clock = space->clock,
     };
@@ -266,14 +280,26 @@ HOT void depart(struct space *space, const struct block *block, struct amount am
         tell_listeners(space, *block, change, amount_negated(amount), packet);
 }
 
+static void note_mismatch(struct space *space, struct block block, const Heap_packet *packet)
+{
+    struct process_heap *heap = space->heap;
+    if (space->kind == EXP_KIND_MALLOC && (!block.hidden || block.is_early))
+        free_judge_mismatch(&heap->judge, heap->origins[block.origin].site, block.family,
+                            block.size, packet);
+}
+
 /* Returns whether the call counts: under a filter, only that on a selected block does. */
 HOT bool release(struct space *space, uint64_t address, const Heap_packet *packet)
 {
     struct block block;
     if (live_table_take(&space->blocks, address, &block)) {
         depart(space, &block, weigh(space, &block, CHANGE_FREED), CHANGE_FREED, packet);
+        if (unlikely(block.family != family_of(exp_flags_entry(packet->flags))))
+            note_mismatch(space, block, packet);
         return !block.hidden;
     }
+    if (address && space->kind == EXP_KIND_MALLOC)
+        free_judge_unknown(&space->heap->judge, address);
     space->unknown_frees += address != 0;
     space->ledger->unknown_frees += address != 0;
     return !space->heap->filters;
@@ -298,15 +324,6 @@ HOT void allocate(struct space *space, const Heap_packet *packet)
     arrive(space, &block, packet);
 }
 
-/* 1 + the number of the rule that takes this origin's leaks, or 0. */
-static size_t suppressing_rule(struct process_heap *heap, uint32_t origin)
-{
-    struct model *model = heap->model;
-    return suppressions_match(&model->selection->suppressions, &model->tree,
-                              model->sites[heap->origins[origin].site].stack,
-                              &model->suppressed_frames);
-}
-
 /* How a live block leaves at the end. */
 static enum model_change fate(struct space *space, const struct block *block,
                               enum model_change change, struct amount amount)
@@ -314,7 +331,7 @@ static enum model_change fate(struct space *space, const struct block *block,
     struct model *model = space->heap->model;
     if (change != CHANGE_LEAKED || block->hidden || !model->selection->suppression_files.count)
         return change;
-    size_t rule = suppressing_rule(space->heap, block->origin);
+    size_t rule = model_suppressing_rule(model, space->heap->origins[block->origin].site);
     if (rule)
         amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + space->kind], amount);
     return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
@@ -443,7 +460,8 @@ static void visit_block(const struct block_visitor *visitor, struct block block)
 {
     visitor->visit(visitor->context,
                    &(struct live_block){block.address, block.size, amount_of(visitor->heap, &block),
-                                        visitor->heap->origins[block.origin].site, block.hidden});
+                                        visitor->heap->origins[block.origin].site, block.hidden,
+                                        block.is_early});
 }
 
 static void visit_range(void *visitor, const struct range *range)
@@ -461,6 +479,56 @@ void process_heap_each_block(struct process_heap *heap, enum exp_kind kind,
         if (space->blocks.slots[i].address)
             visit_block(&visitor, space->blocks.slots[i]);
     range_set_each(&space->mappings, visit_range, &visitor);
+}
+
+bool process_heap_find_mapping(const struct process_heap *heap, uint64_t address, uint32_t *site)
+{
+    const struct range *found = range_set_find(&heap->spaces[EXP_KIND_MMAP].mappings, address);
+    if (found)
+        *site = heap->origins[block_of(found).origin].site;
+    return found;
+}
+
+const struct id_map *process_heap_unknown_frees(const struct process_heap *heap)
+{
+    return &heap->judge.unknown;
+}
+
+uint64_t process_heap_last_time(const struct process_heap *heap)
+{
+    return heap->last_time;
+}
+
+struct stack_loader *process_heap_loader(const struct process_heap *heap)
+{
+    return heap->loader;
+}
+
+void process_heap_class_all(struct process_heap *heap, enum reach reach)
+{
+    struct live_table *table = &heap->spaces[EXP_KIND_MALLOC].blocks;
+    for (size_t i = 0; table->slots && i <= table->mask; i++)
+        table->slots[i].reach = reach;
+}
+
+bool process_heap_reclass(struct process_heap *heap, uint64_t address, enum reach reach)
+{
+    struct block *block = live_table_slot(&heap->spaces[EXP_KIND_MALLOC].blocks, address);
+    if (!block->address || block->reach == REACH_UNKNOWN)
+        return false;
+    block->reach = reach;
+    return true;
+}
+
+static void book_class(struct space *space, const struct block *block)
+{
+    struct process_heap *heap = space->heap;
+    struct model *model = heap->model;
+    account_add_class(&model->sites[heap->origins[block->origin].site].account, block->reach,
+                      block->size);
+    account_add_class(&model->threads[block->thread].account, block->reach, block->size);
+    space->ledger->blocks_by_reach[block->reach]++;
+    model->processes[heap->process].scan.leaked_blocks++;
 }
 
 static void name_threads(const struct space *space)
@@ -484,6 +552,8 @@ static void end_space(struct space *space, uint64_t time, enum model_change chan
             continue;
         enum model_change own = fate(space, block, change, amount_of(space->heap, block));
         depart(space, block, weigh(space, block, own), own, &end);
+        if (own == CHANGE_LEAKED && !block->hidden && space->kind == EXP_KIND_MALLOC)
+            book_class(space, block);
     }
     end.type = EXP_HEAP_UNMAP;
     range_set_clear(&space->mappings, range_departs, &(struct departure){space, change, &end});
@@ -498,10 +568,11 @@ static void end_space(struct space *space, uint64_t time, enum model_change chan
 
 void process_heap_end(struct process_heap *heap, uint64_t time, enum model_change change)
 {
+    free_judge_end(&heap->judge, heap->last_time);
     find_levels(heap);
     for (uint32_t i = 0; change == CHANGE_LEAKED && i < heap->origin_count; i++) {
         const struct origin *origin = &heap->origins[i];
-        if (origin->live && suppressing_rule(heap, i))
+        if (origin->live && model_suppressing_rule(heap->model, origin->site))
             continue;
         struct trend trend =
             checkpoints_trend(&heap->checkpoints, i, origin->live, heap->last_time);
@@ -513,6 +584,7 @@ void process_heap_end(struct process_heap *heap, uint64_t time, enum model_chang
     }
     checkpoints_deinit(&heap->checkpoints);
     dense_map_clear(&heap->origin_numbers);
+    free(heap->unseen);
     free(heap->origins);
     stack_loader_destroy(heap->loader);
     free(heap);

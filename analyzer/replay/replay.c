@@ -2,9 +2,8 @@
 
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/moments.h"
-#include "analyzer/replay/process_heap.h"
 #include "analyzer/replay/progress.h"
-#include "analyzer/replay/statistics.h"
+#include "analyzer/replay/scan_plan.h"
 #include "analyzer/replay/warnings.h"
 #include "experiments/base/number_text.h"
 #include "experiments/read/cursor.h"
@@ -28,7 +27,8 @@ struct replay {
     struct exp_cursor *cursor;
     struct exp_memory_readings *readings;
     const struct exp_memory_reading *next_reading; /* read, but not yet due */
-    struct replayed_process *processes;            /* numbered like the experiment's */
+    struct scan_plan *plan;
+    struct replayed_process *processes; /* numbered like the experiment's */
     size_t process_count;
     size_t first_thread;
     uint64_t start_time, latest_time;
@@ -74,6 +74,7 @@ static bool find_peak(struct replay *replay, bool is_end, uint64_t *time, struct
     selection.suppressions = (struct suppressions){0};
     struct model *trial = model_create();
     model_select(trial, &selection);
+    trial->ignores_snapshots = true;
     bool done = replay_paths(trial, &(struct string_list){&experiment->path, 1}, true, error);
     if (done) {
         enum exp_kind kind = selection.takes_usual_kind ? model_usual_kind(trial) : selection.kind;
@@ -142,6 +143,7 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
         replay_close(replay);
         return NULL;
     }
+    replay->plan = scan_plan_create(model, experiment, replay->start_time);
     if (model->selection->at)
         find_last_readings(replay);
     for (size_t i = 0; !model->has_jvm && i < experiment->process_count; i++)
@@ -168,15 +170,21 @@ static void begin_process(struct replay *replay, struct exp_process *source, uin
     replayed->index = index;
     replayed->heap = process_heap_create(model, index, source, replay->start_time);
     replayed->statistics = statistics_create(model, index, source, replay->start_time);
+    scan_plan_begin_process(
+        replay->plan, &(struct replayed_heap){index, source, replayed->heap, replayed->statistics});
     MODEL_NOTIFY(model, process_began, index, source);
 }
 
+/* Unless `is_whole`, the replay ends before the process does. */
 static void end_process(struct replay *replay, const struct exp_process *source, uint64_t time,
-                        enum model_change change)
+                        bool is_whole)
 {
+    enum model_change change =
+        is_whole && replay->model->selection->at ? CHANGE_DROPPED : CHANGE_LEAKED;
     struct replayed_process *replayed = &replay->processes[source->index];
     struct model_process *process = &replay->model->processes[replayed->index];
     footprints_end(process);
+    scan_plan_end_process(replay->plan, source, is_whole, change);
     process_heap_end(replayed->heap, time, change);
     replayed->heap = NULL;
     process->end_time = since_start(replay, time);
@@ -233,6 +241,7 @@ static bool is_past_window(const struct replay *replay, uint64_t time)
 static bool reach(struct replay *replay, uint64_t time)
 {
     deliver_readings(replay, time);
+    scan_plan_reach(replay->plan, time);
     struct model_experiment *experiment = own_experiment(replay);
     experiment->cut = is_past_window(replay, time);
     replay->latest_time = experiment->cut ? replay->start_time + experiment->window.to
@@ -240,7 +249,7 @@ static bool reach(struct replay *replay, uint64_t time)
     return !experiment->cut;
 }
 
-/* In runs that end at each reading, and one by one at the window's end. */
+/* In runs that end at each reading and snapshot, and one by one at the window's end. */
 static void apply_packets(struct replay *replay, const struct exp_batch *batch)
 {
     const struct replayed_process replayed = replay->processes[batch->process->index];
@@ -248,12 +257,14 @@ static void apply_packets(struct replay *replay, const struct exp_batch *batch)
     uint64_t window_end = own_experiment(replay)->window.to;
     while (next < end && reach(replay, next->time)) {
         uint64_t limit = replay->next_reading ? replay->next_reading->header.time : EXP_TIME_NEVER;
+        limit = MIN(limit, scan_plan_next_time(replay->plan));
         if (window_end < since_start(replay, limit))
             limit = replay->start_time + window_end;
         const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
         while (stop < end && stop->time < limit)
             stop++;
-        if (!replay->model->processes[replayed.index].hidden)
+        if (!replay->model->processes[replayed.index].hidden ||
+            scan_plan_needs(replay->plan, batch->process))
             process_heap_apply(replayed.heap, next, (size_t)(stop - next));
         replay->model->event_count += (size_t)(stop - next);
         replay->latest_time = MAX(replay->latest_time, stop[-1].time);
@@ -270,8 +281,7 @@ static void take_step(struct replay *replay, enum exp_step step, const struct ex
     else if (step == EXP_STEP_PROCESS_BEGIN)
         begin_process(replay, batch->process, batch->time);
     else
-        end_process(replay, batch->process, batch->time,
-                    replay->model->selection->at ? CHANGE_DROPPED : CHANGE_LEAKED);
+        end_process(replay, batch->process, batch->time, true);
 }
 
 bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error)
@@ -286,8 +296,12 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
     enum exp_step step = EXP_STEP_DONE;
     uint64_t first_event = model->event_count;
     model->behind = false;
-    while (!own_experiment(replay)->cut && !model->behind &&
-           (step = exp_cursor_next(replay->cursor, &batch, error)) < EXP_STEP_CAUGHT_UP) {
+    for (bool is_first = true; !own_experiment(replay)->cut && !model->behind; is_first = false) {
+        step = exp_cursor_next(replay->cursor, &batch, error);
+        if (is_first) /* which has refreshed the experiment */
+            scan_plan_renew(replay->plan);
+        if (step >= EXP_STEP_CAUGHT_UP)
+            break;
         take_step(replay, step, &batch);
         model->behind = !own_experiment(replay)->cut && model->event_count - first_event >= events;
         if (model->event_count >= next_progress) {
@@ -337,11 +351,11 @@ void replay_close(struct replay *replay)
 {
     for (size_t i = 0; i < replay->process_count; i++)
         if (replay->processes[i].heap)
-            end_process(replay, replay->experiment->processes[i], replay->latest_time,
-                        CHANGE_LEAKED);
+            end_process(replay, replay->experiment->processes[i], replay->latest_time, false);
     close_accounts(replay->model, replay->first_thread);
     replay_warn(replay);
     exp_memory_readings_close(replay->readings);
+    scan_plan_destroy(replay->plan);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
     free(replay->processes);

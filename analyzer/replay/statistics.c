@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define PEAK_PLACE "(the whole process: --live keeps no peak by place)"
-#define NO_SITE (UINT32_MAX - 1)
+#define NO_SITE UINT32_MAX
 
 struct statistics {
     struct model *model;
@@ -14,9 +14,10 @@ struct statistics {
     struct exp_process *source;
     uint64_t start_time;
     struct stack_loader *loader;
-    struct id_map sites;        /* stack id -> 1 + its site */
+    struct id_map sites;        /* stack id -> 1 + its site, doubled, and + 1 if it is selected */
     struct exp_statistics last; /* what the model holds */
     struct exp_error fault;     /* of the latest reading, or "" */
+    struct account classes;     /* of the whole process */
 };
 
 struct statistics *statistics_create(struct model *model, uint32_t process,
@@ -34,18 +35,40 @@ struct statistics *statistics_create(struct model *model, uint32_t process,
     return own;
 }
 
+/* Gives whether the selection has it. */
+static bool find_site(struct statistics *own, uint64_t id, uint64_t time, uint32_t *site)
+{
+    struct model *model = own->model;
+    uint64_t known = id_map_get(&own->sites, id);
+    if (!known) {
+        uint32_t stack = stack_loader_find(own->loader, id, time);
+        known = 2 * (model_site(model, stack, EXP_KIND_MALLOC, false) + UINT64_C(1)) +
+                selection_has_stack(model->selection, &model->tree, stack, &model->selected_frames);
+        id_map_put(&own->sites, id, known);
+    }
+    *site = (uint32_t)(known / 2 - 1);
+    return known % 2;
+}
+
 /* NO_SITE for a stack that the selection hides. */
 static uint32_t site_of(struct statistics *own, uint64_t id, uint64_t time)
 {
-    uint64_t known = id_map_get(&own->sites, id);
-    if (known)
-        return (uint32_t)(known - 1);
-    struct model *model = own->model;
-    uint32_t stack = stack_loader_find(own->loader, id, time), site = NO_SITE;
-    if (selection_has_stack(model->selection, &model->tree, stack, &model->selected_frames))
-        site = model_site(model, stack, EXP_KIND_MALLOC, false);
-    id_map_put(&own->sites, id, site + 1);
-    return site;
+    uint32_t site;
+    return find_site(own, id, time, &site) ? site : NO_SITE;
+}
+
+bool statistics_find_site(struct statistics *statistics, const struct exp_stats_block *block,
+                          uint32_t *site)
+{
+    return statistics && find_site(statistics, block->stack, block->time, site);
+}
+
+void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t size,
+                          enum reach reach)
+{
+    account_add_class(&statistics->model->sites[site].account, reach, size);
+    account_add_class(&statistics->classes, reach, size);
+    statistics->model->ledgers[EXP_KIND_MALLOC].blocks_by_reach[reach]++;
 }
 
 static struct amount amount_of(uint64_t blocks, uint64_t bytes, int sign)
@@ -196,9 +219,9 @@ static void book_end(struct statistics *own)
 {
     struct model *model = own->model;
     /* Thread 0 stands for all: views add up a process from its threads. */
-    struct model_thread all = {.process = own->process,
-                               .kind = EXP_KIND_MALLOC,
-                               .account.earlier_peaks = amount_of(0, own->last.totals.peak, 1)};
+    struct model_thread all = {
+        .process = own->process, .kind = EXP_KIND_MALLOC, .account = own->classes};
+    all.account.earlier_peaks = amount_of(0, own->last.totals.peak, 1);
     for (size_t i = 0; i < own->last.place_count; i++) {
         const struct exp_stats_place *place = &own->last.places[i];
         struct model_restatement leaving = {.site = site_of(own, place->stack, place->time),
@@ -207,6 +230,7 @@ static void book_end(struct statistics *own)
                                             .is_leaving = true};
         if (leaving.site == NO_SITE)
             continue;
+        model->processes[own->process].scan.leaked_blocks += place->live_blocks;
         add_place(&all.account, place, 1);
         leak_account(&all.account, place);
         leak_account(&model->sites[leaving.site].account, place);

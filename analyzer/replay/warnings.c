@@ -1,5 +1,6 @@
 #include "analyzer/replay/warnings.h"
 
+#include "analyzer/replay/gaps.h"
 #include "experiments/base/number_text.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/statistics.h"
@@ -7,47 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-static bool has_event(const struct exp_process *process, const char *kind)
-{
-    size_t position = 0;
-    return exp_log_next_event(process, kind, &position) != NULL;
-}
-
-/* The range of sizes that was recorded, for the caller to free; NULL if all were. */
-static char *size_range(const struct exp_process *process)
-{
-    char *range = exp_parameter(process, "H");
-    if (range && range[0] >= '0' && range[0] <= '9' && strcmp(range, "0") != 0)
-        return range;
-    free(range);
-    return NULL;
-}
-
-static bool was_paused(const struct exp_process *process)
-{
-    char *signal = exp_parameter(process, "y"), *span = exp_parameter(process, "t");
-    bool paused = (signal && !strchr(signal, ',')) || (span && strtoull(span, NULL, 10) > 0) ||
-                  has_event(process, "pause");
-    free(signal);
-    free(span);
-    return paused;
-}
-
-bool expects_unknown_frees(const struct exp_process *process)
-{
-    const char *step =
-        strrchr(*process->lineage ? process->lineage : basename(process->directory), '_');
-    bool is_descendant = *process->lineage || basename(process->directory)[0] == '_';
-    bool forked = is_descendant && step && (step[1] == 'f' || step[1] == 'C');
-    char *range = size_range(process);
-    char *java = exp_parameter(process, "j"); /* a JVM frees its agent's unrecorded blocks */
-    bool filtered = range || java;
-    free(range);
-    free(java);
-    return forked || filtered || process->sample_bytes || process->control.lost_events ||
-           was_paused(process);
-}
 
 static void warn_of_event(struct model *model, const struct exp_element *event)
 {
@@ -84,7 +44,7 @@ static void warn_of_stop(struct model *model, const struct exp_stop *stop, uint6
 
 static void warn_of_options(struct model *model, const struct exp_process *process)
 {
-    char *range = size_range(process), *heap = exp_parameter(process, "H");
+    char *range = process_size_range(process), *heap = exp_parameter(process, "H");
     if (range)
         model_warn(model, "size_range", true, "only the sizes given with -H %s were recorded",
                    range);
@@ -95,7 +55,7 @@ static void warn_of_options(struct model *model, const struct exp_process *proce
         model_warn(model, "no_heap", true, "the heap was not traced: record with -H on");
     free(range);
     free(heap);
-    if (was_paused(process))
+    if (process_was_paused(process))
         model_warn(model, "paused", true,
                    "recording was paused; allocations made meanwhile are missing");
     if (process->sample_bytes)
@@ -121,7 +81,8 @@ static void warn_of_process(struct model *model, const struct exp_process *proce
         model_warn(model, "gprofng_realloc", true,
                    "gprofng records no old address for realloc, so a block that moved stays live: "
                    "leaks and the peak may be too high");
-    if (!process->running && has_event(process, "jvm_start") && !has_event(process, "jvm_end"))
+    if (!process->running && process_has_event(process, "jvm_start") &&
+        !process_has_event(process, "jvm_end"))
         model_warn(model, "java_uncollected", true,
                    "a JVM did not shut down in order, so no last collection ran: Java objects "
                    "shown as leaked include garbage that was not yet collected");

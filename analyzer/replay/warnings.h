@@ -8,6 +8,3 @@ void warn_of_experiment(struct model *model, const struct experiment *experiment
                         uint64_t start_time);
 /* The last of those alone. */
 void warn_of_damage(struct model *model, const struct experiment *experiment);
-
-/* After a fork, a pause or a loss, and with a size range or sampling. */
-bool expects_unknown_frees(const struct exp_process *process);

@@ -22,6 +22,7 @@ struct sym_object {
     struct sym_elf *binary;
     struct sym_elf *debug_file;
     struct sym_table table;
+    struct sym_table variables;        /* read by the first lookup of one */
     struct sym_debug_info *debug_info; /* opened by the first lookup of a line */
     struct id_map location_numbers;    /* by file offset */
     struct sym_location **locations;
@@ -41,6 +42,7 @@ static void destroy_object(struct sym_object *object)
     id_map_clear(&object->location_numbers);
     sym_debug_info_close(object->debug_info);
     sym_table_deinit(&object->table);
+    sym_table_deinit(&object->variables);
     sym_elf_close(object->debug_file);
     sym_elf_close(object->binary);
     free(object);
@@ -79,24 +81,31 @@ struct sym_object *sym_open(struct symbolizer *symbolizer, const struct sym_iden
     return symbolizer->objects[number];
 }
 
-static void load(struct sym_object *object)
+static void fill(const struct sym_object *object, struct sym_table *table)
 {
+    sym_table_add(table, object->store, object->binary);
+    if (object->debug_file)
+        sym_table_add(table, object->store, object->debug_file);
+}
+
+/* False if there is no binary. */
+static bool load(struct sym_object *object)
+{
+    if (object->loaded)
+        return object->binary;
     object->loaded = true;
     object->binary = sym_locate_binary(object->store, &object->identity);
     if (!object->binary)
-        return;
-    sym_table_add(&object->table, object->store, object->binary);
+        return false;
     object->debug_file = sym_locate_debug_file(object->store, object->binary, object->identity.path,
                                                object->identity.archive_dir);
-    if (object->debug_file)
-        sym_table_add(&object->table, object->store, object->debug_file);
+    fill(object, &object->table);
+    return true;
 }
 
 static bool find_address(struct sym_object *object, uint64_t file_offset, uint64_t *address)
 {
-    if (!object->loaded)
-        load(object);
-    return object->binary && sym_elf_address(object->binary, file_offset, address);
+    return load(object) && sym_elf_address(object->binary, file_offset, address);
 }
 
 const char *sym_function(struct sym_object *object, uint64_t file_offset)
@@ -105,6 +114,20 @@ const char *sym_function(struct sym_object *object, uint64_t file_offset)
     if (!find_address(object, file_offset, &address))
         return NULL;
     return sym_table_find(&object->table, object->store, address);
+}
+
+const char *sym_variable(struct sym_object *object, uint64_t address)
+{
+    if (load(object) && !object->variables.holds_variables) {
+        object->variables.holds_variables = true;
+        fill(object, &object->variables);
+    }
+    return sym_table_find(&object->variables, object->store, address);
+}
+
+bool sym_defines(struct sym_object *object, const char *function)
+{
+    return load(object) && sym_table_has(&object->table, function);
 }
 
 uint64_t sym_aliases(struct sym_object *object, uint64_t file_offset, struct string_list *aliases)

@@ -42,6 +42,10 @@ const struct sym_location *sym_resolve(struct sym_object *object, uint64_t file_
  * function of sym_resolve's last frame.
  */
 const char *sym_function(struct sym_object *object, uint64_t file_offset);
+/* The variable at an address as the symbol table has them, or NULL. */
+const char *sym_variable(struct sym_object *object, uint64_t address);
+/* By the linker's name. */
+bool sym_defines(struct sym_object *object, const char *function);
 /* Adds all the linker's names of that function to a list of the caller's, and gives how far into
  * the function the offset lies. */
 uint64_t sym_aliases(struct sym_object *object, uint64_t file_offset, struct string_list *aliases);

@@ -15,10 +15,12 @@ struct sym_symbol {
     bool obsolete; /* only programs linked against an older version can call it */
 };
 
-static bool is_function(const GElf_Sym *entry)
+static bool belongs(const struct sym_table *table, const GElf_Sym *entry)
 {
     int type = GELF_ST_TYPE(entry->st_info);
-    return (type == STT_FUNC || type == STT_GNU_IFUNC) && entry->st_shndx != SHN_UNDEF;
+    return (table->holds_variables ? type == STT_OBJECT
+                                   : type == STT_FUNC || type == STT_GNU_IFUNC) &&
+           entry->st_shndx != SHN_UNDEF;
 }
 
 static Elf_Data *find_versions(const struct sym_elf *file)
@@ -48,7 +50,7 @@ static bool add_section(struct sym_table *table, const struct sym_elf *file, Elf
     bool intact = entries != NULL;
     GElf_Sym entry;
     for (int i = 0; entries && gelf_getsym(entries, i, &entry); i++) {
-        if (!is_function(&entry))
+        if (!belongs(table, &entry))
             continue;
         const char *name = elf_strptr(file->elf, header->sh_link, entry.st_name);
         intact &= name != NULL;
@@ -123,6 +125,16 @@ const char *sym_table_find(struct sym_table *table, struct sym_store *store, uin
             best = &symbols[alias->value];
     found->readable = sym_readable_name(store, best->name);
     return found->readable;
+}
+
+bool sym_table_has(const struct sym_table *table, const char *name)
+{
+    size_t length = strlen(name);
+    for (const struct sym_symbol *symbol = table->symbols;
+         symbol && symbol < table->symbols + table->symbol_count; symbol++)
+        if (strncmp(symbol->name, name, length) == 0 && sym_base_length(symbol->name) == length)
+            return true;
+    return false;
 }
 
 uint64_t sym_table_aliases(const struct sym_table *table, uint64_t address,

@@ -1,12 +1,13 @@
-/* The function symbols of a binary and its debug file. */
+/* The functions, or the variables, in the symbol tables of a binary and its debug file. */
 #pragma once
 
 #include "analyzer/symbols/spans.h"
 #include "experiments/binaries/elf_file.h"
 #include "experiments/binaries/store.h"
 
-/* All zero is an empty table. */
+/* All zero is an empty table of functions. */
 struct sym_table {
+    bool holds_variables;
     struct sym_symbol *symbols;
     size_t symbol_count;
     struct sym_spans spans; /* of indexes in `symbols` */
@@ -16,8 +17,10 @@ struct sym_table {
 void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file);
 void sym_table_deinit(struct sym_table *table);
 
-/* The readable name of the function that covers the address, or NULL. */
+/* The readable name of the symbol that covers the address, or NULL. */
 const char *sym_table_find(struct sym_table *table, struct sym_store *store, uint64_t address);
+/* By the linker's name. */
+bool sym_table_has(const struct sym_table *table, const char *name);
 /* As sym_aliases. */
 uint64_t sym_table_aliases(const struct sym_table *table, uint64_t address,
                            struct string_list *aliases);

@@ -136,8 +136,8 @@ static void write_panels(struct panels *panels, const struct row *subjects, size
                                             {"relation", "", COLUMN_TEXT},
                                             PLACE_COLUMNS};
     struct output *output = panels->report->output;
-    struct table *table =
-        table_begin(output, "callers_callees", "Callers and callees", columns, COUNT_OF(columns));
+    struct table *table = report_table(panels->report, "callers_callees", "Callers and callees",
+                                       columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         uint32_t subject = subjects[i].index;
         struct panel *panel = &panels->items[i];

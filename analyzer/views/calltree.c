@@ -184,8 +184,7 @@ static void write_table(const struct tree *tree)
 {
     static const struct column columns[] = {
         {"depth", NULL, COLUMN_NUMBER}, FIGURE_COLUMNS, SELF_COLUMNS, PLACE_COLUMNS};
-    struct table *table =
-        table_begin(tree->report->output, "calltree", NULL, columns, COUNT_OF(columns));
+    struct table *table = report_table(tree->report, "calltree", NULL, columns, COUNT_OF(columns));
     for (uint32_t index = PATH_ROOT; (index = next_in_order(tree, index));) {
         const struct node *node = &tree->nodes[index];
         table_number(table, node->depth - 1);

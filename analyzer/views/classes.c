@@ -44,9 +44,9 @@ static bool show_classes(const struct report *report, void *state, struct exp_er
         totals_json(report->found, &report->output->json);
     size_t shown = report_limit(report, count, USUAL_CLASSES);
     struct table *table =
-        table_begin(report->output, "classes",
-                    count ? "Java objects by class" : "No Java objects: record with collect -j on",
-                    columns, COUNT_OF(columns));
+        report_table(report, "classes",
+                     count ? "Java objects by class" : "No Java objects: record with collect -j on",
+                     columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         uint32_t frame = rows[i].index;
         table_figures(table, &rows[i].figures);

@@ -23,10 +23,10 @@ static bool show_tallies(const struct report *report, enum grain grain, bool exc
     totals_begin(report->found, report->output);
     size_t shown = report_limit(report, count, USUAL_ROWS);
     const char *key = grain == BY_LINE ? "lines" : "functions";
-    struct table *table = table_begin(report->output, key,
-                                      grain == BY_LINE ? "Lines, with all that they call"
-                                                       : "Functions, with all that they call",
-                                      columns, COUNT_OF(columns));
+    struct table *table = report_table(report, key,
+                                       grain == BY_LINE ? "Lines, with all that they call"
+                                                        : "Functions, with all that they call",
+                                       columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         const struct tally *tally = &tallies[rows[i].index];
         table_figures(table, &tally->inclusive);

@@ -74,8 +74,8 @@ static void show_histogram(const struct report *report, const struct size_accoun
         {"bar", metric_title(report->found, metric), COLUMN_TEXT},
     };
     bool is_text = report->output->format == FORMAT_TEXT;
-    struct table *table = table_begin(report->output, "sizes", "By size in bytes", columns,
-                                      COUNT_OF(columns) - !is_text);
+    struct table *table =
+        report_table(report, "sizes", "By size in bytes", columns, COUNT_OF(columns) - !is_text);
     for (unsigned i = 0; i < SIZE_CLASSES; i++) {
         struct figures figures = size_figures(accounts, &accounts->classes[i]);
         if (!figures.allocs)
@@ -103,7 +103,7 @@ static bool show_sizes(const struct report *report, void *state, struct exp_erro
         rows[i] = (struct row){size_figures(accounts, &accounts->exact[i].account), i};
     rows_sort(rows, count, report_sort(report, METRIC_ALLOCS));
     struct table *table =
-        table_begin(report->output, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));
+        report_table(report, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         table_number(table, accounts->exact[rows[i].index].size);
         table_figures(table, &rows[i].figures);

@@ -29,7 +29,7 @@ static void write_json(struct json *json, const struct place_table *places, cons
     json_end_array(json);
 }
 
-static void write_table(struct output *output, const struct place_table *places,
+static void write_table(const struct report *report, const struct place_table *places,
                         const struct row *rows, size_t count, enum metric metric)
 {
     static const struct column columns[] = {
@@ -42,8 +42,8 @@ static void write_table(struct output *output, const struct place_table *places,
         PLACE_COLUMNS,
         CULPRIT_COLUMN,
     };
-    struct table *table = table_begin(output, "places", "Places", columns,
-                                      COUNT_OF(columns) - (output->format != FORMAT_TEXT));
+    struct table *table = report_table(report, "places", "Places", columns,
+                                       COUNT_OF(columns) - (report->output->format != FORMAT_TEXT));
     for (const struct row *row = rows; row < rows + count; row++) {
         const struct place *place = &places->places[row->index];
         struct culprit culprit = place_culprit(places, row->index, metric);
@@ -74,7 +74,7 @@ static bool show_places(const struct report *report, void *state, struct exp_err
     if (report->output->format == FORMAT_JSON)
         write_json(&report->output->json, &places, rows, shown, metric);
     else
-        write_table(report->output, &places, rows, shown, metric);
+        write_table(report, &places, rows, shown, metric);
     report_omitted(report, places.count - shown, "place", "places");
     free(rows);
     place_table_deinit(&places);

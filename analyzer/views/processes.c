@@ -95,7 +95,7 @@ static bool show_processes(const struct report *report, void *state, struct exp_
     struct row *rows = sorted_rows(report, &count);
     size_t shown = report_limit(report, count, USUAL_PROCESSES);
     struct table *table =
-        table_begin(report->output, "processes", "Processes", columns, COUNT_OF(columns));
+        report_table(report, "processes", "Processes", columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++)
         add_row(report, table, &rows[i]);
     table_end(table);

@@ -112,7 +112,7 @@ static bool show_ranks(const struct report *report, void *state, struct exp_erro
     show_balance(report, &balance);
     rows_sort(rows, count, report_sort(report, METRIC_PEAK_BYTES));
     size_t shown = report_limit(report, count, USUAL_RANKS);
-    struct table *table = table_begin(report->output, "ranks", NULL, columns, COUNT_OF(columns));
+    struct table *table = report_table(report, "ranks", NULL, columns, COUNT_OF(columns));
     for (const struct row *row = rows; row < rows + shown; row++) {
         const struct model_experiment *experiment = &report->found->model->experiments[row->index];
         table_number(table, (uint64_t)experiment->rank);

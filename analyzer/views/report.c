@@ -32,7 +32,15 @@ enum metric report_sort(const struct report *report, enum metric usual)
 {
     if (report->asked->sort != SORT_DEFAULT)
         return report->asked->sort;
-    return report->found->model->selection->at ? METRIC_LEAKED_BYTES : usual;
+    return report->found->model->selection->at && !metric_is_class(usual) ? METRIC_LEAKED_BYTES
+                                                                          : usual;
+}
+
+struct table *report_table(const struct report *report, const char *key, const char *title,
+                           const struct column *columns, size_t column_count)
+{
+    return figures_table_begin(report->output, report->found, report->asked->sort, key, title,
+                               columns, column_count);
 }
 
 void report_omitted(const struct report *report, size_t count, const char *singular,

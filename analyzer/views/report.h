@@ -21,6 +21,9 @@ bool report_abridges(const struct report *report);
 size_t report_limit(const struct report *report, size_t count, size_t usual);
 /* Under --at, the usual order is by what is live then. */
 enum metric report_sort(const struct report *report, enum metric usual);
+/* A table with FIGURE_COLUMNS. */
+struct table *report_table(const struct report *report, const char *key, const char *title,
+                           const struct column *columns, size_t column_count);
 /* Says how many rows the limit left out, if any; in JSON always, as `omitted`. */
 void report_omitted(const struct report *report, size_t count, const char *singular,
                     const char *plural);

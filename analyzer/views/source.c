@@ -190,10 +190,10 @@ static bool show_source(const struct report *report, void *state, struct exp_err
             rows[count++] = rows[i];
     }
     totals_begin(report->found, report->output);
-    listing.table = table_begin(report->output, "source",
-                                count ? "Source lines, with all that they call"
-                                      : "No source lines are known: compile with -g",
-                                columns, COUNT_OF(columns));
+    listing.table = report_table(report, "source",
+                                 count ? "Source lines, with all that they call"
+                                       : "No source lines are known: compile with -g",
+                                 columns, COUNT_OF(columns));
     size_t shown = report_limit(report, count, USUAL_LINES);
     list_files(&listing, rows, shown);
     table_end(listing.table);

@@ -1,8 +1,9 @@
-/* The views that rank whole stacks: heap, allocs, leaks and peak. */
+/* The views that rank whole stacks: heap, allocs, leaks, lost and peak. */
 #include "analyzer/output/frames.h"
+#include "analyzer/output/lost.h"
 #include "analyzer/query/callers.h"
-#include "analyzer/query/caveats.h"
-#include "analyzer/symbols/function_name.h"
+#include "analyzer/query/lost.h"
+#include "analyzer/views/stack_text.h"
 #include "analyzer/views/view.h"
 #include "experiments/base/buffer.h"
 
@@ -17,66 +18,90 @@ struct ranking {
     enum metric needs; /* stacks in which this is 0 are left out; METRIC_COUNT keeps all */
 };
 
-static void print_frames(const struct report *report, uint32_t stack, bool is_first)
+static bool is_by_structure(const struct ranking *ranking)
 {
-    FILE *file = report->output->file;
-    struct frame_walk walk = outline_walk(&report->found->outline, stack);
-    bool in_script = report->asked->frame_limit && stack_has_script(walk.tree, walk.stack);
-    struct source_frame frame;
-    for (uint64_t shown = 0; frame_walk_next(&walk, &frame);) {
-        if (in_script && frame_is_native(&frame))
-            continue;
-        if (!shown && is_first)
-            note_if_nameless(report->found->model, &frame);
-        if (shown++ == report->asked->frame_limit && report->asked->frame_limit) {
-            fputs("      ... (--frames 0 shows all)\n", file);
-            return;
-        }
-        char *name = function_name_short(frame.label), *location = frame_location(&frame, true);
-        fputs("      ", file);
-        text_print(file, name);
-        fputs(*location ? "  " : "", file);
-        text_print(file, location);
-        fputs(frame.inlined ? " (inlined)\n" : "\n", file);
-        free(name);
-        free(location);
-        if (report->asked->frame_limit && frame_is_main(&frame))
-            return;
-    }
+    return ranking->needs == METRIC_LOST_BLOCKS;
+}
+
+static void print_structures(FILE *file, const struct lost_structures *heads)
+{
+    uint64_t blocks = heads->blocks - heads->hanging_blocks;
+    fprintf(file, "lost %s", text_bytes(heads->bytes).text);
+    if (heads->hanging_blocks && blocks)
+        fprintf(file, ": %s", text_bytes(heads->bytes - heads->hanging_bytes).text);
+    if (blocks)
+        fprintf(file, " in %s block%s", text_count(blocks).text, text_plural(blocks));
+    if (heads->hanging_blocks && blocks)
+        fprintf(file, ", and %s in %s that hang%s from %s", text_bytes(heads->hanging_bytes).text,
+                text_count(heads->hanging_blocks).text, heads->hanging_blocks == 1 ? "s" : "",
+                blocks == 1 ? "it" : "them");
+    else if (!blocks)
+        fprintf(file, " in %s, hanging from blocks that are not selected",
+                text_count(heads->hanging_blocks).text);
+}
+
+static void print_figures(const struct report *report, const struct figures *figures)
+{
+    fprintf(report->output->file, "at peak %s; %s %s in %s; allocated %s in %s",
+            text_bytes(figures->peak_bytes).text,
+            findings_saw_end(report->found) ? "leaked" : "live",
+            text_bytes(figures->leaked_bytes).text, text_count(figures->leaked_blocks).text,
+            text_bytes(figures->bytes).text, text_count(figures->allocs).text);
+}
+
+/* What has become of the blocks that are left. */
+static void print_fate(FILE *file, const struct site *site, const struct figures *figures)
+{
+    const struct {
+        uint64_t bytes;
+        const char *name;
+    } classes[] = {{figures->lost_bytes, "lost"},
+                   {figures->possibly_lost_bytes, "possibly lost"},
+                   {figures->reachable_bytes, "reachable"}};
+    fprintf(file, "     %s", verdict_text(&site->trend, figures).text);
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (classes[i].bytes)
+            fprintf(file, "; %s %s", text_bytes(classes[i].bytes).text, classes[i].name);
+    fputc('\n', file);
 }
 
 static void print_stack(const struct report *report, const struct row *row, size_t rank,
-                        enum metric order)
+                        const struct ranking *ranking)
 {
     const struct figures *figures = &row->figures;
     const struct site *site = &report->found->model->sites[row->index];
     const struct frame *entry = stack_frame(&report->found->model->tree, site->stack);
     FILE *file = report->output->file;
+    enum metric order = ranking->order;
     fprintf(file, "\n#%-3zu %s  ", rank,
             text_share(figures->of[order], report->found->totals.of[order]).text);
-    fprintf(file, "at peak %s; %s %s in %s; allocated %s in %s",
-            text_bytes(figures->peak_bytes).text,
-            findings_saw_end(report->found) ? "leaked" : "live",
-            text_bytes(figures->leaked_bytes).text, text_count(figures->leaked_blocks).text,
-            text_bytes(figures->bytes).text, text_count(figures->allocs).text);
+    if (is_by_structure(ranking))
+        print_structures(file, &site->heads);
+    else
+        print_figures(report, figures);
     if (frame_has_role(entry, "entry") || frame_has_role(entry, "class")) {
         fputs(" (", file);
         text_print(file, entry->name);
         fputs(site->file_backed ? ", file-backed)" : ")", file);
     }
     fputc('\n', file);
-    if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS)
-        fprintf(file, "     %s\n", verdict_text(&site->trend, figures).text);
-    print_frames(report, site->stack, rank == 1);
+    if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS ||
+        (metric_is_class(order) && !is_by_structure(ranking)))
+        print_fate(file, site, figures);
+    stack_print(report, site->stack, rank == 1);
 }
 
 static void write_text(const struct report *report, const struct row *rows, size_t count,
-                       const char *title, enum metric order)
+                       const struct ranking *ranking)
 {
-    output_section(report->output, title);
+    output_section(report->output, ranking->title);
     totals_print(report->found, report->output);
+    if (is_by_structure(ranking) && report->found->totals.has_classes && !count) {
+        output_section(report->output, NULL);
+        lost_print_nothing(report->found, report->output->file);
+    }
     for (size_t i = 0; i < count; i++)
-        print_stack(report, &rows[i], i + 1, order);
+        print_stack(report, &rows[i], i + 1, ranking);
 }
 
 static void write_json(const struct report *report, const struct row *rows, size_t count)
@@ -117,7 +142,7 @@ static void write_csv(const struct report *report, const struct row *rows, size_
         {"stack", NULL, COLUMN_TEXT},
         VERDICT_COLUMNS,
     };
-    struct table *table = table_begin(report->output, "stacks", NULL, columns, COUNT_OF(columns));
+    struct table *table = report_table(report, "stacks", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         uint32_t stack = report->found->model->sites[rows[i].index].stack;
         struct source_frame place = frame_at(site_walk(report->found, rows[i].index));
@@ -136,23 +161,29 @@ static void write_csv(const struct report *report, const struct row *rows, size_
 
 static bool show_ranking(const struct report *report, struct ranking ranking)
 {
-    if (report->found->model->selection->at && report->output->format == FORMAT_TEXT)
+    const struct model *model = report->found->model;
+    if (is_by_structure(&ranking))
+        warn_of_classes(report->found);
+    else if (model->selection->at && report->output->format == FORMAT_TEXT)
         ranking =
             (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};
     size_t all, count = 0;
     struct row *rows = site_rows(report->found, &all);
-    for (size_t i = 0; i < all; i++)
+    for (size_t i = 0; i < all; i++) {
+        if (is_by_structure(&ranking))
+            rows[i].figures = site_structure_figures(model, &model->sites[rows[i].index]);
         if (ranking.needs == METRIC_COUNT || rows[i].figures.of[ranking.needs])
             rows[count++] = rows[i];
-    enum metric order = report_sort(report, ranking.order);
-    rows_sort(rows, count, order);
+    }
+    ranking.order = report_sort(report, ranking.order);
+    rows_sort(rows, count, ranking.order);
     size_t shown = report_limit(report, count, USUAL_STACKS);
     if (report->output->format == FORMAT_JSON)
         write_json(report, rows, shown);
     else if (report->output->format == FORMAT_CSV)
         write_csv(report, rows, shown);
     else
-        write_text(report, rows, shown, ranking.title, order);
+        write_text(report, rows, shown, &ranking);
     report_omitted(report, count - shown, "stack", "stacks");
     free(rows);
     return true;
@@ -172,5 +203,8 @@ RANKING_VIEW(allocs, "the stacks that allocated most", "Allocations by stack", M
              METRIC_ALLOCS);
 RANKING_VIEW(leaks, "the stacks whose blocks were never freed", "Blocks not freed, by stack",
              METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS);
+RANKING_VIEW(lost, "the stacks of blocks that nothing points to, with what hangs from them",
+             "Lost structures, by the stack of their first block", METRIC_LOST_BYTES,
+             METRIC_LOST_BLOCKS);
 RANKING_VIEW(peak, "the stacks that made the peak", "The peak by stack", METRIC_PEAK_BYTES,
              METRIC_PEAK_BYTES);

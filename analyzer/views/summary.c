@@ -1,6 +1,7 @@
 /* One screen: the totals, then the places that made the peak, leaked and churned. */
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
+#include "analyzer/output/lost.h"
 #include "analyzer/query/caveats.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/views/ranks.h"
@@ -9,13 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5 };
+enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5, LOST_PLACES = 3 };
 
 static const struct section {
     const char *key, *title;
     enum metric metric;
 } sections[] = {
     {"peak", "At the peak", METRIC_PEAK_BYTES},
+    {"lost", NULL, METRIC_LOST_BYTES},
     {"leaks", NULL, METRIC_LEAKED_BYTES},
     {"churn", "Most allocations", METRIC_ALLOCS},
 };
@@ -98,6 +100,15 @@ static void write_footprint(const struct report *report)
     }
 }
 
+static void print_lost_blocks(FILE *file, const struct figures *figures)
+{
+    fprintf(file, "  (%s block%s", text_count(figures->lost_blocks).text,
+            text_plural(figures->lost_blocks));
+    if (figures->indirectly_lost_bytes)
+        fprintf(file, ", %s indirectly", text_bytes(figures->indirectly_lost_bytes).text);
+    fputs(")\n", file);
+}
+
 static void print_place(const struct report *report, const struct place *place,
                         const struct culprit *culprit, enum metric metric)
 {
@@ -114,6 +125,8 @@ static void print_place(const struct report *report, const struct place *place,
     uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->leaked_blocks;
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
+    else if (metric == METRIC_LOST_BYTES)
+        print_lost_blocks(file, figures);
     else if (metric == METRIC_LEAKED_BYTES)
         fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, kind_unit(report->found->kind),
                 text_plural(blocks), verdict_text(&place->trend, figures).text);
@@ -153,10 +166,13 @@ static void json_row(struct json *json, const struct place *place, const struct 
     json_end_object(json);
 }
 
-/* Warnings take their lines from the places, so that the whole stays within a screen. */
-static size_t usual_places(const struct model *model)
+/* Warnings and what is lost take their lines from the places, so that the whole stays within a
+ * screen. */
+static size_t usual_places(const struct report *report)
 {
-    return model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
+    const struct findings *found = report->found;
+    size_t places = found->model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
+    return report->output->format == FORMAT_TEXT && found->totals.lost_blocks ? places - 1 : places;
 }
 
 /* `table` is for CSV. Gives whether the first place is a library's, called by the user's code. */
@@ -171,9 +187,11 @@ static bool write_section(const struct report *report, const struct section *sec
         places_promote_growing(places, rows, count);
     if (count)
         note_if_nameless(report->found->model, &places->places[rows[0].index].frame);
-    if (count && output->format == FORMAT_TEXT)
+    if ((count || metric == METRIC_LOST_BYTES) && output->format == FORMAT_TEXT)
         output_section(output,
                        section->title ? section->title : metric_title(report->found, metric));
+    if (!count && metric == METRIC_LOST_BYTES && output->format == FORMAT_TEXT)
+        lost_print_nothing(report->found, output->file);
     if (output->format == FORMAT_JSON)
         json_begin_array(&output->json, section->key);
     bool leads_with_library = false;
@@ -195,11 +213,23 @@ static bool write_section(const struct report *report, const struct section *sec
     return leads_with_library;
 }
 
+static void write_lost(const struct report *report, const struct section *section,
+                       struct table *table)
+{
+    struct place_table structures = {.found = report->found, .by_structure = true};
+    if (report->found->totals.lost_blocks)
+        place_table_update(&structures);
+    if (report->found->totals.has_classes)
+        write_section(report, section, &structures, LOST_PLACES, table);
+    place_table_deinit(&structures);
+}
+
 static void print_advice(const struct report *report, bool suggests_mine)
 {
     FILE *file = report->output->file;
     output_section(report->output, NULL);
-    fputs("Next: the views places, leaks, calltree, timeline and lifetimes", file);
+    fprintf(file, "Next: the views places, %s, calltree, timeline and lifetimes",
+            report->found->totals.lost_blocks ? "lost" : "leaks");
     if (report->found->kind != EXP_KIND_MALLOC)
         fprintf(file, ", with --kind %s", kind_names[report->found->kind]);
     fputs(suggests_mine ? "; --mine PATH ranks your own lines.\n"
@@ -222,6 +252,7 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
     if (format == FORMAT_TEXT) {
         print_heading(report);
         totals_print(report->found, report->output);
+        lost_print_remarks(report->found, report->output->file);
         write_footprint(report);
         ranks_write_balance(report);
         print_other_kinds(report);
@@ -230,20 +261,22 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
         write_footprint(report);
         ranks_write_balance(report);
     } else {
-        table = table_begin(report->output, "places", NULL, columns, COUNT_OF(columns));
+        table = report_table(report, "places", NULL, columns, COUNT_OF(columns));
         add_row(table, "totals", &(struct place){.figures = report->found->totals});
     }
 
     struct place_table places = {.found = report->found};
     place_table_update(&places);
-    size_t usual = usual_places(report->found->model);
+    size_t usual = usual_places(report);
     bool suggests_mine = false;
     for (size_t turn = 0; turn < COUNT_OF(sections); turn++) {
         /* A Java peak is mostly garbage, so there the leaks come first. */
         const struct section *section =
-            &sections[report->found->kind == EXP_KIND_JAVA && turn < 2 ? 1 - turn : turn];
-        if (format != FORMAT_TEXT || !report->found->model->selection->at ||
-            section->metric == METRIC_LEAKED_BYTES)
+            &sections[report->found->kind == EXP_KIND_JAVA && turn < 3 ? 2 - turn : turn];
+        if (section->metric == METRIC_LOST_BYTES)
+            write_lost(report, section, table);
+        else if (format != FORMAT_TEXT || !report->found->model->selection->at ||
+                 section->metric == METRIC_LEAKED_BYTES)
             suggests_mine |= write_section(report, section, &places, usual, table) && turn == 0;
     }
     place_table_deinit(&places);

@@ -25,8 +25,8 @@ static bool show_threads(const struct report *report, void *state, struct exp_er
     totals_begin(report->found, report->output);
     size_t shown = report_limit(report, count, USUAL_THREADS);
     struct table *table =
-        table_begin(report->output, "threads", "Threads, with the blocks that they allocated",
-                    columns, COUNT_OF(columns));
+        report_table(report, "threads", "Threads, with the blocks that they allocated", columns,
+                     COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++) {
         const struct model_thread *thread = &model->threads[rows[i].index];
         table_number(table, model->processes[thread->process].pid);

@@ -11,12 +11,28 @@ static uint64_t fnv1a(const char *string)
     return hash;
 }
 
-size_t string_set_add(struct string_set *set, const char *string)
+/* Leaves in `key` where the string is, or belongs. */
+static size_t find(const struct string_set *set, const char *string, uint64_t *key)
 {
-    uint64_t key = fnv1a(string);
-    for (uint64_t found; (found = id_map_get(&set->numbers, key)); key++)
+    *key = fnv1a(string);
+    for (uint64_t found; (found = id_map_get(&set->numbers, *key)); ++*key)
         if (strcmp(set->list.items[found - 1], string) == 0)
             return found - 1;
+    return set->list.count;
+}
+
+size_t string_set_find(const struct string_set *set, const char *string)
+{
+    uint64_t key;
+    return find(set, string, &key);
+}
+
+size_t string_set_add(struct string_set *set, const char *string)
+{
+    uint64_t key;
+    size_t number = find(set, string, &key);
+    if (number < set->list.count)
+        return number;
     string_list_add(&set->list, string);
     id_map_put(&set->numbers, key, set->list.count);
     return set->list.count - 1;

@@ -11,6 +11,8 @@ struct string_set {
 
 /* The string's number; it is new if that equals the count before the call. */
 size_t string_set_add(struct string_set *set, const char *string);
+/* The count, if the string is not there. */
+size_t string_set_find(const struct string_set *set, const char *string);
 /* The set's own copy; NULL for NULL. */
 const char *string_set_intern(struct string_set *set, const char *string);
 const char *string_set_format(struct string_set *set, const char *format, ...)

@@ -1,0 +1,179 @@
+#include "analyzer/model/pointer_graph.h"
+
+#include "analyzer/model/call_tree.h"
+
+#include <stdlib.h>
+
+enum { POINTERS_AT_ONCE = 1024, PREFETCH_DISTANCE = 8 };
+enum { WORD = sizeof(uint64_t), PAGE_SHIFT = EXP_PAGE_MAP_SHIFT, CHUNK_ALIGNMENT = 16 };
+#define NO_EDGE UINT32_MAX
+
+/* Moves through the blocks and the regions, in step with the pointers. */
+struct linker {
+    struct pointer_graph *graph;
+    site_origin_test *is_from;
+    void *context;
+    uint32_t passed_blocks; /* those that start at or before the pointer */
+    size_t region;
+    size_t edge_room;
+};
+
+static graph_edge edge_to(const struct block_map *map, uint64_t value)
+{
+    uint32_t target = block_map_before(map, value);
+    if (target == NO_BLOCK)
+        return NO_EDGE;
+    uint64_t offset = value - map->blocks[target].address;
+    return offset < map->blocks[target].size || !offset ? target << 1 | (offset != 0) : NO_EDGE;
+}
+
+/* glibc's pointers to a free chunk point at its header, which overlaps the block before it. */
+static bool is_chunk_header(const struct mapped_block *block, uint64_t value)
+{
+    return value != block->address && value % CHUNK_ALIGNMENT == 0 &&
+           mapped_block_end(block) - value <= WORD;
+}
+
+static bool shares_page(const struct mapped_block *before, uint64_t address)
+{
+    return (MAX(mapped_block_end(before), before->address + 1) - 1) >> PAGE_SHIFT ==
+           address >> PAGE_SHIFT;
+}
+
+/* A block that has a mapping of its own leaves old words in the rest of its first and last page. */
+static bool is_beside_block(const struct linker *linker, uint64_t address)
+{
+    const struct block_map *map = &linker->graph->map;
+    uint32_t next = linker->passed_blocks;
+    return (next && shares_page(&map->blocks[next - 1], address)) ||
+           (next < map->count && map->blocks[next].address >> PAGE_SHIFT == address >> PAGE_SHIFT);
+}
+
+/* Of a word that lies in no block. */
+static bool is_root(const struct linker *linker, const struct exp_scan_region *region,
+                    struct exp_pointer pointer, const struct mapped_block *target)
+{
+    const struct exp_scan_object *objects = linker->graph->layout.objects;
+    switch (region->role) {
+    case EXP_ROLE_ALLOCATOR:
+        return false;
+    case EXP_ROLE_ALLOCATOR_DATA:
+        return linker->is_from(linker->context, target->site, objects[region->owner].path);
+    case EXP_ROLE_DATA:
+        return !is_chunk_header(target, pointer.value) ||
+               runtime_of_path(objects[region->owner].path) != RUNTIME_C;
+    case EXP_ROLE_MAPPING:
+        return !is_beside_block(linker, pointer.address);
+    default:
+        return true;
+    }
+}
+
+static void add_root(struct pointer_graph *graph, uint64_t address, graph_edge edge,
+                     enum exp_scan_role role, uint32_t owner)
+{
+    *MEM_APPEND(graph->roots, graph->root_count) = (struct graph_root){address, edge, owner, role};
+}
+
+static void pass_blocks(struct linker *linker, uint64_t address)
+{
+    struct block_map *map = &linker->graph->map;
+    while (linker->passed_blocks < map->count &&
+           map->blocks[linker->passed_blocks].address <= address)
+        map->blocks[linker->passed_blocks++].first_edge = (uint32_t)linker->graph->edge_count;
+}
+
+static const struct exp_scan_region *pass_regions(struct linker *linker, uint64_t address)
+{
+    const struct exp_scan_layout *layout = &linker->graph->layout;
+    for (; linker->region < layout->region_count; linker->region++) {
+        const struct exp_scan_region *region = &layout->regions[linker->region];
+        if (address < region->start + region->size)
+            return address < region->start ? NULL : region;
+    }
+    return NULL;
+}
+
+static void add_edge(struct linker *linker, graph_edge edge)
+{
+    struct pointer_graph *graph = linker->graph;
+    if (graph->edge_count == linker->edge_room)
+        graph->edges = mem_resize(graph->edges, linker->edge_room *= 2, sizeof edge);
+    graph->edges[graph->edge_count++] = edge;
+}
+
+static void link_pointer(struct linker *linker, struct exp_pointer pointer)
+{
+    struct pointer_graph *graph = linker->graph;
+    const struct exp_scan_region *region = pass_regions(linker, pointer.address);
+    if (!region)
+        return;
+    pass_blocks(linker, pointer.address);
+    const struct mapped_block *blocks = graph->map.blocks;
+    uint32_t source = linker->passed_blocks - 1;
+    /* A thread's stack may be a block, and holds what it points to even if nothing holds it. */
+    bool is_in_block = source != NO_BLOCK && region->role != EXP_ROLE_STACK &&
+                       region->role != EXP_ROLE_THREAD_LOCAL &&
+                       pointer.address - blocks[source].address + WORD <= blocks[source].size;
+    if (!is_in_block && region->role == EXP_ROLE_ALLOCATOR)
+        return;
+    graph_edge edge = edge_to(&graph->map, pointer.value);
+    if (edge == NO_EDGE)
+        return;
+    if (is_in_block && edge_target(edge) != source)
+        add_edge(linker, edge);
+    else if (!is_in_block && is_root(linker, region, pointer, &blocks[edge_target(edge)]))
+        add_root(graph, pointer.address, edge, region->role, region->owner);
+}
+
+static bool has_unknown_allocator(const struct pointer_graph *graph)
+{
+    struct linker linker = {.graph = (struct pointer_graph *)graph};
+    const struct mapped_block *blocks = graph->map.blocks;
+    for (uint32_t i = 1; i < graph->map.count; i++) {
+        const struct exp_scan_region *region = pass_regions(&linker, blocks[i].address);
+        if (region && region->role == EXP_ROLE_MAPPING &&
+            shares_page(&blocks[i - 1], blocks[i].address))
+            return true;
+    }
+    return false;
+}
+
+bool pointer_graph_link(struct pointer_graph *graph, struct exp_scan_reader *reader,
+                        site_origin_test *is_from, void *context)
+{
+    struct linker linker = {graph, is_from, context, .edge_room = POINTERS_AT_ONCE};
+    graph->edges = mem_zeroed(linker.edge_room, sizeof *graph->edges);
+    struct exp_pointer pointers[POINTERS_AT_ONCE];
+    for (size_t count; (count = exp_scan_next_pointers(reader, pointers, POINTERS_AT_ONCE));) {
+        if (graph->edge_count > UINT32_MAX - count)
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            for (size_t depth = 0; depth < 2; depth++) {
+                size_t ahead = i + (2 - depth) * PREFETCH_DISTANCE;
+                if (ahead < count)
+                    block_map_prefetch(&graph->map, pointers[ahead].value, (int)depth);
+            }
+            link_pointer(&linker, pointers[i]);
+        }
+    }
+    pass_blocks(&linker, UINT64_MAX);
+    graph->map.blocks[graph->map.count].first_edge = (uint32_t)graph->edge_count;
+    for (size_t i = 0; i < graph->layout.loose_count; i++) {
+        const struct exp_scan_loose *loose = &graph->layout.loose[i];
+        graph_edge edge = edge_to(&graph->map, loose->value);
+        if (edge != NO_EDGE)
+            add_root(graph, 0, edge, loose->role, loose->owner);
+    }
+    graph->has_unknown_allocator = has_unknown_allocator(graph);
+    return true;
+}
+
+void pointer_graph_deinit(struct pointer_graph *graph)
+{
+    block_map_deinit(&graph->map);
+    exp_scan_layout_clear(&graph->layout);
+    free(graph->edges);
+    free(graph->roots);
+    *graph = (struct pointer_graph){0};
+}

@@ -1,0 +1,117 @@
+#include "analyzer/output/lost.h"
+
+#include "analyzer/query/lost.h"
+#include "analyzer/query/wrong_frees.h"
+
+#include <stdlib.h>
+
+static void print_part(FILE *file, uint64_t bytes, const char *what)
+{
+    if (bytes)
+        fprintf(file, ", %s %s", text_bytes(bytes).text, what);
+}
+
+void lost_print_totals(const struct findings *found, FILE *file)
+{
+    const struct figures *totals = &found->totals;
+    if (!totals->has_classes)
+        return;
+    fprintf(file, "  %-12s %9s  in %s block%s; %s is reachable", "Lost",
+            text_bytes(totals->lost_bytes).text, text_count(totals->lost_blocks).text,
+            text_plural(totals->lost_blocks), text_bytes(totals->reachable_bytes).text);
+    print_part(file, totals->possibly_lost_bytes, "possibly lost");
+    print_part(file, totals->unscanned_bytes, "not scanned");
+    fputc('\n', file);
+    const struct model_process *outdated = scan_coverage_of(found->model).outdated;
+    if (!outdated)
+        return;
+    char *moment = snapshot_moment(found->model, outdated);
+    fprintf(file, "%26sas of ", "");
+    text_print(file, moment);
+    fputc('\n', file);
+    free(moment);
+}
+
+static void print_wrong_frees(const struct model *model, FILE *file)
+{
+    uint64_t counts[FAULT_COUNT] = {0};
+    for (size_t i = 0; i < model->wrong_free_count; i++)
+        counts[model->wrong_frees[i].fault] += model->wrong_frees[i].count;
+    fprintf(file, "  %-12s %9s ", "Wrong frees", text_count(model_wrong_frees(model)).text);
+    const char *separator = " ";
+    for (enum free_fault fault = 0; fault < FAULT_COUNT; fault++) {
+        if (!counts[fault])
+            continue;
+        fprintf(file, "%s%s %s%s", separator, text_count(counts[fault]).text, fault_title(fault),
+                text_plural(counts[fault]));
+        separator = ", ";
+    }
+    fputs(": see the view errors\n", file);
+}
+
+void lost_print_remarks(const struct findings *found, FILE *file)
+{
+    struct scan_coverage coverage = scan_coverage_of(found->model);
+    if (found->kind == EXP_KIND_MALLOC && coverage.lacking && found->totals.leaked_blocks) {
+        char *reason = missing_classes_explained(found);
+        if (coverage.scanned)
+            fprintf(file, "  %-12s %9s  process%s: %s\n", "Not scanned",
+                    text_count(coverage.unscanned).text, coverage.unscanned == 1 ? "" : "es",
+                    reason);
+        else
+            fprintf(file, "  %-12s %9s  %s\n", "Lost", "not known", reason);
+        free(reason);
+    }
+    if (found->model->wrong_free_count)
+        print_wrong_frees(found->model, file);
+}
+
+void lost_print_nothing(const struct findings *found, FILE *file)
+{
+    struct scan_coverage coverage = scan_coverage_of(found->model);
+    const char *qualifier = coverage.unscanned  ? " in the processes that were scanned"
+                            : coverage.outdated ? " as of that marker"
+                                                : "";
+    if (!found->totals.leaked_blocks)
+        fputs("  Nothing is lost.\n", file);
+    else
+        fprintf(file, "  Nothing is lost%s%s. The view holders says who holds the rest.\n",
+                qualifier,
+                coverage.may_hide_losses && !*qualifier ? " (--scan on looks closer)" : "");
+}
+
+static void json_coverage(const struct findings *found, struct json *json)
+{
+    const struct model *model = found->model;
+    const uint64_t *blocks = model->ledgers[found->kind].blocks_by_reach;
+    struct scan_coverage coverage = scan_coverage_of(model);
+    json_unsigned(json, "processes", coverage.scanned);
+    json_unsigned(json, "unscanned_processes", coverage.unscanned);
+    if (coverage.lacking) {
+        const struct process_scan *scan = &coverage.lacking->scan;
+        char *reason = gap_explained(scan->gap, &scan->refusal);
+        json_string(json, "reason_code", gap_code(scan->gap, &scan->refusal));
+        json_string(json, "reason", reason);
+        free(reason);
+    }
+    if (!coverage.scanned)
+        return;
+    json_real(json, "time", (double)coverage.first_scanned->scan.time / 1e9);
+    json_bool(json, "is_earlier", coverage.outdated);
+    json_bool(json, "cleared", !coverage.may_hide_losses);
+    json_real(json, "pause", (double)coverage.longest_pause / 1e9);
+    json_unsigned(json, "indirectly_lost_blocks", blocks[REACH_INDIRECTLY_LOST]);
+    json_unsigned(json, "possibly_lost_blocks", blocks[REACH_POSSIBLY_LOST]);
+    json_unsigned(json, "reachable_blocks", blocks[REACH_REACHABLE]);
+    json_unsigned(json, "covered_blocks", blocks[REACH_COVERED]);
+}
+
+void lost_json(const struct findings *found, struct json *json)
+{
+    if (found->kind != EXP_KIND_MALLOC)
+        return;
+    json_begin_object(json, "scan");
+    json_coverage(found, json);
+    json_end_object(json);
+    json_unsigned(json, "wrong_frees", model_wrong_frees(found->model));
+}

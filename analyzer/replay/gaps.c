@@ -1,0 +1,106 @@
+#include "analyzer/replay/gaps.h"
+
+#include "experiments/read/statistics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool process_has_event(const struct exp_process *process, const char *kind)
+{
+    size_t position = 0;
+    return exp_log_next_event(process, kind, &position) != NULL;
+}
+
+bool process_has_parameter(const struct exp_process *process, const char *key, const char *value)
+{
+    char *given = exp_parameter(process, key);
+    bool matches = given && (!value || strcmp(given, value) == 0);
+    free(given);
+    return matches;
+}
+
+char *process_size_range(const struct exp_process *process)
+{
+    char *range = exp_parameter(process, "H");
+    if (range && range[0] >= '0' && range[0] <= '9' && strcmp(range, "0") != 0)
+        return range;
+    free(range);
+    return NULL;
+}
+
+static bool has_size_range(const struct exp_process *process)
+{
+    char *range = process_size_range(process);
+    bool has_range = range != NULL;
+    free(range);
+    return has_range;
+}
+
+bool process_was_paused(const struct exp_process *process)
+{
+    char *signal = exp_parameter(process, "y"), *span = exp_parameter(process, "t");
+    bool paused = (signal && !strchr(signal, ',')) || (span && strtoull(span, NULL, 10) > 0) ||
+                  process_has_event(process, "pause");
+    free(signal);
+    free(span);
+    return paused;
+}
+
+bool process_was_forked(const struct exp_process *process)
+{
+    const char *step =
+        strrchr(*process->lineage ? process->lineage : basename(process->directory), '_');
+    bool is_descendant = *process->lineage || basename(process->directory)[0] == '_';
+    return is_descendant && step && (step[1] == 'f' || step[1] == 'C');
+}
+
+/* A JVM frees its agent's blocks, which are not recorded. */
+static bool may_have_agent(const struct exp_process *process)
+{
+    return process_has_parameter(process, "j", NULL);
+}
+
+bool expects_unknown_frees(const struct exp_process *process)
+{
+    return process_was_forked(process) || has_size_range(process) || may_have_agent(process) ||
+           process->sample_bytes || process->control.lost_events || process_was_paused(process);
+}
+
+static bool has_warning(const struct exp_process *process, const char *code)
+{
+    size_t position = 0;
+    for (const struct exp_element *event;
+         (event = exp_log_next_event(process, "warning", &position));)
+        if (exp_attribute_is(event, "code", code))
+            return true;
+    return false;
+}
+
+enum gap gap_in_blocks(const struct exp_process *process)
+{
+    bool is_listed = exp_stats_is_all(process);
+    if (!process->format_version || !process_has_parameter(process, "H", NULL))
+        return GAP_FOREIGN;
+    if (process_has_parameter(process, "H", "off") && !is_listed)
+        return GAP_NO_HEAP;
+    if (process->sample_bytes)
+        return GAP_SAMPLED;
+    if (has_size_range(process))
+        return GAP_SIZE_RANGE;
+    if (process_was_paused(process))
+        return GAP_PAUSED;
+    if (process->control.lost_events || (is_listed && has_warning(process, "live")))
+        return GAP_LOST_EVENTS;
+    if (has_warning(process, "own_malloc") || has_warning(process, "bypassed"))
+        return GAP_UNSEEN_ALLOCATOR;
+    return process->damage->list.count ? GAP_DAMAGED_EXPERIMENT : GAP_NONE;
+}
+
+enum gap gap_in_frees(const struct exp_process *process)
+{
+    if (exp_stats_is_all(process))
+        return GAP_NO_TRACE;
+    return may_have_agent(process) && process_has_event(process, "jvm_start")
+               ? GAP_JVM
+               : gap_in_blocks(process);
+}
