@@ -113,9 +113,11 @@ static bool can_measure(const struct gauge *gauge, struct findings *found)
 {
     if (gauge->metric == WRONG_FREES)
         warn_of_unjudged_frees(found->model);
-    else if (metric_is_class(gauge->metric))
-        warn_of_classes(found);
-    return !metric_is_class(gauge->metric) || found->totals.has_classes;
+    if (!metric_is_class(gauge->metric))
+        return true;
+    warn_of_classes(found);
+    note_interpreter_losses(found);
+    return found->totals.has_classes;
 }
 
 static void measure(struct gate *gate, struct limit *limit)
@@ -176,7 +178,7 @@ static void add_grown_places(struct table *table, struct gate *gate, const struc
 static void add_largest_places(struct table *table, struct gate *gate, const struct limit *limit)
 {
     enum metric metric = limit->gauge->metric;
-    struct place_table places = {.found = &gate->analysis.found, .by_structure = true};
+    struct place_table places = {.found = &gate->analysis.found, .losses = LOST_BY_STRUCTURE};
     place_table_update(&places);
     struct row *rows = places_ranked(&places, metric);
     size_t count = rows_above_zero(rows, places.count, metric);

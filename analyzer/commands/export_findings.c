@@ -5,14 +5,17 @@
 #include "analyzer/export/pprof.h"
 #include "analyzer/html/page.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/lost.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct format {
     void (*write)(const struct report *report);
     /* Optional: whether the format can hold the findings. */
     bool (*check)(const struct report *report, struct exp_error *error);
-    bool takes_metric, needs_history;
+    const char *metrics; /* the help of --metric, if it takes that */
+    bool needs_history;
 };
 
 static bool write_file(const struct format *format, const struct report *report, const char *path,
@@ -35,6 +38,17 @@ static bool write_file(const struct format *format, const struct report *report,
     return true;
 }
 
+static bool has_metric(const struct report *report, struct exp_error *error)
+{
+    if (!metric_is_class(report->asked->sort) || report->found->totals.has_classes)
+        return true;
+    char *reason = missing_classes_explained(report->found);
+    exp_fail(error, "%s has no %s: %s", report->found->model->experiments[0].path,
+             metric_name(report->asked->sort), reason);
+    free(reason);
+    return false;
+}
+
 static enum command_status run(struct format format, char **arguments, struct exp_error *error)
 {
     struct analysis analysis;
@@ -43,8 +57,7 @@ static enum command_status run(struct format format, char **arguments, struct ex
     const struct command_option options[] = {
         {"o", "FILE", "write here; - is standard output", &path, NULL},
         ANALYSIS_OPTIONS(&analysis),
-        {format.takes_metric ? "metric" : NULL, "METRIC",
-         "peak_bytes (default), leaked_bytes, lost_bytes, bytes, allocs...", &analysis.sort, NULL},
+        {format.metrics ? "metric" : NULL, "METRIC", format.metrics, &analysis.sort, NULL},
         {0},
     };
     bool done = command_parse(arguments, options, &analysis.paths, error) &&
@@ -52,26 +65,38 @@ static enum command_status run(struct format format, char **arguments, struct ex
                 (path || exp_fail(error, "export needs -o FILE; - is standard output"));
     if (done && format.needs_history)
         findings_keep_history(&analysis.found);
-    done = done && analysis_replay(&analysis, error) &&
+    done = done && analysis_replay(&analysis, error) && has_metric(&analysis.report, error) &&
            (!format.check || format.check(&analysis.report, error)) &&
            write_file(&format, &analysis.report, path, error);
     analysis_deinit(&analysis);
     return done ? STATUS_DONE : STATUS_ERROR;
 }
 
+static bool check_pprof(const struct report *report, struct exp_error *error)
+{
+    return pprof_has_metric(report_sort(report, METRIC_LEAKED_BYTES)) ||
+           exp_fail(error, "a pprof profile has no peak; --at peak gives the heap at that moment");
+}
+
 static void write_pprof(const struct report *report)
 {
-    pprof_write(report->found, report->output->file);
+    pprof_write(report->found, report_sort(report, METRIC_LEAKED_BYTES), report->output->file);
 }
 
 static enum command_status run_pprof(char **arguments, struct exp_error *error)
 {
-    return run((struct format){.write = write_pprof}, arguments, error);
+    return run((struct format){write_pprof, check_pprof,
+                               .metrics = "what viewers show first; lost_bytes adds all classes"},
+               arguments, error);
 }
 
 static enum command_status run_folded(char **arguments, struct exp_error *error)
 {
-    return run((struct format){folded_write, folded_check, .takes_metric = true}, arguments, error);
+    return run(
+        (struct format){folded_write, folded_check,
+                        .metrics =
+                            "peak_bytes (default), leaked_bytes, lost_bytes, bytes, allocs..."},
+        arguments, error);
 }
 
 static enum command_status run_massif(char **arguments, struct exp_error *error)

@@ -1,6 +1,5 @@
 #include "analyzer/export/folded.h"
 
-#include "analyzer/query/lost.h"
 #include "analyzer/query/path_tree.h"
 
 #include <inttypes.h>
@@ -29,13 +28,6 @@ static enum metric weight(const struct report *report)
 bool folded_check(const struct report *report, struct exp_error *error)
 {
     const struct model *model = report->found->model;
-    if (metric_is_class(weight(report)) && !report->found->totals.has_classes) {
-        char *reason = missing_classes_explained(report->found);
-        exp_fail(error, "%s has no %s: %s", model->experiments[0].path, metric_name(weight(report)),
-                 reason);
-        free(reason);
-        return false;
-    }
     return !model->from_statistics || weight(report) != METRIC_PEAK_BYTES ||
            exp_fail(error, "%s has only live statistics (-H off), which keep no peak by stack",
                     model->experiments[0].path);

@@ -29,20 +29,27 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
-/* The sample types that follow the usual four, if there are classes. */
+/* Tools know a heap profile by the first four, and merge only profiles of the same types. */
+enum { USUAL_TYPES = 4 };
 static const struct {
     enum metric metric;
     const char *name;
-} class_types[] = {
+} sample_types[] = {
+    {METRIC_ALLOCS, "alloc_objects"},
+    {METRIC_BYTES, "alloc_space"},
+    {METRIC_LEAKED_BLOCKS, "inuse_objects"},
+    {METRIC_LEAKED_BYTES, "inuse_space"},
     {METRIC_LOST_BLOCKS, "lost_objects"},
     {METRIC_LOST_BYTES, "lost_space"},
     {METRIC_INDIRECTLY_LOST_BYTES, "indirectly_lost_space"},
     {METRIC_POSSIBLY_LOST_BYTES, "possibly_lost_space"},
     {METRIC_REACHABLE_BYTES, "reachable_space"},
+    {METRIC_UNSCANNED_BYTES, "unscanned_space"},
 };
 
 struct encoder {
     struct findings *found;
+    size_t type_count;
     struct message profile;
     struct message outer, inner, sample, list; /* scratch */
     struct string_set strings;
@@ -117,19 +124,18 @@ static uint64_t location_id(struct encoder *encoder, struct frame_walk walk)
 
 static void add_sample(struct encoder *encoder, const struct row *site)
 {
-    const struct figures *figures = &site->figures;
-    bool is_followed = encoder->found->model->followed;
+    struct figures figures = site->figures;
+    if (encoder->found->model->followed) {
+        figures.leaked_blocks = figures.live_blocks;
+        figures.leaked_bytes = figures.live_bytes;
+    }
     struct frame_walk walk = site_walk(encoder->found, site->index);
     for (; walk.stack;
          walk = (struct frame_walk){walk.tree, walk.tree->nodes[walk.stack].caller, 0})
         message_varint(&encoder->list, location_id(encoder, walk));
     message_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->list);
-    message_varint(&encoder->list, figures->allocs);
-    message_varint(&encoder->list, figures->bytes);
-    message_varint(&encoder->list, is_followed ? figures->live_blocks : figures->leaked_blocks);
-    message_varint(&encoder->list, is_followed ? figures->live_bytes : figures->leaked_bytes);
-    for (size_t i = 0; encoder->found->totals.has_classes && i < COUNT_OF(class_types); i++)
-        message_varint(&encoder->list, figures->of[class_types[i].metric]);
+    for (size_t i = 0; i < encoder->type_count; i++)
+        message_varint(&encoder->list, figures.of[sample_types[i].metric]);
     message_nest(&encoder->sample, SAMPLE_VALUES, &encoder->list);
     message_nest(&encoder->profile, PROFILE_SAMPLE, &encoder->sample);
 }
@@ -141,22 +147,31 @@ static void add_type(struct encoder *encoder, unsigned field, const char *name, 
     message_nest(&encoder->profile, field, &encoder->inner);
 }
 
-static void add_heading(struct encoder *encoder)
+static const char *type_name(enum metric metric)
+{
+    for (size_t i = 0; i < COUNT_OF(sample_types); i++)
+        if (sample_types[i].metric == metric)
+            return sample_types[i].name;
+    return NULL;
+}
+
+bool pprof_has_metric(enum metric metric)
+{
+    return type_name(metric) != NULL;
+}
+
+static void add_heading(struct encoder *encoder, enum metric metric)
 {
     const struct model *model = encoder->found->model;
     string_number(encoder, "");
-    add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
-    add_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
-    add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
-    add_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
-    for (size_t i = 0; encoder->found->totals.has_classes && i < COUNT_OF(class_types); i++)
-        add_type(encoder, PROFILE_SAMPLE_TYPE, class_types[i].name,
-                 metric_is_count(class_types[i].metric) ? "count" : "bytes");
+    for (size_t i = 0; i < encoder->type_count; i++)
+        add_type(encoder, PROFILE_SAMPLE_TYPE, sample_types[i].name,
+                 metric_is_count(sample_types[i].metric) ? "count" : "bytes");
     add_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
     message_number(&encoder->profile, PROFILE_PERIOD,
                    model->sample_bytes ? model->sample_bytes : 1);
     message_number(&encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
-                   string_number(encoder, "inuse_space"));
+                   string_number(encoder, type_name(metric)));
     message_number(&encoder->profile, PROFILE_TIME, model->experiments[0].unix_time * 1000000000);
     message_number(&encoder->profile, PROFILE_DURATION, model->experiments[0].duration);
 }
@@ -185,10 +200,12 @@ static void add_main_mapping(struct encoder *encoder, uint32_t stack)
         mapping_id(encoder, tree->objects[stack_frame(tree, stack)->object].path);
 }
 
-void pprof_write(struct findings *found, FILE *file)
+void pprof_write(struct findings *found, enum metric metric, FILE *file)
 {
-    struct encoder encoder = {.found = found};
-    add_heading(&encoder);
+    struct encoder encoder = {.found = found,
+                              .type_count =
+                                  metric_is_class(metric) ? COUNT_OF(sample_types) : USUAL_TYPES};
+    add_heading(&encoder, metric);
     size_t count;
     struct row *rows = site_rows(found, &count);
     rows_sort(rows, count, METRIC_BYTES);

@@ -15,6 +15,7 @@
 struct lost_structures {
     uint64_t bytes, blocks;
     uint64_t hanging_bytes, hanging_blocks; /* a part of those */
+    bool precede_exit;                      /* some were found at a marker */
 };
 
 /* Where blocks come from: a stack, for one kind of memory. */

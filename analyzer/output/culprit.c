@@ -18,7 +18,7 @@ struct callers {
     uint32_t *stacks; /* from each of them on */
     size_t stack_count;
     size_t own; /* 1 + its index, or 0 if it is not among them */
-    bool has_more;
+    bool has_more, looks_outward;
 };
 
 /* A long name loses its outer namespaces or packages first. */
@@ -57,7 +57,7 @@ static bool has_name_ahead(struct caller_walk walk)
 /* As far as the own frame, and as far as `width` could show. */
 static struct callers list_callers(const struct culprit *culprit, size_t width)
 {
-    struct callers callers = {0};
+    struct callers callers = {.looks_outward = culprit->looks_outward};
     struct caller_walk walk = callers_from(culprit->place);
     struct source_frame frame, place;
     if (!callers_next(&walk, &place))
@@ -106,23 +106,31 @@ static char *join(const struct callers *callers, struct excerpt shown)
     return buffer.data;
 }
 
+static bool fits(const struct callers *callers, struct excerpt shown, size_t width)
+{
+    char *line = join(callers, shown);
+    size_t length = strlen(line);
+    free(line);
+    return length <= width;
+}
+
 /* Room goes first to the own frame, then to what that called, then from the place outward. */
 static struct excerpt fit(const struct callers *callers, size_t width)
 {
     size_t count = callers->texts.count, end = callers->own ? callers->own : MIN(count, 1);
     struct excerpt shown = {0, end - MIN(end, 1), end};
+    if (callers->looks_outward && end < count &&
+        fits(callers, (struct excerpt){0, shown.tail, end + 1}, width))
+        shown.end++;
     while (shown.head < shown.tail || shown.end < count) {
         struct excerpt more = shown;
         if (more.head >= more.tail)
             more.end++;
-        else if (more.tail + 1 == more.end)
+        else if (more.tail + 1 == end)
             more.tail--;
         else
             more.head++;
-        char *line = join(callers, more);
-        bool fits = strlen(line) <= width;
-        free(line);
-        if (!fits)
+        if (!fits(callers, more, width))
             break;
         shown = more;
     }

@@ -5,10 +5,28 @@
 
 #include <stdlib.h>
 
-static void print_part(FILE *file, uint64_t bytes, const char *what)
+static bool is_partial(const struct findings *found)
 {
-    if (bytes)
-        fprintf(file, ", %s %s", text_bytes(bytes).text, what);
+    struct scan_coverage coverage = scan_coverage_of(found->model);
+    return found->totals.unscanned_bytes || coverage.outdated || coverage.unscanned;
+}
+
+static void print_unscanned(const struct findings *found, FILE *file)
+{
+    struct scan_coverage coverage = scan_coverage_of(found->model);
+    fprintf(file, "  %-12s %9s  ", "Not scanned", text_bytes(found->totals.unscanned_bytes).text);
+    char *detail = NULL;
+    if (coverage.unscanned) {
+        fprintf(file, "in %s process%s: ", text_count(coverage.unscanned).text,
+                coverage.unscanned == 1 ? "" : "es");
+        detail = missing_classes_explained(found);
+    } else if (coverage.outdated) {
+        fputs("allocated after the last snapshot, at ", file);
+        detail = snapshot_moment(found->model, coverage.outdated);
+    }
+    text_print(file, detail ? detail : "left at an exec, or allocated during the exit");
+    fputc('\n', file);
+    free(detail);
 }
 
 void lost_print_totals(const struct findings *found, FILE *file)
@@ -19,17 +37,11 @@ void lost_print_totals(const struct findings *found, FILE *file)
     fprintf(file, "  %-12s %9s  in %s block%s; %s is reachable", "Lost",
             text_bytes(totals->lost_bytes).text, text_count(totals->lost_blocks).text,
             text_plural(totals->lost_blocks), text_bytes(totals->reachable_bytes).text);
-    print_part(file, totals->possibly_lost_bytes, "possibly lost");
-    print_part(file, totals->unscanned_bytes, "not scanned");
+    if (totals->possibly_lost_bytes)
+        fprintf(file, ", %s possibly lost", text_bytes(totals->possibly_lost_bytes).text);
     fputc('\n', file);
-    const struct model_process *outdated = scan_coverage_of(found->model).outdated;
-    if (!outdated)
-        return;
-    char *moment = snapshot_moment(found->model, outdated);
-    fprintf(file, "%26sas of ", "");
-    text_print(file, moment);
-    fputc('\n', file);
-    free(moment);
+    if (is_partial(found))
+        print_unscanned(found, file);
 }
 
 static void print_wrong_frees(const struct model *model, FILE *file)
@@ -49,21 +61,27 @@ static void print_wrong_frees(const struct model *model, FILE *file)
     fputs(": see the view errors\n", file);
 }
 
+static bool lacks_classes(const struct findings *found)
+{
+    return found->kind == EXP_KIND_MALLOC && !found->totals.has_classes &&
+           found->totals.leaked_blocks;
+}
+
 void lost_print_remarks(const struct findings *found, FILE *file)
 {
-    struct scan_coverage coverage = scan_coverage_of(found->model);
-    if (found->kind == EXP_KIND_MALLOC && coverage.lacking && found->totals.leaked_blocks) {
+    if (lacks_classes(found)) {
         char *reason = missing_classes_explained(found);
-        if (coverage.scanned)
-            fprintf(file, "  %-12s %9s  process%s: %s\n", "Not scanned",
-                    text_count(coverage.unscanned).text, coverage.unscanned == 1 ? "" : "es",
-                    reason);
-        else
-            fprintf(file, "  %-12s %9s  %s\n", "Lost", "not known", reason);
+        fprintf(file, "  %-12s %9s  %s\n", "Lost", "not known", reason);
         free(reason);
     }
     if (found->model->wrong_free_count)
         print_wrong_frees(found->model, file);
+}
+
+size_t lost_lines(const struct findings *found)
+{
+    return (found->totals.has_classes ? 1 + is_partial(found) : lacks_classes(found)) +
+           (found->model->wrong_free_count != 0);
 }
 
 void lost_print_nothing(const struct findings *found, FILE *file)
@@ -72,7 +90,9 @@ void lost_print_nothing(const struct findings *found, FILE *file)
     const char *qualifier = coverage.unscanned  ? " in the processes that were scanned"
                             : coverage.outdated ? " as of that marker"
                                                 : "";
-    if (!found->totals.leaked_blocks)
+    if (found->totals.lost_blocks)
+        fputs("  Only blocks of 0 bytes are lost.\n", file);
+    else if (!found->totals.leaked_blocks)
         fputs("  Nothing is lost.\n", file);
     else
         fprintf(file, "  Nothing is lost%s%s. The view holders says who holds the rest.\n",

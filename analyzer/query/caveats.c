@@ -1,7 +1,6 @@
 #include "analyzer/query/caveats.h"
 
 #include "analyzer/query/folding.h"
-#include "analyzer/query/lost.h"
 #include "experiments/base/number_text.h"
 
 #include <stdlib.h>
@@ -61,10 +60,11 @@ void warn_of_kind(struct model *model, enum exp_kind kind)
     const struct ledger *ledger = &model->ledgers[kind];
     warn_of_selection(model, kind);
     warn_of_cut_stacks(model, kind);
-    if (kind == EXP_KIND_MALLOC && scan_coverage_of(model).has_unknown_allocator)
-        model_warn(model, "unknown_allocator", false,
-                   "it is not known which memory is the allocator's, so old pointers in freed "
-                   "blocks may hide lost ones");
+    for (size_t i = 0; kind == EXP_KIND_MALLOC && i < model->process_count; i++)
+        if (model->processes[i].scan.has_unknown_allocator)
+            model_warn(model, "unknown_allocator", false,
+                       "it is not known which memory is the allocator's, so old pointers in freed "
+                       "blocks may hide lost ones");
     if (ledger->unexpected_frees)
         model_warn(model, "unknown_frees", false,
                    "%s free%s of an unknown address: allocated unseen, or freed twice",

@@ -1,5 +1,7 @@
 #include "analyzer/query/hold_paths.h"
 
+#include "analyzer/query/patterns.h"
+#include "analyzer/query/places.h"
 #include "analyzer/symbols/function_name.h"
 
 #include <stdlib.h>
@@ -12,20 +14,40 @@ struct search {
     size_t queue_end;
 };
 
-static uint32_t place_of(struct hold_paths *paths, uint32_t site)
+static bool has_subject(struct hold_paths *paths, uint32_t site)
 {
+    struct frame_walk walk = site_walk(paths->found, site);
+    for (struct source_frame frame; paths->subjects->count && frame_walk_next(&walk, &frame);)
+        if (subjects_match(paths->subjects, &frame))
+            return true;
+    return !paths->subjects->count;
+}
+
+/* Twice the number of its place, which counts from 1, and 1 more if it has a subject. */
+static uint32_t describe_site(struct hold_paths *paths, uint32_t site)
+{
+    uint32_t known = (uint32_t)dense_map_get(&paths->places, site);
+    if (known)
+        return known;
     struct findings *found = paths->found;
-    if (!dense_map_get(&paths->places, site))
-        dense_map_put(
-            &paths->places, site,
-            outline_place(&found->outline, found->model->sites[site].stack)->numbers[BY_LINE] + 1);
-    return (uint32_t)dense_map_get(&paths->places, site) - 1;
+    struct culprit culprit = site_culprit(found, site, 0, 0);
+    uint32_t own = culprit.own.stack == culprit.place.stack
+                       ? 0
+                       : found->model->tree.nodes[culprit.own.stack].frame;
+    uint64_t key =
+        (uint64_t)own << 32 |
+        outline_place(&found->outline, found->model->sites[site].stack)->numbers[BY_LINE];
+    if (!id_map_get(&paths->place_numbers, key))
+        id_map_put(&paths->place_numbers, key, paths->place_numbers.count + 1);
+    known = 2 * (uint32_t)id_map_get(&paths->place_numbers, key) + has_subject(paths, site);
+    dense_map_put(&paths->places, site, known);
+    return known;
 }
 
 static uint32_t find_step(struct hold_paths *paths, uint32_t holder, uint32_t previous,
                           uint32_t site)
 {
-    uint32_t place = place_of(paths, site);
+    uint32_t place = describe_site(paths, site) / 2;
     struct id_map *known = previous == NO_STEP ? &paths->first_steps : &paths->next_steps;
     uint64_t key = (uint64_t)(previous == NO_STEP ? holder : previous) << 32 | place;
     uint32_t step = (uint32_t)id_map_get(known, key) - 1;
@@ -54,7 +76,7 @@ static void follow(struct search *search, graph_edge edge, bool is_certain, uint
     uint32_t index = find_step(search->paths, holder, previous, block->site);
     struct hold_step *step = &search->paths->steps[index];
     step->all_blocks++;
-    if (block->standing == STANDING_SELECTED) {
+    if (block->standing == STANDING_SELECTED && describe_site(search->paths, block->site) % 2) {
         step->site = step->blocks++ ? step->site : block->site;
         step->bytes += block->size;
     }
@@ -88,6 +110,7 @@ void hold_paths_deinit(struct hold_paths *paths)
     free(paths->steps);
     id_map_clear(&paths->first_steps);
     id_map_clear(&paths->next_steps);
+    id_map_clear(&paths->place_numbers);
     dense_map_clear(&paths->places);
 }
 

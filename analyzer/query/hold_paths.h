@@ -1,4 +1,5 @@
-/* The shortest ways from the roots to the blocks, told by the places of the blocks along them. */
+/* The shortest ways from the roots to the blocks, told by the places of the blocks along them.
+ * Here a library's place counts apart for each line of the user's that it serves. */
 #pragma once
 
 #include "analyzer/query/findings.h"
@@ -11,19 +12,21 @@
 struct hold_step {
     uint32_t previous; /* or NO_STEP, where a root points to them */
     uint32_t holder;
-    uint32_t place; /* its number by line in the outline */
+    uint32_t place; /* a number */
     uint32_t site;  /* of its first block */
     uint64_t all_blocks;
     uint64_t bytes, blocks; /* of those that are selected */
 };
 
-/* Start with `found` set. */
+/* Start with the first two set. */
 struct hold_paths {
     struct findings *found;
+    const struct string_list *subjects; /* if any, only stacks through these are selected */
     struct hold_step *steps;
     size_t count;
     struct id_map first_steps, next_steps; /* by a holder or a step, and a place: 1 + the step */
-    struct dense_map places;               /* by site: 1 + the number */
+    struct dense_map places;               /* by site: see describe_site */
+    struct id_map place_numbers;
 };
 
 /* The graph has its classes. `holder_of_root` numbers the holders. */

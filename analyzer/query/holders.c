@@ -163,10 +163,11 @@ static void take_snapshot(void *context, const struct model_scan *scan)
     free(of_root);
 }
 
-struct holders *holders_create(struct findings *found)
+struct holders *holders_create(struct findings *found, const struct string_list *subjects)
 {
     struct holders *holders = mem_zeroed(1, sizeof *holders);
-    holders->found = holders->paths.found = found;
+    holders->found = found;
+    holders->paths = (struct hold_paths){found, .subjects = subjects};
     find_holder(holders, (struct holder){.kind = HOLDER_SHARED}, mem_string("[shared]"));
     model_listen(found->model,
                  (struct model_listener){.scanned = take_snapshot, .context = holders});

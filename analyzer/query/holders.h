@@ -33,8 +33,8 @@ struct holders {
     struct id_map with_baseline; /* processes */
 };
 
-/* Before the replay. */
-struct holders *holders_create(struct findings *found);
+/* Before the replay. The subjects choose the paths. */
+struct holders *holders_create(struct findings *found, const struct string_list *subjects);
 void holders_destroy(void *holders);
 
 /* The indexes of those that hold something or have shrunk, for the caller to free: by growth if

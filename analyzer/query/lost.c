@@ -1,5 +1,6 @@
 #include "analyzer/query/lost.h"
 
+#include "analyzer/query/interpreter_losses.h"
 #include "experiments/base/number_text.h"
 
 #include <stdlib.h>
@@ -99,7 +100,6 @@ struct scan_coverage scan_coverage_of(const struct model *model)
         coverage.outdated = scan->gap && !coverage.outdated ? process : coverage.outdated;
         coverage.longest_pause = MAX(coverage.longest_pause, scan->header.pause);
         coverage.may_hide_losses |= !scan->is_cleared;
-        coverage.has_unknown_allocator |= scan->has_unknown_allocator;
     }
     if (coverage.scanned && !coverage.unscanned)
         coverage.lacking = NULL;
@@ -134,6 +134,18 @@ struct figures site_structure_figures(const struct model *model, const struct si
     figures.lost_blocks = site->heads.blocks;
     figures.indirectly_lost_bytes = site->heads.hanging_bytes;
     return figures;
+}
+
+void note_interpreter_losses(struct findings *found)
+{
+    struct interpreter_losses losses = interpreter_losses_of(found);
+    if (!losses.name)
+        return;
+    char *text = mem_format("%s of what is lost is %s's own, which it drops as it exits; valgrind "
+                            "reports the same. To ask before that, use --scan on and a marker (-l)",
+                            text_bytes(losses.bytes).text, losses.name);
+    model_note(found->model, "interpreter_exit", text);
+    free(text);
 }
 
 void warn_of_classes(struct findings *found)

@@ -12,7 +12,6 @@ struct scan_coverage {
     const struct model_process *lacking;  /* the one whose lack of classes matters most, or NULL */
     uint64_t longest_pause;
     bool may_hide_losses; /* new blocks were not cleared */
-    bool has_unknown_allocator;
 };
 
 struct scan_coverage scan_coverage_of(const struct model *model);
@@ -29,6 +28,8 @@ char *snapshot_moment(const struct model *model, const struct model_process *pro
 /* The site's figures, but as lost it has the structures that its blocks head. */
 struct figures site_structure_figures(const struct model *model, const struct site *site);
 
+/* For a list of what is lost. */
+void note_interpreter_losses(struct findings *found);
 /* For an answer that rests on the classes. A gate refuses what these warn of. */
 void warn_of_classes(struct findings *found);
 /* The same for wrong frees. */

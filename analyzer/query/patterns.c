@@ -18,12 +18,20 @@ static bool names_object(const char *pattern, const struct source_frame *frame)
     return path && object_matches(pattern, path);
 }
 
-bool subject_matches(const char *pattern, const struct source_frame *frame)
+static bool subject_matches(const char *pattern, const struct source_frame *frame)
 {
     for (const char *rest = frame->file; rest; rest = strchr(rest, '/'), rest += rest != NULL)
         if (fnmatch(pattern, rest, FNM_PATHNAME) == 0)
             return true;
     return names_function(pattern, frame);
+}
+
+bool subjects_match(const struct string_list *patterns, const struct source_frame *frame)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        if (subject_matches(patterns->items[i], frame))
+            return true;
+    return !patterns->count;
 }
 
 static bool matches_any_frame(struct findings *found, const char *pattern, frame_matcher *matches)

@@ -1,5 +1,6 @@
 #include "analyzer/query/places.h"
 
+#include "analyzer/query/interpreter_losses.h"
 #include "analyzer/query/lost.h"
 #include "analyzer/query/verdict.h"
 
@@ -61,10 +62,14 @@ void place_table_add(struct place_table *table, uint32_t site, const struct figu
     place->site_count++;
 }
 
-static struct figures figures_of(const struct place_table *table, const struct site *site)
+static struct figures figures_of(const struct place_table *table, uint32_t index)
 {
-    return (table->by_structure ? site_structure_figures : model_site_figures)(table->found->model,
-                                                                               site);
+    const struct model *model = table->found->model;
+    struct site site = model->sites[index];
+    if (table->losses == LOST_BY_OWN_STRUCTURE && site_dropped_by(table->found, index))
+        site.heads = (struct lost_structures){0};
+    return (table->losses == LOST_BY_BLOCK ? model_site_figures : site_structure_figures)(model,
+                                                                                          &site);
 }
 
 void place_table_update(struct place_table *table)
@@ -75,7 +80,7 @@ void place_table_update(struct place_table *table)
     for (uint32_t i = 0; i < model->site_count; i++) {
         /* A reset of live statistics may empty a site; its place stays. */
         if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
-            struct figures figures = figures_of(table, &model->sites[i]);
+            struct figures figures = figures_of(table, i);
             place_table_add(table, i, &figures);
             struct place *place = &table->places[place_of_site(table, i)];
             table->sites[i].previous = place->last_site;
@@ -137,7 +142,7 @@ static uint64_t place_part_via(const struct peers *peers, const struct trail *tr
     uint64_t part = 0;
     for (uint32_t i = table->places[peers->row].last_site; i; i = table->sites[i - 1].previous) {
         const struct site *site = &model->sites[i - 1];
-        uint64_t value = figures_of(table, site).of[peers->metric];
+        uint64_t value = figures_of(table, i - 1).of[peers->metric];
         if (value && stack_takes_trail(site->stack, trail))
             part += value;
     }
@@ -149,6 +154,7 @@ struct culprit place_culprit(const struct place_table *table, uint32_t place, en
     const struct place *own = &table->places[place];
     struct culprit culprit = site_culprit(table->found, own->largest[metric].site,
                                           own->largest[metric].value, own->figures.of[metric]);
+    culprit.looks_outward = metric == METRIC_LOST_BYTES;
     culprit.peers = (struct peers){place_part_via, table, place, metric};
     return culprit;
 }

@@ -23,7 +23,11 @@ struct place {
 /* Start with `found` set. A place keeps its index as the model grows. */
 struct place_table {
     struct findings *found;
-    bool by_structure; /* a lost block counts where the head of its structure was allocated */
+    enum {
+        LOST_BY_BLOCK,
+        LOST_BY_STRUCTURE,     /* a block counts where the head of its structure was allocated */
+        LOST_BY_OWN_STRUCTURE, /* the same, without what an interpreter drops at its exit */
+    } losses;
     struct place *places;
     size_t count;
     struct placed_site {
@@ -62,6 +66,7 @@ struct culprit {
     struct frame_walk own;   /* from the nearest own frame on, which may be the place; or empty */
     uint64_t part, whole;    /* of the figure: the stack's, and the row's */
     struct peers peers;
+    bool looks_outward; /* whoever lost a block is seldom who asked a library for it */
 };
 
 struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole);

@@ -233,6 +233,7 @@ static void book_classes(struct classifier *classifier)
         struct lost_structures *sum = &classifier->model->sites[classifier->head_sites[i]].heads;
         sum->bytes += block->size;
         sum->blocks++;
+        sum->precede_exit |= result_of(classifier)->header.marker != 0;
         sum->hanging_bytes += block->reach == REACH_LOST ? 0 : (uint64_t)block->size;
         sum->hanging_blocks += block->reach != REACH_LOST;
     }

@@ -118,7 +118,7 @@ static bool respond_page_data(struct call *call)
 
 static bool respond_pprof(struct call *call)
 {
-    pprof_write(call->page->found, call->output.file);
+    pprof_write(call->page->found, METRIC_LEAKED_BYTES, call->output.file);
     return true;
 }
 

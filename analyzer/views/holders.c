@@ -21,7 +21,7 @@ static const char *const holder_kinds[] = {
 
 static void *prepare(const struct report *report)
 {
-    return holders_create(report->found);
+    return holders_create(report->found, &report->asked->subjects);
 }
 
 static char *remark_on(const struct holders *holders, const struct holder *holder)
@@ -83,6 +83,25 @@ static struct source_frame place_of(const struct holders *holders, const struct 
     return frame_at(site_walk(holders->found, step->site));
 }
 
+/* The place, and the user's line if that is another than `own`, which it then replaces. The caller
+ * frees the text. */
+static char *step_text(const struct holders *holders, const struct hold_step *step,
+                       struct frame_walk *own)
+{
+    struct culprit culprit = site_culprit(holders->found, step->site, 0, 0);
+    struct source_frame place = frame_at(culprit.place), caller = frame_at(culprit.own);
+    struct source_frame previous = own->stack ? frame_at(*own) : (struct source_frame){0};
+    *own = culprit.own;
+    char *text = place_described("", &place);
+    if (!own->stack || own->stack == culprit.place.stack ||
+        (caller.label == previous.label && caller.line == previous.line))
+        return text;
+    char *lead = mem_format("%s for ", text), *longer = place_described(lead, &caller);
+    free(lead);
+    free(text);
+    return longer;
+}
+
 /* The steps before this one, from the root on, for the caller to free. */
 static uint32_t *steps_before(const struct hold_paths *paths, uint32_t last, size_t *count)
 {
@@ -104,14 +123,14 @@ static char *path_text(const struct holders *holders, uint32_t last, bool wraps)
     uint32_t *steps = steps_before(&holders->paths, last, &count);
     struct buffer buffer;
     FILE *file = buffer_open(&buffer);
+    struct frame_walk own = {0};
     int column = INDENT + fprintf(file, "%s", holders->items[all[last].holder].name);
     for (size_t i = 0; i < count; i++) {
         const struct hold_step *step = &all[steps[i]];
-        struct source_frame place = place_of(holders, step);
-        char *where = place_described("from ", &place);
-        if (wraps && column + (int)strlen(where) + INDENT + INDENT / 2 > LINE_WIDTH)
+        char *where = step_text(holders, step, &own);
+        if (wraps && column + (int)strlen(where) + 2 * INDENT > LINE_WIDTH)
             column = INDENT + fprintf(file, "\n ");
-        column += fprintf(file, ARROW "%s block%s %s", text_count(step->all_blocks).text,
+        column += fprintf(file, ARROW "%s block%s from %s", text_count(step->all_blocks).text,
                           text_plural(step->all_blocks), where);
         free(where);
     }
@@ -126,12 +145,12 @@ static void print_path(const struct report *report, const struct holders *holder
 {
     FILE *file = report->output->file;
     const struct hold_step *step = &holders->paths.steps[held->step];
-    struct source_frame place = place_of(holders, step);
-    char *where = place_described("", &place), *path = path_text(holders, held->step, true);
+    char *where = step_text(holders, step, &(struct frame_walk){0}),
+         *path = path_text(holders, held->step, true);
     fprintf(file, "  %10s  ", text_bytes(held->bytes).text);
     text_print(file, where);
     fprintf(file, "  (%s block%s", text_count(held->blocks).text, text_plural(held->blocks));
-    if (step->bytes < held->bytes)
+    if (step->bytes < held->bytes - held->bytes / 100)
         fprintf(file, "; %s of the bytes by this path", text_share(step->bytes, held->bytes).text);
     fputs(")\n", file);
     for (char *rest = path, *line; (line = strsep(&rest, "\n"));) {
@@ -170,20 +189,13 @@ static void add_path(const struct report *report, struct table *table,
     table_number(table, step->bytes);
     table_place(table, &place, true);
     table_text(table, holders->items[step->holder].name);
-    if (report->output->format == FORMAT_JSON)
+    if (report->output->format == FORMAT_JSON) {
+        struct culprit culprit = site_culprit(holders->found, step->site, 0, 0);
+        json_culprit(&report->output->json, "callers", &culprit);
         json_steps(&report->output->json, holders, held->step);
+    }
     table_text(table, path);
     free(path);
-}
-
-static bool is_asked_for(const struct report *report, const struct hold_step *step)
-{
-    struct frame_walk walk = site_walk(report->found, step->site);
-    for (struct source_frame frame;
-         report->asked->subjects.count && frame_walk_next(&walk, &frame);)
-        if (report_is_about(report, &frame))
-            return true;
-    return !report->asked->subjects.count;
 }
 
 static void write_paths(const struct report *report, const struct holders *holders)
@@ -193,11 +205,8 @@ static void write_paths(const struct report *report, const struct holders *holde
         {"path_bytes", NULL, COLUMN_BYTES}, PLACE_COLUMNS,
         {"holder", NULL, COLUMN_TEXT},      {"path", NULL, COLUMN_TEXT},
     };
-    size_t all, count = 0;
-    struct held_place *places = hold_paths_ranked(&holders->paths, &all);
-    for (size_t i = 0; i < all; i++)
-        if (is_asked_for(report, &holders->paths.steps[places[i].step]))
-            places[count++] = places[i];
+    size_t count;
+    struct held_place *places = hold_paths_ranked(&holders->paths, &count);
     size_t shown = report_limit(report, count, USUAL_PATHS);
     if (report->output->format != FORMAT_TEXT) {
         struct table *table =

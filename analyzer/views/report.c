@@ -10,11 +10,7 @@ const struct string_list *report_subjects(const struct report *report)
 
 bool report_is_about(const struct report *report, const struct source_frame *frame)
 {
-    const struct string_list *subjects = report_subjects(report);
-    for (size_t i = 0; i < subjects->count; i++)
-        if (subject_matches(subjects->items[i], frame))
-            return true;
-    return !subjects->count;
+    return subjects_match(report_subjects(report), frame);
 }
 
 bool report_abridges(const struct report *report)

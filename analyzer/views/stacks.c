@@ -2,6 +2,7 @@
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
 #include "analyzer/query/callers.h"
+#include "analyzer/query/interpreter_losses.h"
 #include "analyzer/query/lost.h"
 #include "analyzer/views/stack_text.h"
 #include "analyzer/views/view.h"
@@ -85,6 +86,10 @@ static void print_stack(const struct report *report, const struct row *row, size
         fputs(site->file_backed ? ", file-backed)" : ")", file);
     }
     fputc('\n', file);
+    const char *interpreter =
+        is_by_structure(ranking) ? site_dropped_by(report->found, row->index) : NULL;
+    if (interpreter)
+        fprintf(file, "     %s's own, dropped at its exit\n", interpreter);
     if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS ||
         (metric_is_class(order) && !is_by_structure(ranking)))
         print_fate(file, site, figures);
@@ -162,11 +167,13 @@ static void write_csv(const struct report *report, const struct row *rows, size_
 static bool show_ranking(const struct report *report, struct ranking ranking)
 {
     const struct model *model = report->found->model;
-    if (is_by_structure(&ranking))
+    if (is_by_structure(&ranking)) {
         warn_of_classes(report->found);
-    else if (model->selection->at && report->output->format == FORMAT_TEXT)
+        note_interpreter_losses(report->found);
+    } else if (model->selection->at && report->output->format == FORMAT_TEXT) {
         ranking =
             (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};
+    }
     size_t all, count = 0;
     struct row *rows = site_rows(report->found, &all);
     for (size_t i = 0; i < all; i++) {

@@ -3,6 +3,7 @@
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/interpreter_losses.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/view.h"
@@ -12,10 +13,12 @@
 
 enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5, LOST_PLACES = 3 };
 
+enum section_index { PEAK, LOST, LEAKS, CHURN, SECTION_COUNT };
+
 static const struct section {
     const char *key, *title;
     enum metric metric;
-} sections[] = {
+} sections[SECTION_COUNT] = {
     {"peak", "At the peak", METRIC_PEAK_BYTES},
     {"lost", NULL, METRIC_LOST_BYTES},
     {"leaks", NULL, METRIC_LEAKED_BYTES},
@@ -166,13 +169,34 @@ static void json_row(struct json *json, const struct place *place, const struct 
     json_end_object(json);
 }
 
-/* Warnings and what is lost take their lines from the places, so that the whole stays within a
- * screen. */
-static size_t usual_places(const struct report *report)
+/* Warnings and what is lost take their lines from the places, so that the whole fits a screen. */
+static void share_out_places(const struct report *report, const struct place_table *structures,
+                             size_t usual[SECTION_COUNT])
 {
-    const struct findings *found = report->found;
-    size_t places = found->model->warning_count > 2 ? USUAL_PLACES - 1 : USUAL_PLACES;
-    return report->output->format == FORMAT_TEXT && found->totals.lost_blocks ? places - 1 : places;
+    static const enum section_index donors[] = {CHURN, CHURN, PEAK, LEAKS, CHURN, PEAK};
+    struct findings *found = report->found;
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        usual[i] = i == LOST ? LOST_PLACES : USUAL_PLACES - (found->model->warning_count > 2);
+    if (report->output->format != FORMAT_TEXT)
+        return;
+    size_t lines = lost_lines(found), rows = 0;
+    for (size_t i = 0; i < structures->count; i++)
+        rows += structures->places[i].figures.lost_bytes != 0;
+    if (found->totals.has_classes)
+        lines += 2 + 2 * MIN(rows, LOST_PLACES) + (!rows || interpreter_losses_of(found).name);
+    for (size_t i = 0; i < MIN(lines / 2, COUNT_OF(donors)); i++)
+        usual[donors[i]]--;
+}
+
+static void print_other_losses(struct findings *found, FILE *file, size_t rows)
+{
+    struct interpreter_losses losses = interpreter_losses_of(found);
+    if (losses.name)
+        fprintf(file, "  %10s %6s   %s's own, which it drops unfreed as it exits\n",
+                text_bytes(losses.bytes).text,
+                text_share(losses.bytes, found->totals.lost_bytes).text, losses.name);
+    else if (!rows)
+        lost_print_nothing(found, file);
 }
 
 /* `table` is for CSV. Gives whether the first place is a library's, called by the user's code. */
@@ -190,8 +214,6 @@ static bool write_section(const struct report *report, const struct section *sec
     if ((count || metric == METRIC_LOST_BYTES) && output->format == FORMAT_TEXT)
         output_section(output,
                        section->title ? section->title : metric_title(report->found, metric));
-    if (!count && metric == METRIC_LOST_BYTES && output->format == FORMAT_TEXT)
-        lost_print_nothing(report->found, output->file);
     if (output->format == FORMAT_JSON)
         json_begin_array(&output->json, section->key);
     bool leads_with_library = false;
@@ -209,19 +231,38 @@ static bool write_section(const struct report *report, const struct section *sec
     }
     if (output->format == FORMAT_JSON)
         json_end_array(&output->json);
+    if (metric == METRIC_LOST_BYTES && output->format == FORMAT_TEXT)
+        print_other_losses(report->found, output->file, count);
     free(rows);
     return leads_with_library;
 }
 
-static void write_lost(const struct report *report, const struct section *section,
-                       struct table *table)
+/* Gives what write_section does of the first. */
+static bool write_sections(const struct report *report, struct table *table)
 {
-    struct place_table structures = {.found = report->found, .by_structure = true};
-    if (report->found->totals.lost_blocks)
+    struct findings *found = report->found;
+    bool is_text = report->output->format == FORMAT_TEXT;
+    struct place_table places = {.found = found};
+    struct place_table structures = {.found = found,
+                                     .losses = is_text ? LOST_BY_OWN_STRUCTURE : LOST_BY_STRUCTURE};
+    place_table_update(&places);
+    if (found->totals.lost_blocks)
         place_table_update(&structures);
-    if (report->found->totals.has_classes)
-        write_section(report, section, &structures, LOST_PLACES, table);
+    size_t usual[SECTION_COUNT];
+    share_out_places(report, &structures, usual);
+    bool suggests_mine = false;
+    for (size_t turn = 0; turn < SECTION_COUNT; turn++) {
+        /* A Java peak is mostly garbage, so there the leaks come first. */
+        size_t i = found->kind == EXP_KIND_JAVA && turn <= LEAKS ? LEAKS - turn : turn;
+        if (i == LOST ? found->totals.has_classes
+                      : i == LEAKS || !is_text || !found->model->selection->at)
+            suggests_mine |= write_section(report, &sections[i], i == LOST ? &structures : &places,
+                                           usual[i], table) &&
+                             turn == 0;
+    }
     place_table_deinit(&structures);
+    place_table_deinit(&places);
+    return suggests_mine;
 }
 
 static void print_advice(const struct report *report, bool suggests_mine)
@@ -265,21 +306,7 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
         add_row(table, "totals", &(struct place){.figures = report->found->totals});
     }
 
-    struct place_table places = {.found = report->found};
-    place_table_update(&places);
-    size_t usual = usual_places(report);
-    bool suggests_mine = false;
-    for (size_t turn = 0; turn < COUNT_OF(sections); turn++) {
-        /* A Java peak is mostly garbage, so there the leaks come first. */
-        const struct section *section =
-            &sections[report->found->kind == EXP_KIND_JAVA && turn < 3 ? 2 - turn : turn];
-        if (section->metric == METRIC_LOST_BYTES)
-            write_lost(report, section, table);
-        else if (format != FORMAT_TEXT || !report->found->model->selection->at ||
-                 section->metric == METRIC_LEAKED_BYTES)
-            suggests_mine |= write_section(report, section, &places, usual, table) && turn == 0;
-    }
-    place_table_deinit(&places);
+    bool suggests_mine = write_sections(report, table);
     if (table)
         table_end(table);
     if (format == FORMAT_TEXT && report->found->totals.allocs)

@@ -27,7 +27,7 @@
 enum { RESTART_UNLESS_HANDLED = 514 };
 enum { CALL_ARGUMENTS = 6, MOST_VECTOR_WORDS = 2048 };
 
-static long trace(int request, const struct held_thread *thread, long address, const void *data)
+static long trace(int request, const struct held_thread *thread, long address, void *data)
 {
     return ptrace(request, thread->id, address, data);
 }

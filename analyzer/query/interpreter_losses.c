@@ -1,0 +1,64 @@
+#include "analyzer/query/interpreter_losses.h"
+
+#include "analyzer/query/allocator_name.h"
+
+#include <fnmatch.h>
+
+static const char *interpreter_in(const char *path)
+{
+    static const struct {
+        const char *name, *pattern;
+    } interpreters[] = {
+        {"perl", "@(perl*([0-9.])|libperl.so*)"},
+        {"ruby", "@(ruby*([0-9.])|libruby*.so*)"},
+        {"python", "@(python*([0-9.])?([dmt])|libpython*.so*)"},
+        {"the JVM", "@(java|libjvm.so|libjli.so|libjava.so)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++)
+        if (fnmatch(interpreters[i].pattern, basename(path), FNM_EXTMATCH) == 0)
+            return interpreters[i].name;
+    return NULL;
+}
+
+/* What an extension gets from the interpreter's malloc is the extension's. */
+static const char *allocating_interpreter(struct call_tree *tree, uint32_t stack)
+{
+    const char *name = NULL;
+    for (uint32_t callee = STACK_EMPTY; stack; stack = tree->nodes[stack].caller) {
+        const struct frame *frame = stack_frame(tree, stack);
+        if (frame->type != FRAME_CODE || tree->objects[frame->object].runtime)
+            continue;
+        const char *own = interpreter_in(tree->objects[frame->object].path);
+        if (!own && name) {
+            uint32_t function = stack_function(tree, callee);
+            return is_allocator_name(tree->functions[function].label) ? NULL : name;
+        }
+        if (!own)
+            return NULL;
+        name = own;
+        callee = stack;
+    }
+    return name;
+}
+
+const char *site_dropped_by(struct findings *found, uint32_t site)
+{
+    const struct site *own = &found->model->sites[site];
+    return own->heads.blocks && !own->heads.precede_exit
+               ? allocating_interpreter(&found->model->tree, own->stack)
+               : NULL;
+}
+
+struct interpreter_losses interpreter_losses_of(struct findings *found)
+{
+    struct interpreter_losses losses = {0};
+    for (uint32_t site = 0; found->totals.lost_blocks && site < found->model->site_count; site++) {
+        const char *name = site_dropped_by(found, site);
+        if (!name)
+            continue;
+        losses.name = losses.name ? losses.name : name;
+        losses.bytes += found->model->sites[site].heads.bytes;
+        losses.blocks += found->model->sites[site].heads.blocks;
+    }
+    return losses;
+}
