@@ -32,8 +32,8 @@ check: test-programs
 
 # The tests that depend most on the file system, on those that containers use. A packed recording
 # does to its files all that a plain one does. What only varies the stacks is left out.
-check-file-systems: TESTS := test_scenarios.py test_packing.py test_process_trees.py
-check-file-systems: SELECTION := -k "not (-plain or other_builds)"
+check-file-systems: TESTS := test_scenarios.py test_packing.py test_process_trees.py test_scan.py
+check-file-systems: SELECTION := -k "not (-plain or -scanned or other_builds)"
 check-file-systems: all
 	$(TEST_ENV) $(ON_FILE_SYSTEM) overlayfs $(RUN_TESTS)
 	$(TEST_ENV) $(ON_FILE_SYSTEM) tmpfs $(RUN_TESTS)
@@ -44,7 +44,7 @@ HARDENED_FLAGS := -O2 -g -flto=auto -Wp,-D_FORTIFY_SOURCE=3 \
 	-Wformat -Werror=format-security
 HARDENED_LDFLAGS := -Wl,-z,relro,-z,now,-Bsymbolic-functions
 check-hardened: SELECTION := -k "not packed"
-check-hardened: TESTS := test_scenarios.py test_guest.py test_structure.py
+check-hardened: TESTS := test_scenarios.py test_guest.py test_structure.py test_scan.py
 check-hardened:
 	$(MAKE) BUILD=$(BUILD)/hardened CFLAGS='$(HARDENED_FLAGS)' \
 		LDFLAGS='$(LDFLAGS) $(HARDENED_LDFLAGS)'

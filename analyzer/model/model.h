@@ -187,8 +187,8 @@ struct model_scan {
     uint64_t time;    /* on the packet clock */
     bool is_baseline; /* the first since --from; its blocks have no classes, and a later one follows
                        */
-    /* Of an object in the graph's layout. */
-    struct sym_object *(*find_symbols)(const struct model_scan *scan, uint32_t object);
+    /* Of each object in the graph's layout, for the caller to free. */
+    struct sym_object **(*find_symbols)(const struct model_scan *scan);
     /* The site that mapped the address; false if that was not recorded. */
     bool (*find_mapping)(const struct model_scan *scan, uint64_t address, uint32_t *site);
     void *context;

@@ -108,7 +108,7 @@ static void json_coverage(const struct findings *found, struct json *json)
     json_unsigned(json, "processes", coverage.scanned);
     json_unsigned(json, "unscanned_processes", coverage.unscanned);
     if (coverage.lacking) {
-        const struct process_scan *scan = &coverage.lacking->scan;
+        const struct process_scan *scan = coverage.lacking;
         char *reason = gap_explained(scan->gap, &scan->refusal);
         json_string(json, "reason_code", gap_code(scan->gap, &scan->refusal));
         json_string(json, "reason", reason);

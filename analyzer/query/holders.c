@@ -61,9 +61,7 @@ struct naming {
 static uint32_t holder_of_global(struct naming *naming, const struct graph_root *root)
 {
     const struct exp_scan_object *object = &naming->scan->graph->layout.objects[root->owner];
-    struct sym_object **symbols = &naming->symbols[root->owner];
-    *symbols = *symbols ? *symbols : naming->scan->find_symbols(naming->scan, root->owner);
-    const char *name = sym_variable(*symbols, root->address - object->bias);
+    const char *name = sym_variable(naming->symbols[root->owner], root->address - object->bias);
     uint64_t key = (uint64_t)root->owner << OBJECT_SHIFT ^ (uintptr_t)name;
     if (!id_map_get(&naming->known, key))
         id_map_put(&naming->known, key,
@@ -94,8 +92,7 @@ static uint32_t holder_of(struct naming *naming, const struct graph_root *root)
 static uint32_t *name_roots(struct holders *holders, const struct model_scan *scan)
 {
     const struct pointer_graph *graph = scan->graph;
-    struct naming naming = {
-        holders, scan, mem_zeroed(graph->layout.object_count, sizeof(struct sym_object *)), {0}};
+    struct naming naming = {holders, scan, scan->find_symbols(scan), {0}};
     uint32_t *of_root = mem_zeroed(graph->root_count, sizeof *of_root);
     for (size_t i = 0; i < graph->root_count; i++)
         of_root[i] = holder_of(&naming, &graph->roots[i]);

@@ -10,7 +10,7 @@ struct reason {
 };
 
 static const struct reason gap_reasons[GAP_COUNT] = {
-    [GAP_NONE] = {"none", "no process was recorded"},
+    [GAP_NONE] = {"no_process", "no selected process ran at this moment"},
     [GAP_FOREIGN] = {"foreign", "another tool made this recording; record with collect"},
     [GAP_NO_HEAP] = {"no_heap", "the heap was not traced; record with -H on"},
     [GAP_SAMPLED] = {"sampled", "only a sample was recorded; record without --sample"},
@@ -48,6 +48,8 @@ static const struct reason refusal_reasons[EXP_SCAN_OUTCOME_COUNT] = {
     [EXP_SCAN_IN_HOOK] = {"in_allocator",
                           "a thread stayed inside the allocator; set a marker (-l)"},
     [EXP_SCAN_RAN_ON] = {"ran_on", "a thread did not stop; try again, or at a marker (-l)"},
+    [EXP_SCAN_TOO_WIDE] = {"too_wide",
+                           "over 4 TiB of addresses are in use; build without a sanitizer"},
 };
 
 static const struct reason *reason_for(enum gap gap, const struct exp_scan_header *refusal)
@@ -70,30 +72,31 @@ char *gap_explained(enum gap gap, const struct exp_scan_header *refusal)
                : mem_string(text);
 }
 
-static bool needs_classes(const struct model_process *process)
+static bool needs_classes(const struct process_scan *scan)
 {
-    return process->scan.leaked_blocks && process->scan.gap != GAP_EXEC;
+    return scan->leaked_blocks && scan->gap != GAP_EXEC;
 }
 
-static bool lacks_more(const struct model_process *a, const struct model_process *b)
+static bool lacks_more(const struct process_scan *a, const struct process_scan *b)
 {
     if (needs_classes(a) != needs_classes(b))
         return needs_classes(a);
-    return b->scan.gap == GAP_EXEC || a->scan.leaked_blocks > b->scan.leaked_blocks;
+    return b->gap == GAP_EXEC || a->leaked_blocks > b->leaked_blocks;
 }
 
 struct scan_coverage scan_coverage_of(const struct model *model)
 {
-    struct scan_coverage coverage = {0};
+    static const struct process_scan no_process;
+    struct scan_coverage coverage = {.lacking = &no_process};
     for (size_t i = 0; i < model->process_count; i++) {
         const struct model_process *process = &model->processes[i];
         const struct process_scan *scan = &process->scan;
         if (process->hidden)
             continue;
         if (!scan->has_classes) {
-            coverage.unscanned += needs_classes(process);
-            if (scan->gap && (!coverage.lacking || lacks_more(process, coverage.lacking)))
-                coverage.lacking = process;
+            coverage.unscanned += needs_classes(scan);
+            if (scan->gap && (!coverage.lacking->gap || lacks_more(scan, coverage.lacking)))
+                coverage.lacking = scan;
             continue;
         }
         coverage.first_scanned = coverage.scanned++ ? coverage.first_scanned : process;
@@ -110,9 +113,8 @@ char *missing_classes_explained(const struct findings *found)
 {
     if (found->kind != EXP_KIND_MALLOC)
         return mem_string("only malloc memory has classes");
-    const struct model_process *lacking = scan_coverage_of(found->model).lacking;
-    return lacking ? gap_explained(lacking->scan.gap, &lacking->scan.refusal)
-                   : mem_string("no selected process ran at this moment");
+    const struct process_scan *lacking = scan_coverage_of(found->model).lacking;
+    return lacking ? gap_explained(lacking->gap, &lacking->refusal) : mem_string("");
 }
 
 char *snapshot_moment(const struct model *model, const struct model_process *process)

@@ -9,7 +9,7 @@ struct scan_coverage {
     size_t unscanned; /* those that have left blocks, other than by exec */
     const struct model_process *first_scanned;
     const struct model_process *outdated; /* one whose snapshot is of an earlier moment, or NULL */
-    const struct model_process *lacking;  /* the one whose lack of classes matters most, or NULL */
+    const struct process_scan *lacking;   /* the lack of classes that matters most, or NULL */
     uint64_t longest_pause;
     bool may_hide_losses; /* new blocks were not cleared */
 };

@@ -1,6 +1,7 @@
 #include "analyzer/replay/classifier.h"
 
 #include "analyzer/model/reachability.h"
+#include "analyzer/replay/binaries.h"
 #include "analyzer/replay/gaps.h"
 #include "experiments/base/dense_map.h"
 #include "experiments/read/statistics.h"
@@ -105,13 +106,20 @@ static void read_listed_blocks(struct classifier *classifier, struct exp_scan_re
     }
 }
 
+/* The loader has a library by the name of a link, and the kernel by that of the file. */
+static bool is_same_library(const char *a, const char *b)
+{
+    size_t length = strcspn(basename(a), ".");
+    return strncmp(basename(a), basename(b), length + 1) == 0;
+}
+
 static bool is_from(void *context, uint32_t site, const char *path)
 {
     const struct model *model = context;
     const struct call_tree *tree = &model->tree;
     for (uint32_t stack = model->sites[site].stack; stack; stack = tree->nodes[stack].caller)
         if (stack_frame(tree, stack)->type == FRAME_CODE)
-            return strcmp(tree->objects[stack_frame(tree, stack)->object].path, path) == 0;
+            return is_same_library(tree->objects[stack_frame(tree, stack)->object].path, path);
     return false;
 }
 
@@ -140,11 +148,11 @@ static enum gap build_graph(struct classifier *classifier, const struct exp_scan
     return GAP_DAMAGED_SNAPSHOT;
 }
 
-static struct sym_object *find_symbols(const struct model_scan *scan, uint32_t object)
+static struct sym_object **find_symbols(const struct model_scan *scan)
 {
     const struct classifier *classifier = scan->context;
-    return stack_loader_symbols(process_heap_loader(classifier->live.heap),
-                                &scan->graph->layout.objects[object], scan->time);
+    return binaries_of_snapshot(&classifier->model->tree, classifier->live.source,
+                                &scan->graph->layout, scan->time);
 }
 
 static bool find_mapping(const struct model_scan *scan, uint64_t address, uint32_t *site)

@@ -1,6 +1,7 @@
 #include "analyzer/replay/free_judge.h"
 
 #include "analyzer/replay/address_stories.h"
+#include "analyzer/replay/binaries.h"
 #include "analyzer/replay/gaps.h"
 
 #include <stdlib.h>
@@ -54,7 +55,7 @@ static bool trusts_operators(struct free_judge *judge)
 {
     if (judge->trusts_operators == NOT_ASKED)
         judge->trusts_operators =
-            stack_loader_any_object(judge->loader, has_own_operators, judge) ? NO : YES;
+            binaries_any(&judge->model->tree, judge->source, has_own_operators, judge) ? NO : YES;
     return judge->trusts_operators == YES;
 }
 

@@ -1,8 +1,8 @@
 #include "analyzer/replay/moments.h"
 
-#include "analyzer/replay/gaps.h"
 #include "experiments/base/quantity.h"
 #include "experiments/base/suggest.h"
+#include "experiments/read/markers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,43 +14,21 @@ static int compare_markers(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-/* From the id of a marker to the time of its pointer snapshot. */
-static struct id_map snapshot_times(const struct exp_process *process)
-{
-    struct id_map times = {0};
-    struct exp_scan_list scans = {0};
-    struct exp_error ignored; /* the replay reports it */
-    if (process_has_event(process, "sample"))
-        exp_scans_list(process, &scans, &ignored);
-    for (size_t i = 0; i < scans.count; i++)
-        if (scans.items[i].header.marker && scans.items[i].header.time)
-            id_map_put(&times, scans.items[i].header.marker, scans.items[i].header.time);
-    free(scans.items);
-    return times;
-}
-
-/* Other threads go on until they are held, so a marker with a snapshot takes that one's time. */
 void moments_read_markers(struct model *model, const struct experiment *experiment,
                           uint64_t start_time)
 {
     struct model_experiment *own = &model->experiments[model->experiment_count - 1];
     own->marker_count = 0;
-    for (size_t i = 0; i < experiment->process_count; i++) {
+    for (size_t i = 0, count; i < experiment->process_count; i++) {
         const struct exp_process *process = experiment->processes[i];
-        struct id_map snapshots = snapshot_times(process);
-        size_t position = 0;
-        for (const struct exp_element *event;
-             (event = exp_log_next_event(process, "sample", &position));) {
-            const char *label = exp_attribute(event, "label");
-            uint64_t time = id_map_get(&snapshots, exp_attribute_number(event, "id", 0));
-            time = time ? time : process->run_time + exp_attribute_time(event, "tstamp");
+        struct exp_marker *markers = exp_markers_read(process, &count);
+        for (size_t j = 0; j < count; j++)
             *MEM_APPEND(own->markers, own->marker_count) = (struct model_marker){
-                .time = time - MIN(time, start_time),
+                .time = markers[j].time - MIN(markers[j].time, start_time),
                 .pid = process->pid,
-                .label = string_set_intern(&model->tree.strings, label ? label : ""),
+                .label = string_set_intern(&model->tree.strings, markers[j].label),
             };
-        }
-        id_map_clear(&snapshots);
+        free(markers);
     }
     if (own->marker_count)
         qsort(own->markers, own->marker_count, sizeof *own->markers, compare_markers);

@@ -499,11 +499,6 @@ uint64_t process_heap_last_time(const struct process_heap *heap)
     return heap->last_time;
 }
 
-struct stack_loader *process_heap_loader(const struct process_heap *heap)
-{
-    return heap->loader;
-}
-
 void process_heap_class_all(struct process_heap *heap, enum reach reach)
 {
     struct live_table *table = &heap->spaces[EXP_KIND_MALLOC].blocks;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/model/model.h"
-#include "analyzer/replay/stack_loader.h"
 
 struct process_heap;
 
@@ -31,7 +30,6 @@ bool process_heap_find_mapping(const struct process_heap *heap, uint64_t address
 const struct id_map *process_heap_unknown_frees(const struct process_heap *heap);
 /* Of the last packet. */
 uint64_t process_heap_last_time(const struct process_heap *heap);
-struct stack_loader *process_heap_loader(const struct process_heap *heap);
 
 /* Gives a class to all malloc blocks that are live now. It counts if they leak. */
 void process_heap_class_all(struct process_heap *heap, enum reach reach);

@@ -1,5 +1,6 @@
 #include "analyzer/replay/stack_loader.h"
 
+#include "analyzer/replay/binaries.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/stacks.h"
 
@@ -42,19 +43,11 @@ uint64_t stack_loader_valid_until(const struct stack_loader *loader)
     return loader->valid_until;
 }
 
-/* For the caller to free. Descendants use the top directory's archive, also when they are opened on
- * their own. */
-static char *archive_of(const struct stack_loader *loader)
-{
-    const char *path = loader->process->experiment->path;
-    return mem_format("%s/%s" EXP_ARCHIVE_DIR, path, basename(path)[0] == '_' ? "../" : "");
-}
-
 static uint32_t load_region(struct stack_loader *loader, const struct exp_region *region)
 {
     if (region->is_named_frame)
         return call_tree_named_frame(loader->tree, region);
-    char *archive = archive_of(loader);
+    char *archive = process_archive(loader->process);
     uint32_t object = call_tree_object(loader->tree, region, archive);
     free(archive);
     return object;
@@ -134,17 +127,12 @@ static uint32_t load_callers(struct stack_loader *loader, uint64_t link, uint64_
     return stack;
 }
 
-static void open_files(struct stack_loader *loader)
+uint32_t stack_loader_find(struct stack_loader *loader, uint64_t id, uint64_t time)
 {
     if (!loader->stacks) {
         loader->stacks = exp_stacks_load(loader->process);
         loader->map = exp_code_map_load(loader->process);
     }
-}
-
-uint32_t stack_loader_find(struct stack_loader *loader, uint64_t id, uint64_t time)
-{
-    open_files(loader);
     if (time > loader->valid_until || !loader->valid_until) {
         loader->loaded_count = 0;
         loader->valid_until = loader->process->format_version
@@ -161,38 +149,4 @@ uint32_t stack_loader_find(struct stack_loader *loader, uint64_t id, uint64_t ti
         stack = push_fragment(loader, stack, &fragment, time);
     }
     return stack == STACK_EMPTY ? call_tree_push(loader->tree, STACK_EMPTY, FRAME_NO_STACK) : stack;
-}
-
-struct sym_object *stack_loader_symbols(struct stack_loader *loader,
-                                        const struct exp_scan_object *object, uint64_t time)
-{
-    open_files(loader);
-    char *archive = archive_of(loader);
-    struct sym_identity identity = {object->path, NULL, object->file_size, (int64_t)object->mtime,
-                                    archive};
-    for (size_t i = 0; i < loader->map->region_count; i++) {
-        const struct exp_region *region = loader->map->regions[i];
-        if (!region->is_named_frame && region->unmap_time >= time &&
-            strcmp(region->name, object->path) == 0)
-            identity = segment_identity(region, archive);
-    }
-    struct sym_object *symbols = sym_open(loader->tree->symbolizer, &identity);
-    free(archive);
-    return symbols;
-}
-
-bool stack_loader_any_object(struct stack_loader *loader, object_test *test, void *context)
-{
-    open_files(loader);
-    char *archive = archive_of(loader);
-    bool is_found = false;
-    for (size_t i = 0; !is_found && i < loader->map->region_count; i++) {
-        const struct exp_region *region = loader->map->regions[i];
-        if (region->is_named_frame || region->is_profiler || region->name[0] != '/')
-            continue;
-        struct sym_identity identity = segment_identity(region, archive);
-        is_found = test(context, region->name, sym_open(loader->tree->symbolizer, &identity));
-    }
-    free(archive);
-    return is_found;
 }

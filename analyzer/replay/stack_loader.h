@@ -1,8 +1,7 @@
-/* Turns one process's stack ids into stacks of the call tree, and finds its binaries. */
+/* Turns one process's stack ids into stacks of the call tree. */
 #pragma once
 
 #include "analyzer/model/call_tree.h"
-#include "experiments/pack/scan_layout.h"
 
 struct stack_loader;
 
@@ -15,10 +14,3 @@ uint32_t stack_loader_find(struct stack_loader *loader, uint64_t id, uint64_t ti
 /* Earlier answers hold for packets up to this time. gprofng's ids are hashes of addresses, so they
  * change their meaning when code is unmapped; ours never do. */
 uint64_t stack_loader_valid_until(const struct stack_loader *loader);
-
-/* Of a binary in a pointer snapshot of that time. */
-struct sym_object *stack_loader_symbols(struct stack_loader *loader,
-                                        const struct exp_scan_object *object, uint64_t time);
-typedef bool object_test(void *context, const char *path, struct sym_object *symbols);
-/* Whether any of the program's binaries passes the test. */
-bool stack_loader_any_object(struct stack_loader *loader, object_test *test, void *context);

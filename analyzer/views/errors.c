@@ -64,12 +64,8 @@ static void print_errors(const struct report *report, const struct wrong_free *e
         fprintf(report->output->file, "  %s in all\n", text_count(total).text);
     else
         fputs("  None was found.\n", report->output->file);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         print_error(report, &errors[i], i + 1);
-        if (!errors[i].calls[STEP_WRONG_FREE].stack)
-            model_note(model, "free_stacks",
-                       "record with collect --free-stacks on to see where the frees were called");
-    }
 }
 
 static void json_calls(struct json *json, struct call_tree *tree, const struct wrong_free *wrong)
@@ -130,6 +126,10 @@ static bool show_errors(const struct report *report, void *state, struct exp_err
     struct wrong_free *errors = wrong_frees_ranked(model);
     size_t shown = report_limit(report, model->wrong_free_count, USUAL_ERRORS);
     (report->output->format == FORMAT_TEXT ? print_errors : write_table)(report, errors, shown);
+    for (size_t i = 0; i < shown; i++)
+        if (!errors[i].calls[STEP_WRONG_FREE].stack)
+            model_note(model, "free_stacks",
+                       "record with collect --free-stacks on to see where the frees were called");
     report_omitted(report, model->wrong_free_count - shown, "error", "errors");
     free(errors);
     return true;

@@ -18,9 +18,10 @@ enum exp_scan_outcome {
     EXP_SCAN_UNREADABLE, /* `error` says why, as for the next two */
     EXP_SCAN_NOT_HELD,
     EXP_SCAN_NOT_WRITTEN,
-    EXP_SCAN_TRACED,  /* a debugger has it */
-    EXP_SCAN_IN_HOOK, /* a thread stayed inside the allocator */
-    EXP_SCAN_RAN_ON,  /* a thread did not stop, or stay stopped */
+    EXP_SCAN_TRACED,   /* a debugger has it */
+    EXP_SCAN_IN_HOOK,  /* a thread stayed inside the allocator */
+    EXP_SCAN_RAN_ON,   /* a thread did not stop, or stay stopped */
+    EXP_SCAN_TOO_WIDE, /* too much address space is in use */
     EXP_SCAN_OUTCOME_COUNT
 };
 

@@ -1,6 +1,7 @@
 #include "experiments/read/cursor.h"
 
 #include "experiments/read/lane.h"
+#include "experiments/read/markers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,8 +106,19 @@ static void dequeue(struct exp_cursor *cursor)
     replace_first(cursor, cursor->queue[--cursor->queue_length]);
 }
 
-/* A process that was killed leaves at its last event, any other when it said so or after the
- * last event of its exit handlers. */
+/* It was still there at each of its markers. */
+static uint64_t after_markers(const struct exp_process *process, uint64_t time)
+{
+    size_t count;
+    struct exp_marker *markers = exp_markers_read(process, &count);
+    for (size_t i = 0; i < count; i++)
+        time = MAX(time, markers[i].time + 1);
+    free(markers);
+    return time;
+}
+
+/* A process that was killed leaves at its last event or marker, any other when it said so or after
+ * the last event of its exit handlers. */
 static void end_if_drained(struct exp_cursor *cursor, struct track *track)
 {
     const struct exp_process *process = track->source.process;
@@ -115,6 +127,8 @@ static void end_if_drained(struct exp_cursor *cursor, struct track *track)
     uint64_t time = track->last_time;
     if (process->control.end == EXP_END_EXIT || process->control.end == EXP_END_EXEC)
         time = MAX(time, process->control.end_time);
+    else
+        time = after_markers(process, time);
     track->state = TRACK_ENDING;
     source_release(&track->source);
     enqueue(cursor, make_turn(time, FIRST_ENDS, track, NULL));

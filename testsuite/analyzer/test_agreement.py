@@ -55,6 +55,7 @@ def test_the_summary(case):
     program, experiment = case
     summary = report(experiment, view="summary")
     parts = analyzer("--limit", "0", experiment).stdout.split("\n\n")[2:-1]
+    parts = [part for part in parts if not part.startswith("Lost")]
     sections = [(key, metric) for key, metric in SECTIONS.items() if program.sums(metric)]
     for (key, metric), text in zip(sections, parts, strict=True):
         assert by_place(summary[key], metric) == program.sums(metric)
@@ -62,6 +63,17 @@ def test_the_summary(case):
         assert [(name, int(line)) for name, line in shown] == list(map(place_of, summary[key]))
         for row in summary[key]:
             assert_largest(program, place_of(row), metric, map(place_of, row["callers"]))
+
+
+@pytest.mark.parametrize("metric", ["lost_bytes", "reachable_bytes"])
+def test_the_classes(case, metric):
+    _, experiment = case
+    stacks = Counter()
+    for stack in report(experiment)["stacks"]:
+        stacks[place_of(stack["frames"][1])] += stack[metric]
+    assert by_place(report(experiment, view="places")["places"], metric) == +stacks
+    folded = analyzer("export", "folded", "--metric", metric, experiment, "-o", "-").stdout
+    assert read_folded(folded).total() == stacks.total()
 
 
 def test_the_other_views(case):

@@ -8,6 +8,7 @@ import loads
 from browser import Browser
 from export_readers import AWKWARD_NAMES, MS, awkward_names, three_phases
 from harness import LIB, PROGRAMS, PYTHON, analyzer, compile_text, record, report, require
+from lost_programs import record_known
 from serving import Service, serve
 from synthetic import Process
 
@@ -53,6 +54,12 @@ def test_the_summary_needs_no_network(browser):
     assert "4 blocks at 200 ms" in browser.text("#metrics")
     assert browser.text("#pruned") == "Nothing was pruned."
     assert column(browser, "Verdict")["remember"].startswith("growing")
+
+
+def test_what_is_lost_can_be_chosen(browser):
+    show(browser, record_known())
+    assert "Lost\n3.78 KiB\n34 blocks out of reach" in browser.text("#metrics")
+    assert column(browser, "Lost")["chain"] == "3.05 KiB"
 
 
 def test_growth_too_brief_for_a_rate_shows_none(browser):

@@ -27,17 +27,19 @@ def refusal(*arguments, status=125, **options):
 
 
 @pytest.mark.parametrize("options, expected", [
-    ("", "H:on;"),
-    ("-H off -p off", "H:off;"),
-    ("-H 100", "H:100;"),
-    ("-H1K-2M", "H:1024-2097152;"),
-    ("-F =a;b%", "H:on;F:=a%3Bb%25;"),
-    ("-y USR1,r -l sigusr2", "H:on;y:10,r;l:12;"),
-    ("-y 12 -l RTMIN+1", "H:on;y:12;l:35;"),
-    ("-t 1.5", "H:on;t:0-1500000000;"),
-    ("-t 250ms-2m", "H:on;t:250000000-120000000000;"),
-    ("--depth=8 --depth 9 --sample 512K --seed 7", "H:on;depth:9;sample:524288;seed:7;"),
-    ("-j off --script-frames off -S off -L 10 -a off -z off", "H:on;"),
+    ("", "H:on;scan:auto;"),
+    ("-H off -p off", "H:off;scan:off;"),
+    ("-H 100", "H:100;scan:off;"),
+    ("-H1K-2M", "H:1024-2097152;scan:off;"),
+    ("-F =a;b%", "H:on;scan:auto;F:=a%3Bb%25;"),
+    ("-y USR1,r -l sigusr2", "H:on;scan:auto;y:10,r;l:12;"),
+    ("-y 12 -l RTMIN+1", "H:on;scan:auto;y:12;l:35;"),
+    ("-t 1.5", "H:on;scan:auto;t:0-1500000000;"),
+    ("-t 250ms-2m", "H:on;scan:auto;t:250000000-120000000000;"),
+    ("--depth=8 --depth 9 --sample 512K --seed 7",
+     "H:on;scan:off;depth:9;sample:524288;seed:7;"),
+    ("-j off --script-frames off -S off -L 10 -a off -z off", "H:on;scan:auto;"),
+    ("--scan on --free-stacks on", "H:on;scan:on;free_stacks:on;"),
 ])
 def test_options_reach_the_processes(options, expected):
     # The text of an option that is given again is not freed.
@@ -49,7 +51,7 @@ def test_options_reach_the_processes(options, expected):
     ("-y", "KILL"), ("-y", "USR1,x"), ("-l", "0"), ("-l", "99"), ("-t", "5-2"), ("-t", "nan"),
     ("-S", "0"), ("-S", "1e999"), ("-L", "0"), ("-p", "on"), ("-j", "yes"), ("-z", "1"),
     ("--depth", "0"), ("--depth", "99999999999999999999"), ("--sample", "0"), ("--seed", "x"),
-    ("-d", ""),
+    ("-d", ""), ("--scan", "yes"), ("--free-stacks", "auto"),
 ])
 def test_bad_value(option, value):
     assert f"bad value '{value}' for option '{option}': expected" in refusal(option, value, "true")

@@ -4,6 +4,8 @@ import pytest
 from harness import COLLECT, report
 from scenario import build, check_report, execute, scenarios
 
+SCANNED = ("--scan", "on", "--free-stacks", "on")
+
 
 def check(scenario, command, options=(), rounds=1):
     alone = execute(scenario, command)
@@ -14,11 +16,14 @@ def check(scenario, command, options=(), rounds=1):
         assert profiled.stdout == alone.stdout
         assert "ld.so" not in profiled.stderr
         check_report(scenario, report(name))
+        if options == SCANNED:
+            assert report(name, view="errors")["errors"] == []
     return profiled
 
 
 @pytest.mark.parametrize("options", [pytest.param((), id="plain", marks=pytest.mark.unsanitized),
-                                     pytest.param(("-z", "on"), id="packed")])
+                                     pytest.param(("-z", "on"), id="packed"),
+                                     pytest.param(SCANNED, id="scanned")])
 @pytest.mark.parametrize("scenario", scenarios())
 def test_scenario(scenario, options, pytestconfig):
     rounds = pytestconfig.getoption("repeat") if scenario.lines("racy") else 1

@@ -8,9 +8,10 @@ import pytest
 
 from fixtures.figures import figures
 from harness import TESTSUITE, analyzer, report
+from lost_programs import classes
 
 FIXTURES = TESTSUITE / "fixtures"
-KINDS = ("plain", "packed", "sampled", "tree", "imported", "live", "java", "script")
+KINDS = ("plain", "packed", "sampled", "tree", "imported", "live", "java", "script", "scanned")
 ALL = [f"{folder.name}/{kind}" for folder in sorted(FIXTURES.glob("v*")) for kind in KINDS]
 
 
@@ -63,7 +64,17 @@ def test_expected_figures_are_those_planted(fixture):
         rows = [row for stack, row in known["stacks"].items() if re.search(function, stack)]
         return [sum(column) for column in zip(*rows)]
 
-    leaks = 15 if kind == "tree" else 5
+    leaks = 15 if kind in ("tree", "scanned") else 5
     assert summed(r"\bleak\b")[:4] == [leaks, leaks * 100_000, leaks, leaks * 100_000]
     if kind in ("plain", "packed", "live"):
         assert summed(r"\bchurn\b")[:4] == [600, 300 * (64 + 640), 0, 0]
+
+
+@pytest.mark.parametrize("fixture", ALL)
+def test_classes_are_those_planted(fixture):
+    """A global holds the last of five blocks. The child that calls exec has no snapshot."""
+    heap = report(extract(fixture))
+    if Path(fixture).name != "scanned":
+        assert "lost_bytes" not in heap["totals"]
+        return
+    assert classes(heap, "leak") == (800_000, 8, 0, 0, 200_000)

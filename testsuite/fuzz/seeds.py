@@ -82,6 +82,16 @@ def packed():
             yield bundle(experiment)
 
 
+def pointers():
+    for options in ([], ["--live", "-H", "off"]):
+        experiment = record(sample(), options=["-a", "off", "--scan", "on", *options])
+        yield nameless(experiment)
+        packed_payload = (experiment / "pointers").read_bytes()[56:]
+        (experiment / "payload").write_bytes(
+            run([require("zstd"), "-dc"], input=packed_payload, text=False).stdout)
+        yield bundle(experiment)
+
+
 def erlang_mtrace():
     analyzer("export", "mtrace", record(sample()), "-o", "exported")
     exported = Path("exported").read_bytes()
@@ -130,7 +140,7 @@ def dwarf():
                          "-Wl,-z,noseparate-code", compiler=compiler).read_bytes()
 
 
-SEEDS = {"log": experiments, "packets": experiments, "packed": packed,
+SEEDS = {"log": experiments, "packets": experiments, "packed": packed, "pointers": pointers,
          "erlang_mtrace": erlang_mtrace, "glibc_mtrace": glibc_mtrace,
          "suppressions": suppressions, "cfi": cfi, "dwarf": dwarf}
 

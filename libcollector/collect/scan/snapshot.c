@@ -22,6 +22,7 @@
 enum { ATTEMPTS = 3 };
 /* Even pages that were never touched take time to pass over. */
 #define AUTO_WIDEST_SPAN (UINT64_C(16) << 30)
+#define WIDEST_SPAN (UINT64_C(4) << 40)
 
 struct snapshot {
     struct scan_subject subject;
@@ -77,6 +78,8 @@ static bool is_affordable(struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->layout.region_count; i++)
         if (snapshot->layout.regions[i].reading != EXP_READ_NOTHING)
             span += snapshot->layout.regions[i].size;
+    if (span > WIDEST_SPAN)
+        return subject_fail(subject, EXP_SCAN_TOO_WIDE, 0);
     return has_parameter(subject->run, "scan", "on") ||
            (subject->header.private_bytes <= EXP_SCAN_AUTO_BYTES && span <= AUTO_WIDEST_SPAN) ||
            subject_fail(subject, EXP_SCAN_TOO_LARGE, 0);

@@ -35,14 +35,16 @@ static void find_loader(void)
 static void find_allocator(void)
 {
     const struct link_map *object = symbols_next("malloc").object;
-    struct definition usable_size = symbols_next("malloc_usable_size");
-    if (usable_size.object == object && !real_calls.shadowed_by)
-        real_calls.usable_size = (__typeof__(malloc_usable_size) *)usable_size.address;
     real_calls.is_libcs_malloc = symbols_defines(object, "gnu_get_libc_version");
     const char *name = strrchr(object->l_name, '/');
+    bool is_allocator = strstr(name ? name : object->l_name, "malloc") != NULL;
+    /* Another's, such as a sanitizer's, may not work yet when its malloc already does. */
+    struct definition usable_size = symbols_next("malloc_usable_size");
+    if ((is_allocator || real_calls.is_libcs_malloc) && usable_size.object == object &&
+        !real_calls.shadowed_by)
+        real_calls.usable_size = (__typeof__(malloc_usable_size) *)usable_size.address;
     struct dl_find_object found;
-    if (!strstr(name ? name : object->l_name, "malloc") ||
-        _dl_find_object(object->l_ld, &found) != 0)
+    if (!is_allocator || _dl_find_object(object->l_ld, &found) != 0)
         return;
     real_calls.allocator_start = (uintptr_t)found.dlfo_map_start;
     real_calls.allocator_size = (uintptr_t)found.dlfo_map_end - real_calls.allocator_start;

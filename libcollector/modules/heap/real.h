@@ -37,7 +37,7 @@ struct real_functions {
     /* What only programs that were linked with an old libc call. */
     __typeof__(free) *old_cfree;
     __typeof__(realpath) *old_realpath;
-    __typeof__(malloc_usable_size) *usable_size; /* NULL unless it comes with malloc */
+    __typeof__(malloc_usable_size) *usable_size; /* NULL unless it is known to fit malloc */
     struct {
 #define REAL_ROUTE(name) enum route(name);
         REAL_HELPER_FUNCTIONS(REAL_ROUTE)
