@@ -1,7 +1,7 @@
 #include "libcollector/collect/scan/regions.h"
 
 #include "experiments/base/memory.h"
-#include "experiments/write/syscall.h"
+#include "libcollector/collect/proc/page_map.h"
 #include "libcollector/collect/proc/status.h"
 #include "libcollector/collect/scan/paint.h"
 #include "libcollector/collect/scan/thread_regions.h"
@@ -12,6 +12,10 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+
+/* Even pages that were never touched take time to pass over. */
+#define AUTO_WIDEST_SPAN (UINT64_C(16) << 30)
+#define WIDEST_SPAN (UINT64_C(4) << 40)
 
 /* The writable part of a loaded object. */
 struct data_span {
@@ -28,8 +32,9 @@ struct survey {
     uint64_t file_start; /* 0 once it has been looked at */
     struct data_span *spans;
     size_t span_count;
-    struct range *arenas;
-    size_t arena_count;
+    struct range *anonymous; /* mappings, in which there may be glibc's further heaps */
+    size_t anonymous_count;
+    uint64_t span; /* of all that is to be read */
     struct range first_stack;
 };
 
@@ -88,25 +93,6 @@ static void notice_object(struct survey *survey, const struct mapping *mapping)
     survey->file_start = 0;
 }
 
-/* Each of glibc's further heaps is aligned, and starts with the addresses of its arena, which lies
- * near the start of such a heap, and of the heap before it; then with two sizes. */
-static void notice_arenas(struct survey *survey, const struct mapping *mapping)
-{
-    for (uint64_t start = roundup(mapping->start, ARENA_ALIGNMENT); start < mapping->end;
-         start += ARENA_ALIGNMENT) {
-        struct {
-            uint64_t arena, previous, size, writable;
-        } head = {0};
-        subject_read(survey->subject, start, &head, sizeof head);
-        uint64_t place = head.arena % ARENA_ALIGNMENT;
-        if (place >= sizeof head && place <= 4 * sizeof head &&
-            head.previous % ARENA_ALIGNMENT == 0 && head.size && head.size <= head.writable &&
-            head.writable <= ARENA_ALIGNMENT)
-            *MEM_APPEND(survey->arenas, survey->arena_count) =
-                (struct range){start, head.writable, 0};
-    }
-}
-
 static enum exp_scan_reading reading_of(const struct mapping *mapping)
 {
     if (mapping->access[0] != 'r')
@@ -119,6 +105,7 @@ static enum exp_scan_reading reading_of(const struct mapping *mapping)
 static void take_mapping(void *context, const struct mapping *mapping)
 {
     struct survey *survey = context;
+    subject_beat(survey->subject->run);
     bool is_file = mapping->backing == BACKED_BY_FILE || mapping->backing == BACKED_BY_OUR_LIBRARY;
     if (is_file && mapping->access[3] == 'p')
         notice_object(survey, mapping);
@@ -132,8 +119,12 @@ static void take_mapping(void *context, const struct mapping *mapping)
     paint_base(&survey->canvas, region);
     if (mapping->backing == BACKED_BY_STACK)
         survey->first_stack = (struct range){region.start, region.size, 0};
-    if (mapping->backing == BACKED_BY_NOTHING && region.reading != EXP_READ_NOTHING)
-        notice_arenas(survey, mapping);
+    if (region.reading == EXP_READ_NOTHING)
+        return;
+    survey->span += region.size;
+    if (mapping->backing == BACKED_BY_NOTHING)
+        *MEM_APPEND(survey->anonymous, survey->anonymous_count) =
+            (struct range){region.start, region.size, 0};
 }
 
 static void paint_role(struct survey *survey, uint64_t start, uint64_t end, enum exp_scan_role role,
@@ -142,6 +133,25 @@ static void paint_role(struct survey *survey, uint64_t start, uint64_t end, enum
     if (start < end)
         paint(&survey->canvas,
               (struct exp_scan_region){start, end - start, role, owner, EXP_READ_PRIVATE});
+}
+
+/* Each of glibc's further heaps is aligned, and starts with the addresses of its arena, which lies
+ * near the start of such a heap, and of the heap before it; then with two sizes. */
+static void paint_arenas(struct survey *survey, struct range mapping, FILE *pages)
+{
+    for (uint64_t start = roundup(mapping.start, ARENA_ALIGNMENT), entry;
+         start < mapping.start + mapping.size; start += ARENA_ALIGNMENT) {
+        struct {
+            uint64_t arena, previous, size, writable;
+        } head = {0};
+        if (!page_map_read(pages, start, &entry, 1) || page_was_touched(entry))
+            subject_read(survey->subject, start, &head, sizeof head);
+        uint64_t place = head.arena % ARENA_ALIGNMENT;
+        if (place >= sizeof head && place <= 4 * sizeof head &&
+            head.previous % ARENA_ALIGNMENT == 0 && head.size && head.size <= head.writable &&
+            head.writable <= ARENA_ALIGNMENT)
+            paint_role(survey, start, start + head.writable, EXP_ROLE_ALLOCATOR, 0);
+    }
 }
 
 static void paint_leaf(struct survey *survey, const uint64_t *bits, uint64_t first_page)
@@ -177,15 +187,17 @@ static void paint_roles(struct survey *survey)
             range_set_remove(&survey->canvas, span->start, span->end - span->start, NULL, NULL);
         else
             paint_role(survey, span->start, span->end, EXP_ROLE_DATA, span->object);
-    for (size_t i = 0; i < survey->arena_count; i++)
-        paint_role(survey, survey->arenas[i].start,
-                   survey->arenas[i].start + survey->arenas[i].size, EXP_ROLE_ALLOCATOR, 0);
+    FILE *pages = proc_open(survey->subject->paths.pid, "pagemap");
+    for (size_t i = 0; i < survey->anonymous_count; i++)
+        paint_arenas(survey, survey->anonymous[i], pages);
+    if (pages)
+        fclose(pages);
     if (request->page_map)
         paint_page_map(survey, request->page_map);
     paint_role(survey, request->own_break_start, request->own_break_end, EXP_ROLE_BREAK, 0);
 }
 
-bool regions_survey(const struct hold *hold, struct exp_scan_layout *layout)
+bool regions_survey(const struct hold *hold, bool is_automatic, struct exp_scan_layout *layout)
 {
     struct scan_subject *subject = hold->subject;
     struct survey survey = {.subject = subject, .layout = layout};
@@ -194,11 +206,18 @@ bool regions_survey(const struct hold *hold, struct exp_scan_layout *layout)
         return subject_fail(subject, EXP_SCAN_UNREADABLE, errno);
     bool is_whole = listing_each(listing, &subject->paths, take_mapping, &survey);
     fclose(listing);
-    paint_roles(&survey);
-    thread_regions_paint(hold, survey.first_stack, &survey.canvas, layout);
+    if (!is_whole) {
+        subject_fail(subject, EXP_SCAN_UNREADABLE, ESRCH);
+    } else if (survey.span > (is_automatic ? AUTO_WIDEST_SPAN : WIDEST_SPAN)) {
+        subject_fail(subject, survey.span > WIDEST_SPAN ? EXP_SCAN_TOO_WIDE : EXP_SCAN_TOO_LARGE,
+                     0);
+    } else {
+        paint_roles(&survey);
+        thread_regions_paint(hold, survey.first_stack, &survey.canvas, layout);
+    }
     paint_finish(&survey.canvas, layout);
     free(survey.file);
     free(survey.spans);
-    free(survey.arenas);
-    return is_whole || subject_fail(subject, EXP_SCAN_UNREADABLE, ESRCH);
+    free(survey.anonymous);
+    return subject->header.outcome == EXP_SCAN_TAKEN;
 }

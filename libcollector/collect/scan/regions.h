@@ -6,4 +6,4 @@
 
 /* Fills in the regions and objects, and adds what threads hold outside memory. The profiler's own
  * memory is in no region. A failure is noted in the subject. */
-bool regions_survey(const struct hold *hold, struct exp_scan_layout *layout);
+bool regions_survey(const struct hold *hold, bool is_automatic, struct exp_scan_layout *layout);

@@ -1,8 +1,7 @@
 #include "libcollector/collect/scan/sieve.h"
 
 #include "experiments/base/memory.h"
-#include "experiments/read/files.h"
-#include "experiments/write/syscall.h"
+#include "libcollector/collect/proc/page_map.h"
 #include "libcollector/collect/proc/status.h"
 
 #include <stdlib.h>
@@ -12,10 +11,6 @@
 /* A piece stays in the processor's cache between the copy and the search. */
 enum { PIECE_SIZE = 128 * 1024, PAGES_AT_ONCE = 8192 };
 enum { MEMO_SLOTS = 1024, MEMO_SHIFT = 22 };
-
-#define PAGE_IS_PRESENT (UINT64_C(1) << 63)
-#define PAGE_IS_SWAPPED (UINT64_C(1) << 62)
-#define PAGE_IS_SHARED (UINT64_C(1) << 61)
 
 /* Neighbouring regions as one, or the gap between two such. */
 struct stretch {
@@ -111,20 +106,16 @@ static bool sift_span(struct sieve *sieve, uint64_t address, uint64_t end)
 
 static bool is_wanted(uint64_t page, enum exp_scan_reading reading)
 {
-    return (page & (PAGE_IS_PRESENT | PAGE_IS_SWAPPED)) &&
-           (reading == EXP_READ_PRESENT || !(page & PAGE_IS_SHARED));
+    return page_was_touched(page) && (reading == EXP_READ_PRESENT || !page_is_shared(page));
 }
 
-/* Reading a page that was never touched would give the process page tables for it. Where the
- * kernel does not say which those are, all are read. */
+/* Where the kernel does not say which pages were touched, all are read. */
 static bool sift_pages(struct sieve *sieve, uint64_t start, uint64_t end,
                        enum exp_scan_reading reading)
 {
     uint64_t first = exp_page_floor(start);
     size_t count = (exp_page_ceiling(end) - first) / EXP_PAGE_SIZE;
-    size_t size = count * sizeof *sieve->pages;
-    if (!sieve->page_map || exp_read_at(fileno(sieve->page_map), sieve->pages, size,
-                                        first / EXP_PAGE_SIZE * sizeof *sieve->pages) != size)
+    if (!page_map_read(sieve->page_map, first, sieve->pages, count))
         return sift_span(sieve, start, end);
     for (size_t page = 0; page < count; page++) {
         size_t from = page;

@@ -20,9 +20,6 @@
 
 /* A thread that is only watched may wake. */
 enum { ATTEMPTS = 3 };
-/* Even pages that were never touched take time to pass over. */
-#define AUTO_WIDEST_SPAN (UINT64_C(16) << 30)
-#define WIDEST_SPAN (UINT64_C(4) << 40)
 
 struct snapshot {
     struct scan_subject subject;
@@ -71,17 +68,9 @@ static bool find_process(struct snapshot *snapshot)
            subject_fail(subject, EXP_SCAN_UNREADABLE, ESRCH);
 }
 
-static bool is_affordable(struct snapshot *snapshot)
+static bool is_affordable(struct scan_subject *subject, bool is_automatic)
 {
-    struct scan_subject *subject = &snapshot->subject;
-    uint64_t span = 0;
-    for (size_t i = 0; i < snapshot->layout.region_count; i++)
-        if (snapshot->layout.regions[i].reading != EXP_READ_NOTHING)
-            span += snapshot->layout.regions[i].size;
-    if (span > WIDEST_SPAN)
-        return subject_fail(subject, EXP_SCAN_TOO_WIDE, 0);
-    return has_parameter(subject->run, "scan", "on") ||
-           (subject->header.private_bytes <= EXP_SCAN_AUTO_BYTES && span <= AUTO_WIDEST_SPAN) ||
+    return !is_automatic || subject->header.private_bytes <= EXP_SCAN_AUTO_BYTES ||
            subject_fail(subject, EXP_SCAN_TOO_LARGE, 0);
 }
 
@@ -114,10 +103,12 @@ static void write_payload(void *context)
 {
     struct snapshot *snapshot = context;
     struct scan_subject *subject = &snapshot->subject;
-    if (!find_process(snapshot) || !is_affordable(snapshot) || !hold_begin(&snapshot->hold))
+    bool is_automatic = !has_parameter(subject->run, "scan", "on");
+    if (!find_process(snapshot) || !is_affordable(subject, is_automatic) ||
+        !hold_begin(&snapshot->hold))
         return;
     subject->header.time = run_now(subject->run);
-    if (!regions_survey(&snapshot->hold, &snapshot->layout) || !is_affordable(snapshot))
+    if (!regions_survey(&snapshot->hold, is_automatic, &snapshot->layout))
         return;
     /* At the exit no event will come any more. */
     if (subject->request.marker)
