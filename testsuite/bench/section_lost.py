@@ -22,7 +22,8 @@ def leak_sanitizer() -> Command:
     library = subprocess.check_output(["gcc", "-print-file-name=liblsan.so"], text=True).strip()
     if os.sep not in library:
         raise Failure("liblsan.so is not installed")
-    return ["env", f"LD_PRELOAD={library}", "LSAN_OPTIONS=exitcode=0"]
+    starter = loads.built("start_lsan.c", "-shared", "-fPIC")
+    return ["env", f"LD_PRELOAD={library}:{starter}", "LSAN_OPTIONS=exitcode=0"]
 
 
 def big_heap(shape: str, amount: int) -> Command:
