@@ -15,7 +15,7 @@ struct census {
     uint64_t total;
 };
 
-static size_t bucket_of(const struct block_map *map, uint64_t address)
+static inline size_t bucket_of(const struct block_map *map, uint64_t address)
 {
     uint64_t span = id_map_get(&map->span_numbers, address >> SPAN_SHIFT);
     return span ? (span - 1) * BUCKETS + (address >> BUCKET_SHIFT) % BUCKETS : NO_BUCKET;
@@ -147,9 +147,8 @@ static size_t first_span_after(const struct block_map *map, uint64_t address)
     return low;
 }
 
-uint32_t block_map_before(const struct block_map *map, uint64_t address)
+static uint32_t search_bucket(const struct block_map *map, size_t bucket, uint64_t address)
 {
-    size_t bucket = bucket_of(map, address);
     if (bucket == NO_BUCKET)
         return map->bucket_starts[first_span_after(map, address) * BUCKETS] - 1;
     uint32_t low = map->bucket_starts[bucket];
@@ -162,16 +161,27 @@ uint32_t block_map_before(const struct block_map *map, uint64_t address)
     return low - 1;
 }
 
-void block_map_prefetch(const struct block_map *map, uint64_t address, int depth)
+/* Where its block would lie among evenly spaced ones. */
+static const struct mapped_block *guess(const struct block_map *map, size_t bucket,
+                                        uint64_t address)
 {
-    size_t bucket = bucket_of(map, address);
-    if (bucket == NO_BUCKET)
-        return;
     const uint32_t *start = &map->bucket_starts[bucket];
-    if (depth == 0)
-        __builtin_prefetch(start);
-    else /* where it would lie among evenly spaced blocks */
-        __builtin_prefetch(
-            &map->blocks[start[0] + ((start[1] - start[0]) * (address % (1 << BUCKET_SHIFT)) >>
-                                     BUCKET_SHIFT)]);
+    return &map->blocks[start[0] +
+                        ((start[1] - start[0]) * (address % (1 << BUCKET_SHIFT)) >> BUCKET_SHIFT)];
+}
+
+/* In three passes, so that the processor can wait for many cache misses at once. */
+void block_map_find_before(const struct block_map *map, const uint64_t *addresses, size_t count,
+                           uint32_t *found)
+{
+    size_t buckets[SEARCHES_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        buckets[i] = bucket_of(map, addresses[i]);
+        __builtin_prefetch(&map->bucket_starts[buckets[i] == NO_BUCKET ? 0 : buckets[i]]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (buckets[i] != NO_BUCKET)
+            __builtin_prefetch(guess(map, buckets[i], addresses[i]));
+    for (size_t i = 0; i < count; i++)
+        found[i] = search_bucket(map, buckets[i], addresses[i]);
 }

@@ -45,10 +45,12 @@ typedef void block_source(void *source, mapped_block_visitor *visit, void *conte
 bool block_map_init(struct block_map *map, block_source *each, void *source);
 void block_map_deinit(struct block_map *map);
 
-/* The last block that starts at or before the address, or NO_BLOCK. */
-uint32_t block_map_before(const struct block_map *map, uint64_t address);
-/* Makes a later search for the address faster: with `depth` 0 first, and then with 1. */
-void block_map_prefetch(const struct block_map *map, uint64_t address, int depth);
+enum { SEARCHES_AT_ONCE = 256 };
+
+/* For each of at most that many addresses, the last block that starts at or before it, or NO_BLOCK.
+ */
+void block_map_find_before(const struct block_map *map, const uint64_t *addresses, size_t count,
+                           uint32_t *found);
 
 static inline uint64_t mapped_block_end(const struct mapped_block *block)
 {

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-enum { POINTERS_AT_ONCE = 1024, PREFETCH_DISTANCE = 8 };
 enum { WORD = sizeof(uint64_t), PAGE_SHIFT = EXP_PAGE_MAP_SHIFT, CHUNK_ALIGNMENT = 16 };
 #define NO_EDGE UINT32_MAX
 
@@ -14,13 +13,20 @@ struct linker {
     site_origin_test *is_from;
     void *context;
     uint32_t passed_blocks; /* those that start at or before the pointer */
+    uint32_t linked_blocks;
     size_t region;
     size_t edge_room;
 };
 
-static graph_edge edge_to(const struct block_map *map, uint64_t value)
+/* Where a pointer lies. */
+struct word {
+    uint64_t address;
+    const struct exp_scan_region *region;
+    uint32_t block; /* or NO_BLOCK */
+};
+
+static graph_edge edge_to(const struct block_map *map, uint32_t target, uint64_t value)
 {
-    uint32_t target = block_map_before(map, value);
     if (target == NO_BLOCK)
         return NO_EDGE;
     uint64_t offset = value - map->blocks[target].address;
@@ -51,19 +57,15 @@ static bool is_beside_block(const struct linker *linker, uint64_t address)
 
 /* Of a word that lies in no block. */
 static bool is_root(const struct linker *linker, const struct exp_scan_region *region,
-                    struct exp_pointer pointer, const struct mapped_block *target)
+                    uint64_t value, const struct mapped_block *target)
 {
     const struct exp_scan_object *objects = linker->graph->layout.objects;
     switch (region->role) {
-    case EXP_ROLE_ALLOCATOR:
-        return false;
     case EXP_ROLE_ALLOCATOR_DATA:
         return linker->is_from(linker->context, target->site, objects[region->owner].path);
     case EXP_ROLE_DATA:
-        return !is_chunk_header(target, pointer.value) ||
+        return !is_chunk_header(target, value) ||
                runtime_of_path(objects[region->owner].path) != RUNTIME_C;
-    case EXP_ROLE_MAPPING:
-        return !is_beside_block(linker, pointer.address);
     default:
         return true;
     }
@@ -73,14 +75,6 @@ static void add_root(struct pointer_graph *graph, uint64_t address, graph_edge e
                      enum exp_scan_role role, uint32_t owner)
 {
     *MEM_APPEND(graph->roots, graph->root_count) = (struct graph_root){address, edge, owner, role};
-}
-
-static void pass_blocks(struct linker *linker, uint64_t address)
-{
-    struct block_map *map = &linker->graph->map;
-    while (linker->passed_blocks < map->count &&
-           map->blocks[linker->passed_blocks].address <= address)
-        map->blocks[linker->passed_blocks++].first_edge = (uint32_t)linker->graph->edge_count;
 }
 
 static const struct exp_scan_region *pass_regions(struct linker *linker, uint64_t address)
@@ -94,36 +88,73 @@ static const struct exp_scan_region *pass_regions(struct linker *linker, uint64_
     return NULL;
 }
 
-static void add_edge(struct linker *linker, graph_edge edge)
+/* The blocks before this one have all their edges. */
+static void begin_edges_of(struct linker *linker, uint32_t block)
+{
+    while (linker->linked_blocks <= block)
+        linker->graph->map.blocks[linker->linked_blocks++].first_edge =
+            (uint32_t)linker->graph->edge_count;
+}
+
+static void add_edge(struct linker *linker, uint32_t source, graph_edge edge)
 {
     struct pointer_graph *graph = linker->graph;
+    begin_edges_of(linker, source);
     if (graph->edge_count == linker->edge_room)
         graph->edges = mem_resize(graph->edges, linker->edge_room *= 2, sizeof edge);
     graph->edges[graph->edge_count++] = edge;
 }
 
-static void link_pointer(struct linker *linker, struct exp_pointer pointer)
+/* False for a word that is stale whatever it holds. */
+static bool locate(struct linker *linker, uint64_t address, struct word *word)
+{
+    const struct block_map *map = &linker->graph->map;
+    const struct exp_scan_region *region = pass_regions(linker, address);
+    if (!region)
+        return false;
+    while (linker->passed_blocks < map->count &&
+           map->blocks[linker->passed_blocks].address <= address)
+        linker->passed_blocks++;
+    uint32_t before = linker->passed_blocks - 1;
+    /* A thread's stack may be a block, and holds what it points to even if nothing holds it. */
+    bool is_in_block = before != NO_BLOCK && region->role != EXP_ROLE_STACK &&
+                       region->role != EXP_ROLE_THREAD_LOCAL &&
+                       address - map->blocks[before].address + WORD <= map->blocks[before].size;
+    *word = (struct word){address, region, is_in_block ? before : NO_BLOCK};
+    return is_in_block || (region->role != EXP_ROLE_ALLOCATOR &&
+                           (region->role != EXP_ROLE_MAPPING || !is_beside_block(linker, address)));
+}
+
+static void link_pointers(struct linker *linker, const struct exp_pointer *pointers, size_t all)
 {
     struct pointer_graph *graph = linker->graph;
-    const struct exp_scan_region *region = pass_regions(linker, pointer.address);
-    if (!region)
-        return;
-    pass_blocks(linker, pointer.address);
-    const struct mapped_block *blocks = graph->map.blocks;
-    uint32_t source = linker->passed_blocks - 1;
-    /* A thread's stack may be a block, and holds what it points to even if nothing holds it. */
-    bool is_in_block = source != NO_BLOCK && region->role != EXP_ROLE_STACK &&
-                       region->role != EXP_ROLE_THREAD_LOCAL &&
-                       pointer.address - blocks[source].address + WORD <= blocks[source].size;
-    if (!is_in_block && region->role == EXP_ROLE_ALLOCATOR)
-        return;
-    graph_edge edge = edge_to(&graph->map, pointer.value);
-    if (edge == NO_EDGE)
-        return;
-    if (is_in_block && edge_target(edge) != source)
-        add_edge(linker, edge);
-    else if (!is_in_block && is_root(linker, region, pointer, &blocks[edge_target(edge)]))
-        add_root(graph, pointer.address, edge, region->role, region->owner);
+    struct word words[SEARCHES_AT_ONCE];
+    uint64_t values[SEARCHES_AT_ONCE];
+    uint32_t targets[SEARCHES_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < all; i++) {
+        values[count] = pointers[i].value;
+        count += locate(linker, pointers[i].address, &words[count]);
+    }
+    block_map_find_before(&graph->map, values, count, targets);
+    for (size_t i = 0; i < count; i++) {
+        graph_edge edge = edge_to(&graph->map, targets[i], values[i]);
+        if (edge == NO_EDGE || targets[i] == words[i].block)
+            continue;
+        if (words[i].block != NO_BLOCK)
+            add_edge(linker, words[i].block, edge);
+        else if (is_root(linker, words[i].region, values[i], &graph->map.blocks[targets[i]]))
+            add_root(graph, words[i].address, edge, words[i].region->role, words[i].region->owner);
+    }
+}
+
+static void link_loose(struct pointer_graph *graph, const struct exp_scan_loose *loose)
+{
+    uint32_t target;
+    block_map_find_before(&graph->map, &loose->value, 1, &target);
+    graph_edge edge = edge_to(&graph->map, target, loose->value);
+    if (edge != NO_EDGE)
+        add_root(graph, 0, edge, loose->role, loose->owner);
 }
 
 static bool has_unknown_allocator(const struct pointer_graph *graph)
@@ -142,29 +173,17 @@ static bool has_unknown_allocator(const struct pointer_graph *graph)
 bool pointer_graph_link(struct pointer_graph *graph, struct exp_scan_reader *reader,
                         site_origin_test *is_from, void *context)
 {
-    struct linker linker = {graph, is_from, context, .edge_room = POINTERS_AT_ONCE};
+    struct linker linker = {graph, is_from, context, .edge_room = SEARCHES_AT_ONCE};
     graph->edges = mem_zeroed(linker.edge_room, sizeof *graph->edges);
-    struct exp_pointer pointers[POINTERS_AT_ONCE];
-    for (size_t count; (count = exp_scan_next_pointers(reader, pointers, POINTERS_AT_ONCE));) {
+    struct exp_pointer pointers[SEARCHES_AT_ONCE];
+    for (size_t count; (count = exp_scan_next_pointers(reader, pointers, SEARCHES_AT_ONCE));) {
         if (graph->edge_count > UINT32_MAX - count)
             return false;
-        for (size_t i = 0; i < count; i++) {
-            for (size_t depth = 0; depth < 2; depth++) {
-                size_t ahead = i + (2 - depth) * PREFETCH_DISTANCE;
-                if (ahead < count)
-                    block_map_prefetch(&graph->map, pointers[ahead].value, (int)depth);
-            }
-            link_pointer(&linker, pointers[i]);
-        }
+        link_pointers(&linker, pointers, count);
     }
-    pass_blocks(&linker, UINT64_MAX);
-    graph->map.blocks[graph->map.count].first_edge = (uint32_t)graph->edge_count;
-    for (size_t i = 0; i < graph->layout.loose_count; i++) {
-        const struct exp_scan_loose *loose = &graph->layout.loose[i];
-        graph_edge edge = edge_to(&graph->map, loose->value);
-        if (edge != NO_EDGE)
-            add_root(graph, 0, edge, loose->role, loose->owner);
-    }
+    begin_edges_of(&linker, graph->map.count);
+    for (size_t i = 0; i < graph->layout.loose_count; i++)
+        link_loose(graph, &graph->layout.loose[i]);
     graph->has_unknown_allocator = has_unknown_allocator(graph);
     return true;
 }
