@@ -52,7 +52,7 @@ _heapledger_analyzer() {
     case $3:$2 in
     --format:*) _heapledger_offer -W 'text csv json' ;;
     --kind:*) _heapledger_offer -W 'malloc mmap java pool carrier' ;;
-    --sort:*) _heapledger_offer -W 'peak_bytes leaked_bytes leaked_blocks bytes allocs' ;;
+    --sort:*) _heapledger_offer -W 'peak_bytes leaked_bytes leaked_blocks lost_bytes bytes allocs' ;;
     *)
         if [[ -n $value ]]; then
             _heapledger_offer_value "$value"

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { USUAL_NAME = 28, LONGEST_NAME = 40, REMARK_WIDTH = 64 };
+enum { USUAL_NAME = 28, LONGEST_NAME = 40, REMARK_WIDTH = 64, OUTWARD_WIDTH = 78 };
 
 #define ARROW " < "
 #define NAMELESS "?"
@@ -192,7 +192,7 @@ void table_culprit(struct table *table, const struct culprit *culprit)
 {
     if (table_format(table) != FORMAT_TEXT)
         return;
-    char *text = culprit_text(culprit, REMARK_WIDTH);
+    char *text = culprit_text(culprit, culprit->looks_outward ? OUTWARD_WIDTH : REMARK_WIDTH);
     table_text(table, text);
     free(text);
 }

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import loads
-from harness import (PERL, PROGRAMS, compile_program, function_names, record, report, require,
-                     require_library, run)
+from harness import (PERL, PROGRAMS, analyzer, compile_program, function_names, record, report,
+                     require, require_library, run)
 from memcheck import leak_summary
 
 pytestmark = pytest.mark.unsanitized
@@ -95,3 +95,4 @@ def test_three_lost_documents_come_before_two_hundred_cached():
     theirs, experiment = compare(program)
     assert theirs["lost_bytes"] > theirs["indirectly_lost_bytes"] > 0
     assert "validate_order" in function_names(report(experiment, view="lost")["stacks"][0])
+    assert "validate_order" in analyzer("check", "--max-lost=0", experiment, status=1).stdout
