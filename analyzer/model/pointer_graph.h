@@ -45,11 +45,11 @@ bool pointer_graph_link(struct pointer_graph *graph, struct exp_scan_reader *rea
                         site_origin_test *is_from, void *context);
 void pointer_graph_deinit(struct pointer_graph *graph);
 
-#define FOR_EACH_EDGE(edge, graph, block)                                               \
-    for (const graph_edge *                                                             \
-             edge = (graph)->edges + (graph)->map.blocks[block].first_edge,             \
-            *edge##_end = (graph)->edges + (graph)->map.blocks[(block) + 1].first_edge; \
-         edge < edge##_end; edge++)
+/* They end where those of the next block begin. */
+static inline const graph_edge *edges_of(const struct pointer_graph *graph, uint32_t block)
+{
+    return graph->edges + graph->map.blocks[block].first_edge;
+}
 
 /* Blocks that wait for a visit, in place of recursion. Starts zeroed; free `blocks`. */
 struct work_list {

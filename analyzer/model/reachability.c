@@ -27,8 +27,9 @@ static void spread(struct flood *flood, enum reach reach)
 {
     while (flood->waiting.count) {
         uint32_t block = flood->waiting.blocks[--flood->waiting.count];
-        FOR_EACH_EDGE(edge, flood->graph, block)
-        follow(flood, *edge, reach);
+        for (const graph_edge *edge = edges_of(flood->graph, block);
+             edge < edges_of(flood->graph, block + 1); edge++)
+            follow(flood, *edge, reach);
     }
 }
 
@@ -46,9 +47,10 @@ static void find_possibly_lost(struct flood *flood)
     for (uint32_t block = 0; block < flood->graph->map.count; block++) {
         if (flood->blocks[block].reach != REACH_REACHABLE)
             continue;
-        FOR_EACH_EDGE(edge, flood->graph, block)
-        if (edge_is_interior(*edge))
-            offer(flood, edge_target(*edge), REACH_POSSIBLY_LOST);
+        for (const graph_edge *edge = edges_of(flood->graph, block);
+             edge < edges_of(flood->graph, block + 1); edge++)
+            if (edge_is_interior(*edge))
+                offer(flood, edge_target(*edge), REACH_POSSIBLY_LOST);
         spread(flood, REACH_POSSIBLY_LOST);
     }
 }
@@ -100,8 +102,8 @@ static uint32_t keep_candidates(struct flood *flood, uint32_t *lost, uint32_t co
         work_list_add(&flood->waiting, lost[kept++] = lost[i]);
         while (flood->waiting.count) {
             uint32_t block = flood->waiting.blocks[--flood->waiting.count];
-            FOR_EACH_EDGE(edge, flood->graph, block)
-            {
+            for (const graph_edge *edge = edges_of(flood->graph, block);
+                 edge < edges_of(flood->graph, block + 1); edge++) {
                 struct mapped_block *target = &flood->blocks[edge_target(*edge)];
                 if (target->reach == REACH_UNKNOWN && !target->is_visited) {
                     target->is_visited = true;
@@ -120,8 +122,9 @@ static void gather_structure(struct flood *flood, uint32_t head, uint32_t *head_
     while (flood->waiting.count) {
         uint32_t block = flood->waiting.blocks[--flood->waiting.count];
         head_sites[block] = flood->blocks[is_shown ? head : block].site;
-        FOR_EACH_EDGE(edge, flood->graph, block)
-        offer(flood, edge_target(*edge), REACH_INDIRECTLY_LOST);
+        for (const graph_edge *edge = edges_of(flood->graph, block);
+             edge < edges_of(flood->graph, block + 1); edge++)
+            offer(flood, edge_target(*edge), REACH_INDIRECTLY_LOST);
     }
 }
 

@@ -97,9 +97,10 @@ void hold_paths_add(struct hold_paths *paths, const struct pointer_graph *graph,
                 follow(&search, graph->roots[i].edge, true, holder_of_root[i], NO_STEP);
     for (size_t next = 0; next < search.queue_end; next++) {
         uint32_t block = search.queue[next], step = search.step_of[block] - 1;
-        FOR_EACH_EDGE(edge, graph, block)
-        follow(&search, *edge, search.blocks[block].reach == REACH_REACHABLE,
-               paths->steps[step].holder, step);
+        for (const graph_edge *edge = edges_of(graph, block); edge < edges_of(graph, block + 1);
+             edge++)
+            follow(&search, *edge, search.blocks[block].reach == REACH_REACHABLE,
+                   paths->steps[step].holder, step);
     }
     free(search.step_of);
     free(search.queue);

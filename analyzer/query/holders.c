@@ -118,8 +118,9 @@ static uint32_t *find_owners(const struct pointer_graph *graph, const uint32_t *
         claim(owners, &waiting, edge_target(graph->roots[i].edge), of_root[i] + 1);
         while (waiting.count) {
             uint32_t block = waiting.blocks[--waiting.count];
-            FOR_EACH_EDGE(edge, graph, block)
-            claim(owners, &waiting, edge_target(*edge), owners[block]);
+            for (const graph_edge *edge = edges_of(graph, block); edge < edges_of(graph, block + 1);
+                 edge++)
+                claim(owners, &waiting, edge_target(*edge), owners[block]);
         }
     }
     free(waiting.blocks);

@@ -206,7 +206,9 @@ static bool write_section(const struct report *report, const struct section *sec
     struct output *output = report->output;
     enum metric metric = section->metric;
     struct row *rows = places_ranked(places, metric);
-    size_t count = report_limit(report, rows_above_zero(rows, places->count, metric), usual);
+    size_t count = places->count
+                       ? report_limit(report, rows_above_zero(rows, places->count, metric), usual)
+                       : 0;
     if (metric == METRIC_LEAKED_BYTES)
         places_promote_growing(places, rows, count);
     if (count)

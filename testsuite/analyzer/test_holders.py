@@ -12,7 +12,8 @@ def holders(experiment, *options):
 def test_each_kind_of_holder():
     experiment = record_known()
     found, thread = holders(experiment), report(experiment, view="processes")["processes"][0]["pid"]
-    rows = {row["name"]: (row["retained_bytes"], row["retained_blocks"]) for row in found["holders"]}
+    rows = {row["name"]: (row["retained_bytes"], row["retained_blocks"])
+            for row in found["holders"]}
     mapping = next(name for name in rows if name.startswith("mapping from map_table, known.c:"))
     assert list(rows.items())[:5] == [
         ("cache", (208_050, 2001)), ("[shared]", (4000, 1)), (mapping, (900, 1)),

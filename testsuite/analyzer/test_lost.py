@@ -33,7 +33,8 @@ def test_a_small_program_has_its_classes_by_default(known):
 
 def test_a_lost_structure_is_one_entry(known):
     stacks = report(known, view="lost")["stacks"]
-    assert [(function_names(stack)[1], *(stack[name] for name in CLASSES[:3])) for stack in stacks] \
+    assert [(function_names(stack)[1], *(stack[name] for name in CLASSES[:3]))
+            for stack in stacks] \
         == [("make_document", 3168, 33, 3120), ("block_of", 700, 1, 0)]
     assert "lost 3.09 KiB: 48 B in 3 blocks, and 3.05 KiB in 30 that hang from them" in \
         analyzer("lost", known).stdout
@@ -136,7 +137,8 @@ def test_exports(known):
     assert len(Pprof(export("pprof")).types) == 4
     profile = Pprof(export("pprof", "--metric", "lost_bytes"))
     values = dict(zip((name for name, _ in profile.types), profile.values("add_pages")))
-    assert (values["lost_space"], values["lost_objects"], values["reachable_space"]) == (3120, 30, 0)
+    assert (values["lost_space"], values["lost_objects"], values["reachable_space"]) \
+        == (3120, 30, 0)
     with serve(known) as server:
         assert server.json("/places.json?sort=lost_bytes")["places"][0]["lost_bytes"] == 3120
 
