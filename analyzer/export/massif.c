@@ -12,7 +12,7 @@ enum { DETAILED_EVERY = 10, THRESHOLD_PERCENT = 1, DEEPEST = 96 };
 struct writer {
     struct findings *found;
     FILE *file;
-    size_t snapshot_count;
+    size_t slice_count;
 };
 
 /* The heap at one time, from the places out to `main`. */
@@ -99,7 +99,7 @@ static void write_heading(struct writer *writer, uint64_t time, uint64_t bytes, 
     fprintf(writer->file,
             "#-----------\nsnapshot=%zu\n#-----------\ntime=%" PRIu64 "\nmem_heap_B=%" PRIu64
             "\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=%s\n",
-            writer->snapshot_count++, time / 1000000, bytes, tree);
+            writer->slice_count++, time / 1000000, bytes, tree);
 }
 
 static void write_peak(struct writer *writer, uint64_t time)
@@ -132,7 +132,7 @@ void massif_write(const struct report *report)
 {
     FILE *file = report->output->file;
     const struct model *model = report->found->model;
-    const struct snapshots *snapshots = report->found->snapshots;
+    const struct slices *slices = report->found->slices;
     struct writer writer = {.found = report->found, .file = file};
     uint64_t *bytes = mem_zeroed(model->site_count + 1, sizeof *bytes);
     fprintf(file, "desc: --kind %s\ncmd: ", kind_names[report->found->kind]);
@@ -144,17 +144,17 @@ void massif_write(const struct report *report)
 
     uint64_t peak_time = model->experiments[0].levels[report->found->kind].peak_time;
     bool peak_is_due = report->found->totals.peak_bytes != 0;
-    for (size_t i = 0; i < snapshots->count; i++) {
-        const struct snapshot *snapshot = &snapshots->items[i];
-        bool is_last = i + 1 == snapshots->count;
-        if (peak_is_due && (peak_time <= snapshot->time || is_last)) {
+    for (size_t i = 0; i < slices->count; i++) {
+        const struct slice *slice = &slices->items[i];
+        bool is_last = i + 1 == slices->count;
+        if (peak_is_due && (peak_time <= slice->time || is_last)) {
             write_peak(&writer, peak_time);
             peak_is_due = false;
         }
-        for (size_t j = 0; j < snapshot->changes.count; j++)
-            bytes[snapshot->changes.items[j].index] += snapshot->changes.items[j].bytes;
-        bool detailed = snapshot->level && (is_last || (i + 1) % DETAILED_EVERY == 0);
-        write_heading(&writer, snapshot->time, snapshot->level, detailed ? "detailed" : "empty");
+        for (size_t j = 0; j < slice->changes.count; j++)
+            bytes[slice->changes.items[j].index] += slice->changes.items[j].bytes;
+        bool detailed = slice->level && (is_last || (i + 1) % DETAILED_EVERY == 0);
+        write_heading(&writer, slice->time, slice->level, detailed ? "detailed" : "empty");
         if (detailed)
             write_tree(&writer, bytes);
     }

@@ -54,11 +54,11 @@ static void weigh_sites(struct flames *flames)
     for (size_t i = 0; i < count; i++)
         flames->of_site[sites[i].index] = weights_of(&sites[i].figures);
     free(sites);
-    const struct snapshots *snapshots = flames->found->snapshots;
+    const struct slices *slices = flames->found->slices;
     uint64_t *levels = mem_zeroed(flames->site_count + 1, sizeof *levels);
-    for (size_t i = 0; i < snapshots->count; i++) {
-        for (size_t j = 0; j < snapshots->items[i].changes.count; j++) {
-            const struct byte_change *change = &snapshots->items[i].changes.items[j];
+    for (size_t i = 0; i < slices->count; i++) {
+        for (size_t j = 0; j < slices->items[i].changes.count; j++) {
+            const struct byte_change *change = &slices->items[i].changes.items[j];
             uint64_t *highest = &flames->of_site[change->index].of[WEIGHT_HIGHEST];
             levels[change->index] += change->bytes;
             *highest = MAX(*highest, levels[change->index]);

@@ -11,7 +11,7 @@ enum weight {
     WEIGHT_BYTES,
     WEIGHT_ALLOCS,
     WEIGHT_SHOWN_COUNT,
-    WEIGHT_HIGHEST = WEIGHT_SHOWN_COUNT, /* in any snapshot; it only decides what is kept */
+    WEIGHT_HIGHEST = WEIGHT_SHOWN_COUNT, /* in any slice; it only decides what is kept */
     WEIGHT_COUNT
 };
 

@@ -79,17 +79,17 @@ static void write_processes(const struct findings *found, struct json *json, siz
     json_unsigned(json, "process_count", count);
 }
 
-/* Live statistics have no events, so the snapshots stand in for them. */
-static void take_levels_from_snapshots(const struct findings *found, struct timeline_point *points,
-                                       size_t count)
+/* Live statistics have no events, so the slices stand in for them. */
+static void take_levels_from_slices(const struct findings *found, struct timeline_point *points,
+                                    size_t count)
 {
-    const struct snapshots *snapshots = found->snapshots;
+    const struct slices *slices = found->slices;
     size_t next = 0;
     for (size_t i = 0; i < count; i++) {
-        while (next < snapshots->count &&
-               (snapshots->items[next].time <= points[i].end || i + 1 == count))
+        while (next < slices->count &&
+               (slices->items[next].time <= points[i].end || i + 1 == count))
             next++;
-        points[i].highest = points[i].live = next ? snapshots->items[next - 1].level : 0;
+        points[i].highest = points[i].live = next ? slices->items[next - 1].level : 0;
     }
 }
 
@@ -99,8 +99,8 @@ static void write_timeline(const struct findings *found, struct json *json)
     struct timeline_point *points =
         timeline_points(found->timeline, found->kind, MOST_POINTS, &count);
     if (found->model->from_statistics)
-        take_levels_from_snapshots(found, points, count);
-    json_seconds(json, "first_reading", found->snapshots->first_known);
+        take_levels_from_slices(found, points, count);
+    json_seconds(json, "first_reading", found->slices->first_known);
     json_begin_array(json, "timeline");
     for (size_t i = 0; i < count; i++) {
         json_begin_object(json, NULL);

@@ -182,7 +182,7 @@ static void write_document(struct page *page, unsigned halvings, FILE *file)
     write_functions(&writer);
     write_places(&writer);
     write_names(&writer);
-    struct page_moments moments = {page->found->snapshots, writer.row_count, writer.tree.of_site,
+    struct page_moments moments = {page->found->slices, writer.row_count, writer.tree.of_site,
                                    writer.row_of_site, &writer.callers};
     page_moments_write(&moments, json, MOST_CHANGES >> halvings);
     callers_list_write(&writer.callers, json);

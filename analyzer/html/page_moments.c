@@ -43,30 +43,30 @@ static void write_culprits(const struct page_moments *moments, struct json *json
     free(now);
 }
 
-/* One snapshot in `stride`, and the last. Without `json` it only counts their changes. */
+/* One slice in `stride`, and the last. Without `json` it only counts their changes. */
 static size_t write_moments(const struct page_moments *moments, struct json *json, size_t stride)
 {
-    const struct snapshots *snapshots = moments->snapshots;
+    const struct slices *slices = moments->slices;
     struct change_sums nodes = {0}, places = {0}, levels = {0};
     uint32_t *largest = mem_zeroed(moments->row_count, sizeof *largest);
     size_t count = 0;
-    for (size_t i = 0; i < snapshots->count; i++) {
-        const struct snapshot *snapshot = &snapshots->items[i];
-        for (size_t j = 0; j < snapshot->changes.count; j++) {
-            struct byte_change change = snapshot->changes.items[j];
+    for (size_t i = 0; i < slices->count; i++) {
+        const struct slice *slice = &slices->items[i];
+        for (size_t j = 0; j < slice->changes.count; j++) {
+            struct byte_change change = slice->changes.items[j];
             change_sums_add(&nodes, moments->node_of_site[change.index], change.bytes);
             if (moments->row_of_site[change.index] != NO_PLACE) {
                 change_sums_add(&places, moments->row_of_site[change.index], change.bytes);
                 change_sums_add(&levels, change.index, change.bytes);
             }
         }
-        bool is_last = i + 1 == snapshots->count;
-        if (!is_last && ((i + 1) % stride != 0 || snapshot->time < snapshots->first_known))
+        bool is_last = i + 1 == slices->count;
+        if (!is_last && ((i + 1) % stride != 0 || slice->time < slices->first_known))
             continue;
         if (json) {
             json_begin_object(json, NULL);
-            json_real(json, "time", (double)snapshot->time / 1e9);
-            json_unsigned(json, "level", snapshot->level);
+            json_real(json, "time", (double)slice->time / 1e9);
+            json_unsigned(json, "level", slice->level);
             write_culprits(moments, json, &levels, largest);
         }
         count += write_changes(json, "nodes", &nodes);
@@ -84,7 +84,7 @@ static size_t write_moments(const struct page_moments *moments, struct json *jso
 void page_moments_write(const struct page_moments *moments, struct json *json, size_t most_changes)
 {
     size_t stride = 1;
-    while (stride < SNAPSHOT_LIMIT && write_moments(moments, NULL, stride) > most_changes)
+    while (stride < SLICE_LIMIT && write_moments(moments, NULL, stride) > most_changes)
         stride *= 2;
     json_unsigned(json, "moment_stride", stride);
     json_begin_array(json, "moments");

@@ -5,7 +5,7 @@
 #include "analyzer/html/callers_list.h"
 
 struct page_moments {
-    const struct snapshots *snapshots;
+    const struct slices *slices;
     size_t row_count;
     const uint32_t *node_of_site;
     const uint32_t *row_of_site; /* in the table of places; or NO_PLACE */

@@ -11,7 +11,7 @@ void findings_init(struct findings *found, const struct place_rules *rules)
 void findings_deinit(struct findings *found)
 {
     ages_destroy(found->ages);
-    snapshots_destroy(found->snapshots);
+    slices_destroy(found->slices);
     timeline_destroy(found->timeline);
     outline_deinit(&found->outline);
     if (found->model)
@@ -20,14 +20,14 @@ void findings_deinit(struct findings *found)
 
 void findings_keep_history(struct findings *found)
 {
-    found->snapshots = snapshots_create(found->model, found->kind);
+    found->slices = slices_create(found->model, found->kind);
     found->timeline = timeline_create(found->model);
 }
 
 void findings_settle(struct findings *found)
 {
-    if (found->snapshots)
-        snapshots_finish(found->snapshots);
+    if (found->slices)
+        slices_finish(found->slices);
     found->totals = model_totals(found->model, found->kind);
     warn_of_kind(found->model, found->kind);
 }

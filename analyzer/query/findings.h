@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/model/ages.h"
-#include "analyzer/model/snapshots.h"
+#include "analyzer/model/slices.h"
 #include "analyzer/model/timeline.h"
 #include "analyzer/query/metric.h"
 #include "analyzer/query/outline.h"
@@ -16,14 +16,14 @@ struct findings {
 
     /* NULL, unless they were asked to listen before the replay. */
     struct ages *ages;
-    struct snapshots *snapshots;
+    struct slices *slices;
     struct timeline *timeline;
 };
 
 /* The rules must outlast it. */
 void findings_init(struct findings *found, const struct place_rules *rules);
 void findings_deinit(struct findings *found);
-/* Before the replay: adds the snapshots and the timeline. */
+/* Before the replay: adds the slices and the timeline. */
 void findings_keep_history(struct findings *found);
 /* After the replay, or a step of it: sets the totals, and adds the kind's warnings. */
 void findings_settle(struct findings *found);

@@ -27,7 +27,7 @@ struct exp_statistics {
 bool exp_stats_is_kept(const struct exp_process *process);
 bool exp_stats_is_all(const struct exp_process *process);
 
-/* Takes a snapshot, in time proportional to the places. Release it, also after a failure. */
+/* Takes a copy, in time proportional to the places. Release it, also after a failure. */
 bool exp_stats_read(const struct exp_process *process, struct exp_statistics *stats,
                     struct exp_error *error);
 void exp_stats_release(struct exp_statistics *stats);
