@@ -1,6 +1,7 @@
 #include "analyzer/model/block_map.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/order.h"
 
 #include <stdlib.h>
 
@@ -36,17 +37,11 @@ static void count_block(void *context, struct mapped_block block)
     census->total++;
 }
 
-static int compare_spans(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Leaves the end of each bucket in its start; placing the blocks then counts it down. */
 static void lay_out_buckets(struct block_map *map, const struct census *census)
 {
     if (map->span_count)
-        qsort(map->spans, map->span_count, sizeof *map->spans, compare_spans);
+        qsort(map->spans, map->span_count, sizeof *map->spans, compare_uint64);
     map->bucket_starts = mem_zeroed(map->span_count * BUCKETS + 1, sizeof *map->bucket_starts);
     uint32_t end = 0;
     for (size_t span = 0; span < census->span_count; span++) {

@@ -98,6 +98,14 @@ static inline struct frame *stack_frame(const struct call_tree *tree, uint32_t s
     return &tree->frames[tree->nodes[stack].frame];
 }
 
+/* The stack from its innermost frame in a binary on, which may be empty. */
+static inline uint32_t stack_from_code(const struct call_tree *tree, uint32_t stack)
+{
+    while (stack && stack_frame(tree, stack)->type != FRAME_CODE)
+        stack = tree->nodes[stack].caller;
+    return stack;
+}
+
 static inline bool stack_has_script(const struct call_tree *tree, uint32_t stack)
 {
     return tree->nodes[stack].flags & STACK_HAS_SCRIPT;

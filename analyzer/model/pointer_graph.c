@@ -77,11 +77,11 @@ static void add_root(struct pointer_graph *graph, uint64_t address, graph_edge e
     *MEM_APPEND(graph->roots, graph->root_count) = (struct graph_root){address, edge, owner, role};
 }
 
-static const struct exp_scan_region *pass_regions(struct linker *linker, uint64_t address)
+static const struct exp_scan_region *pass_regions(const struct exp_scan_layout *layout,
+                                                  size_t *next, uint64_t address)
 {
-    const struct exp_scan_layout *layout = &linker->graph->layout;
-    for (; linker->region < layout->region_count; linker->region++) {
-        const struct exp_scan_region *region = &layout->regions[linker->region];
+    for (; *next < layout->region_count; ++*next) {
+        const struct exp_scan_region *region = &layout->regions[*next];
         if (address < region->start + region->size)
             return address < region->start ? NULL : region;
     }
@@ -109,7 +109,8 @@ static void add_edge(struct linker *linker, uint32_t source, graph_edge edge)
 static bool locate(struct linker *linker, uint64_t address, struct word *word)
 {
     const struct block_map *map = &linker->graph->map;
-    const struct exp_scan_region *region = pass_regions(linker, address);
+    const struct exp_scan_region *region =
+        pass_regions(&linker->graph->layout, &linker->region, address);
     if (!region)
         return false;
     while (linker->passed_blocks < map->count &&
@@ -159,10 +160,11 @@ static void link_loose(struct pointer_graph *graph, const struct exp_scan_loose 
 
 static bool has_unknown_allocator(const struct pointer_graph *graph)
 {
-    struct linker linker = {.graph = (struct pointer_graph *)graph};
+    size_t next = 0;
     const struct mapped_block *blocks = graph->map.blocks;
     for (uint32_t i = 1; i < graph->map.count; i++) {
-        const struct exp_scan_region *region = pass_regions(&linker, blocks[i].address);
+        const struct exp_scan_region *region =
+            pass_regions(&graph->layout, &next, blocks[i].address);
         if (region && region->role == EXP_ROLE_MAPPING &&
             shares_page(&blocks[i - 1], blocks[i].address))
             return true;

@@ -58,7 +58,6 @@ struct interpreter_losses interpreter_losses_of(struct findings *found)
             continue;
         losses.name = losses.name ? losses.name : name;
         losses.bytes += found->model->sites[site].heads.bytes;
-        losses.blocks += found->model->sites[site].heads.blocks;
     }
     return losses;
 }

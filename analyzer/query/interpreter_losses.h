@@ -10,7 +10,7 @@ const char *site_dropped_by(struct findings *found, uint32_t site);
 
 struct interpreter_losses {
     const char *name; /* of the first; NULL if there are none */
-    uint64_t bytes, blocks;
+    uint64_t bytes;
 };
 
 struct interpreter_losses interpreter_losses_of(struct findings *found);

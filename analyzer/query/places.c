@@ -65,11 +65,12 @@ void place_table_add(struct place_table *table, uint32_t site, const struct figu
 static struct figures figures_of(const struct place_table *table, uint32_t index)
 {
     const struct model *model = table->found->model;
+    if (table->losses == LOST_BY_BLOCK)
+        return model_site_figures(model, &model->sites[index]);
     struct site site = model->sites[index];
     if (table->losses == LOST_BY_OWN_STRUCTURE && site_dropped_by(table->found, index))
         site.heads = (struct lost_structures){0};
-    return (table->losses == LOST_BY_BLOCK ? model_site_figures : site_structure_figures)(model,
-                                                                                          &site);
+    return site_structure_figures(model, &site);
 }
 
 void place_table_update(struct place_table *table)

@@ -117,10 +117,8 @@ static bool is_from(void *context, uint32_t site, const char *path)
 {
     const struct model *model = context;
     const struct call_tree *tree = &model->tree;
-    for (uint32_t stack = model->sites[site].stack; stack; stack = tree->nodes[stack].caller)
-        if (stack_frame(tree, stack)->type == FRAME_CODE)
-            return is_same_library(tree->objects[stack_frame(tree, stack)->object].path, path);
-    return false;
+    uint32_t stack = stack_from_code(tree, model->sites[site].stack);
+    return stack && is_same_library(tree->objects[stack_frame(tree, stack)->object].path, path);
 }
 
 void classifier_warn_of_damage(struct classifier *classifier, const struct exp_error *error)
@@ -207,7 +205,7 @@ void classifier_classify(struct classifier *classifier, const struct exp_scan *s
         .has_classes = !gap,
         .gap = gap,
         .header = scan->header,
-        .is_cleared = process_has_parameter(classifier->live.source, "scan", "on"),
+        .is_cleared = exp_has_parameter(classifier->live.source, "scan", "on"),
         .has_unknown_allocator = graph.has_unknown_allocator,
     };
     process_heap_class_all(classifier->live.heap, gap ? REACH_UNKNOWN : REACH_REACHABLE);

@@ -3,6 +3,7 @@
 #include "analyzer/replay/address_stories.h"
 #include "analyzer/replay/binaries.h"
 #include "analyzer/replay/gaps.h"
+#include "experiments/base/prefix.h"
 
 #include <stdlib.h>
 
@@ -61,11 +62,10 @@ static bool trusts_operators(struct free_judge *judge)
 
 static bool is_inside_operator_new(struct call_tree *tree, uint32_t stack)
 {
-    while (stack && stack_frame(tree, stack)->type != FRAME_CODE)
-        stack = tree->nodes[stack].caller;
+    stack = stack_from_code(tree, stack);
     uint32_t function = stack ? stack_function(tree, stack) : 0;
     const char *name = stack ? tree->functions[function].name : NULL;
-    return name && strncmp(name, "operator new", strlen("operator new")) == 0;
+    return name && starts_with(name, "operator new");
 }
 
 /* Stacks start with a frame that is named after the entry point. */

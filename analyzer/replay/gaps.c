@@ -11,14 +11,6 @@ bool process_has_event(const struct exp_process *process, const char *kind)
     return exp_log_next_event(process, kind, &position) != NULL;
 }
 
-bool process_has_parameter(const struct exp_process *process, const char *key, const char *value)
-{
-    char *given = exp_parameter(process, key);
-    bool matches = given && (!value || strcmp(given, value) == 0);
-    free(given);
-    return matches;
-}
-
 char *process_size_range(const struct exp_process *process)
 {
     char *range = exp_parameter(process, "H");
@@ -57,7 +49,7 @@ bool process_was_forked(const struct exp_process *process)
 /* A JVM frees its agent's blocks, which are not recorded. */
 static bool may_have_agent(const struct exp_process *process)
 {
-    return process_has_parameter(process, "j", NULL);
+    return exp_has_parameter(process, "j", NULL);
 }
 
 bool expects_unknown_frees(const struct exp_process *process)
@@ -79,9 +71,9 @@ static bool has_warning(const struct exp_process *process, const char *code)
 enum gap gap_in_blocks(const struct exp_process *process)
 {
     bool is_listed = exp_stats_is_all(process);
-    if (!process->format_version || !process_has_parameter(process, "H", NULL))
+    if (!process->format_version || !exp_has_parameter(process, "H", NULL))
         return GAP_FOREIGN;
-    if (process_has_parameter(process, "H", "off") && !is_listed)
+    if (exp_has_parameter(process, "H", "off") && !is_listed)
         return GAP_NO_HEAP;
     if (process->sample_bytes)
         return GAP_SAMPLED;

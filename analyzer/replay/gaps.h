@@ -5,8 +5,6 @@
 #include "experiments/read/experiment.h"
 
 bool process_has_event(const struct exp_process *process, const char *kind);
-/* With any value, if that is NULL. */
-bool process_has_parameter(const struct exp_process *process, const char *key, const char *value);
 /* The range of sizes that was recorded, for the caller to free; NULL if all were. */
 char *process_size_range(const struct exp_process *process);
 bool process_was_paused(const struct exp_process *process);

@@ -1,6 +1,7 @@
 #include "analyzer/replay/replay.h"
 
 #include "analyzer/replay/footprints.h"
+#include "analyzer/replay/gaps.h"
 #include "analyzer/replay/moments.h"
 #include "analyzer/replay/progress.h"
 #include "analyzer/replay/scan_plan.h"
@@ -113,11 +114,8 @@ static bool find_window(struct replay *replay, struct exp_error *error)
 /* One that runs may yet start its JVM. */
 static bool records_java(const struct exp_process *process)
 {
-    char *asked = exp_parameter(process, "j");
-    size_t position = 0;
-    bool found = asked && (process->running || exp_log_next_event(process, "jvm_start", &position));
-    free(asked);
-    return found;
+    return exp_has_parameter(process, "j", NULL) &&
+           (process->running || process_has_event(process, "jvm_start"));
 }
 
 struct replay *replay_open(struct model *model, const char *path, struct exp_error *error)

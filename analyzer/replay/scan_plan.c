@@ -92,7 +92,7 @@ static void plan_snapshots(struct scan_plan *plan, const struct exp_process *sou
 {
     struct planned *own = &plan->processes[source->index];
     if (own->has_ended || !selection_has_process(plan->model->selection, source) ||
-        !process_has_parameter(source, "scan", NULL) || gap_in_blocks(source))
+        !exp_has_parameter(source, "scan", NULL) || gap_in_blocks(source))
         return;
     if (exp_scans_list(source, &own->scans, &own->fault))
         own->fault.message[0] = '\0';
@@ -233,12 +233,12 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
 {
     const struct planned *own = &plan->processes[source->index];
     bool is_cut = !is_whole && plan->to != EXP_TIME_NEVER;
-    if (gap_in_blocks(source))
-        return gap_in_blocks(source);
+    enum gap gap = gap_in_blocks(source);
+    if (gap)
+        return gap;
     if (result->has_classes && (!result->header.marker || result->header.time == plan->to))
         return GAP_NONE;
-    if (!process_has_parameter(source, "scan", NULL) ||
-        process_has_parameter(source, "scan", "off"))
+    if (!exp_has_parameter(source, "scan", NULL) || exp_has_parameter(source, "scan", "off"))
         return GAP_SCAN_OFF;
     if (own->fault.message[0])
         return GAP_DAMAGED_SNAPSHOT;
@@ -259,7 +259,7 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
         return source->control.end == EXP_END_EXEC ? GAP_EXEC : GAP_KILLED;
     bool is_short =
         source->control.end_time - source->control.start_time < EXP_SCAN_AUTO_NANOSECONDS;
-    return is_short && process_has_parameter(source, "scan", "auto") && plan->experiment->tree &&
+    return is_short && exp_has_parameter(source, "scan", "auto") && plan->experiment->tree &&
                    source->pid != plan->experiment->processes[0]->pid
                ? GAP_SHORT_LIVED
                : GAP_UNANSWERED;

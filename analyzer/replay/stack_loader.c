@@ -1,7 +1,6 @@
 #include "analyzer/replay/stack_loader.h"
 
 #include "analyzer/replay/binaries.h"
-#include "experiments/format/layout.h"
 #include "experiments/read/stacks.h"
 
 #include <stdlib.h>

@@ -44,17 +44,16 @@ static void warn_of_stop(struct model *model, const struct exp_stop *stop, uint6
 
 static void warn_of_options(struct model *model, const struct exp_process *process)
 {
-    char *range = process_size_range(process), *heap = exp_parameter(process, "H");
+    char *range = process_size_range(process);
     if (range)
         model_warn(model, "size_range", true, "only the sizes given with -H %s were recorded",
                    range);
-    if (heap && strcmp(heap, "off") == 0 && !exp_stats_is_all(process))
+    if (exp_has_parameter(process, "H", "off") && !exp_stats_is_all(process))
         model_warn(model, "no_heap", true, "the heap was not traced (-H off)");
     else if (process->has_started && !process->running && !process->format_version &&
              !exp_find_data_file(process, EXP_HEAP_FILE))
         model_warn(model, "no_heap", true, "the heap was not traced: record with -H on");
     free(range);
-    free(heap);
     if (process_was_paused(process))
         model_warn(model, "paused", true,
                    "recording was paused; allocations made meanwhile are missing");

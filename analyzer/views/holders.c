@@ -67,10 +67,11 @@ static void write_holders(const struct report *report, const struct holders *hol
         table_text(table, name);
         table_text(table, holder_kinds[holder->kind]);
         table_text(table, holder->object);
-        char *remark = remark_on(holders, holder);
-        if (is_text)
+        if (is_text) {
+            char *remark = remark_on(holders, holder);
             table_text(table, remark);
-        free(remark);
+            free(remark);
+        }
         free(name);
     }
     table_end(table);

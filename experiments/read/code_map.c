@@ -1,5 +1,6 @@
 #include "experiments/read/code_map.h"
 
+#include "experiments/base/order.h"
 #include "experiments/format/layout.h"
 
 #include <stdlib.h>
@@ -80,24 +81,18 @@ static void take_element(void *context, struct exp_element *element)
     id_map_put(&map->index->last_mapped, region->address, map->region_count);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static int compare_regions(const void *left, const void *right)
 {
     const struct indexed_region *a = left, *b = right;
-    int by_address = compare_numbers(&a->region->address, &b->region->address);
-    return by_address ? by_address : compare_numbers(&a->order, &b->order);
+    int by_address = compare_uint64(&a->region->address, &b->region->address);
+    return by_address ? by_address : compare_uint64(&a->order, &b->order);
 }
 
 static void build_index(struct exp_code_map *map)
 {
     struct exp_code_index *index = map->index;
     if (index->unmap_count)
-        qsort(index->unmap_times, index->unmap_count, sizeof *index->unmap_times, compare_numbers);
+        qsort(index->unmap_times, index->unmap_count, sizeof *index->unmap_times, compare_uint64);
     size_t count = index->sorted_count = map->region_count;
     struct indexed_region *sorted = index->sorted =
         mem_resize(index->sorted, count, sizeof *sorted);

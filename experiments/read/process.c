@@ -78,6 +78,14 @@ char *exp_parameter(const struct exp_process *process, const char *key)
     return NULL;
 }
 
+bool exp_has_parameter(const struct exp_process *process, const char *key, const char *value)
+{
+    char *given = exp_parameter(process, key);
+    bool matches = given && (!value || strcmp(given, value) == 0);
+    free(given);
+    return matches;
+}
+
 const struct exp_data_file *exp_find_data_file(const struct exp_process *process, const char *name)
 {
     for (size_t i = 0; i < process->data_file_count; i++)

@@ -49,6 +49,8 @@ const struct exp_element *exp_log_next_event(const struct exp_process *process, 
                                              size_t *position);
 /* The value of a key of `params`, for the caller to free; NULL if absent. */
 char *exp_parameter(const struct exp_process *process, const char *key);
+/* With any value, if that is NULL. */
+bool exp_has_parameter(const struct exp_process *process, const char *key, const char *value);
 /* The thread's last known name, which may be any bytes and lasts as long as the process. NULL for
  * one that has kept the name that its process started with, and in older experiments. */
 const char *exp_thread_name(const struct exp_process *process, uint32_t thread);

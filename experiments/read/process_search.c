@@ -1,6 +1,7 @@
 #include "experiments/read/process_search.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/proc_path.h"
 #include "experiments/write/author.h"
 
 #include <dirent.h>
@@ -16,10 +17,6 @@
 /* The kernel gives the first PID namespace, from which all others can be seen, a fixed number. */
 #define FIRST_PID_NAMESPACE UINT32_C(0xeffffffc)
 
-struct proc_path {
-    char text[80];
-};
-
 /* A process has a pid in each namespace from that of /proc down to its own. */
 struct pids {
     size_t count;
@@ -31,13 +28,6 @@ static struct {
     bool lists_own_pids; /* and not those of a namespace above */
     bool hides_processes;
 } view;
-
-static struct proc_path proc_path(uint32_t number, const char *name)
-{
-    struct proc_path path;
-    snprintf(path.text, sizeof path.text, "/proc/%" PRIu32 "/%s", number, name);
-    return path;
-}
 
 static bool means_no_process(int error)
 {

@@ -25,22 +25,14 @@ struct place_sums {
     size_t count;
 };
 
-static bool has_parameter(const struct exp_process *process, const char *key, const char *wanted)
-{
-    char *value = exp_parameter(process, key);
-    bool has = value && strcmp(value, wanted) == 0;
-    free(value);
-    return has;
-}
-
 bool exp_stats_is_kept(const struct exp_process *process)
 {
-    return has_parameter(process, "live", "on");
+    return exp_has_parameter(process, "live", "on");
 }
 
 bool exp_stats_is_all(const struct exp_process *process)
 {
-    return exp_stats_is_kept(process) && has_parameter(process, "H", "off");
+    return exp_stats_is_kept(process) && exp_has_parameter(process, "H", "off");
 }
 
 static bool is_damaged(const struct live_file *file, uint64_t offset)

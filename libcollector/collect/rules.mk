@@ -13,4 +13,4 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
 $(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o \
-	$(call host_objects,libcollector/collect/proc)
+	$(OBJ)/host/experiments/read/files.o $(call host_objects,libcollector/collect/proc)

@@ -43,8 +43,10 @@ def test_diff_survives_a_rebuild(builds):
     assert {function_names(stack)[1]: (stack["bytes"], stack["allocs"], stack["before"]["bytes"])
             for stack in found["stacks"]} == \
         {"changed": (600, 0, 1000), "added": (64, 1, 0), "gone": (-64, -1, 64)}
-    assert {name: change for name, change in found["totals"].items() if change} == \
-        {"bytes": 600, "leaked_bytes": 600, "peak_bytes": 600, "lost_bytes": 600}
+    assert found["totals"] == {"allocs": 0, "bytes": 600, "frees": 0, "leaked_blocks": 0,
+                               "leaked_bytes": 600, "peak_bytes": 600, "lost_bytes": 600,
+                               "lost_blocks": 0, "indirectly_lost_bytes": 0, "reachable_bytes": 0,
+                               "possibly_lost_bytes": 0, "unscanned_bytes": 0}
     assert found["after"] == report(builds[1])["totals"] and not found["warnings"]
     assert diff(*builds[::-1])["totals"]["bytes"] == -600
     assert diff("--function", "gone", *builds)["totals"]["bytes"] == -64

@@ -1,5 +1,6 @@
 #include "libcollector/collect/launch/witness.h"
 
+#include "experiments/base/proc_path.h"
 #include "experiments/edit/files.h"
 #include "experiments/read/process_search.h"
 #include "experiments/write/author.h"
@@ -24,10 +25,9 @@ static bool is_stopped(pid_t process)
 {
     struct exp_author sibling = {.pid = (uint32_t)process,
                                  .pid_namespace = exp_namespace_at("/proc/self/ns/pid")};
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%u/stat", exp_author_in_proc(&sibling));
+    struct proc_path path = proc_path(exp_author_in_proc(&sibling), "stat");
     struct exp_process_stat status;
-    return exp_read_process_stat(path, &status) == 0 && status.state == 'T';
+    return exp_read_process_stat(path.text, &status) == 0 && status.state == 'T';
 }
 
 static bool take_pending(int number)

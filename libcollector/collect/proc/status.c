@@ -1,25 +1,15 @@
 #include "libcollector/collect/proc/status.h"
 
+#include "experiments/base/proc_path.h"
 #include "libcollector/collect/units.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct proc_path {
-    char text[64];
-};
-
-static struct proc_path path_of(uint32_t id, const char *name)
-{
-    struct proc_path path;
-    snprintf(path.text, sizeof path.text, "/proc/%u/%s", id, name);
-    return path;
-}
-
 FILE *proc_open(uint32_t id, const char *name)
 {
-    return fopen(path_of(id, name).text, "re");
+    return fopen(proc_path(id, name).text, "re");
 }
 
 const char *proc_after(const char *text, const char *prefix)
@@ -36,7 +26,7 @@ uint64_t proc_kibibytes(const char *text)
 bool proc_each_number(uint32_t id, const char *folder,
                       void (*visit)(void *context, uint32_t number), void *context)
 {
-    DIR *listing = opendir(path_of(id, folder).text);
+    DIR *listing = opendir(proc_path(id, folder).text);
     if (!listing)
         return false;
     for (const struct dirent *entry; (entry = readdir(listing));)

@@ -33,17 +33,18 @@ static void list_taken(void *context, const struct range *taken, unsigned remain
     list_region(context, taken);
 }
 
-void paint(struct range_set *canvas, struct exp_scan_region coat)
+void paint(struct range_set *canvas, uint64_t start, uint64_t end, enum exp_scan_role role,
+           uint32_t owner, bool is_read)
 {
     struct exp_scan_layout under = {0};
-    if (coat.size)
-        range_set_remove(canvas, coat.start, coat.size, list_taken, &under);
+    if (start < end)
+        range_set_remove(canvas, start, end - start, list_taken, &under);
     for (size_t i = 0; i < under.region_count; i++) {
         struct exp_scan_region part = under.regions[i];
-        bool is_library = coat.role == EXP_ROLE_ALLOCATOR && part.role == EXP_ROLE_DATA;
-        part.role = is_library ? EXP_ROLE_ALLOCATOR_DATA : coat.role;
-        part.owner = is_library ? part.owner : coat.owner;
-        part.reading = coat.reading == EXP_READ_NOTHING ? EXP_READ_NOTHING : part.reading;
+        bool is_library = role == EXP_ROLE_ALLOCATOR && part.role == EXP_ROLE_DATA;
+        part.role = is_library ? EXP_ROLE_ALLOCATOR_DATA : role;
+        part.owner = is_library ? part.owner : owner;
+        part.reading = is_read ? part.reading : EXP_READ_NOTHING;
         paint_base(canvas, part);
     }
     free(under.regions);

@@ -127,14 +127,6 @@ static void take_mapping(void *context, const struct mapping *mapping)
             (struct range){region.start, region.size, 0};
 }
 
-static void paint_role(struct survey *survey, uint64_t start, uint64_t end, enum exp_scan_role role,
-                       uint32_t owner)
-{
-    if (start < end)
-        paint(&survey->canvas,
-              (struct exp_scan_region){start, end - start, role, owner, EXP_READ_PRIVATE});
-}
-
 /* Each of glibc's further heaps is aligned, and starts with the addresses of its arena, which lies
  * near the start of such a heap, and of the heap before it; then with two sizes. */
 static void paint_arenas(struct survey *survey, struct range mapping, FILE *pages)
@@ -150,7 +142,7 @@ static void paint_arenas(struct survey *survey, struct range mapping, FILE *page
         if (place >= sizeof head && place <= 4 * sizeof head &&
             head.previous % ARENA_ALIGNMENT == 0 && head.size && head.size <= head.writable &&
             head.writable <= ARENA_ALIGNMENT)
-            paint_role(survey, start, start + head.writable, EXP_ROLE_ALLOCATOR, 0);
+            paint(&survey->canvas, start, start + head.writable, EXP_ROLE_ALLOCATOR, 0, true);
     }
 }
 
@@ -159,8 +151,8 @@ static void paint_leaf(struct survey *survey, const uint64_t *bits, uint64_t fir
     for (uint64_t page = 0, start; page < EXP_PAGE_MAP_LEAF_PAGES;) {
         for (start = page; page < EXP_PAGE_MAP_LEAF_PAGES && (bits[page / 64] >> page % 64 & 1);)
             page += bits[page / 64] == UINT64_MAX ? 64 - page % 64 : 1;
-        paint_role(survey, (first_page + start) << EXP_PAGE_MAP_SHIFT,
-                   (first_page + page) << EXP_PAGE_MAP_SHIFT, EXP_ROLE_ALLOCATOR, 0);
+        paint(&survey->canvas, (first_page + start) << EXP_PAGE_MAP_SHIFT,
+              (first_page + page) << EXP_PAGE_MAP_SHIFT, EXP_ROLE_ALLOCATOR, 0, true);
         page += page < EXP_PAGE_MAP_LEAF_PAGES && !bits[page / 64] ? 64 - page % 64 : 1;
     }
 }
@@ -186,7 +178,7 @@ static void paint_roles(struct survey *survey)
         if (span->is_ours)
             range_set_remove(&survey->canvas, span->start, span->end - span->start, NULL, NULL);
         else
-            paint_role(survey, span->start, span->end, EXP_ROLE_DATA, span->object);
+            paint(&survey->canvas, span->start, span->end, EXP_ROLE_DATA, span->object, true);
     FILE *pages = proc_open(survey->subject->paths.pid, "pagemap");
     for (size_t i = 0; i < survey->anonymous_count; i++)
         paint_arenas(survey, survey->anonymous[i], pages);
@@ -194,7 +186,8 @@ static void paint_roles(struct survey *survey)
         fclose(pages);
     if (request->page_map)
         paint_page_map(survey, request->page_map);
-    paint_role(survey, request->own_break_start, request->own_break_end, EXP_ROLE_BREAK, 0);
+    paint(&survey->canvas, request->own_break_start, request->own_break_end, EXP_ROLE_BREAK, 0,
+          true);
 }
 
 bool regions_survey(const struct hold *hold, bool is_automatic, struct exp_scan_layout *layout)

@@ -15,24 +15,15 @@ struct painter {
     struct id_map done; /* control blocks */
 };
 
-static void paint_span(struct painter *painter, uint64_t start, uint64_t end,
-                       enum exp_scan_role role, uint32_t thread, bool is_live)
-{
-    if (start < end)
-        paint(painter->canvas,
-              (struct exp_scan_region){start, end - start, role, thread,
-                                       is_live ? EXP_READ_PRIVATE : EXP_READ_NOTHING});
-}
-
 /* A thread that is on another stack for now may come back to any part of this one. */
 static void paint_stack(struct painter *painter, uint64_t start, uint64_t end,
                         const struct held_thread *thread)
 {
     bool is_on_it = thread->stack_start + ARCH_RED_ZONE - start < end - start;
-    paint_span(painter, start, end, EXP_ROLE_STACK, thread->own_id, true);
+    paint(painter->canvas, start, end, EXP_ROLE_STACK, thread->own_id, true);
     if (is_on_it)
-        paint_span(painter, start, thread->stack_start & -sizeof(uint64_t), EXP_ROLE_STACK,
-                   thread->own_id, false);
+        paint(painter->canvas, start, thread->stack_start & -sizeof(uint64_t), EXP_ROLE_STACK,
+              thread->own_id, false);
 }
 
 static const struct held_thread *thread_within(const struct hold *hold, uint64_t start,
@@ -65,9 +56,10 @@ static void paint_thread(struct painter *painter, uint64_t control,
     if (stack && thread)
         paint_stack(painter, stack, local, thread);
     else if (stack)
-        paint_span(painter, stack, local, EXP_ROLE_STACK, 0, false);
+        paint(painter->canvas, stack, local, EXP_ROLE_STACK, 0, false);
     is_cached &= !thread;
-    paint_span(painter, local, end, EXP_ROLE_THREAD_LOCAL, thread ? thread->own_id : 0, !is_cached);
+    paint(painter->canvas, local, end, EXP_ROLE_THREAD_LOCAL, thread ? thread->own_id : 0,
+          !is_cached);
     if (is_cached)
         exp_scan_add_loose(painter->layout, words[ARCH_CONTROL_TABLE] - ARCH_TABLE_HEAD_SIZE,
                            EXP_ROLE_CACHED_THREAD, 0);
@@ -94,7 +86,7 @@ void thread_regions_paint(const struct hold *hold, struct range first_stack,
     if (first->state != THREAD_GONE)
         paint_stack(&painter, first_stack.start, end, first);
     else
-        paint_span(&painter, first_stack.start, end, EXP_ROLE_STACK, 0, true);
+        paint(canvas, first_stack.start, end, EXP_ROLE_STACK, 0, true);
     for (const struct held_thread *thread = first; thread < first + hold->count; thread++) {
         if (thread->state == THREAD_GONE)
             continue;

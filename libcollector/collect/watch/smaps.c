@@ -1,5 +1,6 @@
 #include "libcollector/collect/watch/smaps.h"
 
+#include "libcollector/collect/proc/page_map.h"
 #include "libcollector/collect/proc/status.h"
 #include "libcollector/collect/units.h"
 
@@ -64,10 +65,10 @@ static bool starts_with_guard_page(const struct scan *scan)
     FILE *file = proc_open(scan->subject->pid, "pagemap");
     if (!file)
         return false;
-    uint64_t entry, page = scan->current.start / (uint64_t)getpagesize();
-    ssize_t size = pread(fileno(file), &entry, sizeof entry, (off_t)(page * sizeof entry));
+    uint64_t entry;
+    bool is_read = page_map_read(file, scan->current.start, &entry, 1);
     fclose(file);
-    return size == sizeof entry &&
+    return is_read &&
            ((entry >> GUARD_BIT & 1) || ((entry >> SWAPPED_BIT & 1) && !scan->current.swapped));
 }
 
