@@ -13,10 +13,10 @@ enum gap {
     GAP_PAUSED,
     GAP_LOST_EVENTS,
     GAP_UNSEEN_ALLOCATOR,
+    GAP_JVM,
     GAP_DAMAGED_EXPERIMENT,
     /* Frees alone. */
     GAP_NO_TRACE,
-    GAP_JVM,
     /* Classes alone. */
     GAP_SCAN_OFF,
     GAP_STOPPED,

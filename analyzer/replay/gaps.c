@@ -46,7 +46,7 @@ bool process_was_forked(const struct exp_process *process)
     return is_descendant && step && (step[1] == 'f' || step[1] == 'C');
 }
 
-/* A JVM frees its agent's blocks, which are not recorded. */
+/* The agent's blocks are not recorded, but the JVM frees them, and keeps them in its pools. */
 static bool may_have_agent(const struct exp_process *process)
 {
     return exp_has_parameter(process, "j", NULL);
@@ -71,6 +71,8 @@ static bool has_warning(const struct exp_process *process, const char *code)
 enum gap gap_in_blocks(const struct exp_process *process)
 {
     bool is_listed = exp_stats_is_all(process);
+    if (may_have_agent(process) && process_has_event(process, "jvm_start"))
+        return GAP_JVM;
     if (!process->format_version || !exp_has_parameter(process, "H", NULL))
         return GAP_FOREIGN;
     if (exp_has_parameter(process, "H", "off") && !is_listed)
@@ -90,9 +92,5 @@ enum gap gap_in_blocks(const struct exp_process *process)
 
 enum gap gap_in_frees(const struct exp_process *process)
 {
-    if (exp_stats_is_all(process))
-        return GAP_NO_TRACE;
-    return may_have_agent(process) && process_has_event(process, "jvm_start")
-               ? GAP_JVM
-               : gap_in_blocks(process);
+    return exp_stats_is_all(process) ? GAP_NO_TRACE : gap_in_blocks(process);
 }

@@ -145,6 +145,13 @@ def test_stock_gprofng_names_methods(counts):
 
 
 @pytest.mark.unsanitized
+def test_no_class_is_guessed_beside_the_agents_blocks():
+    experiment = record_java(JAVA, "-version", options=("--scan", "on"))
+    found = report(experiment, "--kind", "malloc", view="lost")
+    assert found["scan"]["reason_code"] == "jvm" and "lost_bytes" not in found["totals"]
+    assert "no_snapshot" in found["warning_codes"]
+
+
 def test_agent_memory_is_not_the_jvms():
     """The JVM calls malloc three times for each object that it reports."""
     heap = report(record_java(JAVA, "Counts", 25_000))
