@@ -75,7 +75,8 @@ struct exp_tree {
     uint32_t unfollowed; /* processes left out by -F */
     uint32_t failed;     /* processes that could not create their sub-experiment */
     uint32_t failed_error;
-    uint32_t heartbeat; /* when `collect` last looked for requests; see scan.h */
+    uint16_t heartbeat; /* when `collect` was last at work; see scan.h */
+    uint16_t rounds;    /* how often it has begun to look for requests */
     struct exp_author author;
     /* Then two strings, each ended by NUL: the parameters, and our part of LD_PRELOAD. */
     char text[];

@@ -99,8 +99,8 @@ static inline bool exp_scan_conclude(struct exp_scan_request *request, uint32_t 
                                        false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
-/* A process waits only while `collect` keeps showing that it is at work. */
-static inline uint32_t exp_heartbeat(uint64_t time)
+/* A process waits only while `collect` keeps showing that it is at work. In tenths of a second. */
+static inline uint16_t exp_heartbeat(uint64_t time)
 {
-    return (uint32_t)(time / 1000000);
+    return (uint16_t)(time / 100000000);
 }

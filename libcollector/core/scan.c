@@ -13,7 +13,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 
-enum { PATIENCE_MILLISECONDS = 2000, WAIT_NANOSECONDS = 100 * 1000 * 1000 };
+enum { PATIENCE_TENTHS = 20, PATIENCE_ROUNDS = 3, WAIT_NANOSECONDS = 100 * 1000 * 1000 };
 /* exit() and the function that runs its handlers. */
 enum { FRAMES_OF_EXIT = 2 };
 
@@ -47,16 +47,29 @@ void scan_init(void)
 
 static bool is_heard(void)
 {
-    uint32_t latest = __atomic_load_n(&process.tree->heartbeat, __ATOMIC_RELAXED);
+    uint16_t latest = __atomic_load_n(&process.tree->heartbeat, __ATOMIC_RELAXED);
+    /* The count wraps, so a beat of long ago may seem to lie ahead. */
+    int16_t silence = (int16_t)(exp_heartbeat(process_now()) - latest);
     return __atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) &&
-           (int32_t)(exp_heartbeat(process_now()) - latest) < PATIENCE_MILLISECONDS;
+           silence > -PATIENCE_TENTHS && silence < PATIENCE_TENTHS;
 }
 
-/* False if `collect` has fallen silent first. */
+static uint16_t rounds_since(uint16_t round)
+{
+    return (uint16_t)(__atomic_load_n(&process.tree->rounds, __ATOMIC_SEQ_CST) - round);
+}
+
+/* False if `collect` has fallen silent first, or passes the request over: each round answers all
+ * processes whose files it could open. */
 static bool await_change(struct exp_scan_request *request, uint32_t state)
 {
-    while (__atomic_load_n(&request->state, __ATOMIC_ACQUIRE) == state) {
+    uint16_t first_round = rounds_since(0);
+    bool is_asked = (state & EXP_SCAN_PHASE_MASK) == EXP_SCAN_ASKED;
+    for (uint16_t rounds = 0; __atomic_load_n(&request->state, __ATOMIC_ACQUIRE) == state;
+         rounds = rounds_since(first_round)) {
         struct timespec limit = {0, WAIT_NANOSECONDS};
+        if (is_asked && rounds >= PATIENCE_ROUNDS)
+            return false;
         if (!is_heard() || EXP_SYSCALL(futex, &request->state, FUTEX_WAIT, state, &limit) == -EPERM)
             return false;
     }

@@ -1,5 +1,6 @@
 """Pointer snapshots: when they are taken, what they cost the program, and why there may be none."""
 import os
+import shutil
 import signal
 import struct
 from pathlib import Path
@@ -10,7 +11,7 @@ from harness import (COLLECT, LEAKS_ALLOWED, LIVE, analyzer, compile_program, re
                      require, run, wait_until)
 from lost_programs import (ALLOCATORS, KNOWN, LOST_BYTES, SCAN, classes, known_classes, lost_bytes,
                            preloading, record_known, record_running, running_program)
-from patient import recording
+from patient import pass_, reach, recording
 from serving import serve
 
 HEADER = struct.Struct("<IIQQQQQHHI")
@@ -146,6 +147,20 @@ def test_a_process_that_may_not_be_read():
     without_ptrace = [require("setpriv"), "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
     run([*without_ptrace, COLLECT, "-O", "run.er", running_program(), "secretive"])
     assert_no_classes("run.er", "unreadable", "allow it ptrace")
+
+
+def test_a_process_that_collect_never_found_does_not_wait_for_it():
+    steps = "wait:first", "exec", "wait:second"
+    with recording("run.er", compile_program("patient.c"), *steps) as process:
+        reach("first")
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        pass_("first")
+        reach("second")
+        shutil.rmtree("run.er/_x1.er")
+        process.send_signal(signal.SIGCONT)
+        pass_("second")
+        assert process.wait(60) == 0
 
 
 def test_only_pointers_are_stored():

@@ -100,6 +100,7 @@ static uint64_t do_round(void *context)
     if (watcher->worker.lacked_memory)
         return SECOND;
     subject_beat(watcher->run);
+    __atomic_add_fetch(&watcher->run->tree->rounds, 1, __ATOMIC_SEQ_CST);
     admit_newcomers(watcher);
     if (run_now(watcher->run) >= watcher->next_roll_call)
         call_roll(watcher, run_now(watcher->run));
