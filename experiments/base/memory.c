@@ -88,15 +88,6 @@ char *mem_format(const char *format, ...)
     return text;
 }
 
-void *mem_grow(void *array, size_t count, size_t size)
-{
-    /* The capacity is never stored: it is the next power of two. */
-    if ((count & (count - 1)) == 0)
-        array = mem_resize(array, count ? count * 2 : 1, size);
-    memset((char *)array + count * size, 0, size);
-    return array;
-}
-
 void string_list_add(struct string_list *list, const char *string)
 {
     *MEM_APPEND(list->items, list->count) = mem_string(string);

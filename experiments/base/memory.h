@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -23,7 +24,14 @@ char *mem_vformat(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Makes room for, and zeroes, element `count` of an array that only this function allocates. */
-void *mem_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+static inline void *mem_grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is never stored: it is the next power of two. */
+    if ((count & (count - 1)) == 0)
+        array = mem_resize(array, count ? count * 2 : 1, size);
+    memset((char *)array + count * size, 0, size);
+    return array;
+}
 
 /* Adds a zeroed element to an array that starts as NULL and 0, and gives its address. */
 #define MEM_APPEND(array, count) \
