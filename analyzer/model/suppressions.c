@@ -195,7 +195,7 @@ static bool matches_interceptor(const char *pattern, const struct source_frame *
     if (!frame->function || !starts_with(pattern + (*pattern == '^'), "__interceptor_"))
         return false;
     char *name = mem_format("__interceptor_%s", frame->function);
-    bool in_libc = frame->object ? starts_with(basename(frame->object), "libc.so")
+    bool in_libc = frame->object ? runtime_of_path(frame->object) == RUNTIME_C
                                  : frame->role && strcmp(frame->role, "entry") == 0;
     bool found = in_libc && pattern_matches(pattern, name);
     free(name);
