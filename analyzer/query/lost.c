@@ -29,8 +29,8 @@ static const struct reason gap_reasons[GAP_COUNT] = {
     [GAP_KILLED] = {"killed", "the process was killed; use --scan on, and a marker (-l) before"},
     [GAP_EXEC] = {"exec", "the process called exec; use --scan on, and a marker (-l) before"},
     [GAP_SHORT_LIVED] = {"short_lived", "short-lived children need collect --scan on"},
-    [GAP_UNANSWERED] = {"unanswered",
-                        "collect was gone at the exit, or was not asked; record again"},
+    [GAP_UNANSWERED] = {"unanswered", "collect was gone at the exit, was not asked, or ran out of "
+                                      "descriptors (ulimit -Hn); record again"},
     [GAP_DAMAGED_SNAPSHOT] = {"damaged_snapshot", "the snapshot is damaged; record again"},
     [GAP_HERITAGE] = {"heritage", "what a forked child inherited is not known; record and open "
                                   "all processes, with -H on"},

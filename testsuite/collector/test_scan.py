@@ -1,5 +1,6 @@
 """Pointer snapshots: when they are taken, what they cost the program, and why there may be none."""
 import os
+import resource
 import shutil
 import signal
 import struct
@@ -161,6 +162,17 @@ def test_a_process_that_collect_never_found_does_not_wait_for_it():
         process.send_signal(signal.SIGCONT)
         pass_("second")
         assert process.wait(60) == 0
+
+
+@pytest.mark.unsanitized  # The sanitizers need descriptors of their own.
+def test_collect_without_a_descriptor_for_the_snapshot():
+    steps = "work", "wait:end"
+    with recording("run.er", compile_program("patient.c"), *steps, options=SCAN) as process:
+        reach("end")
+        resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (0, 0))
+        pass_("end")
+        assert process.wait(60) == 0
+    assert_no_classes("run.er", "unanswered", "ulimit -Hn")
 
 
 def test_only_pointers_are_stored():
