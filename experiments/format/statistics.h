@@ -33,7 +33,7 @@ enum exp_stats_counter {
 #undef EXP_STATS_ENUMERATOR
         EXP_STATS_COUNTER_COUNT
 };
-#define EXP_STATS_COUNTER_ROOM 24
+#define EXP_STATS_COUNTER_ROOM 20
 
 /* A thread tells the others of its change to the level once that exceeds this many bytes. */
 #define EXP_STATS_DRIFT 16384
@@ -49,6 +49,11 @@ struct exp_stats_header {
     uint64_t lost;           /* allocations left out for lack of memory */
     uint64_t peak;           /* the highest level that the process itself has read */
     uint64_t at_reset[EXP_STATS_COUNTER_ROOM];
+    /* The rest is 0 in files of the first release. */
+    uint64_t sample_bytes;   /* the mean of `--sample`; if not 0, the figures are estimates */
+    uint64_t threads;        /* that have allocated */
+    uint64_t release_tables; /* the newest exp_stats_release_table */
+    uint64_t seen_time;      /* written by `collect`: the process was still there then */
 };
 _Static_assert(sizeof(struct exp_stats_header) == 248, "on-disk size");
 
@@ -60,6 +65,8 @@ struct exp_stats_account {
     uint64_t peak;          /* the highest level of the process that it saw */
     uint64_t segment_bytes; /* attached less detached, modulo 2^64 */
     uint64_t counters[EXP_STATS_COUNTER_ROOM];
+    uint64_t samples; /* under `--sample`, its allocations without their weights */
+    uint64_t reserved[3];
 };
 _Static_assert(sizeof(struct exp_stats_account) == 224, "on-disk size");
 
@@ -81,7 +88,7 @@ struct exp_stats_tally_table {
     struct exp_stats_tally slots[];
 };
 
-enum exp_stats_block_flag { EXP_STATS_ALIGNED = 1, EXP_STATS_SEGMENT = 2 };
+enum exp_stats_block_flag { EXP_STATS_ALIGNED = 1, EXP_STATS_SEGMENT = 2, EXP_STATS_SAMPLED = 4 };
 
 struct exp_stats_block {
     uint64_t time; /* of its allocation; written last, and 0 while the slot is empty */
@@ -98,7 +105,63 @@ struct exp_stats_block_table {
     struct exp_stats_block slots[];
 };
 
+/* A forked child's first release of an address at which it had no block of its own. */
+struct exp_stats_release_slot {
+    uint64_t time; /* written last, and 0 while the slot is empty */
+    uint64_t address;
+};
+
+struct exp_stats_release_table {
+    uint64_t older;
+    uint64_t capacity;
+    uint64_t reserved[6];
+    struct exp_stats_release_slot slots[];
+};
+
 /* The rest is the arithmetic that the process and outside readers share. */
+
+struct exp_stats_weight {
+    uint64_t blocks, bytes;
+};
+
+/* 1 - exp(-size / mean), in units of 2^-63. All in integers: the floating-point unit is the
+ * program's, and another rounding mode would make a block weigh differently when it is freed. */
+static inline uint64_t exp_stats_chance(uint64_t size, uint64_t mean)
+{
+    const uint64_t one = UINT64_C(1) << 63;
+    if (size / 64 >= mean)
+        return one;
+    /* Four terms of the series are enough for a small part of the block. */
+    unsigned __int128 part = ((unsigned __int128)size << 63) / mean;
+    int halvings = 0;
+    for (; part > one >> 8; part >>= 1)
+        halvings++;
+    uint64_t chance = 0;
+    for (unsigned term = 4; term; term--)
+        chance = (uint64_t)(part * (one - chance) >> 63) / term;
+    /* One of two halves is hit with the chance 2p - p^2. */
+    while (halvings--)
+        chance += (uint64_t)((unsigned __int128)chance * (one - chance) >> 63);
+    return chance ? chance : 1;
+}
+
+/* What a block stands for in all figures; `sample_bytes` is the header's. A sample counts 1/p
+ * times. A hash of the block rounds that up or down, so that counts are whole and yet without bias.
+ */
+static inline struct exp_stats_weight exp_stats_weigh(const struct exp_stats_block *block,
+                                                      uint64_t sample_bytes)
+{
+    if (!sample_bytes || !(block->flags & EXP_STATS_SAMPLED))
+        return (struct exp_stats_weight){1, block->size};
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t chance = exp_stats_chance(block->size ? block->size : 1, sample_bytes);
+    uint64_t hash = (block->address * odd + block->time) * odd;
+    hash = (hash ^ hash >> 32) * odd;
+    uint64_t dither = (uint64_t)((unsigned __int128)hash * chance >> 64);
+    return (struct exp_stats_weight){
+        ((UINT64_C(1) << 63) + dither) / chance,
+        (uint64_t)((((unsigned __int128)block->size << 63) + chance / 2) / chance)};
+}
 
 struct exp_stats_totals {
     uint64_t level, peak;
@@ -108,6 +171,7 @@ struct exp_stats_totals {
     uint64_t account_count;
     uint64_t counters[EXP_STATS_COUNTER_COUNT];       /* since the last reset */
     uint64_t whole_counters[EXP_STATS_COUNTER_COUNT]; /* since the start: they never fall */
+    uint64_t work; /* allocations recorded since the start: under `--sample`, the samples */
 };
 
 static inline uint64_t exp_stats_load(const uint64_t *value)
@@ -135,6 +199,7 @@ static inline void exp_stats_totals_add(struct exp_stats_totals *totals,
     totals->segment_bytes += exp_stats_load(&account->segment_bytes);
     totals->peak = exp_stats_larger(totals->peak, exp_stats_load(&account->peak));
     totals->account_count++;
+    totals->work += exp_stats_load(&account->samples);
 }
 
 static inline void exp_stats_totals_finish(struct exp_stats_totals *totals,
@@ -151,6 +216,8 @@ static inline void exp_stats_totals_finish(struct exp_stats_totals *totals,
                                     exp_stats_load(&header->peak));
     totals->peak_margin = exp_stats_not_negative(totals->account_count - 1) * EXP_STATS_DRIFT;
     totals->lost = exp_stats_load(&header->lost);
+    if (!header->sample_bytes)
+        totals->work = whole[EXP_STATS_ALLOCATIONS];
 }
 
 /* These two are for a sum over all accounts. */

@@ -15,7 +15,7 @@ struct live_file {
     const char *directory;
     struct exp_error *error;
     int descriptor;
-    uint64_t bytes_read;
+    uint64_t bytes_read, size;
     struct exp_stats_header header;
 };
 
@@ -45,8 +45,10 @@ static bool is_damaged(const struct live_file *file, uint64_t offset)
 static bool read_record(struct live_file *file, void *record, size_t size, uint64_t offset)
 {
     file->bytes_read += size;
-    return (exp_read_at(file->descriptor, record, size, offset) == size &&
-            file->bytes_read <= exp_file_size(file->descriptor)) ||
+    if (file->bytes_read > file->size)
+        file->size = exp_file_size(file->descriptor);
+    return (file->bytes_read <= file->size &&
+            exp_read_at(file->descriptor, record, size, offset) == size) ||
            is_damaged(file, offset);
 }
 
@@ -64,6 +66,18 @@ static bool read_slots(struct live_file *file, void *slots, size_t slot_size, ui
     return read_record(file, slots, *count * slot_size, start);
 }
 
+static bool read_header(struct live_file *file)
+{
+    if (!read_record(file, &file->header, sizeof file->header, 0))
+        return false;
+    if (file->header.magic != EXP_STATS_MAGIC)
+        return is_damaged(file, 0);
+    return file->header.version == EXP_STATS_VERSION ||
+           exp_fail(file->error,
+                    "%s/" EXP_STATS_FILE ": version %" PRIu32 " needs a newer analyzer",
+                    file->directory, file->header.version);
+}
+
 static bool open_file(struct live_file *file, const char *directory, struct exp_error *error)
 {
     *file = (struct live_file){.directory = directory,
@@ -71,13 +85,7 @@ static bool open_file(struct live_file *file, const char *directory, struct exp_
                                .descriptor = exp_open_in(directory, EXP_STATS_FILE)};
     if (file->descriptor < 0)
         return exp_fail(error, "%s/" EXP_STATS_FILE ": %s", directory, exp_open_failure());
-    if (!read_record(file, &file->header, sizeof file->header, 0))
-        return false;
-    if (file->header.magic != EXP_STATS_MAGIC)
-        return is_damaged(file, 0);
-    return file->header.version == EXP_STATS_VERSION ||
-           exp_fail(error, "%s/" EXP_STATS_FILE ": version %" PRIu32 " needs a newer analyzer",
-                    directory, file->header.version);
+    return read_header(file);
 }
 
 static void add_tally(struct place_sums *places, const struct exp_stats_tally *tally,
@@ -109,7 +117,8 @@ static bool read_tallies(struct live_file *file, uint64_t offset, struct place_s
     return true;
 }
 
-/* All counters come before any tally, so that they are read at nearly the same time. */
+/* All counters come before any tally, so that they are read at nearly the same time. `places`
+ * may be NULL. */
 static bool read_accounts(struct live_file *file, struct exp_stats_totals *totals,
                           struct place_sums *places)
 {
@@ -120,7 +129,7 @@ static bool read_accounts(struct live_file *file, struct exp_stats_totals *total
     while (offset && read_record(file, &account, sizeof account, offset) &&
            (account.older < offset || is_damaged(file, offset))) {
         exp_stats_totals_add(totals, &account);
-        if (account.tallies)
+        if (places && account.tallies)
             *MEM_APPEND(tables, table_count) = account.tallies;
         offset = account.older;
     }
@@ -142,12 +151,13 @@ static int by_live_bytes(const void *left, const void *right)
     return (a->stack > b->stack) - (a->stack < b->stack);
 }
 
-static void list_places(struct exp_statistics *stats, const struct place_sums *places)
+static void list_places(struct exp_statistics *stats, const struct place_sums *places,
+                        bool with_idle)
 {
     stats->places = mem_zeroed(places->count + 1, sizeof *stats->places);
     for (size_t i = 0; i < places->count; i++) {
         const struct exp_stats_tally *sum = &places->sums[i];
-        if (!exp_stats_is_idle(sum))
+        if (with_idle || !exp_stats_is_idle(sum))
             stats->places[stats->place_count++] =
                 (struct exp_stats_place){.stack = sum->stack,
                                          .time = sum->time,
@@ -160,7 +170,28 @@ static void list_places(struct exp_statistics *stats, const struct place_sums *p
                                          .mean_life = exp_stats_mean_life(sum),
                                          .longest_life = sum->longest_life};
     }
-    qsort(stats->places, stats->place_count, sizeof *stats->places, by_live_bytes);
+}
+
+static bool read_figures(struct live_file *file, struct exp_statistics *stats, bool with_idle)
+{
+    struct place_sums places = {0};
+    bool is_read = read_accounts(file, &stats->totals, &places);
+    if (is_read)
+        list_places(stats, &places, with_idle);
+    id_map_clear(&places.positions);
+    free(places.sums);
+    return is_read;
+}
+
+bool exp_stats_glance(int descriptor, bool with_places, struct exp_statistics *stats)
+{
+    struct exp_error ignored;
+    struct live_file file = {.directory = ".", .error = &ignored, .descriptor = descriptor};
+    *stats = (struct exp_statistics){0};
+    bool is_read = read_header(&file) && (with_places ? read_figures(&file, stats, true)
+                                                      : read_accounts(&file, &stats->totals, NULL));
+    stats->resets = file.header.resets;
+    return is_read;
 }
 
 static void warn(struct exp_statistics *stats, char *text)
@@ -195,21 +226,36 @@ static uint64_t reading_time(const struct exp_process *process)
     return process->running && tree ? exp_clock_now(&tree->clock) : process->control.end_time;
 }
 
+static void take_later_time(const struct exp_stats_block *block, void *latest)
+{
+    *(uint64_t *)latest = MAX(*(uint64_t *)latest, block->time);
+}
+
+static uint64_t last_sign_of_life(const struct exp_process *process, const struct live_file *file)
+{
+    struct exp_error ignored; /* it is for whoever asks for the blocks */
+    uint64_t latest = MAX(process->control.start_time, file->header.seen_time);
+    exp_stats_each_block(process->directory, 0, take_later_time, &latest, &ignored);
+    return latest;
+}
+
 bool exp_stats_read(const struct exp_process *process, struct exp_statistics *stats,
                     struct exp_error *error)
 {
     struct live_file file;
-    struct place_sums places = {0};
     *stats = (struct exp_statistics){.time = reading_time(process)};
-    bool is_read = open_file(&file, process->directory, error) &&
-                   read_accounts(&file, &stats->totals, &places);
+    bool is_read = open_file(&file, process->directory, error) && read_figures(&file, stats, false);
     if (is_read) {
         stats->resets = file.header.resets;
-        list_places(stats, &places);
+        stats->sample_bytes = file.header.sample_bytes;
+        stats->thread_count = file.header.threads || !stats->totals.work
+                                  ? file.header.threads
+                                  : stats->totals.account_count;
+        if (stats->time <= process->control.start_time)
+            stats->time = last_sign_of_life(process, &file);
+        qsort(stats->places, stats->place_count, sizeof *stats->places, by_live_bytes);
         list_warnings(stats, &file, process->pid);
     }
-    id_map_clear(&places.positions);
-    free(places.sums);
     exp_close_file(file.descriptor);
     return is_read;
 }
@@ -221,39 +267,75 @@ void exp_stats_release(struct exp_statistics *stats)
     *stats = (struct exp_statistics){0};
 }
 
-struct block_visitor {
+/* Blocks and releases lie alike in a list of tables, and their slots start with their times. */
+struct slot_walk {
+    size_t slot_size;
+    void (*visit)(const struct slot_walk *walk, const void *slot);
     uint64_t stack;
-    void (*visit)(const struct exp_stats_block *block, void *context);
+    void (*visit_block)(const struct exp_stats_block *block, void *context);
+    void (*visit_release)(uint64_t address, uint64_t time, void *context);
     void *context;
 };
+_Static_assert(sizeof(struct exp_stats_block_table) == sizeof(struct exp_stats_release_table),
+               "one walk reads both");
 
-static bool visit_slots(struct live_file *file, uint64_t offset, uint64_t capacity,
-                        const struct block_visitor *visitor)
+static bool walk_slots(struct live_file *file, uint64_t offset, uint64_t capacity,
+                       const struct slot_walk *walk)
 {
-    struct exp_stats_block slots[SLOTS_PER_READ];
+    uint64_t words[SLOTS_PER_READ * sizeof(struct exp_stats_block) / sizeof(uint64_t)];
     for (size_t count; capacity;) {
-        if (!read_slots(file, slots, sizeof *slots, &offset, &capacity, &count))
+        if (!read_slots(file, words, walk->slot_size, &offset, &capacity, &count))
             return false;
-        for (size_t i = 0; i < count; i++)
-            if (slots[i].time && (!visitor->stack || slots[i].stack == visitor->stack))
-                visitor->visit(&slots[i], visitor->context);
+        for (const uint64_t *slot = words; count--; slot += walk->slot_size / sizeof *slot)
+            if (*slot)
+                walk->visit(walk, slot);
     }
     return true;
+}
+
+static bool walk_tables(const char *directory, const struct slot_walk *walk,
+                        struct exp_error *error)
+{
+    struct live_file file;
+    struct exp_stats_block_table table;
+    bool is_open = open_file(&file, directory, error);
+    uint64_t offset = walk->visit_block ? file.header.block_tables : file.header.release_tables;
+    while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&
+           (table.older < offset || is_damaged(&file, offset)) &&
+           walk_slots(&file, offset + sizeof table, table.capacity, walk))
+        offset = table.older;
+    exp_close_file(file.descriptor);
+    return is_open && !offset;
+}
+
+static void pass_block(const struct slot_walk *walk, const void *slot)
+{
+    struct exp_stats_block block;
+    memcpy(&block, slot, sizeof block);
+    if (!walk->stack || block.stack == walk->stack)
+        walk->visit_block(&block, walk->context);
 }
 
 bool exp_stats_each_block(const char *directory, uint64_t stack,
                           void (*visit)(const struct exp_stats_block *block, void *context),
                           void *context, struct exp_error *error)
 {
-    const struct block_visitor visitor = {stack, visit, context};
-    struct live_file file;
-    struct exp_stats_block_table table;
-    bool is_open = open_file(&file, directory, error);
-    uint64_t offset = file.header.block_tables;
-    while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&
-           (table.older < offset || is_damaged(&file, offset)) &&
-           visit_slots(&file, offset + sizeof table, table.capacity, &visitor))
-        offset = table.older;
-    exp_close_file(file.descriptor);
-    return is_open && !offset;
+    const struct slot_walk walk = {sizeof(struct exp_stats_block), pass_block, .stack = stack,
+                                   .visit_block = visit, .context = context};
+    return walk_tables(directory, &walk, error);
+}
+
+static void pass_release(const struct slot_walk *walk, const void *slot)
+{
+    const struct exp_stats_release_slot *release = slot;
+    walk->visit_release(release->address, release->time, walk->context);
+}
+
+bool exp_stats_each_release(const char *directory,
+                            void (*visit)(uint64_t address, uint64_t time, void *context),
+                            void *context, struct exp_error *error)
+{
+    const struct slot_walk walk = {sizeof(struct exp_stats_release_slot), pass_release,
+                                   .visit_release = visit, .context = context};
+    return walk_tables(directory, &walk, error);
 }

@@ -16,7 +16,11 @@ struct exp_stats_place {
 
 struct exp_statistics {
     struct exp_stats_totals totals; /* EXP_STATS_COUNTERS names the counters */
-    uint64_t time;                  /* what ages count to: now, or when the recording ended */
+    /* What ages count to: now, or when the recording ended. Of a process that was killed unseen,
+     * the latest time at which it is known to have lived. */
+    uint64_t time;
+    uint64_t sample_bytes; /* for exp_stats_weigh; if not 0, the figures are estimates */
+    uint64_t thread_count; /* that have allocated; under `--sample`, those that had a sample */
     uint32_t resets;
     struct exp_stats_place *places; /* most live bytes first */
     size_t place_count;
@@ -32,12 +36,23 @@ bool exp_stats_read(const struct exp_process *process, struct exp_statistics *st
                     struct exp_error *error);
 void exp_stats_release(struct exp_statistics *stats);
 
+/* For `collect`, which opens the file itself and looks often. Fills in the totals and, if asked,
+ * the places: in no order, and with those that a reset has emptied. Release it as above. */
+bool exp_stats_glance(int descriptor, bool with_places, struct exp_statistics *stats);
+
 /* Visits the live blocks of one place, or of all if `stack` is 0, in no order. `directory` is the
  * process's. A block's age is exp_stats_age(). It reads the slots of all blocks, in constant
  * memory. */
 bool exp_stats_each_block(const char *directory, uint64_t stack,
                           void (*visit)(const struct exp_stats_block *block, void *context),
                           void *context, struct exp_error *error);
+
+/* Visits, in no order, the addresses that a forked child has freed or reallocated without having
+ * allocated them: those of inherited blocks. Each comes once, with the time of its first release.
+ * Under `--sample` these are the addresses of its ancestors' samples. */
+bool exp_stats_each_release(const char *directory,
+                            void (*visit)(uint64_t address, uint64_t time, void *context),
+                            void *context, struct exp_error *error);
 
 static inline uint64_t exp_stats_age(const struct exp_statistics *stats,
                                      const struct exp_stats_block *block)
