@@ -14,3 +14,9 @@ $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read e
 
 $(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o \
 	$(OBJ)/host/experiments/read/files.o $(call host_objects,libcollector/collect/proc)
+
+$(UNIT)/levels $(UNIT)/statistics: \
+	$(call host_objects,$(addprefix experiments/,base read pack write))
+$(UNIT)/levels: $(patsubst %,$(OBJ)/host/experiments/edit/%.o,files levels_file levels_thinning)
+
+$(UNIT)/note_schedule: $(OBJ)/host/libcollector/collect/watch/note_schedule.o

@@ -32,6 +32,12 @@ const char *options_parameter(const struct options *options, const char *key)
     return NULL;
 }
 
+bool options_keep_only_statistics(const struct options *options)
+{
+    const char *sizes = options_parameter(options, "H");
+    return options_parameter(options, "live") && sizes && strcmp(sizes, "off") == 0;
+}
+
 char *options_parameter_string(const struct options *options)
 {
     struct buffer string;

@@ -36,5 +36,7 @@ void word_list_add(struct word_list *list, const char *item);
 void options_set_parameter(struct options *options, const char *key, const char *value);
 /* The value of a parameter of doc/format.md, or NULL. */
 const char *options_parameter(const struct options *options, const char *key);
+/* Whether the run is one of `--live -H off`. */
+bool options_keep_only_statistics(const struct options *options);
 /* All parameters as one string, which the caller frees. */
 char *options_parameter_string(const struct options *options);

@@ -4,6 +4,7 @@
 #include "experiments/edit/files.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/launch/modules.h"
+#include "libcollector/collect/watch/allowance.h"
 #include "libcollector/collect/watch/smaps.h"
 
 #include <fcntl.h>
@@ -19,23 +20,16 @@
 #define GLANCE_PERIOD (20 * MILLISECOND)
 #define NOTABLE_CHANGE (4 * MEBIBYTE)
 #define NOTABLE_SHARE 8
-/* Each time that the file has grown by this much, readings become half as frequent. */
-#define THINNING_SIZE (4 * MEBIBYTE)
-#define MOST_THINNING 16
-
-/* Reading smaps holds up the process's mmap calls, so it gets only a share of the time. */
-struct allowance {
-    uint64_t one_in;
-    uint64_t burst;      /* processor time that may be used at once */
-    uint64_t paid_until; /* when all that was used has been earned */
-};
+#define LONGEST_PERIOD (UINT64_C(1) << 62)
 
 struct readings {
     const struct run *run;
     int file;
     uint64_t size;
     char *experiment, *libraries;
+    /* Reading smaps holds up the process's mmap calls, so it gets only a share of the time. */
     struct allowance periodic, requested;
+    bool is_frugal;
     struct smaps_reading latest;
 };
 
@@ -44,6 +38,7 @@ struct readings *readings_create(const struct run *run)
     struct readings *readings = mem_zeroed(1, sizeof *readings);
     readings->run = run;
     readings->file = -1;
+    readings->is_frugal = options_keep_only_statistics(&run->options);
     readings->experiment = smaps_spelling(run->destination.path);
     readings->libraries = smaps_spelling(modules_directory());
     readings->periodic = (struct allowance){.one_in = 20, .burst = 20 * MILLISECOND};
@@ -53,27 +48,13 @@ struct readings *readings_create(const struct run *run)
 
 static unsigned thinning(const struct readings *readings)
 {
-    return (unsigned)MIN(readings->size / THINNING_SIZE, MOST_THINNING);
-}
-
-static uint64_t allowed_from(const struct allowance *allowance)
-{
-    uint64_t credit = allowance->burst * allowance->one_in;
-    return allowance->paid_until > credit ? allowance->paid_until - credit : 0;
-}
-
-static uint64_t processor_time(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+    return readings_thinning(readings->size, readings->is_frugal);
 }
 
 static void pay(const struct readings *readings, struct allowance *allowance, uint64_t since)
 {
-    uint64_t now = run_now(readings->run);
-    allowance->paid_until = MAX(allowance->paid_until, now) +
-                            ((processor_time() - since) * allowance->one_in << thinning(readings));
+    allowance_pay(allowance, run_now(readings->run),
+                  (processor_time() - since) << thinning(readings));
 }
 
 static bool has_stopped(const struct readings *readings)
@@ -147,8 +128,9 @@ void readings_attend(struct readings *readings, const struct roster_entry *proce
     if (now >= schedule->next_reading || is_notable_change(schedule->resident, resident)) {
         take_reading(readings, process, 0);
         uint64_t young = MAX((now - schedule->birth) / READINGS_PER_AGE, FIRST_READING_AGE);
+        uint64_t period = MIN(young, readings->run->options.reading_period);
         schedule->next_reading =
-            now + (MIN(young, readings->run->options.reading_period) << thinning(readings));
+            now + (MIN(period, LONGEST_PERIOD >> thinning(readings)) << thinning(readings));
         schedule->resident = resident;
     }
     schedule->next_glance = now + (GLANCE_PERIOD << thinning(readings));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libcollector/collect/launch/run.h"
+#include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/roster.h"
 
 #include <sys/param.h>
@@ -16,6 +17,15 @@ struct reading_schedule {
 static inline uint64_t reading_wanted_at(const struct reading_schedule *schedule)
 {
     return MIN(schedule->next_reading, schedule->next_glance);
+}
+
+/* How often the readings' frequency has been halved when their file has this size: at every 4 MiB.
+ * Where the experiment is to stay small for months, the steps after the first are shorter. */
+static inline unsigned readings_thinning(uint64_t size, bool is_frugal)
+{
+    const uint64_t first_step = 4 * MEBIBYTE, step = is_frugal ? 512 * KIBIBYTE : first_step;
+    return size < first_step ? 0
+                             : (unsigned)MIN(1 + (size - first_step) / step, is_frugal ? 26 : 16);
 }
 
 struct readings;

@@ -9,6 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+void statistics_file_mark_seen(int file, uint64_t time)
+{
+    exp_write_at(file, &time, sizeof time, offsetof(struct exp_stats_header, seen_time));
+}
+
 void statistics_file_trim(int directory)
 {
     struct exp_stats_header header;

@@ -9,6 +9,7 @@
 #include "libcollector/collect/scan/subject.h"
 #include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/archiver.h"
+#include "libcollector/collect/watch/note_taker.h"
 #include "libcollector/collect/watch/readings.h"
 #include "libcollector/collect/watch/worker.h"
 
@@ -36,6 +37,7 @@ struct watcher {
     uint64_t next_roll_call;
     struct readings *readings;
     struct archiver *archiver;
+    struct note_taker *note_taker;
 };
 
 static void read_new_code(struct watcher *watcher, struct subject *subject)
@@ -61,6 +63,7 @@ static bool release_if_ended(struct watcher *watcher, struct subject *subject)
 static void admit_newcomers(struct watcher *watcher)
 {
     for (struct roster_entry entry; roster_next(&watcher->roster, &entry);) {
+        note_taker_wake(watcher->note_taker);
         struct subject *subject = mem_zeroed(1, sizeof *subject);
         if (!process_files_open(&subject->files, watcher->run->destination.directory,
                                 entry.directory)) {
@@ -134,6 +137,7 @@ struct watcher *watcher_create(const struct run *run, const char *program)
         (struct worker){.bell = &watcher->bell, .round = do_round, .context = watcher};
     watcher->readings = readings_create(run);
     watcher->archiver = archiver_create(run, program);
+    watcher->note_taker = note_taker_create(run);
     roster_open(&watcher->roster, run->destination.directory);
     return watcher;
 }
@@ -145,7 +149,9 @@ uint32_t *watcher_bell(struct watcher *watcher)
 
 void watcher_start(struct watcher *watcher)
 {
+    watcher->worker.stopping = false;
     worker_start(&watcher->worker);
+    note_taker_start(watcher->note_taker);
 }
 
 static void archive_the_rest(void *context)
@@ -160,6 +166,9 @@ static void archive_the_rest(void *context)
 void watcher_finish(struct watcher *watcher)
 {
     worker_stop(&watcher->worker);
+    watcher->worker.started = false;
+    if (!note_taker_finish(watcher->note_taker))
+        say("warning: out of memory, so notes of levels are missing");
     if (watcher->worker.lacked_memory || !mem_try(archive_the_rest, watcher))
         say("warning: out of memory, so binaries and readings of resident memory may be missing");
 }
