@@ -158,9 +158,9 @@ def test_a_killed_process_leaves_its_figures():
     assert 50_000_000 < totals["leaked_bytes"] <= totals["peak_bytes"] < 60_000_000
 
 
-@pytest.mark.parametrize("options", [("--sample", "4096"), ("-H", "100"), ("-H", "16-64")])
-def test_inexact_recordings_are_refused(options):
-    assert "exact" in collect("--live", *options, "true", status=125).stderr
+@pytest.mark.parametrize("options", [("-H", "100"), ("-H", "16-64")])
+def test_a_range_of_sizes_is_refused(options):
+    assert "range of sizes" in collect("--live", *options, "true", status=125).stderr
 
 
 def test_c_example():

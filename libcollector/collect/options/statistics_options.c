@@ -139,10 +139,9 @@ void statistics_options_finish(struct options *options)
     if (!dumps && (has_format || options_parameter(options, "dump_min")))
         fail("options '--dump-min' and '--dump-format' need '--dump' or '--dump-fd'");
     if (options_parameter(options, "live") &&
-        (options_parameter(options, "sample") ||
-         isdigit((unsigned char)*options_parameter(options, "H"))))
-        fail("live statistics are exact, so they cannot be combined with '--sample' or a range of "
-             "sizes; '--live -H off' keeps the experiment small");
+        isdigit((unsigned char)*options_parameter(options, "H")))
+        fail("live statistics are of all blocks, so they cannot be combined with a range of sizes; "
+             "'--live -H off' keeps the experiment small, and '--sample' makes it cheap");
     if (path && !has_format && strcasecmp(extension_of(path), ".csv") == 0)
         options_set_parameter(options, "dump_format", "csv");
     if (path)

@@ -38,6 +38,7 @@ struct heapledger_counters {
     uint64_t segment_bytes; /* the part of `level` in System V segments */
     uint64_t lost;          /* allocations left out for lack of memory */
     uint64_t stopped;       /* 1 if the recording has ended, so that the figures stand still */
+    uint64_t sample_bytes;  /* the mean of `--sample`; if not 0, all figures are estimates */
 };
 
 /* A stack, or a script's line under `--script-frames on`. */
@@ -51,6 +52,7 @@ struct heapledger_place {
 
 struct heapledger_block {
     uint64_t address, size, age;
+    uint64_t counted_blocks, counted_bytes; /* what it stands for: 1 and `size`, unless a sample */
 };
 
 /* 1 or 0. */
@@ -73,7 +75,8 @@ int heapledger_live_find(const char *name, struct heapledger_place *place, size_
 /* A place's frames, innermost first, joined by " < ". Stores and returns as snprintf does. */
 long heapledger_live_location(uint64_t id, char *text, size_t size);
 
-/* Returns how many live blocks a place has, and stores up to `capacity` of them, in no order. */
+/* Returns how many live blocks a place has, and stores up to `capacity` of them, in no order. Under
+ * `--sample` these are the samples only. */
 long heapledger_live_blocks(uint64_t id, struct heapledger_block *blocks, size_t capacity,
                             size_t size);
 

@@ -71,12 +71,7 @@ void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed)
 
 void sampling_restart(void)
 {
-    for (size_t i = 0; i < BUCKET_COUNT; i++) {
-        if (sampling_filter[i]) {
-            sampling_filter[i] = 0;
-            buckets[i] = NULL;
-        }
-    }
+    /* Another thread may have been changing these. */
     unused_nodes = end_of_nodes = NULL;
     /* Siblings would otherwise all draw the same samples. */
     thread_seed += has_fixed_seed ? recorder_thread.random_state : arch_ticks();

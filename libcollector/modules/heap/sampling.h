@@ -5,7 +5,7 @@
 
 /* Without a seed, each run draws other samples. */
 void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed);
-/* In a forked child, which owns none of the sampled blocks. */
+/* In a forked child. The set stays, so that its frees of inherited samples are recorded. */
 void sampling_restart(void);
 
 /* True if the request falls short of the thread's next sample, and so needs nothing more. */

@@ -1,8 +1,10 @@
 /* The live module's registration and lifecycle. */
 #include "experiments/write/syscall.h"
+#include "libcollector/include/decimal.h"
 #include "libcollector/modules/live/accounts.h"
 #include "libcollector/modules/live/blocks.h"
 #include "libcollector/modules/live/dump.h"
+#include "libcollector/modules/live/inherited.h"
 #include "libcollector/modules/live/objects.h"
 #include "libcollector/modules/live/store.h"
 
@@ -28,6 +30,7 @@ static int init(CollectorInterface *collector)
     statistics.cutoff_time = HOST->cutoff_time();
     statistics.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
     statistics.by_script_line = HOST->parameter("script");
+    statistics.sample_bytes = decimal_value(HOST->parameter("sample"));
     dump_init();
     HOST->add_fork_hook(store_disown);
     HOST->keep_stacks();
@@ -54,8 +57,10 @@ static int close_experiment(void)
 static int detach(void)
 {
     statistics.is_open = false;
+    statistics.forks++;
     accounts_detach();
     blocks_detach();
+    inherited_detach();
     objects_detach();
     store_detach();
     dump_detach();

@@ -3,12 +3,22 @@
 #include "libcollector/include/thread_state.h"
 #include "libcollector/modules/live/accounts.h"
 #include "libcollector/modules/live/blocks.h"
+#include "libcollector/modules/live/inherited.h"
 #include "libcollector/modules/live/objects.h"
 #include "libcollector/modules/live/script_lines.h"
 
 #define SPECIAL_FLAGS (EXP_FLAG_KIND_MASK | EXP_FLAG_FAILED)
 
-static __thread union THREAD_STATE(struct account *last_account;) thread;
+/* The quick paths neither weigh samples nor count threads. They run only with an account from
+ * here, which observe_any sets once neither is needed. */
+// clang-format off
+static __thread union THREAD_STATE(
+    struct account *freeing_account;
+    struct account *allocating_account;
+    struct account *last_account;
+    uint32_t counted_in; /* 1 + the `forks` of the process that has counted this thread */
+) thread;
+// clang-format on
 
 static const uint8_t counter_of_entry[UINT8_MAX + 1] = {
     [EXP_ENTRY_CALLOC] = EXP_STATS_CALLOC_CALLS,
@@ -39,52 +49,81 @@ static SLOW_PATH void note_loss(void)
         HOST->warn("live", "memory ran out for the live statistics, so they lack some allocations");
 }
 
-ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats_block *block,
-                                 uint64_t time)
+static __attribute__((noinline)) struct exp_stats_weight weigh(struct exp_stats_block block)
 {
-    account->shown->counters[EXP_STATS_FREES]++;
-    account->shown->counters[EXP_STATS_BYTES_FREED] += block->size;
+    return exp_stats_weigh(&block, statistics.sample_bytes);
+}
+
+/* `may_be_sample` is a constant, so that the quick paths lose all that concerns weights. */
+ALWAYS_INLINE struct exp_stats_weight weight_of(const struct exp_stats_block *block,
+                                                bool may_be_sample)
+{
+    return may_be_sample && (block->flags & EXP_STATS_SAMPLED)
+               ? weigh(*block)
+               : (struct exp_stats_weight){1, block->size};
+}
+
+ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats_block *block,
+                                 struct exp_stats_weight weight, uint64_t time)
+{
+    account->shown->counters[EXP_STATS_FREES] += weight.blocks;
+    account->shown->counters[EXP_STATS_BYTES_FREED] += weight.bytes;
     if (unlikely(block->flags & EXP_STATS_SEGMENT))
-        account->shown->segment_bytes -= block->size;
-    account_move_level(account, -(int64_t)block->size);
+        account->shown->segment_bytes -= weight.bytes;
+    account_move_level(account, -(int64_t)weight.bytes);
     struct exp_stats_tally *tally = account_ready_tally(account, block->stack);
     if (unlikely(!tally) && !(tally = account_prepare_tally(account, block->stack, block->time))) {
         note_loss();
         return;
     }
     uint64_t life = exp_stats_not_negative(time - block->time);
-    tally->frees++;
-    tally->freed_bytes += block->size;
-    tally->life_sum += (double)(int64_t)life;
+    tally->frees += weight.blocks;
+    tally->freed_bytes += weight.bytes;
+    tally->life_sum += (double)(int64_t)life * (double)(int64_t)weight.blocks;
     tally->longest_life = exp_stats_larger(tally->longest_life, life);
 }
 
 /* For a block whose address the allocator has got back: the release by a realloc or shmdt, which is
  * seen late, and the one that a new block at that address implies. Two threads may attempt both at
- * once. Returns whether this one succeeded. */
-static __attribute__((noinline)) bool release_late(struct account *account, uint64_t address,
-                                                   uint32_t space, uint64_t time)
+ * once. Returns how many blocks this one has released: 0 if it failed. */
+static __attribute__((noinline)) uint64_t release_late(struct account *account, uint64_t address,
+                                                       uint32_t space, uint64_t time)
 {
     struct exp_stats_block block;
     struct block_spot spot = blocks_search(address, space, &block);
     /* A younger block is the successor of the one that is meant. */
     if (!spot.slot || block.time > time || !blocks_remove_contested(spot, block.time))
-        return false;
-    count_release(account, &block, time);
-    return true;
+        return 0;
+    struct exp_stats_weight weight = weight_of(&block, true);
+    count_release(account, &block, weight, time);
+    return weight.blocks;
+}
+
+/* The release of an address that has no block here. Returns how many calls it counts as. */
+static SLOW_PATH uint64_t release_unknown(const struct heapledger_lane *lane, uint64_t address,
+                                          uint64_t time)
+{
+    inherited_note_release(address, time);
+    return !lane->paused;
+}
+
+static uint64_t release_any(struct account *account, const struct heapledger_lane *lane,
+                            uint64_t address, uint32_t space, uint64_t time)
+{
+    uint64_t blocks = release_late(account, address, space, time);
+    return blocks ? blocks : release_unknown(lane, address, time);
 }
 
 static void observe_late_release(struct account *account, const struct heapledger_lane *lane,
                                  const Heap_packet *packet, uint32_t space)
 {
-    bool was_known = release_late(account, packet->address, space, packet->time);
-    if (!(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)) &&
-        (was_known || !lane->paused))
-        account->shown->counters[call_counter(packet, EXP_STATS_FREE_CALLS)]++;
+    uint64_t calls = release_any(account, lane, packet->address, space, packet->time);
+    if (!(packet->flags & (EXP_FLAG_PAIRED | EXP_FLAG_RELEASE_ONLY)))
+        account->shown->counters[call_counter(packet, EXP_STATS_FREE_CALLS)] += calls;
 }
 
-static __attribute__((noinline)) void
-observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
+ALWAYS_INLINE void observe_release(struct account *account, const struct heapledger_lane *lane,
+                                   const Heap_packet *packet, bool may_be_sample)
 {
     if (unlikely(call_counter(packet, EXP_STATS_FREE_CALLS) != EXP_STATS_FREE_CALLS)) {
         observe_late_release(account, lane, packet, 0);
@@ -95,13 +134,23 @@ observe_free(struct account *account, const struct heapledger_lane *lane, const 
     struct exp_stats_block block;
     struct block_key key = block_key(packet->address, 0);
     struct block_spot spot = blocks_find(&key, &block);
-    account->shown->counters[EXP_STATS_FREE_CALLS] += spot.slot || !lane->paused;
-    if (unlikely(!spot.slot))
+    if (unlikely(!spot.slot)) {
+        uint64_t calls = release_unknown(lane, packet->address, packet->time);
+        account->shown->counters[EXP_STATS_FREE_CALLS] += calls;
         return;
+    }
     blocks_remove(spot);
+    struct exp_stats_weight weight = weight_of(&block, may_be_sample);
+    account->shown->counters[EXP_STATS_FREE_CALLS] += weight.blocks;
     if (unlikely(block.flags & EXP_STATS_ALIGNED))
-        account->shown->counters[EXP_STATS_MEMALIGN_FREE_CALLS]++;
-    count_release(account, &block, packet->time);
+        account->shown->counters[EXP_STATS_MEMALIGN_FREE_CALLS] += weight.blocks;
+    count_release(account, &block, weight, packet->time);
+}
+
+static __attribute__((noinline)) void
+observe_free(struct account *account, const struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    observe_release(account, lane, packet, false);
 }
 
 static SLOW_PATH struct exp_stats_tally *
@@ -112,7 +161,8 @@ enter_place(struct account *account, struct heapledger_lane *lane, uint32_t stac
 }
 
 ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledger_lane *lane,
-                                       const Heap_packet *packet, uint32_t space)
+                                       const Heap_packet *packet, uint32_t space,
+                                       bool may_be_sample)
 {
     enum exp_stats_counter counter = call_counter(packet, EXP_STATS_MALLOC_CALLS);
     struct exp_stats_block block = {
@@ -122,7 +172,8 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         .stack = unlikely(statistics.by_script_line)
                      ? script_line_of(account, (uint32_t)packet->stack)
                      : (uint32_t)packet->stack,
-        .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0)};
+        .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0) |
+                 (may_be_sample && (packet->flags & EXP_FLAG_SAMPLED) ? EXP_STATS_SAMPLED : 0)};
     struct block_key key = block_key(block.address, space);
     bool may_be_there;
     table_reference table = blocks_survey(&key, &may_be_there);
@@ -134,21 +185,66 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         note_loss();
         return;
     }
-    tally->allocations++;
-    tally->bytes += block.size;
-    account->shown->counters[counter]++;
-    account->shown->counters[EXP_STATS_ALLOCATIONS]++;
-    account->shown->counters[EXP_STATS_BYTES_ALLOCATED] += block.size;
+    struct exp_stats_weight weight = weight_of(&block, may_be_sample);
+    tally->allocations += weight.blocks;
+    tally->bytes += weight.bytes;
+    account->shown->counters[counter] += weight.blocks;
+    account->shown->counters[EXP_STATS_ALLOCATIONS] += weight.blocks;
+    account->shown->counters[EXP_STATS_BYTES_ALLOCATED] += weight.bytes;
+    if (may_be_sample)
+        account->shown->samples++;
     if (space)
-        account->shown->segment_bytes += block.size;
-    account_move_level(account, (int64_t)block.size);
+        account->shown->segment_bytes += weight.bytes;
+    account_move_level(account, (int64_t)weight.bytes);
     account_note_peak(account);
 }
 
 static __attribute__((noinline)) void
 observe_allocation(struct account *account, struct heapledger_lane *lane, const Heap_packet *packet)
 {
-    observe_acquisition(account, lane, packet, 0);
+    observe_acquisition(account, lane, packet, 0, false);
+}
+
+/* Lanes and accounts pass from thread to thread, so their number would be too low. */
+static void count_thread(void)
+{
+    uint32_t mark = statistics.forks + 1;
+    if (thread.counted_in != mark &&
+        __atomic_exchange_n(&thread.counted_in, mark, __ATOMIC_RELAXED) != mark)
+        __atomic_add_fetch(&statistics.header->threads, 1, __ATOMIC_RELAXED);
+}
+
+static void observe_any_acquisition(struct account *account, struct heapledger_lane *lane,
+                                    const Heap_packet *packet)
+{
+    uint32_t space = packet->type == EXP_HEAP_MAP ? EXP_STATS_SEGMENT : 0;
+    count_thread();
+    if (!space && packet->old_address)
+        release_any(account, lane, packet->old_address, 0, packet->time);
+    if (space || statistics.sample_bytes) {
+        observe_acquisition(account, lane, packet, space, true);
+    } else {
+        thread.allocating_account = account;
+        observe_allocation(account, lane, packet);
+    }
+}
+
+static void observe_any_free(struct account *account, const struct heapledger_lane *lane,
+                             const Heap_packet *packet)
+{
+    if (!statistics.sample_bytes)
+        thread.freeing_account = account;
+    observe_release(account, lane, packet, true);
+}
+
+/* A request of malloc's family is seen only if it was drawn as a sample. */
+static uint64_t failed_calls(const Heap_packet *packet)
+{
+    return weigh((struct exp_stats_block){
+                     .time = packet->time,
+                     .size = packet->size,
+                     .flags = packet->type <= EXP_HEAP_REALLOC ? EXP_STATS_SAMPLED : 0})
+        .blocks;
 }
 
 static bool is_counted(const Heap_packet *packet)
@@ -170,18 +266,20 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     if (!account) {
         note_loss();
     } else if (packet->flags & EXP_FLAG_FAILED) {
-        account->shown->counters[EXP_STATS_FAILED_CALLS]++;
-    } else if (packet->type == EXP_HEAP_MAP) {
-        observe_acquisition(account, lane, packet, EXP_STATS_SEGMENT);
+        account->shown->counters[EXP_STATS_FAILED_CALLS] += failed_calls(packet);
     } else if (packet->type == EXP_HEAP_UNMAP) {
         observe_late_release(account, lane, packet, EXP_STATS_SEGMENT);
     } else if (packet->type == EXP_HEAP_FREE) {
-        observe_free(account, lane, packet);
+        observe_any_free(account, lane, packet);
     } else {
-        if (packet->old_address)
-            release_late(account, packet->old_address, 0, packet->time);
-        observe_allocation(account, lane, packet);
+        observe_any_acquisition(account, lane, packet);
     }
+}
+
+ALWAYS_INLINE bool is_ready(const struct account *account, const struct heapledger_lane *lane,
+                            const Heap_packet *packet)
+{
+    return likely(account && account->lane == lane && !(packet->flags & SPECIAL_FLAGS));
 }
 
 void __heapledger_observe_heap(struct heapledger_lane *lane, const Heap_packet *packet)
@@ -192,12 +290,11 @@ void __heapledger_observe_heap(struct heapledger_lane *lane, const Heap_packet *
         lane->epoch = UINT64_MAX;
         return;
     }
-    struct account *account = thread.last_account;
-    if (unlikely(!account || account->lane != lane || (packet->flags & SPECIAL_FLAGS) ||
-                 packet->type > EXP_HEAP_FREE))
-        observe_any(lane, packet);
-    else if (packet->type == EXP_HEAP_FREE)
-        observe_free(account, lane, packet);
+    struct account *freeing = thread.freeing_account, *allocating = thread.allocating_account;
+    if (packet->type == EXP_HEAP_FREE && is_ready(freeing, lane, packet))
+        observe_free(freeing, lane, packet);
+    else if (packet->type == EXP_HEAP_ALLOC && is_ready(allocating, lane, packet))
+        observe_allocation(allocating, lane, packet);
     else
-        observe_allocation(account, lane, packet);
+        observe_any(lane, packet);
 }

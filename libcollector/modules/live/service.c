@@ -50,7 +50,8 @@ static int read_counters(struct heapledger_counters *counters, size_t size)
                                        .peak_margin = totals.peak_margin,
                                        .segment_bytes = totals.segment_bytes,
                                        .lost = totals.lost,
-                                       .stopped = has_stopped()};
+                                       .stopped = has_stopped(),
+                                       .sample_bytes = statistics.sample_bytes};
 #define COPY_COUNTER(id, name) ours.name = totals.counters[EXP_STATS_##id];
     EXP_STATS_COUNTERS(COPY_COUNTER)
 #undef COPY_COUNTER
@@ -137,8 +138,10 @@ struct block_listing {
 static void add_block(const struct exp_stats_block *block, void *context)
 {
     struct block_listing *listing = context;
+    struct exp_stats_weight weight = exp_stats_weigh(block, statistics.sample_bytes);
     struct heapledger_block ours = {block->address, block->size,
-                                    exp_stats_not_negative(listing->now - block->time)};
+                                    exp_stats_not_negative(listing->now - block->time),
+                                    weight.blocks, weight.bytes};
     if (listing->count < listing->capacity)
         hand_over(listing->blocks, listing->count, listing->size, &ours, sizeof ours);
     listing->count++;

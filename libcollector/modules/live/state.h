@@ -22,6 +22,8 @@ struct statistics_state {
     const uint64_t *cutoff_time;
     bool is_open; /* this process has an experiment */
     bool by_script_line;
+    uint32_t forks;        /* that lie between this process and the start of its program */
+    uint64_t sample_bytes; /* 0 without `--sample` */
     uint64_t pid;          /* getpid() gives another in the helper of run_with_descriptor */
     size_t frame_capacity; /* holds any stack */
 };

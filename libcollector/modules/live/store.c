@@ -132,6 +132,7 @@ void store_open(const char *directory)
     HOST->unlock(mask);
     statistics.header = header ? header : &private_header;
     statistics.header->size = store.error ? 0 : store.used;
+    statistics.header->sample_bytes = statistics.sample_bytes;
     statistics.header->version = EXP_STATS_VERSION;
     __atomic_store_n(&statistics.header->magic, EXP_STATS_MAGIC, __ATOMIC_RELEASE);
     if (store.error)

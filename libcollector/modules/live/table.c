@@ -92,6 +92,10 @@ static void put_totals(struct output *out)
     struct exp_stats_totals totals;
     accounts_totals(&totals);
     put_figure(out, "pid", statistics.pid);
+    if (statistics.sample_bytes) {
+        put(out, "# The figures are estimates from a sample of the blocks.\n");
+        put_figure(out, "sample_bytes", statistics.sample_bytes);
+    }
     put_figure(out, "level", totals.level);
     put_figure(out, "peak", totals.peak);
     put_figure(out, "peak_margin", totals.peak_margin);
@@ -119,13 +123,19 @@ static void put_table(struct output *out, const struct place_list *places, struc
 #define PUT_TITLE(member, title) put_cell(out, title);
     COLUMNS(PUT_TITLE)
 #undef PUT_TITLE
-    put(out, "location\n");
+    /* CSV has no place for a remark, so a last column says that the figures are estimates. */
+    bool has_mean = out->is_csv && statistics.sample_bytes;
+    put(out, has_mean ? "location,estimated_with_sample_bytes\n" : "location\n");
     for (size_t i = 0; i < places->count && !out->error; i++) {
         struct heapledger_place place = places_figures(&places->sums[i]);
 #define PUT_VALUE(member, title) put_number(out, put_cell, place.member);
         COLUMNS(PUT_VALUE)
 #undef PUT_VALUE
         (out->is_csv ? put_quoted : put)(out, locator_text(locator, places->sums[i].stack));
+        if (has_mean) {
+            put(out, ",");
+            put_number(out, put, statistics.sample_bytes);
+        }
         put(out, "\n");
     }
     flush(out);
