@@ -40,7 +40,7 @@ static void add_note(struct thinning *thinning, const struct exp_level_header *h
                      size_t process)
 {
     uint32_t index = (uint32_t)thinning->note_count;
-    if (process == thinning->series_count)
+    if (process >= thinning->series_count)
         *MEM_APPEND(thinning->series, thinning->series_count) =
             (struct series){.first = index, .last = NONE, .highest = index};
     struct series *series = &thinning->series[process];

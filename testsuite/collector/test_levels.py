@@ -1,4 +1,4 @@
-"""What --live records beyond its totals: notes of levels, estimates, threads and inherited frees."""
+"""What --live records beyond totals: notes of levels, estimates, threads and inherited frees."""
 import csv
 import math
 import struct
@@ -109,8 +109,9 @@ def test_a_link_in_the_place_of_the_file_is_not_followed():
 
 
 def test_threads_count_although_they_share_an_account():
-    record(build("""void *work(void *block) { if (block) free(block); else sink = malloc(1); return 0; }
-void in_thread(void *block) { pthread_t id; pthread_create(&id, 0, work, block); pthread_join(id, 0); }
+    record(build("""
+void *work(void *old) { if (old) free(old); else sink = malloc(1); return 0; }
+void in_thread(void *old) { pthread_t id; pthread_create(&id, 0, work, old); pthread_join(id, 0); }
 int main(void) {
     for (int i = 0; i < 7; i++) { in_thread(0); in_thread(sink); }
     if (!fork()) { sink = malloc(1); in_thread(0); _exit(0); }

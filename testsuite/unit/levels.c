@@ -18,7 +18,6 @@
 enum { MAX_PROCESSES = 400, MAX_PLACES = 3000, MAX_NOTES = 20000 };
 
 static struct experiment experiment;
-static struct exp_process processes[MAX_PROCESSES];
 static struct level_track tracks[MAX_PROCESSES];
 static struct levels_file levels;
 static uint64_t size_used;
@@ -228,15 +227,15 @@ int main(void)
     experiment =
         (struct experiment){.path = ".", .processes = list, .process_count = MAX_PROCESSES};
     for (size_t i = 0; i < MAX_PROCESSES; i++) {
-        list[i] = &processes[i];
-        processes[i].index = i;
+        list[i] = mem_zeroed(1, sizeof *list[i]);
+        list[i]->index = i;
         string_set_format(&experiment.lineages, "_f%zu", i);
     }
     levels.file = -1;
     check_following();
     check_what_stays();
     check_damage();
-    check_month(200, 1000000, 2 * HOUR, 20);
-    check_month(MAX_PLACES, 1, 24 * HOUR, 2);
+    check_month(200, 1000000, 3 * HOUR, 20);
+    check_month(MAX_PLACES, 1, 48 * HOUR, 2);
     return 0;
 }

@@ -179,7 +179,7 @@ struct note_taker *note_taker_create(const struct run *run)
     struct note_taker *taker = mem_zeroed(1, sizeof *taker);
     uint64_t limit = run->options.size_limit;
     taker->run = run;
-    taker->allowance = (struct allowance){.one_in = 20, .burst = 100 * MILLISECOND};
+    taker->allowance = (struct allowance){.one_in = 20, .burst = 40 * MILLISECOND};
     taker->worker = (struct worker){.bell = &taker->bell, .round = do_round, .context = taker};
     levels_file_init(&taker->levels, run->destination.directory,
                      limit ? MIN(limit / SHARE_OF_LIMIT, LEVELS_ROOM) : LEVELS_ROOM,
@@ -192,6 +192,8 @@ void note_taker_start(struct note_taker *taker)
 {
     if (!taker)
         return;
+    /* A forked child may have mapped the tree anew. */
+    taker->levels.size_used = &taker->run->tree->size_used;
     taker->worker.stopping = false;
     worker_start(&taker->worker);
 }
