@@ -4,6 +4,7 @@
 #include "analyzer/output/frames.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/growing.h"
 #include "analyzer/query/lost.h"
 #include "analyzer/query/wrong_frees.h"
 #include "experiments/base/quantity.h"
@@ -13,8 +14,9 @@
 
 enum { USUAL_PLACES = 5 };
 
-/* Wrong frees are no figure of a site. */
+/* These two are no figures of a site. */
 #define WRONG_FREES METRIC_COUNT
+#define GROWING (METRIC_COUNT + 1)
 
 static const struct gauge {
     const char *option, *title, *example;
@@ -25,6 +27,7 @@ static const struct gauge {
     {"max-allocs", "allocations", "a number", METRIC_ALLOCS},
     {"max-lost", "lost", "a size such as 0 or 4K", METRIC_LOST_BYTES},
     {"max-errors", "wrong frees", "a number", WRONG_FREES},
+    {"max-growing", "at growing places", "a size such as 0 or 1M", GROWING},
 };
 
 static bool is_count(const struct gauge *gauge)
@@ -39,12 +42,15 @@ static struct short_text gauge_text(const struct gauge *gauge, uint64_t value)
 
 static const char *gauge_name(const struct gauge *gauge)
 {
-    return gauge->metric == WRONG_FREES ? "wrong_frees" : metric_name(gauge->metric);
+    return gauge->metric == WRONG_FREES ? "wrong_frees"
+           : gauge->metric == GROWING   ? "growing_bytes"
+                                        : metric_name(gauge->metric);
 }
 
-static uint64_t gauge_value(const struct gauge *gauge, const struct findings *found)
+static uint64_t gauge_value(const struct gauge *gauge, struct findings *found)
 {
     return gauge->metric == WRONG_FREES ? model_wrong_frees(found->model)
+           : gauge->metric == GROWING   ? growing_bytes(found)
                                         : found->totals.of[gauge->metric];
 }
 
@@ -101,7 +107,8 @@ static bool parse_limits(struct gate *gate, struct exp_error *error)
     if (!gate->limit_count)
         return exp_fail(
             error,
-            "check needs --max-peak, --max-leaked, --max-allocs, --max-lost or --max-errors");
+            "check needs --max-peak, --max-leaked, --max-allocs, --max-lost, --max-growing or "
+            "--max-errors");
     if (gate->baseline && !any_growth)
         return exp_fail(error, "--baseline needs a limit that is a growth, such as +10%% or +0");
     return gate->analysis.paths.count ||
@@ -113,6 +120,8 @@ static bool can_measure(const struct gauge *gauge, struct findings *found)
 {
     if (gauge->metric == WRONG_FREES)
         warn_of_unjudged_frees(found->model);
+    if (gauge->metric == GROWING)
+        warn_of_missing_history(found);
     if (!metric_is_class(gauge->metric))
         return true;
     warn_of_classes(found);
@@ -142,7 +151,7 @@ static bool is_refused(const struct gate *gate, const struct model_warning *warn
 
 static bool shows_growth(const struct limit *limit)
 {
-    return limit->is_growth && limit->gauge->metric != WRONG_FREES;
+    return limit->is_growth && limit->gauge->metric < METRIC_COUNT;
 }
 
 static void add_fault(struct table *table, const struct limit *limit,
@@ -204,10 +213,27 @@ static void add_wrong_frees(struct table *table, struct gate *gate, const struct
     free(ranked);
 }
 
+static void add_growing_places(struct table *table, struct gate *gate, const struct limit *limit)
+{
+    struct place_table places = {.found = &gate->analysis.found};
+    place_table_update(&places);
+    size_t count;
+    struct row *rows = growing_places(&places, &count);
+    for (size_t i = 0; i < report_limit(&gate->analysis.report, count, USUAL_PLACES); i++) {
+        struct culprit culprit = place_leak_culprit(&places, rows[i].index);
+        culprit.whole = rows[i].figures.lasting_bytes;
+        add_fault(table, limit, &places.places[rows[i].index].frame, &culprit);
+    }
+    free(rows);
+    place_table_deinit(&places);
+}
+
 static void add_faults(struct table *table, struct gate *gate, const struct limit *limit)
 {
     if (limit->gauge->metric == WRONG_FREES)
         add_wrong_frees(table, gate, limit);
+    else if (limit->gauge->metric == GROWING)
+        add_growing_places(table, gate, limit);
     else
         (limit->is_growth ? add_grown_places : add_largest_places)(table, gate, limit);
 }
@@ -242,6 +268,7 @@ static void print_limit(struct gate *gate, const struct limit *limit)
     if (failed) {
         const struct column columns[] = {
             FAULT_COLUMNS(gauge->metric == WRONG_FREES ? "Frees"
+                          : gauge->metric == GROWING   ? "Growing"
                           : limit->is_growth           ? "Growth"
                                                        : metric_title(report->found, gauge->metric),
                           is_count(gauge) ? COLUMN_COUNT : COLUMN_BYTES),
@@ -353,6 +380,8 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
         {gauges[2].option, "N", "the most allocations that pass", NULL, &gate.limit_texts[2]},
         {gauges[3].option, "SIZE", "the most lost bytes that pass", NULL, &gate.limit_texts[3]},
         {gauges[4].option, "N", "the most wrong frees that pass", NULL, &gate.limit_texts[4]},
+        {gauges[5].option, "SIZE", "the most bytes at growing places that pass", NULL,
+         &gate.limit_texts[5]},
         {"baseline", "EXPERIMENT", "what limits such as +10% or +1M grow from", &gate.baseline,
          NULL},
         {"allow", "CODE", "pass a recording in spite of this warning", NULL, &gate.allowed},
@@ -376,6 +405,7 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
     return status;
 }
 
-ANALYZER_VERB(check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
-              .summary = "fail if the peak, leaks, allocations or wrong frees exceed a limit",
-              .run = run_check);
+ANALYZER_VERB(
+    check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
+    .summary = "fail if the peak, leaks, growth, allocations or wrong frees exceed a limit",
+    .run = run_check);

@@ -168,8 +168,9 @@ static bool show_views(struct request *request, struct exp_error *error)
         const struct chosen_view *chosen = &request->views[i];
         if (nested)
             json_begin_object(json, chosen->view->name);
-        if (chosen->view->needs_events && !report->found->model->event_count &&
-            report->found->model->from_statistics)
+        const struct model *model = report->found->model;
+        if ((chosen->view->needs_events && !model->event_count && model->from_statistics) ||
+            (chosen->view->needs_history && !model_has_history(model)))
             totals_begin(report->found, report->output);
         else if (!chosen->view->show(report, chosen->state, error))
             return false;

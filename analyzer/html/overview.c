@@ -79,27 +79,11 @@ static void write_processes(const struct findings *found, struct json *json, siz
     json_unsigned(json, "process_count", count);
 }
 
-/* Live statistics have no events, so the slices stand in for them. */
-static void take_levels_from_slices(const struct findings *found, struct timeline_point *points,
-                                    size_t count)
-{
-    const struct slices *slices = found->slices;
-    size_t next = 0;
-    for (size_t i = 0; i < count; i++) {
-        while (next < slices->count &&
-               (slices->items[next].time <= points[i].end || i + 1 == count))
-            next++;
-        points[i].highest = points[i].live = next ? slices->items[next - 1].level : 0;
-    }
-}
-
 static void write_timeline(const struct findings *found, struct json *json)
 {
     size_t count;
     struct timeline_point *points =
         timeline_points(found->timeline, found->kind, MOST_POINTS, &count);
-    if (found->model->from_statistics)
-        take_levels_from_slices(found, points, count);
     json_seconds(json, "first_reading", found->slices->first_known);
     json_begin_array(json, "timeline");
     for (size_t i = 0; i < count; i++) {

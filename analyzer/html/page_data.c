@@ -121,7 +121,7 @@ static void write_culprits(struct writer *writer, const struct row *rows)
     struct json *json = &writer->output.json;
     json_begin_object(json, "place_callers");
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (metric_is_class(metric) &&
+        if (metric > METRIC_LIVE_BLOCKS &&
             (metric != METRIC_LOST_BYTES || !places->found->totals.has_classes))
             continue;
         json_begin_array(json, metric_name(metric));

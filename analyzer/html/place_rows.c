@@ -1,6 +1,7 @@
 #include "analyzer/html/place_rows.h"
 
 #include "analyzer/output/frames.h"
+#include "analyzer/output/verdict.h"
 #include "experiments/base/suggest.h"
 
 #include <stdlib.h>
@@ -81,12 +82,7 @@ void place_rows_write(const struct place_table *places, struct output *output,
                                 : place->lives.blocks > 0;
             table_number_if(table, is_known, value_of(place, value));
         }
-        if (model->followed) { /* a site has no history until its process ends */
-            table_text(table, NULL);
-            table_text(table, NULL);
-        } else {
-            table_verdict(table, &place->trend, &place->figures);
-        }
+        table_verdict(table, &place->verdict);
         table_place(table, &place->frame, true);
         table_number(table, place->site_count);
         struct culprit culprit = place_culprit(places, row->index, metric);

@@ -73,7 +73,7 @@ class Tables {
             columns.push({key: "frees", title: "Frees", format: formatCount},
                          {key: "mean_life", title: "Mean life", format: formatSeconds},
                          {key: "longest_life", title: "Longest", format: formatSeconds});
-        if (data.places.some((place) => place.verdict) && !data.from_statistics)
+        if (data.places.some((place) => place.verdict))
             columns.push({key: "verdict", title: "Verdict", cell: verdictOf, narrow: true});
         const cell = (place) => [data.names[place.name].label, " ",
                                  element("span", {className: "where"},

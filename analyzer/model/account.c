@@ -12,20 +12,19 @@ struct figures account_figures(const struct account *account, uint64_t epoch)
 {
     struct account closed = *account;
     account_close(&closed, epoch);
-    uint64_t rounding = (uint64_t)account->rounding;
     const uint64_t *by_reach = account->bytes_by_reach;
     uint64_t unscanned = (uint64_t)closed.leaked.bytes;
     for (enum reach reach = 0; reach < REACH_COUNT; reach++)
         unscanned -= MIN(unscanned, by_reach[reach]);
     return (struct figures){
-        .allocs = whole_blocks((uint64_t)closed.allocated.blocks + rounding),
+        .allocs = account_blocks(account, (uint64_t)closed.allocated.blocks),
         .bytes = (uint64_t)closed.allocated.bytes,
-        .frees = whole_blocks(closed.frees + rounding),
-        .leaked_blocks = whole_blocks((uint64_t)closed.leaked.blocks + rounding),
+        .frees = account_blocks(account, closed.frees),
+        .leaked_blocks = account_blocks(account, (uint64_t)closed.leaked.blocks),
         .leaked_bytes = (uint64_t)closed.leaked.bytes,
-        .peak_blocks = whole_blocks((uint64_t)closed.earlier_peaks.blocks + rounding),
+        .peak_blocks = account_blocks(account, (uint64_t)closed.earlier_peaks.blocks),
         .peak_bytes = (uint64_t)closed.earlier_peaks.bytes,
-        .live_blocks = whole_blocks((uint64_t)account->live.blocks + rounding),
+        .live_blocks = account_blocks(account, (uint64_t)account->live.blocks),
         .live_bytes = (uint64_t)account->live.bytes,
         .lost_bytes = by_reach[REACH_LOST] + by_reach[REACH_INDIRECTLY_LOST],
         .lost_blocks = account->lost_blocks,

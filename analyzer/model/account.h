@@ -63,6 +63,8 @@ enum metric {
     METRIC_PEAK_BLOCKS,
     METRIC_LIVE_BYTES,
     METRIC_LIVE_BLOCKS,
+    METRIC_LASTING_BYTES,
+    METRIC_LASTING_BLOCKS,
     FIRST_CLASS_METRIC,
     METRIC_LOST_BYTES = FIRST_CLASS_METRIC, /* directly and indirectly */
     METRIC_LOST_BLOCKS,
@@ -73,12 +75,14 @@ enum metric {
     METRIC_COUNT,
 };
 
-/* What is live is held by processes that still run. It is a part of what is leaked. */
+/* What is live is held by processes that still run. It is a part of what is leaked. So is what
+ * is lasting, which sites have: without the leaks of helpers or, if some process is unfinished, of
+ * any that has ended. */
 struct figures {
     union {
         struct {
             uint64_t peak_bytes, leaked_bytes, leaked_blocks, bytes, allocs;
-            uint64_t frees, peak_blocks, live_bytes, live_blocks;
+            uint64_t frees, peak_blocks, live_bytes, live_blocks, lasting_bytes, lasting_blocks;
             uint64_t lost_bytes, lost_blocks, indirectly_lost_bytes;
             uint64_t possibly_lost_bytes, reachable_bytes, unscanned_bytes;
         };
@@ -97,6 +101,11 @@ static inline void figures_add(struct figures *sum, const struct figures *figure
 static inline uint64_t whole_blocks(uint64_t blocks)
 {
     return (blocks + ONE_BLOCK / 2) / ONE_BLOCK;
+}
+
+static inline uint64_t account_blocks(const struct account *account, uint64_t blocks)
+{
+    return whole_blocks(blocks + (uint64_t)account->rounding);
 }
 
 /* Wraps around on a damaged experiment's sizes, where plain addition would be undefined. */

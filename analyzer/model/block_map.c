@@ -81,9 +81,9 @@ static void settle_overlaps(struct block_map *map)
         const struct mapped_block *block = &map->blocks[i];
         struct mapped_block *last = kept ? &map->blocks[kept - 1] : NULL;
         if (last && block->address - last->address < MAX((uint64_t)last->size, 1)) {
-            if (block->standing == STANDING_INHERITED)
+            if (block->is_inherited)
                 continue;
-            if (last->standing == STANDING_INHERITED)
+            if (last->is_inherited)
                 kept--;
             else
                 last->size = block->address - last->address;

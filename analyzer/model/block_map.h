@@ -14,7 +14,6 @@ enum standing {
     STANDING_SELECTED,
     STANDING_EARLY, /* allocated before --from, and otherwise selected */
     STANDING_HIDDEN,
-    STANDING_INHERITED,
 };
 
 struct mapped_block {
@@ -22,6 +21,7 @@ struct mapped_block {
     uint64_t size : 56;
     uint64_t standing : 2;
     uint64_t reach : 3;
+    uint64_t is_inherited : 1; /* it is hidden, unless it has passed to this process */
     uint64_t is_visited : 1;
     uint32_t site;
     uint32_t first_edge; /* see pointer_graph.h */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WARNINGS = 200 };
+enum { MAX_WARNINGS = 200, MANY_BRIEF_PROCESSES = 8 };
 
 const char *const kind_names[EXP_KIND_COUNT] = {
     [EXP_KIND_MALLOC] = "malloc", [EXP_KIND_MMAP] = "mmap",       [EXP_KIND_JAVA] = "java",
@@ -33,6 +33,7 @@ void model_destroy(struct model *model)
     for (size_t i = 0; i < model->process_count; i++) {
         free(model->processes[i].lineage);
         free(model->processes[i].command);
+        free(model->processes[i].axis);
     }
     for (size_t i = 0; i < model->experiment_count; i++) {
         free(model->experiments[i].path);
@@ -46,6 +47,7 @@ void model_destroy(struct model *model)
     string_set_clear(&model->wrong_free_keys);
     free(model->wrong_frees);
     free(model->suppressed);
+    free(model->trends);
     free(model->sites);
     free(model->threads);
     free(model->processes);
@@ -68,6 +70,14 @@ bool model_is_cut(const struct model *model)
         if (model->experiments[i].cut)
             return true;
     return false;
+}
+
+bool model_has_history(const struct model *model)
+{
+    for (size_t i = 0; i < model->experiment_count; i++)
+        if (model->experiments[i].has_notes)
+            return true;
+    return !model->from_statistics || model->event_count;
 }
 
 const struct model_process *model_program_end(const struct model *model, size_t experiment)
@@ -136,7 +146,18 @@ struct figures model_account_figures(const struct model *model, const struct acc
 
 struct figures model_site_figures(const struct model *model, const struct site *site)
 {
-    return model_account_figures(model, &site->account, site->kind);
+    struct figures figures = model_account_figures(model, &site->account, site->kind);
+    struct amount lasting = site->account.live;
+    if (model->has_unfinished || model->followed) {
+        amount_add(&lasting, site->still_live);
+    } else {
+        amount_add(&lasting, site->account.leaked);
+        if (model->brief_leakers >= MANY_BRIEF_PROCESSES)
+            amount_add(&lasting, amount_negated(site->left_by_brief));
+    }
+    figures.lasting_bytes = (uint64_t)lasting.bytes;
+    figures.lasting_blocks = account_blocks(&site->account, (uint64_t)lasting.blocks);
+    return figures;
 }
 
 struct figures model_thread_figures(const struct model *model, const struct model_thread *thread)
@@ -160,6 +181,42 @@ size_t model_suppressing_rule(struct model *model, uint32_t site)
 {
     return suppressions_match(&model->selection->suppressions, &model->tree,
                               model->sites[site].stack, &model->suppressed_frames);
+}
+
+enum model_change model_book_leak(struct model *model, uint32_t site, struct amount amount,
+                                  uint32_t process, bool is_unfinished)
+{
+    struct site *own = &model->sites[site];
+    size_t rule =
+        model->selection->suppression_files.count ? model_suppressing_rule(model, site) : 0;
+    if (rule)
+        amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + own->kind], amount);
+    else if (is_unfinished)
+        amount_add(&own->still_live, amount);
+    else if (model->processes[process].is_brief)
+        amount_add(&own->left_by_brief, amount);
+    return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
+}
+
+bool model_is_helper(const struct model *model, uint32_t process)
+{
+    return model->processes[process].is_brief && model->brief_leakers >= MANY_BRIEF_PROCESSES;
+}
+
+void model_add_trend(struct model *model, const struct trend *trend)
+{
+    struct trend *own = MEM_APPEND(model->trends, model->trend_count);
+    *own = *trend;
+    own->previous = model->sites[own->site].last_trend;
+    model->sites[own->site].last_trend = (uint32_t)model->trend_count;
+}
+
+void model_take_back_trends(struct model *model, size_t count)
+{
+    while (model->trend_count > count) {
+        const struct trend *last = &model->trends[--model->trend_count];
+        model->sites[last->site].last_trend = last->previous;
+    }
 }
 
 void model_add_wrong_free(struct model *model, const struct wrong_free *wrong)

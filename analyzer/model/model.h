@@ -18,13 +18,26 @@ struct lost_structures {
     bool precede_exit;                      /* some were found at a marker */
 };
 
+static inline void lost_structures_add(struct lost_structures *sum, enum reach reach, uint64_t size,
+                                       bool precedes_exit)
+{
+    sum->bytes += size;
+    sum->blocks++;
+    sum->precede_exit |= precedes_exit;
+    sum->hanging_bytes += reach == REACH_LOST ? 0 : size;
+    sum->hanging_blocks += reach != REACH_LOST;
+}
+
 /* Where blocks come from: a stack, for one kind of memory. */
 struct site {
     struct account account;
     uint32_t stack;
     uint8_t kind;
     bool file_backed;
-    struct trend trend; /* of the processes that have ended */
+    bool rose_gradually, rose_late, lacks_history; /* in some process */
+    uint32_t last_trend;                           /* 1 + its index in `trends`, or 0 */
+    /* Parts of what has leaked: by unfinished processes, and by brief ones. */
+    struct amount still_live, left_by_brief;
     struct lost_structures heads;
 };
 
@@ -33,6 +46,7 @@ struct model_thread {
     struct account account;
     uint32_t process; /* in `processes` */
     uint32_t id;
+    uint64_t others;  /* that it stands for: live statistics have one for all */
     const char *name; /* once its process has ended; or NULL */
     uint8_t kind;
 };
@@ -41,6 +55,17 @@ struct level {
     uint64_t live, peak;
     uint64_t peak_time;
 };
+
+/* Returns whether this is a new peak. */
+static inline bool level_raise(struct level *level, uint64_t bytes, uint64_t time)
+{
+    level->live += bytes;
+    if (level->live <= level->peak)
+        return false;
+    level->peak = level->live;
+    level->peak_time = time;
+    return true;
+}
 
 /* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
@@ -76,13 +101,24 @@ struct model_process {
     bool running;
     enum exp_end end;
     int end_status;                      /* -1 if it was not recorded */
-    struct level levels[EXP_KIND_COUNT]; /* of this process alone */
-    bool hidden;                         /* by the selection */
-    uint64_t generation;                 /* its runtime's collections so far, if it reports them */
-    struct footprint widest_gap;         /* see model_reading */
-    struct process_scan scan;            /* these two once it has ended */
+    struct level levels[EXP_KIND_COUNT]; /* of its own blocks, and those that have passed to it */
+    uint64_t passed_bytes;               /* that part of its malloc level */
+    uint64_t inherited_bytes;            /* of the malloc blocks that it has copies of */
+    bool is_brief;                       /* it has ended after a moment, in a much longer run */
+    bool is_unfinished;     /* the replay or the recording ended before it, or its heirs, did */
+    struct work_axis *axis; /* if it has trends */
+    bool hidden;            /* by the selection */
+    uint64_t generation;    /* its runtime's collections so far, if it reports them */
+    struct footprint widest_gap; /* see model_reading */
+    struct process_scan scan;    /* these two once it has ended */
     enum gap gap_in_frees;
 };
+
+/* Its malloc blocks, with all that it has inherited. */
+static inline uint64_t process_held_bytes(const struct model_process *process)
+{
+    return process->levels[EXP_KIND_MALLOC].live - process->passed_bytes + process->inherited_bytes;
+}
 
 struct model_marker {
     uint64_t time;
@@ -104,6 +140,7 @@ struct model_experiment {
     uint64_t duration;  /* up to the end of the window */
     uint64_t unix_time; /* of its start, in seconds; or 0 */
     struct window window;
+    bool has_notes;               /* of the levels of live statistics */
     bool cut;                     /* the window ended before the recording */
     struct model_marker *markers; /* in time order */
     size_t marker_count;
@@ -113,7 +150,14 @@ struct model_experiment {
 /* Of the estimates in a sampled experiment; 0 where all is exact. */
 struct variances {
     double allocs, bytes, live, leaked, at_peak, earlier_peaks;
+    double unfinished; /* a part of `leaked` */
 };
+
+static inline void variances_add_leak(struct variances *variances, double part, bool is_unfinished)
+{
+    variances->leaked += part;
+    variances->unfinished += is_unfinished ? part : 0;
+}
 
 #define ENTRY_POINT_LIMIT 256
 
@@ -147,7 +191,7 @@ struct model_event {
     struct amount clock; /* all that its process has allocated of this kind, selected or not */
 };
 
-struct process_heap;
+struct member;
 
 /* A reading of resident memory, at its place among the events. */
 struct model_reading {
@@ -158,7 +202,7 @@ struct model_reading {
      * under --at, it is the last before that moment. */
     bool is_telling;
     const struct exp_memory_reading *source;
-    struct process_heap *heap; /* for process_heap_each_block */
+    const struct member *member; /* has its blocks */
 };
 
 /* A single live block. */
@@ -175,6 +219,7 @@ struct model_restatement {
     uint32_t site;
     uint64_t time;
     int64_t live_bytes;
+    struct amount allocated;
     bool is_leaving;        /* its process has ended */
     double frees, life_sum; /* lives are in nanoseconds */
     uint64_t longest_life;
@@ -223,7 +268,11 @@ struct model {
     size_t process_count;
     struct model_experiment *experiments;
     size_t experiment_count;
+    struct trend *trends;
+    size_t trend_count;
     struct ledger ledgers[EXP_KIND_COUNT];
+    size_t brief_leakers; /* processes */
+    bool has_unfinished;  /* processes */
     uint64_t event_count;
     uint64_t sample_bytes; /* the largest mean of any process; 0 if none was sampled */
     bool stopped;          /* some recording was cut off: "leaked" means "live at stop" */
@@ -264,6 +313,9 @@ void model_listen(struct model *model, struct model_listener listener);
 /* Whether a window ended before its recording did: "leaked" means "live then". */
 bool model_is_cut(const struct model *model);
 
+/* False for live statistics without notes of their levels. */
+bool model_has_history(const struct model *model);
+
 /* The last image of an experiment's first process, if it has exited or was killed; or NULL. */
 const struct model_process *model_program_end(const struct model *model, size_t experiment);
 /* The same, if it was killed. */
@@ -283,6 +335,17 @@ struct figures model_totals(const struct model *model, enum exp_kind kind);
 
 /* 1 + the number of the rule that takes this site's leaks, or 0. */
 size_t model_suppressing_rule(struct model *model, uint32_t site);
+
+/* For what the process allocated, and nobody freed. Gives CHANGE_DROPPED if it is suppressed, and
+ * else CHANGE_LEAKED. The caller debits the accounts. */
+enum model_change model_book_leak(struct model *model, uint32_t site, struct amount amount,
+                                  uint32_t process, bool is_unfinished);
+/* Whether it is one of many brief processes, whose leaks are shown as one. */
+bool model_is_helper(const struct model *model, uint32_t process);
+
+void model_add_trend(struct model *model, const struct trend *trend);
+/* Keeps the first `count`. */
+void model_take_back_trends(struct model *model, size_t count);
 
 /* Counts one more, with those like it. */
 void model_add_wrong_free(struct model *model, const struct wrong_free *wrong);

@@ -29,7 +29,7 @@ struct selection {
     {"process", "WHICH", "only this pid, lineage or program", NULL, &(selection)->processes},     \
     {"rank", "N[-N]", "only these ranks of an MPI job", NULL, &(selection)->ranks},               \
     {"size", "MIN-MAX", "only blocks of these sizes: 64, 1K-, -4K", &(selection)->size, NULL},    \
-    {"at", "MOMENT", "the live heap at a time (1.5s), a marker or peak", &(selection)->at, NULL}, \
+    {"at", "MOMENT", "the live heap at 1.5s, a marker, peak or now", &(selection)->at, NULL},     \
     {"from", "MOMENT", "only blocks allocated from then on", &(selection)->from, NULL},           \
     {"to", "MOMENT", "read no further; leaked is what is live then", &(selection)->to, NULL},     \
     {"suppressions", "FILE", "leaks to leave out, in LeakSanitizer's format", NULL,               \

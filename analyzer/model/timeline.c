@@ -29,17 +29,28 @@ static void note_beginning(void *context, uint32_t process, struct exp_process *
     timeline->experiment = experiment;
 }
 
-static void note_change(void *context, const struct model_event *event)
+static void add_change(struct timeline *timeline, enum exp_kind kind, uint64_t time, int64_t bytes,
+                       struct amount allocated, bool is_leaving)
 {
-    struct timeline *timeline = context;
-    uint64_t time = time_in_window(timeline, event->time), bytes = (uint64_t)event->amount.bytes;
-    if (event->change == CHANGE_LEAKED || event->change == CHANGE_DROPPED) {
-        history_leave(&timeline->history, event->kind, time, bytes);
-        return;
-    }
-    struct history_cell *cell = history_change(&timeline->history, event->kind, time, bytes);
-    if (event->change == CHANGE_ALLOCATED)
-        amount_add(&cell->allocated, event->amount);
+    time = time_in_window(timeline, time);
+    if (is_leaving)
+        history_leave(&timeline->history, kind, time, (uint64_t)bytes);
+    else
+        amount_add(&history_change(&timeline->history, kind, time, (uint64_t)bytes)->allocated,
+                   allocated);
+}
+
+static void note_change(void *timeline, const struct model_event *event)
+{
+    add_change(timeline, event->kind, event->time, event->amount.bytes,
+               event->change == CHANGE_ALLOCATED ? event->amount : (struct amount){0},
+               event->change >= CHANGE_LEAKED);
+}
+
+static void note_restatement(void *timeline, const struct model_restatement *restatement)
+{
+    add_change(timeline, EXP_KIND_MALLOC, restatement->time, restatement->live_bytes,
+               restatement->allocated, restatement->is_leaving);
 }
 
 static void note_reading(void *context, const struct model_reading *reading)
@@ -67,6 +78,7 @@ struct timeline *timeline_create(struct model *model)
         (struct history){.interval = FIRST_INTERVAL, .most_cells = CELLS, .factor = 2};
     history_reserve(&timeline->history, 2 * (size_t)TRACKS);
     model_listen(model, (struct model_listener){.changed = note_change,
+                                                .restated = note_restatement,
                                                 .measured = note_reading,
                                                 .process_began = note_beginning,
                                                 .process_ended = note_end,

@@ -1,46 +1,41 @@
-/* How the live bytes of a site went during its process's life. */
+/* How the live bytes of a site went in one process, on the axis of the work that it did. */
 #pragma once
 
-#include "analyzer/model/account.h"
-
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-#define TREND_POINTS 12
-#define MAX_CHECKPOINTS (2 * TREND_POINTS)
+/* A process's allocations are cut into equal stretches: up to this many, and at least half. */
+#define MOST_STRETCHES 64
+/* Less growth than this, in bytes, is no evidence. */
+#define LEAST_RISE 8192
+#define LEAST_STEPS 4
 
-/* Trends add up, over processes and over the sites of a place. */
+struct work_axis {
+    uint32_t count;                 /* of the stretches */
+    uint64_t times[MOST_STRETCHES]; /* at which they began */
+    uint64_t start_up;              /* a bit for each in which the process met many new stacks */
+    uint64_t sample_bytes;
+};
+
+/* The stretches before this one may be a warm-up, so what rose in them proves nothing. */
+static inline uint32_t first_judged_stretch(uint32_t count)
+{
+    return count / 3;
+}
+
 struct trend {
-    float levels[TREND_POINTS]; /* after each twelfth of the time in which the process was busy */
-    float rate;                 /* bytes a second, in the last third; 0 if that was too short */
+    uint32_t site, process;
+    uint32_t previous;            /* 1 + the index of the site's trend in another process, or 0 */
+    uint32_t freed_until;         /* 1 + the stretch of its last free, or 0 */
+    uint64_t allocs, frees;       /* blocks */
+    float rise;                   /* of what stayed, from the first judged stretch on */
+    float floors[MOST_STRETCHES]; /* the lowest level in each stretch */
 };
 
-void trend_add(struct trend *sum, const struct trend *trend);
-
-/* A site within one process. */
-struct origin {
-    uint64_t live; /* bytes */
-    uint32_t site;
-    uint32_t hidden; /* by a filter on stacks */
-};
-
-struct checkpoint {
-    uint64_t time;
-    float *levels; /* of the origins that there were */
-    size_t count;
-};
-
-/* The levels at the first event of each interval. Intervals double when they run out, and those
- * without events take no room. Starts zeroed. */
-struct checkpoints {
-    uint64_t next_time, interval;
-    struct checkpoint items[MAX_CHECKPOINTS];
-    size_t count;
-};
-
-/* Before an event whose time has reached `next_time`. */
-void checkpoints_take(struct checkpoints *checkpoints, uint64_t time, const struct origin *origins,
-                      size_t count);
-/* `last_time` is that of the last event. */
-struct trend checkpoints_trend(const struct checkpoints *checkpoints, size_t origin, uint64_t live,
-                               uint64_t last_time);
-void checkpoints_deinit(struct checkpoints *checkpoints);
+/* What stayed from each stretch to the end, so that passing blocks and garbage do not count. */
+static inline void trend_stayed(const float *floors, uint32_t count, float *stayed)
+{
+    for (uint32_t i = count; i-- > 0;)
+        stayed[i] = i + 1 < count && stayed[i + 1] < floors[i] ? stayed[i + 1] : floors[i];
+}

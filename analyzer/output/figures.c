@@ -1,9 +1,5 @@
 #include "analyzer/output/figures.h"
 
-#include "analyzer/query/verdict.h"
-
-#include <math.h>
-
 struct short_text metric_text(enum metric metric, uint64_t value)
 {
     return metric_is_count(metric) ? text_count(value) : text_bytes(value);
@@ -35,9 +31,13 @@ const char *metric_title(const struct findings *found, enum metric metric)
     const struct model *model = found->model;
     if (metric_is_class(metric))
         return class_titles[metric];
-    if (metric != METRIC_LEAKED_BYTES || findings_saw_end(found))
+    if (metric != METRIC_LEAKED_BYTES && metric != METRIC_LASTING_BYTES)
         return columns[metric].title;
-    if (model_is_cut(model) || model->selection->at)
+    if (findings_saw_end(found))
+        return columns[METRIC_LEAKED_BYTES].title;
+    if (metric == METRIC_LEAKED_BYTES && findings_have_ended_leaks(found))
+        return "Not freed";
+    if (model_is_cut(model) || (model->selection->at && !model->running))
         return "Live then";
     return model->stopped ? "Live at stop" : "Live now";
 }
@@ -85,43 +85,17 @@ void json_figures(struct json *json, const struct figures *figures)
         json_unsigned(json, metric_name(metric), figures->of[metric]);
 }
 
+void json_lasting(struct json *json, const struct figures *figures)
+{
+    if (figures->lasting_blocks == figures->leaked_blocks)
+        return;
+    json_unsigned(json, "lasting_bytes", figures->lasting_bytes);
+    json_unsigned(json, "lasting_blocks", figures->lasting_blocks);
+}
+
 void json_figures_member(struct json *json, const char *key, const struct figures *figures)
 {
     json_begin_object(json, key);
     json_figures(json, figures);
     json_end_object(json);
-}
-
-/* Bytes a second; NAN unless it grows at a known rate. */
-static double growth_rate(const struct trend *trend, const struct figures *figures)
-{
-    return trend_verdict(trend, figures) == VERDICT_GROWING && trend->rate > 0 ? trend->rate : NAN;
-}
-
-struct short_text verdict_text(const struct trend *trend, const struct figures *figures)
-{
-    double rate = growth_rate(trend, figures);
-    struct short_text result;
-    if (isnan(rate))
-        snprintf(result.text, sizeof result.text, "%s",
-                 verdict_name(trend_verdict(trend, figures)));
-    else
-        snprintf(result.text, sizeof result.text, "growing by %.12s/s",
-                 text_bytes((uint64_t)fmin(rate + 0.5, 0x1p63)).text);
-    return result;
-}
-
-void json_verdict(struct json *json, const struct trend *trend, const struct figures *figures)
-{
-    if (!figures->leaked_blocks)
-        return;
-    json_string(json, "verdict", verdict_name(trend_verdict(trend, figures)));
-    if (!isnan(growth_rate(trend, figures)))
-        json_real(json, "growth_rate", trend->rate);
-}
-
-void table_verdict(struct table *table, const struct trend *trend, const struct figures *figures)
-{
-    table_text(table, figures->leaked_blocks ? verdict_name(trend_verdict(trend, figures)) : NULL);
-    table_real(table, growth_rate(trend, figures));
 }

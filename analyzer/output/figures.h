@@ -9,7 +9,7 @@
 struct short_text metric_text(enum metric metric, uint64_t value);
 struct short_text metric_change_text(enum metric metric, int64_t change);
 /* What is left is "Leaked", or "Live then", "Live at stop" or "Live now" where the recording has
- * not seen the end. */
+ * not seen the end. With the leaks of ended processes, that is "Not freed". */
 const char *metric_title(const struct findings *found, enum metric metric);
 /* "block", "mapping" or "object". */
 const char *kind_unit(enum exp_kind kind);
@@ -23,7 +23,6 @@ const char *kind_unit(enum exp_kind kind);
     {"self_peak_bytes", "Self at peak", COLUMN_BYTES},                                     \
     {"self_leaked_bytes", NULL, COLUMN_BYTES}, {"self_leaked_blocks", NULL, COLUMN_COUNT}, \
     {"self_bytes", "Self allocated", COLUMN_BYTES}, {"self_allocs", NULL, COLUMN_COUNT}
-#define VERDICT_COLUMNS {"verdict", NULL, COLUMN_TEXT}, {"growth_rate", NULL, COLUMN_NUMBER}
 // clang-format on
 
 /* For a table with FIGURE_COLUMNS. It also has the classes, if the findings do; text shows only the
@@ -36,10 +35,6 @@ void table_classes(struct table *table, const struct figures *figures);
 void table_figures(struct table *table, const struct figures *figures);
 /* As members of the open object. */
 void json_figures(struct json *json, const struct figures *figures);
+/* For a site or a place, where that differs from what it has leaked. */
+void json_lasting(struct json *json, const struct figures *figures);
 void json_figures_member(struct json *json, const char *key, const struct figures *figures);
-
-/* With its rate if it grows. */
-struct short_text verdict_text(const struct trend *trend, const struct figures *figures);
-/* The members `verdict` and `growth_rate`, if anything is left. */
-void json_verdict(struct json *json, const struct trend *trend, const struct figures *figures);
-void table_verdict(struct table *table, const struct trend *trend, const struct figures *figures);

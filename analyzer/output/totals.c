@@ -18,6 +18,7 @@ static struct figures margins(const struct findings *found)
         .allocs = margin(variances->allocs),
         .bytes = margin(variances->bytes),
         .leaked_bytes = margin(variances->leaked + variances->live),
+        .lasting_bytes = margin(variances->unfinished + variances->live),
         .peak_bytes = margin(variances->earlier_peaks + variances->at_peak),
     };
 }
@@ -40,7 +41,7 @@ static void print_total(const struct findings *found, FILE *file, const char *ti
     uint64_t bytes = found->totals.of[metric];
     struct figures errors = margins(found);
     fprintf(file, "  %-12s %9s", title, text_bytes(bytes).text);
-    if (errors.of[metric])
+    if (errors.of[metric] && bytes)
         fprintf(file, " +/- %s", text_share(errors.of[metric], bytes).text);
     if (count || !bytes) /* live statistics know no number of blocks at the peak */
         fprintf(file, "  in %s%s %s%s", errors.allocs ? "about " : "", text_count(count).text, unit,
@@ -125,6 +126,72 @@ void totals_begin(const struct findings *found, struct output *output)
     free(options);
 }
 
+static void print_left(const struct findings *found, FILE *file)
+{
+    const struct figures *totals = &found->totals;
+    const char *unit = kind_unit(found->kind);
+    struct leakers leakers = leaking_processes(found);
+    bool is_split = findings_have_ended_leaks(found);
+    enum metric metric = is_split ? METRIC_LASTING_BYTES : METRIC_LEAKED_BYTES;
+    print_total(found, file, metric_title(found, metric), metric,
+                is_split ? totals->lasting_blocks : totals->leaked_blocks, unit);
+    fputs(findings_saw_end(found) && totals->leaked_blocks ? ", never freed" : "", file);
+    size_t processes = leakers.all - (is_split ? leakers.passing : 0);
+    if (processes > 1)
+        fprintf(file, ", summed over %s processes", text_count(processes).text);
+    fputc('\n', file);
+    if (!is_split)
+        return;
+    uint64_t blocks = totals->leaked_blocks - totals->lasting_blocks;
+    fprintf(file, "  %-12s %9s  in %s %s%s, never freed by %s process%s ended\n", "Leaked",
+            text_bytes(totals->leaked_bytes - totals->lasting_bytes).text, text_count(blocks).text,
+            unit, text_plural(blocks), text_count(leakers.passing).text,
+            leakers.passing == 1 ? " that has" : "es that have");
+}
+
+/* Of the only selected process; else 0. */
+static uint64_t inherited_bytes(const struct findings *found)
+{
+    const struct model *model = found->model;
+    uint64_t bytes = 0, selected = 0;
+    for (size_t i = 0; i < model->process_count; i++) {
+        selected += !model->processes[i].hidden;
+        bytes += model->processes[i].hidden ? 0 : model->processes[i].inherited_bytes;
+    }
+    return selected == 1 && found->kind == EXP_KIND_MALLOC ? bytes : 0;
+}
+
+static void print_inherited(const struct findings *found, FILE *file)
+{
+    if (inherited_bytes(found))
+        fprintf(file, "  %-12s %9s  more, from before its fork: the view memory has the places\n",
+                "Inherited", text_bytes(inherited_bytes(found)).text);
+}
+
+void totals_print_helpers(const struct findings *found, FILE *file)
+{
+    if (!findings_have_helpers(found))
+        return;
+    uint64_t bytes = found->totals.leaked_bytes - found->totals.lasting_bytes;
+    fprintf(file, "  %10s %6s   left by %s short-lived processes: see places --sort leaked\n",
+            text_bytes(bytes).text, text_share(bytes, found->totals.leaked_bytes).text,
+            text_count(leaking_processes(found).passing).text);
+}
+
+static void json_passing(const struct findings *found, struct json *json)
+{
+    const struct figures *totals = &found->totals;
+    if (inherited_bytes(found))
+        json_unsigned(json, "inherited_bytes", inherited_bytes(found));
+    if (totals->lasting_blocks >= totals->leaked_blocks || found->model->followed)
+        return;
+    json_begin_object(json, findings_have_helpers(found) ? "short_lived" : "ended");
+    json_unsigned(json, "processes", leaking_processes(found).passing);
+    json_unsigned(json, "leaked_bytes", totals->leaked_bytes - totals->lasting_bytes);
+    json_unsigned(json, "leaked_blocks", totals->leaked_blocks - totals->lasting_blocks);
+    json_end_object(json);
+}
+
 void totals_print(const struct findings *found, struct output *output)
 {
     const struct model *model = found->model;
@@ -139,13 +206,8 @@ void totals_print(const struct findings *found, struct output *output)
         fprintf(file, ", at %s",
                 text_duration(model->experiments[0].levels[found->kind].peak_time).text);
     fputc('\n', file);
-    print_total(found, file, metric_title(found, METRIC_LEAKED_BYTES), METRIC_LEAKED_BYTES,
-                totals->leaked_blocks, unit);
-    fputs(findings_saw_end(found) && totals->leaked_blocks ? ", never freed" : "", file);
-    size_t processes = leaking_processes(found);
-    if (processes > 1)
-        fprintf(file, ", summed over %s processes", text_count(processes).text);
-    fputc('\n', file);
+    print_left(found, file);
+    print_inherited(found, file);
     lost_print_totals(found, file);
     print_suppressed(found, file);
     print_total(found, file, "Allocated", METRIC_BYTES, totals->allocs, "call");
@@ -163,6 +225,7 @@ void totals_json(const struct findings *found, struct json *json)
     json_figures_member(json, "totals", &found->totals);
     json_string(json, "kind", kind_names[found->kind]);
     json_selection(found, json);
+    json_passing(found, json);
     lost_json(found, json);
     json_unsigned(json, "events", model->event_count);
     json_unsigned(json, "failed_calls", ledger_failed_calls(&model->ledgers[found->kind]));

@@ -6,6 +6,8 @@
 /* Three or more lines of text. */
 void totals_print(const struct findings *found, struct output *output);
 /* The member `totals`, and those that qualify it. */
+/* The one row for what many short-lived processes have leaked, if they have. */
+void totals_print_helpers(const struct findings *found, FILE *file);
 void totals_json(const struct findings *found, struct json *json);
 /* Those, and `recording`, `behind`, `duration` and `live`. */
 void totals_json_so_far(const struct findings *found, struct json *json);

@@ -36,6 +36,23 @@ static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
                        sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
 }
 
+static void warn_of_statistics(struct model *model)
+{
+    const struct selection *selection = model->selection;
+    bool has_moment = selection->from || model->experiments[0].window.to != EXP_TIME_NEVER;
+    if (selection->size || selection->threads.count)
+        model_warn(model, "unfiltered", true,
+                   "live statistics cannot be filtered by size or thread");
+    if (has_moment && !model_has_history(model))
+        model_warn(model, "unfiltered", true,
+                   "these live statistics have no notes of levels, so moments do not apply");
+    else if (has_moment)
+        model_note(model, "noted_levels",
+                   selection->from ? "moments are those of the last note before them, and what is "
+                                     "left is what each stack has gained since --from"
+                                   : "the moment is that of the last note of levels before it");
+}
+
 static void warn_of_selection(struct model *model, enum exp_kind kind)
 {
     const struct selection *selection = model->selection;
@@ -43,16 +60,13 @@ static void warn_of_selection(struct model *model, enum exp_kind kind)
     if (first->window.to != EXP_TIME_NEVER && !model_is_cut(model))
         model_warn(model, "past_end", false, "the recording ends at %s, before %s",
                    text_duration(first->duration).text, text_duration(first->window.to).text);
+    else if (selection->at && first->window.to == EXP_TIME_NEVER && !model->running)
+        model_warn(model, "past_end", false, "the recording has ended, so nothing is live now");
     else if ((selection_hides_blocks(selection) || selection->processes.count) &&
              !model_totals(model, kind).allocs)
         model_warn(model, "no_match", false, "no allocation passes the filters");
-    bool narrowed = selection_hides_blocks(selection) || first->window.to != EXP_TIME_NEVER ||
-                    selection->suppression_files.count;
-    if (narrowed && model->from_statistics)
-        model_warn(
-            model, "unfiltered", true,
-            "live statistics can be filtered only by process and, except for the peak, by stack; "
-            "other filters and moments do not apply, and suppressions only to what is lost");
+    if (model->from_statistics)
+        warn_of_statistics(model);
 }
 
 void warn_of_kind(struct model *model, enum exp_kind kind)

@@ -49,18 +49,23 @@ bool findings_saw_end(const struct findings *found)
     return !model->stopped && !model->running && !model->selection->at && !model_is_cut(model);
 }
 
-size_t leaking_processes(const struct findings *found)
+struct leakers leaking_processes(const struct findings *found)
 {
     const struct model *model = found->model;
     struct id_map seen = {0};
+    struct leakers leakers = {0};
     for (size_t i = 0; i < model->thread_count; i++) {
         const struct model_thread *thread = &model->threads[i];
-        if (thread->kind == found->kind && model_thread_figures(model, thread).leaked_blocks)
-            id_map_put(&seen, thread->process, true);
+        if (thread->kind != found->kind || !model_thread_figures(model, thread).leaked_blocks ||
+            id_map_get(&seen, thread->process))
+            continue;
+        id_map_put(&seen, thread->process, true);
+        leakers.all++;
+        leakers.passing += model->has_unfinished ? !model->processes[thread->process].is_unfinished
+                                                 : model_is_helper(model, thread->process);
     }
-    size_t count = seen.count;
     id_map_clear(&seen);
-    return count;
+    return leakers;
 }
 
 uint64_t other_peak(const struct findings *found, enum exp_kind kind)

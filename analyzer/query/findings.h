@@ -55,7 +55,25 @@ static inline enum metric findings_usual_metric(const struct findings *found)
 
 /* Whether what is left has leaked, and is not merely live at some moment. */
 bool findings_saw_end(const struct findings *found);
-/* How many processes have a part in what is left. */
-size_t leaking_processes(const struct findings *found);
+/* Whether some processes are unfinished, and others have ended and leaked. */
+static inline bool findings_have_ended_leaks(const struct findings *found)
+{
+    return (found->model->has_unfinished || found->model->followed) &&
+           found->totals.lasting_blocks < found->totals.leaked_blocks;
+}
+
+/* Whether what helpers have leaked stands apart from what is lasting. */
+static inline bool findings_have_helpers(const struct findings *found)
+{
+    return !findings_have_ended_leaks(found) &&
+           found->totals.lasting_blocks < found->totals.leaked_blocks;
+}
+
+/* The processes that have a part in what is left, and those of them whose part is not lasting. */
+struct leakers {
+    size_t all, passing;
+};
+
+struct leakers leaking_processes(const struct findings *found);
 /* The peak of another kind that is worth pointing to, or 0. */
 uint64_t other_peak(const struct findings *found, enum exp_kind kind);

@@ -17,6 +17,8 @@ static const char *const metric_names[METRIC_COUNT][3] = {
     [METRIC_PEAK_BLOCKS] = {"peak_blocks"},
     [METRIC_LIVE_BYTES] = {"live_bytes"},
     [METRIC_LIVE_BLOCKS] = {"live_blocks"},
+    [METRIC_LASTING_BYTES] = {"lasting_bytes"},
+    [METRIC_LASTING_BLOCKS] = {"lasting_blocks"},
     [METRIC_LOST_BYTES] = {"lost_bytes", "lost"},
     [METRIC_LOST_BLOCKS] = {"lost_blocks"},
     [METRIC_INDIRECTLY_LOST_BYTES] = {"indirectly_lost_bytes"},
@@ -69,6 +71,14 @@ void rows_sort(struct row *rows, size_t count, enum metric metric)
 {
     if (count)
         qsort_r(rows, count, sizeof *rows, compare_rows, &metric);
+}
+
+size_t rows_sort_lasting_first(struct row *rows, size_t count)
+{
+    rows_sort(rows, count, METRIC_LASTING_BYTES);
+    size_t lasting = rows_above_zero(rows, count, METRIC_LASTING_BYTES);
+    rows_sort(rows + lasting, count - lasting, METRIC_LEAKED_BYTES);
+    return lasting;
 }
 
 size_t rows_above_zero(const struct row *rows, size_t count, enum metric metric)

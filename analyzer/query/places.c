@@ -2,11 +2,8 @@
 
 #include "analyzer/query/interpreter_losses.h"
 #include "analyzer/query/lost.h"
-#include "analyzer/query/verdict.h"
 
 #include <stdlib.h>
-
-enum { GROWING_PROMOTED = 2 };
 
 void place_table_deinit(struct place_table *table)
 {
@@ -47,7 +44,6 @@ void place_table_add(struct place_table *table, uint32_t site, const struct figu
     }
     struct place *place = &table->places[number - 1];
     figures_add(&place->figures, figures);
-    trend_add(&place->trend, &found->model->sites[site].trend);
     if (found->ages)
         lives_add(&place->lives, ages_of_site(found->ages, site));
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -73,6 +69,15 @@ static struct figures figures_of(const struct place_table *table, uint32_t index
     return site_structure_figures(model, &site);
 }
 
+static void judge(const struct place_table *table, struct place *place)
+{
+    uint32_t *sites = mem_zeroed(place->site_count, sizeof *sites), count = 0;
+    for (uint32_t i = place->last_site; i; i = table->sites[i - 1].previous)
+        sites[count++] = i - 1;
+    place->verdict = verdict_of(table->found->model, sites, count, &place->figures);
+    free(sites);
+}
+
 void place_table_update(struct place_table *table)
 {
     const struct model *model = table->found->model;
@@ -88,6 +93,8 @@ void place_table_update(struct place_table *table)
             place->last_site = i + 1;
         }
     }
+    for (size_t i = 0; i < table->count; i++)
+        judge(table, &table->places[i]);
 }
 
 struct row *places_ranked(const struct place_table *table, enum metric metric)
@@ -97,29 +104,6 @@ struct row *places_ranked(const struct place_table *table, enum metric metric)
         rows[i] = (struct row){table->places[i].figures, i};
     rows_sort(rows, table->count, metric);
     return rows;
-}
-
-static bool is_growing(const struct place_table *table, const struct row *row)
-{
-    return trend_verdict(&table->places[row->index].trend, &row->figures) == VERDICT_GROWING;
-}
-
-void places_promote_growing(const struct place_table *table, struct row *rows, size_t shown)
-{
-    size_t last = shown ? shown - 1 : 0, growing = 0;
-    for (size_t i = 0; i < table->count && growing < GROWING_PROMOTED; i++) {
-        if (!rows[i].figures.leaked_bytes || !is_growing(table, &rows[i]))
-            continue;
-        growing++;
-        while (last && is_growing(table, &rows[last]))
-            last--;
-        if (last && i >= shown) {
-            struct row displaced = rows[last];
-            rows[last] = rows[i];
-            rows[i] = displaced;
-        }
-    }
-    rows_sort(rows, shown, METRIC_LEAKED_BYTES);
 }
 
 struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole)
@@ -158,4 +142,18 @@ struct culprit place_culprit(const struct place_table *table, uint32_t place, en
     culprit.looks_outward = metric == METRIC_LOST_BYTES;
     culprit.peers = (struct peers){place_part_via, table, place, metric};
     return culprit;
+}
+
+/* A place may be growing in a process that has ended, or hold more in a stack that is not. */
+struct culprit place_leak_culprit(const struct place_table *table, uint32_t place)
+{
+    const struct place *own = &table->places[place];
+    enum metric metric = own->figures.lasting_bytes ? METRIC_LASTING_BYTES : METRIC_LEAKED_BYTES;
+    struct culprit culprit = place_culprit(table, place, metric);
+    if (own->verdict.kind != VERDICT_GROWING)
+        return culprit;
+    uint64_t part = figures_of(table, own->verdict.site).of[metric];
+    struct culprit grower = site_culprit(table->found, own->verdict.site, part, culprit.whole);
+    grower.peers = culprit.peers;
+    return grower;
 }

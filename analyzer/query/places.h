@@ -4,12 +4,13 @@
 
 #include "analyzer/query/callers.h"
 #include "analyzer/query/findings.h"
+#include "analyzer/query/verdict.h"
 
 struct place {
     struct source_frame frame; /* of the site that allocated most */
     struct figures figures;
-    struct trend trend;
-    struct lives lives; /* if the findings have ages */
+    struct verdict verdict; /* set by place_table_update */
+    struct lives lives;     /* if the findings have ages */
     uint32_t site_count;
     uint32_t last_site; /* 1 + its index; only place_table_update() links the sites */
     struct largest_site {
@@ -48,9 +49,6 @@ uint32_t place_of_site(const struct place_table *table, uint32_t site);
 
 /* A row for each place, sorted, for the caller to free. */
 struct row *places_ranked(const struct place_table *table, enum metric metric);
-/* Of the rows by leaked bytes, the last of those `shown` give way to places that are growing, so
- * that a young leak is not hidden by large caches. */
-void places_promote_growing(const struct place_table *table, struct row *rows, size_t shown);
 
 /* All the stacks of a row, which can tell how much of its figure came by a trail. */
 struct peers {
@@ -72,3 +70,5 @@ struct culprit {
 struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole);
 struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole);
 struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric);
+/* By lasting bytes; but of a place that is growing, the stack that has risen most. */
+struct culprit place_leak_culprit(const struct place_table *table, uint32_t place);

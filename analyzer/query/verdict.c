@@ -1,58 +1,114 @@
 #include "analyzer/query/verdict.h"
 
+#include "analyzer/query/growth.h"
+#include "experiments/base/order.h"
+
 #include <math.h>
+#include <stdlib.h>
 
-enum {
-    LAST = TREND_POINTS - 1,
-    HALF = TREND_POINTS / 2 - 1,
-    THREE_QUARTERS = TREND_POINTS * 3 / 4 - 1,
-};
-
-/* A slow leak on top of much that came early: it never pauses, and does not fade. */
-static bool rises_steadily(const float *levels)
+/* Each is a process, above the index of a trend. They are sorted, for the caller to free. */
+static uint64_t *list_trends(const struct model *model, const uint32_t *sites, size_t site_count,
+                             size_t *count)
 {
-    for (size_t i = HALF; i < LAST; i++)
-        if (levels[i + 1] <= levels[i])
-            return false;
-    return levels[LAST] - levels[THREE_QUARTERS] >= (levels[THREE_QUARTERS] - levels[HALF]) * 0.6F;
-}
-
-/* The least rise that counts, as a share of the final level. A pool of few like blocks that turn
- * over wavers by about the root of their number; a block that realloc enlarges is no such pool. */
-static float least_rise(const struct figures *figures, bool turns_over)
-{
-    float left = (float)figures->leaked_blocks;
-    bool is_pool = turns_over && (float)figures->leaked_bytes * (float)figures->allocs <
-                                     1.5F * (float)figures->bytes * left;
-    return is_pool ? MAX(0.08F, 1.5F / sqrtf(left)) : 0.08F;
-}
-
-enum verdict trend_verdict(const struct trend *trend, const struct figures *figures)
-{
-    /* What stayed from each point on, so that passing blocks and garbage do not count. */
-    float kept[TREND_POINTS], final = trend->levels[LAST], early_high = 0;
-    for (size_t i = TREND_POINTS; i-- > 0;)
-        kept[i] = i == LAST ? final : MIN(trend->levels[i], kept[i + 1]);
-    if (final == 0 && figures->leaked_bytes) /* there were no events to take a history from */
-        return VERDICT_UNKNOWN;
-    unsigned rises = 0;
-    for (size_t i = 0; i < TREND_POINTS; i++) {
-        rises += kept[i] - (i ? kept[i - 1] : 0) > final / 100;
-        early_high = i <= HALF ? MAX(early_high, trend->levels[i]) : early_high;
+    uint64_t *keys = NULL;
+    for (size_t i = 0; i < site_count; i++) {
+        for (uint32_t number = model->sites[sites[i]].last_trend; number;) {
+            const struct trend *trend = &model->trends[number - 1];
+            if (!model_is_helper(model, trend->process))
+                *MEM_APPEND(keys, *count) = (uint64_t)trend->process << 32 | (number - 1);
+            number = trend->previous;
+        }
     }
-    bool turns_over = figures->frees > MAX(figures->leaked_blocks, 3);
-    bool rose_late = final - kept[THREE_QUARTERS] >= final * least_rise(figures, turns_over) &&
-                     final > early_high * 1.1F;
-    if ((rises >= 3 && rose_late) || rises_steadily(trend->levels))
-        return VERDICT_GROWING;
-    return rises >= 3 || turns_over ? VERDICT_LEVELLED_OFF : VERDICT_ONE_OFF;
+    if (keys)
+        qsort(keys, *count, sizeof *keys, compare_uint64);
+    return keys;
 }
 
-const char *verdict_name(enum verdict verdict)
+static void trend_add(struct trend *sum, const struct trend *trend)
+{
+    for (size_t i = 0; i < MOST_STRETCHES; i++)
+        sum->floors[i] += trend->floors[i];
+    sum->freed_until = MAX(sum->freed_until, trend->freed_until);
+    sum->allocs += trend->allocs;
+    sum->frees += trend->frees;
+}
+
+static struct verdict find_growth(const struct model *model, const uint64_t *keys, size_t count)
+{
+    struct verdict verdict = {.kind = VERDICT_GROWING};
+    struct growth all = {.from = UINT64_MAX};
+    double largest = 0;
+    for (size_t i = 0; i < count;) {
+        struct trend sum = {.process = (uint32_t)(keys[i] >> 32)};
+        for (double steepest = -1; i < count && keys[i] >> 32 == sum.process; i++) {
+            const struct trend *trend = &model->trends[(uint32_t)keys[i]];
+            trend_add(&sum, trend);
+            sum.site = trend->rise > steepest ? trend->site : sum.site;
+            steepest = MAX(steepest, trend->rise);
+        }
+        struct growth growth = growth_of(&sum, model->processes[sum.process].axis);
+        if (growth.rise <= 0)
+            continue;
+        if (growth.rise > largest) {
+            largest = growth.rise;
+            verdict.process = sum.process;
+            verdict.site = sum.site;
+        }
+        verdict.process_count++;
+        verdict.allocs += sum.allocs;
+        verdict.frees += sum.frees;
+        all = (struct growth){all.rise + growth.rise, all.timed_rise + growth.timed_rise,
+                              MIN(all.from, growth.from), MAX(all.to, growth.to),
+                              MAX(all.duration, growth.duration)};
+    }
+    verdict.rise = (uint64_t)fmin(all.rise, 0x1p63);
+    if (all.duration >= SHORTEST_LOAD && all.to > all.from)
+        verdict.rate = all.timed_rise * 1e9 / (double)(all.to - all.from);
+    return verdict;
+}
+
+/* It goes by the site that has most left. */
+static enum verdict_kind kind_without_growth(const struct model *model, const uint32_t *sites,
+                                             size_t site_count, const struct figures *figures)
+{
+    const struct site *largest = &model->sites[sites[0]];
+    for (size_t i = 0; i < site_count; i++) {
+        const struct site *site = &model->sites[sites[i]];
+        if (site->lacks_history)
+            return VERDICT_UNKNOWN;
+        if (model_site_figures(model, site).leaked_bytes >
+            model_site_figures(model, largest).leaked_bytes)
+            largest = site;
+    }
+    if (figures->frees > MAX(figures->leaked_blocks / 2, 3))
+        return VERDICT_LEVELLED_OFF;
+    return largest->rose_late        ? VERDICT_UNCLEAR
+           : largest->rose_gradually ? VERDICT_LEVELLED_OFF
+                                     : VERDICT_ONE_OFF;
+}
+
+struct verdict verdict_of(const struct model *model, const uint32_t *sites, size_t site_count,
+                          const struct figures *figures)
+{
+    if (!figures->leaked_blocks)
+        return (struct verdict){0};
+    size_t count = 0;
+    uint64_t *keys = list_trends(model, sites, site_count, &count);
+    struct verdict verdict = find_growth(model, keys, count);
+    free(keys);
+    if (verdict.process_count)
+        return verdict;
+    return (struct verdict){.kind = kind_without_growth(model, sites, site_count, figures),
+                            .allocs = figures->allocs,
+                            .frees = figures->frees};
+}
+
+const char *verdict_name(enum verdict_kind kind)
 {
     static const char *const names[] = {[VERDICT_ONE_OFF] = "one-off",
                                         [VERDICT_LEVELLED_OFF] = "levelled off",
+                                        [VERDICT_UNCLEAR] = "unclear",
                                         [VERDICT_GROWING] = "growing",
                                         [VERDICT_UNKNOWN] = "no history"};
-    return names[verdict];
+    return names[kind];
 }

@@ -2,7 +2,11 @@
 
 #include "analyzer/model/reachability.h"
 #include "analyzer/replay/binaries.h"
+#include "analyzer/replay/estate.h"
 #include "analyzer/replay/gaps.h"
+#include "analyzer/replay/heap_forks.h"
+#include "analyzer/replay/process_heap.h"
+#include "analyzer/replay/statistics.h"
 #include "experiments/base/dense_map.h"
 #include "experiments/read/statistics.h"
 
@@ -10,8 +14,7 @@
 
 struct classifier {
     struct model *model;
-    struct replayed_heap live;
-    struct heritage heritage;
+    struct member *member;
     struct mapped_block *listed; /* by a snapshot, for a process without a trace */
     size_t listed_count;
 
@@ -21,22 +24,21 @@ struct classifier {
     struct dense_map suppressed_sites; /* 1 + whether it is */
 };
 
-struct classifier *classifier_create(struct model *model, const struct replayed_heap *heap,
-                                     struct heritage *heritage)
+struct classifier *classifier_create(struct model *model, struct member *member)
 {
     struct classifier *classifier = mem_zeroed(1, sizeof *classifier);
-    *classifier = (struct classifier){.model = model, .live = *heap, .heritage = *heritage};
-    classifier->heritage.is_known |= !process_was_forked(heap->source);
-    *heritage = (struct heritage){0};
+    *classifier = (struct classifier){.model = model, .member = member};
     return classifier;
 }
 
 static struct process_scan *result_of(const struct classifier *classifier)
 {
-    return &classifier->model->processes[classifier->live.process].scan;
+    return &classifier->model->processes[classifier->member->process].scan;
 }
 
 struct visit {
+    const struct member *member;
+    bool is_inherited;
     mapped_block_visitor *visit;
     void *context;
 };
@@ -44,12 +46,16 @@ struct visit {
 static void visit_live_block(void *context, const struct live_block *block)
 {
     const struct visit *visit = context;
+    enum standing standing = !block->hidden    ? STANDING_SELECTED
+                             : block->is_early ? STANDING_EARLY
+                                               : STANDING_HIDDEN;
+    if (visit->is_inherited && !heir_find(visit->member, EXP_KIND_MALLOC, block->address))
+        standing = STANDING_HIDDEN;
     visit->visit(visit->context, (struct mapped_block){
                                      .address = block->address,
                                      .size = MIN(block->size, LARGEST_MAPPED_BLOCK),
-                                     .standing = !block->hidden    ? STANDING_SELECTED
-                                                 : block->is_early ? STANDING_EARLY
-                                                                   : STANDING_HIDDEN,
+                                     .standing = standing,
+                                     .is_inherited = visit->is_inherited,
                                      .site = block->site,
                                  });
 }
@@ -57,52 +63,37 @@ static void visit_live_block(void *context, const struct live_block *block)
 static void each_block(void *source, mapped_block_visitor *visit, void *context)
 {
     const struct classifier *classifier = source;
-    const struct id_map *freed = process_heap_unknown_frees(classifier->live.heap);
-    for (size_t i = 0; i < classifier->heritage.count; i++)
-        if (!id_map_get(freed, classifier->heritage.blocks[i].address))
-            visit(context, classifier->heritage.blocks[i]);
+    const struct member *member = classifier->member;
+    member_each_inherited(member, EXP_KIND_MALLOC, visit_live_block,
+                          &(struct visit){member, true, visit, context});
     for (size_t i = 0; i < classifier->listed_count; i++)
         visit(context, classifier->listed[i]);
-    process_heap_each_block(classifier->live.heap, EXP_KIND_MALLOC, visit_live_block,
-                            &(struct visit){visit, context});
+    heap_each_block(member->heap, EXP_KIND_MALLOC, visit_live_block,
+                    &(struct visit){member, false, visit, context});
 }
 
 /* GAP_NONE if the blocks that were live at `time` are known. */
 static enum gap gap_at(const struct classifier *classifier, uint64_t time)
 {
-    enum gap gap = gap_in_blocks(classifier->live.source);
-    if (!gap && !classifier->heritage.is_known)
+    enum gap gap = gap_in_blocks(classifier->member->source);
+    if (!gap && !member_knows_heritage(classifier->member))
         return GAP_HERITAGE;
-    return !gap && process_heap_last_time(classifier->live.heap) > time ? GAP_DAMAGED_SNAPSHOT
-                                                                        : gap;
-}
-
-static void add_inherited(void *context, struct mapped_block block)
-{
-    struct heritage *heritage = context;
-    block.standing = STANDING_INHERITED;
-    *MEM_APPEND(heritage->blocks, heritage->count) = block;
-}
-
-void classifier_bequeath(struct classifier *classifier, uint64_t time, struct heritage *heritage)
-{
-    heritage->is_known = !gap_at(classifier, time) && !exp_stats_is_all(classifier->live.source);
-    if (heritage->is_known)
-        each_block(classifier, add_inherited, heritage);
+    return !gap && classifier->member->heap->last_time > time ? GAP_DAMAGED_SNAPSHOT : gap;
 }
 
 static void read_listed_blocks(struct classifier *classifier, struct exp_scan_reader *reader)
 {
+    struct process_heap *heap = classifier->member->heap;
     for (struct exp_stats_block block; exp_scan_next_block(reader, &block);) {
-        uint32_t site = 0;
-        bool is_selected = statistics_find_site(classifier->live.statistics, &block, &site);
-        if (classifier->live.statistics)
-            *MEM_APPEND(classifier->listed, classifier->listed_count) = (struct mapped_block){
-                .address = block.address,
-                .size = MIN(block.size, LARGEST_MAPPED_BLOCK),
-                .standing = is_selected ? STANDING_SELECTED : STANDING_HIDDEN,
-                .site = site,
-            };
+        if (!classifier->member->statistics)
+            continue;
+        uint32_t origin = process_heap_origin(heap, block.stack, block.time);
+        *MEM_APPEND(classifier->listed, classifier->listed_count) = (struct mapped_block){
+            .address = block.address,
+            .size = MIN(block.size, LARGEST_MAPPED_BLOCK),
+            .standing = heap->origins[origin].hidden ? STANDING_HIDDEN : STANDING_SELECTED,
+            .site = heap->origins[origin].site,
+        };
     }
 }
 
@@ -132,7 +123,8 @@ static enum gap build_graph(struct classifier *classifier, const struct exp_scan
     enum gap gap = gap_at(classifier, scan->header.time);
     if (gap)
         return gap;
-    struct exp_scan_reader *reader = exp_scan_open(classifier->live.source, scan, &graph->layout);
+    struct exp_scan_reader *reader =
+        exp_scan_open(classifier->member->source, scan, &graph->layout);
     read_listed_blocks(classifier, reader);
     bool fits = block_map_init(&graph->map, each_block, classifier);
     free(classifier->listed);
@@ -149,20 +141,24 @@ static enum gap build_graph(struct classifier *classifier, const struct exp_scan
 static struct sym_object **find_symbols(const struct model_scan *scan)
 {
     const struct classifier *classifier = scan->context;
-    return binaries_of_snapshot(&classifier->model->tree, classifier->live.source,
+    return binaries_of_snapshot(&classifier->model->tree, classifier->member->source,
                                 &scan->graph->layout, scan->time);
 }
 
 static bool find_mapping(const struct model_scan *scan, uint64_t address, uint32_t *site)
 {
     const struct classifier *classifier = scan->context;
-    return process_heap_find_mapping(classifier->live.heap, address, site);
+    struct live_block mapping;
+    bool found = process_heap_find(classifier->member->heap, EXP_KIND_MMAP, address, &mapping);
+    if (found)
+        *site = mapping.site;
+    return found;
 }
 
 static void tell_listeners(struct classifier *classifier, const struct pointer_graph *graph,
                            const struct exp_scan *scan, bool is_baseline)
 {
-    struct model_scan event = {classifier->live.process,
+    struct model_scan event = {classifier->member->process,
                                graph,
                                scan->header.time,
                                is_baseline,
@@ -205,10 +201,10 @@ void classifier_classify(struct classifier *classifier, const struct exp_scan *s
         .has_classes = !gap,
         .gap = gap,
         .header = scan->header,
-        .is_cleared = exp_has_parameter(classifier->live.source, "scan", "on"),
+        .is_cleared = exp_has_parameter(classifier->member->source, "scan", "on"),
         .has_unknown_allocator = graph.has_unknown_allocator,
     };
-    process_heap_class_all(classifier->live.heap, gap ? REACH_UNKNOWN : REACH_REACHABLE);
+    heap_class_all(classifier->member->heap, gap ? REACH_UNKNOWN : REACH_REACHABLE);
     if (!gap) {
         bool suppresses = classifier->model->selection->suppression_files.count;
         classifier->head_sites =
@@ -220,29 +216,25 @@ void classifier_classify(struct classifier *classifier, const struct exp_scan *s
     pointer_graph_deinit(&graph);
 }
 
-/* The heap has all scanned blocks as reachable, which most are. False if the block is gone. */
-static bool settle_block(const struct classifier *classifier, const struct mapped_block *block)
+static void book_class(const struct classifier *classifier, const struct mapped_block *block,
+                       uint32_t head_site)
 {
-    if (classifier->live.statistics)
-        statistics_add_class(classifier->live.statistics, block->site, block->size, block->reach);
-    return classifier->live.statistics || block->reach == REACH_REACHABLE ||
-           process_heap_reclass(classifier->live.heap, block->address, block->reach);
-}
-
-static void book_classes(struct classifier *classifier)
-{
-    for (uint32_t i = 0; i < classifier->classes.count; i++) {
-        const struct mapped_block *block = &classifier->classes.blocks[i];
-        if (block->standing != STANDING_SELECTED || !settle_block(classifier, block) ||
-            !reach_is_lost(block->reach))
-            continue;
-        struct lost_structures *sum = &classifier->model->sites[classifier->head_sites[i]].heads;
-        sum->bytes += block->size;
-        sum->blocks++;
-        sum->precede_exit |= result_of(classifier)->header.marker != 0;
-        sum->hanging_bytes += block->reach == REACH_LOST ? 0 : (uint64_t)block->size;
-        sum->hanging_blocks += block->reach != REACH_LOST;
+    bool precedes_exit = result_of(classifier)->header.marker != 0;
+    const struct member *member = classifier->member;
+    struct process_heap *heap = member->heap;
+    if (member->statistics && !heap->is_listed) {
+        statistics_add_class(member->statistics, block->site, block->size, block->reach);
+        if (reach_is_lost(block->reach))
+            lost_structures_add(&classifier->model->sites[head_site].heads, block->reach,
+                                block->size, precedes_exit);
+        return;
     }
+    if (block->is_inherited)
+        heap = heir_find(member, EXP_KIND_MALLOC, block->address);
+    else if (block->reach == REACH_REACHABLE && !heap->is_listed) /* as most are, from the start */
+        return;
+    if (heap)
+        heap_reclass(heap, block->address, block->reach, head_site, precedes_exit);
 }
 
 struct process_scan *classifier_end(struct classifier *classifier, enum model_change change)
@@ -250,11 +242,14 @@ struct process_scan *classifier_end(struct classifier *classifier, enum model_ch
     struct process_scan *result = result_of(classifier);
     result->has_classes &= change == CHANGE_LEAKED;
     classifier->model->has_classes |= result->has_classes;
-    if (result->has_classes)
-        book_classes(classifier);
+    /* Blocks that are dropped here may still pass to a descendant, with their classes. */
+    bool books = result->has_classes || classifier->member->heap->is_listed ||
+                 !classifier->member->statistics;
+    for (uint32_t i = 0; books && i < classifier->classes.count; i++)
+        if (classifier->classes.blocks[i].standing == STANDING_SELECTED)
+            book_class(classifier, &classifier->classes.blocks[i], classifier->head_sites[i]);
     forget_classes(classifier);
     dense_map_clear(&classifier->suppressed_sites);
-    free(classifier->heritage.blocks);
     free(classifier);
     return result;
 }

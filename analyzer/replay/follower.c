@@ -52,9 +52,11 @@ void follower_step(struct follower *follower)
     follower->lasting_warnings = model->warning_count;
 }
 
-void follower_renew_warnings(struct follower *follower)
+void follower_settle(struct follower *follower)
 {
     model_take_back_warnings(follower->model, follower->lasting_warnings);
-    if (follower->replay)
-        replay_warn(follower->replay);
+    if (!follower->replay)
+        return;
+    replay_show_trends(follower->replay);
+    replay_warn(follower->replay);
 }

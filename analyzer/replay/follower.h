@@ -16,6 +16,6 @@ bool follower_open(struct follower *follower, const struct string_list *paths,
 /* Takes in what is new, or so much that it takes a moment; then the model is `behind`. A failure
  * ends the following, and becomes a warning. */
 void follower_step(struct follower *follower);
-/* Leaves the model with the warnings that hold now. */
-void follower_renew_warnings(struct follower *follower);
+/* Leaves the model with the trends and warnings that hold now. */
+void follower_settle(struct follower *follower);
 void follower_close(struct follower *follower);

@@ -55,17 +55,17 @@ static bool is_wider(const struct model_reading *reading, struct footprint now,
 }
 
 void footprints_judge(struct footprint_watch *watch, struct model *model,
-                      struct model_reading *reading, uint64_t end)
+                      struct model_reading *reading, uint64_t end, bool is_there_then)
 {
     struct model_process *process = &model->processes[reading->process];
     const struct level *levels = process->levels;
     struct footprint now = {.time = reading->time,
                             .resident = reading->resident,
-                            .live = levels[EXP_KIND_MALLOC].live,
+                            .live = process_held_bytes(process),
                             .mapped = levels[EXP_KIND_MMAP].live};
     if (model->selection->at) {
-        reading->is_telling = reading->source->header.time >= watch->last_before_moment &&
-                              (!end || end >= model->experiments[process->experiment].window.to);
+        reading->is_telling =
+            reading->source->header.time >= watch->last_before_moment && is_there_then;
     } else {
         now.in_teardown = is_teardown(watch, process, reading, now, end);
         reading->is_telling =
@@ -79,6 +79,6 @@ void footprints_end(struct model_process *process)
 {
     const struct level *level = &process->levels[EXP_KIND_MALLOC];
     struct footprint *widest = &process->widest_gap;
-    if (level->live >= level->peak / KEPT_SHARE && level->live >= widest->live / 2)
+    if (level->live >= level->peak / KEPT_SHARE && process_held_bytes(process) >= widest->live / 2)
         widest->in_teardown = false;
 }

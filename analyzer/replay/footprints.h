@@ -13,8 +13,9 @@ struct footprint_watch {
 /* Ranges that overlap or are out of order mean that it is torn or damaged. */
 bool reading_counts_twice(const struct exp_memory_reading *reading);
 
-/* Sets `is_telling`, and if so the process's `widest_gap`. `end` is the process's, or 0. */
+/* Sets `is_telling`, and if so the process's `widest_gap`. `end` is the process's, or 0.
+ * `is_there_then` is for the moment of --at. */
 void footprints_judge(struct footprint_watch *watch, struct model *model,
-                      struct model_reading *reading, uint64_t end);
+                      struct model_reading *reading, uint64_t end, bool is_there_then);
 /* At the end of a process. One that keeps a good part of its heap was not tearing it down. */
 void footprints_end(struct model_process *process);

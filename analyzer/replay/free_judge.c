@@ -7,11 +7,6 @@
 
 #include <stdlib.h>
 
-static uint64_t model_time(const struct free_judge *judge, uint64_t time)
-{
-    return time - MIN(time, judge->start_time);
-}
-
 static struct free_call call_of(struct free_judge *judge, const Heap_packet *packet)
 {
     if (!packet->time)
@@ -28,7 +23,7 @@ static void report(struct free_judge *judge, struct wrong_free wrong, const Heap
     wrong.calls[STEP_WRONG_FREE] = call_of(judge, packet);
     wrong.process = judge->process;
     wrong.thread = packet->thread;
-    wrong.time = model_time(judge, packet->time);
+    wrong.time = packet->time - MIN(packet->time, judge->start_time);
     wrong.address = packet->type == EXP_HEAP_REALLOC ? packet->old_address : packet->address;
     if (wrong.time >= model->experiments[model->processes[judge->process].experiment].window.from)
         model_add_wrong_free(judge->model, &wrong);
@@ -69,7 +64,8 @@ static bool is_inside_operator_new(struct call_tree *tree, uint32_t stack)
 }
 
 /* Stacks start with a frame that is named after the entry point. */
-static enum exp_entry entry_of(const struct call_tree *tree, uint32_t stack, enum family family)
+static enum exp_entry entry_of(const struct call_tree *tree, uint32_t stack,
+                               enum call_family family)
 {
     const struct frame *frame = stack_frame(tree, stack);
     for (unsigned entry = 0; frame_has_role(frame, "entry") && entry < EXP_ENTRY_COUNT; entry++)
@@ -80,8 +76,8 @@ static enum exp_entry entry_of(const struct call_tree *tree, uint32_t stack, enu
                                    : EXP_ENTRY_NEW_ARRAY;
 }
 
-void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum family family, uint64_t size,
-                         const Heap_packet *packet)
+void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum call_family family,
+                         uint64_t size, const Heap_packet *packet)
 {
     struct call_tree *tree = &judge->model->tree;
     uint32_t stack = judge->model->sites[site].stack;

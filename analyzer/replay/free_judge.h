@@ -5,9 +5,9 @@
 #include "analyzer/replay/stack_loader.h"
 
 /* Calls that go together. */
-enum family { FAMILY_MALLOC, FAMILY_NEW, FAMILY_NEW_ARRAY, FAMILY_ANY };
+enum call_family { FAMILY_MALLOC, FAMILY_NEW, FAMILY_NEW_ARRAY, FAMILY_ANY };
 
-static inline enum family family_of(unsigned entry)
+static inline enum call_family family_of(unsigned entry)
 {
     static const uint8_t families[ENTRY_POINT_LIMIT] = {
         [EXP_ENTRY_NEW] = FAMILY_NEW,
@@ -36,8 +36,8 @@ struct free_judge {
 };
 
 /* The block was allocated at this site, by another family than `packet` is of. */
-void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum family family, uint64_t size,
-                         const Heap_packet *packet);
+void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum call_family family,
+                         uint64_t size, const Heap_packet *packet);
 void free_judge_unknown(struct free_judge *judge, uint64_t address);
 /* Reads the packets up to `last_time` again, if it must know the past of some addresses. */
 void free_judge_end(struct free_judge *judge, uint64_t last_time);

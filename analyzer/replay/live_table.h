@@ -10,7 +10,7 @@ struct block {
     uint64_t size;
     uint32_t origin : 30; /* among those of its process */
     uint32_t family : 2;  /* of the call that allocated it */
-    uint32_t thread : 26;
+    uint32_t cohort : 26;
     uint32_t reach : 3;
     uint32_t hidden : 1;   /* by the selection: known, but in no account */
     uint32_t is_early : 1; /* hidden only by the start of the window */
@@ -46,6 +46,13 @@ static inline struct block *live_table_slot(const struct live_table *table, uint
     return &table->slots[index];
 }
 
+/* NULL if there is none. */
+static inline struct block *live_table_find(const struct live_table *table, uint64_t address)
+{
+    struct block *slot = table->slots ? live_table_slot(table, address) : NULL;
+    return slot && slot->address ? slot : NULL;
+}
+
 /* Like live_table_slot, but the caller fills an empty slot. */
 static inline struct block *live_table_claim(struct live_table *table, uint64_t address)
 {
@@ -59,8 +66,8 @@ static inline struct block *live_table_claim(struct live_table *table, uint64_t 
 /* Moves the block at `address` to `block`; false if there is none. */
 static inline bool live_table_take(struct live_table *table, uint64_t address, struct block *block)
 {
-    struct block *slots = table->slots, *found = slots ? live_table_slot(table, address) : NULL;
-    if (!found || !found->address)
+    struct block *slots = table->slots, *found = live_table_find(table, address);
+    if (!found)
         return false;
     *block = *found;
     size_t mask = table->mask, hole = (size_t)(found - slots);

@@ -64,15 +64,17 @@ static bool fail_for_marker(const struct model_experiment *experiment, const cha
 {
     struct suggestion suggestion = {.typed = name};
     suggestion_consider(&suggestion, "peak");
+    suggestion_consider(&suggestion, "now");
     for (size_t i = 0; i < experiment->marker_count; i++)
         suggestion_consider(&suggestion, experiment->markers[i].label);
     if (suggestion.best)
         return exp_fail(error, "%s has no marker '%s'; did you mean '%s'?", experiment->path, name,
                         suggestion.best);
-    return exp_fail(error,
-                    "%s has no marker '%s'; a moment is a time such as 1.5s, peak, or a marker "
-                    "that the view timeline lists",
-                    experiment->path, name);
+    return exp_fail(
+        error,
+        "%s has no marker '%s'; a moment is a time such as 1.5s, peak, now, or a marker "
+        "that the view timeline lists",
+        experiment->path, name);
 }
 
 bool moment_find(const struct model_experiment *experiment, const char *name, uint64_t *time,
@@ -81,6 +83,8 @@ bool moment_find(const struct model_experiment *experiment, const char *name, ui
     const struct model_marker *marker = find_marker(experiment, name);
     if (marker)
         *time = marker->time;
-    return marker || quantity_parse_duration(name, time) ||
+    else if (strcmp(name, "now") == 0)
+        *time = EXP_TIME_NEVER;
+    return marker || strcmp(name, "now") == 0 || quantity_parse_duration(name, time) ||
            fail_for_marker(experiment, name, error);
 }

@@ -1,10 +1,15 @@
 #include "analyzer/replay/replay.h"
 
+#include "analyzer/replay/family.h"
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/gaps.h"
+#include "analyzer/replay/listed_blocks.h"
 #include "analyzer/replay/moments.h"
+#include "analyzer/replay/observations.h"
+#include "analyzer/replay/process_heap.h"
 #include "analyzer/replay/progress.h"
 #include "analyzer/replay/scan_plan.h"
+#include "analyzer/replay/statistics.h"
 #include "analyzer/replay/warnings.h"
 #include "experiments/base/number_text.h"
 #include "experiments/read/cursor.h"
@@ -14,24 +19,16 @@
 
 enum { EVENTS_BETWEEN_PROGRESS = 1 << 18 };
 
-struct replayed_process {
-    struct process_heap *heap; /* NULL before its beginning and after its end */
-    struct statistics *statistics;
-    struct footprint_watch footprints;
-    uint32_t index; /* in the model */
-};
-
 struct replay {
     struct model *model;
     uint32_t index; /* in model->experiments */
     struct experiment *experiment;
     struct exp_cursor *cursor;
-    struct exp_memory_readings *readings;
-    const struct exp_memory_reading *next_reading; /* read, but not yet due */
+    struct observations *observations;
+    struct family *family;
     struct scan_plan *plan;
-    struct replayed_process *processes; /* numbered like the experiment's */
-    size_t process_count;
     size_t first_thread;
+    size_t passing_trends; /* the model's last ones, which are of running processes */
     uint64_t start_time, latest_time;
 };
 
@@ -45,23 +42,20 @@ static uint64_t since_start(const struct replay *replay, uint64_t time)
     return time - MIN(time, replay->start_time);
 }
 
-static struct replayed_process *replayed_of(struct replay *replay, const struct exp_process *source)
+/* NULL unless it runs at this point of the replay. */
+static struct member *running_member(const struct replay *replay, size_t index)
 {
-    while (replay->process_count <= source->index)
-        (void)MEM_APPEND(replay->processes, replay->process_count);
-    return &replay->processes[source->index];
+    struct member *member = family_member(replay->family, replay->experiment->processes[index]);
+    return member->state == MEMBER_RUNNING ? member : NULL;
 }
 
-static void find_last_readings(struct replay *replay)
+#define FOR_RUNNING(replay, name)                                                \
+    for (size_t index = 0; index < (replay)->experiment->process_count; index++) \
+        for (struct member * (name) = running_member(replay, index); (name); (name) = NULL)
+
+static uint64_t last_seen(void *replay, const struct exp_process *source)
 {
-    struct exp_memory_readings *readings = exp_memory_readings_open(replay->experiment);
-    for (const struct exp_memory_reading *reading;
-         (reading = exp_memory_readings_next(readings)) &&
-         since_start(replay, reading->header.time) <= own_experiment(replay)->window.to;)
-        if (!reading_counts_twice(reading))
-            replayed_of(replay, reading->process)->footprints.last_before_moment =
-                reading->header.time;
-    exp_memory_readings_close(readings);
+    return family_member(((struct replay *)replay)->family, source)->last_seen;
 }
 
 /* By a replay of its own, under the same filters. A window's end is the peak of what was allocated
@@ -135,15 +129,14 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     size_t position = 0;
     const struct exp_element *run = exp_log_next_event(experiment->processes[0], "run", &position);
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
-    replay->readings = exp_memory_readings_open(experiment);
+    replay->family = family_create(model, experiment, replay->start_time);
     moments_read_markers(model, experiment, replay->start_time);
     if (!find_window(replay, error)) {
         replay_close(replay);
         return NULL;
     }
     replay->plan = scan_plan_create(model, experiment, replay->start_time);
-    if (model->selection->at)
-        find_last_readings(replay);
+    replay->observations = observations_open(model, experiment, replay->family, replay->start_time);
     for (size_t i = 0; !model->has_jvm && i < experiment->process_count; i++)
         model->has_jvm = records_java(experiment->processes[i]);
     return replay;
@@ -164,67 +157,70 @@ static void begin_process(struct replay *replay, struct exp_process *source, uin
         .hidden = !selection_has_process(model->selection, source),
     };
     model->sample_bytes = MAX(model->sample_bytes, source->sample_bytes);
-    struct replayed_process *replayed = replayed_of(replay, source);
-    replayed->index = index;
-    replayed->heap = process_heap_create(model, index, source, replay->start_time);
-    replayed->statistics = statistics_create(model, index, source, replay->start_time);
-    scan_plan_begin_process(
-        replay->plan, &(struct replayed_heap){index, source, replayed->heap, replayed->statistics});
+    struct member *member = family_member(replay->family, source);
+    family_begin(replay->family, member, index, time);
+    member->statistics = statistics_create(member);
+    scan_plan_begin_process(replay->plan, member);
     MODEL_NOTIFY(model, process_began, index, source);
 }
 
-/* Unless `is_whole`, the replay ends before the process does. */
-static void end_process(struct replay *replay, const struct exp_process *source, uint64_t time,
-                        bool is_whole)
+static bool outlives_recording(const struct replay *replay, const struct exp_process *source,
+                               uint64_t time)
 {
-    enum model_change change =
-        is_whole && replay->model->selection->at ? CHANGE_DROPPED : CHANGE_LEAKED;
-    struct replayed_process *replayed = &replay->processes[source->index];
-    struct model_process *process = &replay->model->processes[replayed->index];
-    footprints_end(process);
-    scan_plan_end_process(replay->plan, source, is_whole, change);
-    process_heap_end(replayed->heap, time, change);
-    replayed->heap = NULL;
-    process->end_time = since_start(replay, time);
+    const struct exp_tree *tree = replay->experiment->tree;
+    bool is_stop_of_all = source->stop.reason == EXP_STOP_DURATION || (tree && tree->stop.reason);
+    return source->stop.reason && is_stop_of_all && source->stop.time <= time;
+}
+
+static void describe_end(struct replay *replay, const struct member *member,
+                         const struct ending *ending)
+{
+    const struct exp_process *source = member->source;
+    struct model_process *process = &replay->model->processes[member->process];
+    process->end_time = since_start(replay, ending->time);
     process->running = source->running;
     process->end = source->control.end <= EXP_END_SIGNAL ? source->control.end : EXP_END_UNKNOWN;
     process->end_status = source->has_control ? (int)source->control.end_status : -1;
-    statistics_end(replayed->statistics);
-    replayed->statistics = NULL;
-    MODEL_NOTIFY(replay->model, process_ended, replayed->index);
+    process->is_unfinished = ending->is_unfinished;
+    process->is_brief =
+        !ending->is_unfinished && family_is_brief(replay->family, member, ending->time);
+    replay->model->brief_leakers +=
+        process->is_brief && process->levels[EXP_KIND_MALLOC].live > process->passed_bytes;
 }
 
-static void deliver_reading(struct replay *replay, const struct exp_memory_reading *source)
+/* Live statistics are those of the present, so an earlier moment has only the notes. */
+static void read_statistics(struct replay *replay, struct member *member, uint64_t time,
+                            bool is_whole)
 {
-    struct replayed_process *replayed = replayed_of(replay, source->process);
-    const struct window *window = &own_experiment(replay)->window;
-    struct model_reading reading = {
-        .process = replayed->index,
-        .time = MIN(since_start(replay, source->header.time), window->to),
-        .resident =
-            exp_memory_resident(&source->header) - source->header.resident[EXP_MEMORY_PROFILER],
-        .source = source,
-        .heap = replayed->heap,
-    };
-    if (!replayed->heap || replay->model->processes[reading.process].hidden ||
-        reading.time < window->from || reading_counts_twice(source))
-        return;
-    footprints_judge(&replayed->footprints, replay->model, &reading,
-                     since_start(replay, source->process->control.end_time));
-    MODEL_NOTIFY(replay->model, measured, &reading);
-}
-
-/* Those before `time`. A marker's reading is taken just after it,
- * so one that was asked for still belongs to a window that has ended. */
-static void deliver_readings(struct replay *replay, uint64_t time)
-{
-    const struct exp_memory_reading *reading;
-    while ((reading = replay->next_reading) && reading->header.time < time) {
-        bool late = since_start(replay, reading->header.time) > own_experiment(replay)->window.to;
-        if (!late || (reading->header.flags & EXP_READING_REQUESTED))
-            deliver_reading(replay, reading);
-        replay->next_reading = late ? NULL : exp_memory_readings_next(replay->readings);
+    const struct model_experiment *experiment = own_experiment(replay);
+    if (is_whole || !experiment->cut || !experiment->has_notes) {
+        statistics_read(member->statistics, time);
+        if (member->claim_count)
+            listed_take_releases(member, time);
     }
+    observations_catch_up(replay->observations, member);
+}
+
+/* Unless `is_whole`, the replay ends before the process does. */
+static void end_process(struct replay *replay, struct member *member, uint64_t time, bool is_whole)
+{
+    struct model *model = replay->model;
+    bool is_past = is_whole && model->selection->at;
+    const struct ending ending = {
+        member->process, time, is_past ? CHANGE_DROPPED : CHANGE_LEAKED,
+        !is_past && (!is_whole || outlives_recording(replay, member->source, time))};
+    read_statistics(replay, member, time, is_whole);
+    footprints_end(&model->processes[member->process]);
+    describe_end(replay, member, &ending);
+    if (!is_past && !model_is_helper(model, member->process))
+        heap_publish_trends(member->heap);
+    if (!ending.is_unfinished && member->heap->open_fork_count)
+        statistics_bequeath(member->statistics, time);
+    scan_plan_end_process(replay->plan, member->source, is_whole, ending.change);
+    statistics_end(member->statistics, &ending);
+    member->statistics = NULL;
+    family_end(member, &ending);
+    MODEL_NOTIFY(model, process_ended, ending.process);
 }
 
 static bool is_past_window(const struct replay *replay, uint64_t time)
@@ -235,10 +231,23 @@ static bool is_past_window(const struct replay *replay, uint64_t time)
            (window->peak_bytes && experiment->levels[window->peak_kind].peak >= window->peak_bytes);
 }
 
+static void reach_forks(struct replay *replay, uint64_t time)
+{
+    uint64_t window_end = own_experiment(replay)->window.to;
+    family_reach(replay->family, since_start(replay, time) > window_end
+                                     ? replay->start_time + window_end + 1
+                                     : time);
+}
+
 /* Brings the replay to `time`; false if the window ends first. */
 static bool reach(struct replay *replay, uint64_t time)
 {
-    deliver_readings(replay, time);
+    for (uint64_t next; (next = observations_next_time(replay->observations)) < time &&
+                        !(replay->model->from_statistics && is_past_window(replay, 0));) {
+        reach_forks(replay, next);
+        observations_step(replay->observations);
+    }
+    reach_forks(replay, time);
     scan_plan_reach(replay->plan, time);
     struct model_experiment *experiment = own_experiment(replay);
     experiment->cut = is_past_window(replay, time);
@@ -247,23 +256,23 @@ static bool reach(struct replay *replay, uint64_t time)
     return !experiment->cut;
 }
 
-/* In runs that end at each reading and snapshot, and one by one at the window's end. */
+/* In runs that end at each reading, fork and snapshot, and one by one at the window's end. */
 static void apply_packets(struct replay *replay, const struct exp_batch *batch)
 {
-    const struct replayed_process replayed = replay->processes[batch->process->index];
+    const struct member *member = family_member(replay->family, batch->process);
     const Heap_packet *next = batch->packets, *end = next + batch->count;
     uint64_t window_end = own_experiment(replay)->window.to;
     while (next < end && reach(replay, next->time)) {
-        uint64_t limit = replay->next_reading ? replay->next_reading->header.time : EXP_TIME_NEVER;
+        uint64_t limit = observations_next_time(replay->observations);
         limit = MIN(limit, scan_plan_next_time(replay->plan));
+        limit = MIN(limit, family_next_time(replay->family));
         if (window_end < since_start(replay, limit))
             limit = replay->start_time + window_end;
         const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
         while (stop < end && stop->time < limit)
             stop++;
-        if (!replay->model->processes[replayed.index].hidden ||
-            scan_plan_needs(replay->plan, batch->process))
-            process_heap_apply(replayed.heap, next, (size_t)(stop - next));
+        if (family_needs(member))
+            process_heap_apply(member->heap, next, (size_t)(stop - next));
         replay->model->event_count += (size_t)(stop - next);
         replay->latest_time = MAX(replay->latest_time, stop[-1].time);
         next = stop;
@@ -279,16 +288,33 @@ static void take_step(struct replay *replay, enum exp_step step, const struct ex
     else if (step == EXP_STEP_PROCESS_BEGIN)
         begin_process(replay, batch->process, batch->time);
     else
-        end_process(replay, batch->process, batch->time, true);
+        end_process(replay, family_member(replay->family, batch->process), batch->time, true);
+}
+
+static void take_back_trends(struct replay *replay)
+{
+    model_take_back_trends(replay->model, replay->model->trend_count - replay->passing_trends);
+    replay->passing_trends = 0;
+}
+
+void replay_show_trends(struct replay *replay)
+{
+    take_back_trends(replay);
+    size_t lasting = replay->model->trend_count;
+    FOR_RUNNING (replay, member)
+        heap_publish_trends(member->heap);
+    replay->passing_trends = replay->model->trend_count - lasting;
 }
 
 bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error)
 {
     struct model *model = replay->model;
-    if (!replay->cursor)
+    take_back_trends(replay);
+    if (!replay->cursor) {
+        family_renew(replay->family);
         replay->cursor = exp_cursor_create(replay->experiment, NULL);
-    if (!replay->next_reading)
-        replay->next_reading = exp_memory_readings_next(replay->readings);
+        exp_cursor_ask_last_seen(replay->cursor, last_seen, replay);
+    }
     uint64_t next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
     struct exp_batch batch;
     enum exp_step step = EXP_STEP_DONE;
@@ -296,8 +322,11 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
     model->behind = false;
     for (bool is_first = true; !own_experiment(replay)->cut && !model->behind; is_first = false) {
         step = exp_cursor_next(replay->cursor, &batch, error);
-        if (is_first) /* which has refreshed the experiment */
+        if (is_first) { /* which has refreshed the experiment */
+            family_renew(replay->family);
+            observations_renew(replay->observations);
             scan_plan_renew(replay->plan);
+        }
         if (step >= EXP_STEP_CAUGHT_UP)
             break;
         take_step(replay, step, &batch);
@@ -314,22 +343,22 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
         reach(replay, batch.time);
     moments_read_markers(model, replay->experiment, replay->start_time);
     own_experiment(replay)->duration = since_start(replay, replay->latest_time);
-    for (size_t i = 0; i < replay->process_count; i++)
-        statistics_read(replay->processes[i].statistics);
+    FOR_RUNNING (replay, member)
+        read_statistics(replay, member, replay->latest_time, false);
     return step != EXP_STEP_ERROR;
 }
 
 void replay_warn(const struct replay *replay)
 {
-    for (size_t i = 0; i < replay->process_count; i++)
-        statistics_warn(replay->processes[i].statistics);
+    FOR_RUNNING (replay, member)
+        statistics_warn(member->statistics);
     warn_of_experiment(replay->model, replay->experiment, replay->start_time);
 }
 
 void replay_each_listed_block(const struct replay *replay, block_visitor *visit, void *context)
 {
-    for (size_t i = 0; i < replay->process_count; i++)
-        statistics_each_block(replay->processes[i].statistics, visit, context);
+    FOR_RUNNING (replay, member)
+        statistics_each_block(member->statistics, visit, context);
 }
 
 static void close_accounts(struct model *model, size_t first_thread)
@@ -347,16 +376,16 @@ static void close_accounts(struct model *model, size_t first_thread)
 
 void replay_close(struct replay *replay)
 {
-    for (size_t i = 0; i < replay->process_count; i++)
-        if (replay->processes[i].heap)
-            end_process(replay, replay->experiment->processes[i], replay->latest_time, false);
-    close_accounts(replay->model, replay->first_thread);
+    take_back_trends(replay);
+    FOR_RUNNING (replay, member)
+        end_process(replay, member, replay->latest_time, false);
     replay_warn(replay);
-    exp_memory_readings_close(replay->readings);
+    family_destroy(replay->family, replay->latest_time);
+    close_accounts(replay->model, replay->first_thread);
+    observations_close(replay->observations);
     scan_plan_destroy(replay->plan);
     exp_cursor_destroy(replay->cursor);
     exp_close(replay->experiment);
-    free(replay->processes);
     free(replay);
 }
 

@@ -1,6 +1,8 @@
 #include "analyzer/replay/residency.h"
 
-#include "analyzer/replay/process_heap.h"
+#include "analyzer/replay/heap_forks.h"
+#include "analyzer/replay/listed_blocks.h"
+#include "experiments/read/statistics.h"
 
 #include <stdlib.h>
 
@@ -9,7 +11,7 @@ enum { PAGE = 4096, REGION_SHIFT = 20, MAX_REGIONS = 1 << 16 };
 /* One of the kernel's mappings, and what is known to lie in it. */
 struct area {
     struct exp_memory_range range;
-    uint64_t blocks, block_pages, mapped; /* bytes */
+    uint64_t blocks, inherited, block_pages, inherited_pages, mapped; /* bytes */
     bool is_allocators;
 };
 
@@ -19,7 +21,7 @@ struct survey {
     size_t count;
     struct area unlisted;     /* the anonymous mappings that the reading does not list */
     struct id_map page_bytes; /* page -> the live bytes on it, unless one block fills it */
-    bool knows_pages;         /* not where blocks were sampled */
+    bool is_inherited;        /* what is being counted */
 };
 
 /* The first that ends after `address`. */
@@ -65,14 +67,19 @@ static struct layout layout_of(const struct live_block *block)
                            block->size - head - tail};
 }
 
+static void note_region(struct id_map *regions, uint64_t address)
+{
+    if (!id_map_get(regions, address >> REGION_SHIFT))
+        id_map_put(regions, address >> REGION_SHIFT, address);
+}
+
 static void count_block(void *context, const struct live_block *block)
 {
     struct survey *survey = context;
     /* A large block's first page may be a mapping of its own, too small to be listed. */
     struct area *area = area_at(survey, block->address + block->size / 2);
-    area->blocks += (uint64_t)block->amount.bytes;
+    *(survey->is_inherited ? &area->inherited : &area->blocks) += (uint64_t)block->amount.bytes;
     area->is_allocators = true;
-    survey->residency->block_bytes += (uint64_t)block->amount.bytes;
     struct layout layout = layout_of(block);
     area->block_pages += layout.whole;
     for (size_t i = 0; i < 2; i++) {
@@ -84,11 +91,41 @@ static void count_block(void *context, const struct live_block *block)
     }
 }
 
+/* Looking at the blocks of live statistics may add sites. */
+static struct holding *holding_of(struct residency *residency, uint32_t site, bool is_inherited)
+{
+    while (residency->holding_count <= site) {
+        size_t count = residency->holding_count;
+        (void)MEM_APPEND(residency->heritage, count);
+        (void)MEM_APPEND(residency->holdings, residency->holding_count);
+    }
+    return &(is_inherited ? residency->heritage : residency->holdings)[site];
+}
+
+static void count_inherited(void *context, const struct live_block *block)
+{
+    struct survey *survey = context;
+    struct residency *residency = survey->residency;
+    struct holding *holding = holding_of(residency, block->site, true);
+    count_block(survey, block);
+    note_region(&residency->regions[residency->process], block->address);
+    holding->blocks += whole_blocks((uint64_t)block->amount.blocks);
+    holding->bytes += (uint64_t)block->amount.bytes;
+    residency->inherited_bytes += (uint64_t)block->amount.bytes;
+}
+
+static void count_own(void *context, const struct live_block *block)
+{
+    struct survey *survey = context;
+    count_block(survey, block);
+    survey->residency->block_bytes += (uint64_t)block->amount.bytes;
+}
+
 static void hold(struct survey *survey, const struct live_block *block, uint64_t resident)
 {
-    if (block->hidden)
+    if (block->hidden && !survey->is_inherited)
         return;
-    struct holding *holding = &survey->residency->holdings[block->site];
+    struct holding *holding = holding_of(survey->residency, block->site, false);
     holding->blocks++;
     holding->bytes += block->size;
     holding->resident += resident;
@@ -153,16 +190,31 @@ static uint64_t take(uint64_t *from, uint64_t most)
     return taken;
 }
 
+/* The kernel counts shared pages by mapping. Those of inherited blocks are the likely ones. */
+static void book_shared(struct residency *residency, const struct area *area, uint64_t inherited)
+{
+    double shared = (double)area->range.shared_pages * EXP_SHARED_PAGE_SIZE;
+    uint64_t pages = residency->knows_pages ? MIN(area->inherited_pages, area->range.resident) : 0;
+    if (inherited)
+        residency->still_shared +=
+            (uint64_t)((double)inherited * MIN(1, shared / (double)MAX(pages, inherited)));
+    residency->knows_shared |= area->range.flags & EXP_RANGE_KNOWS_SHARED;
+}
+
 static void book_area(const struct survey *survey, const struct area *area, uint64_t *parts)
 {
     uint64_t left = area->range.resident;
     parts[RESIDENT_MAPPINGS] += take(&left, area->mapped ? resident_share(area, area->mapped) : 0);
     parts[RESIDENT_BLOCKS] += take(&left, area->blocks);
-    if (survey->knows_pages)
+    uint64_t inherited = take(&left, area->inherited);
+    parts[RESIDENT_INHERITED] += inherited;
+    book_shared(survey->residency, area, inherited);
+    if (survey->residency->knows_pages)
         parts[RESIDENT_BESIDE_BLOCKS] +=
-            take(&left, area->block_pages - MIN(area->block_pages, area->blocks));
+            take(&left, area->block_pages - MIN(area->block_pages, area->blocks + area->inherited));
     if (area != &survey->unlisted && (area->is_allocators || area->range.flags & EXP_RANGE_BREAK))
-        parts[survey->knows_pages ? RESIDENT_FREE_PAGES : RESIDENT_BESIDE_BLOCKS] += left;
+        parts[survey->residency->knows_pages ? RESIDENT_FREE_PAGES : RESIDENT_BESIDE_BLOCKS] +=
+            left;
     else
         parts[area->range.flags & EXP_RANGE_AFTER_FILE ? RESIDENT_STATIC_DATA
                                                        : RESIDENT_REMAINDER] += left;
@@ -185,6 +237,42 @@ static void list_areas(struct survey *survey, const struct model_reading *taken)
             area_at(survey, regions->slots[i].value)->is_allocators = true;
 }
 
+static void survey_heap(struct survey *survey, const struct member *member)
+{
+    survey->is_inherited = true;
+    member_each_inherited(member, EXP_KIND_MALLOC, count_inherited, survey);
+    member_each_inherited(member, EXP_KIND_MMAP, count_mapping, survey);
+    for (size_t i = 0; i < survey->count; i++)
+        survey->areas[i].inherited_pages = survey->areas[i].block_pages;
+    survey->is_inherited = false;
+    heap_each_block(member->heap, EXP_KIND_MALLOC, count_own, survey);
+    if (survey->residency->knows_pages)
+        heap_each_block(member->heap, EXP_KIND_MALLOC, charge_block, survey);
+    heap_each_block(member->heap, EXP_KIND_MMAP, count_mapping, survey);
+}
+
+/* Live statistics list only the blocks that have survived. The rest of the level that was noted is
+ * laid where there is room: first beside those, then in other mappings. */
+static void survey_statistics(struct survey *survey, const struct model_reading *reading)
+{
+    struct residency *residency = survey->residency;
+    const struct model_process *process = &residency->model->processes[reading->process];
+    survey->is_inherited = true;
+    listed_each_inherited(reading->member, count_inherited, survey);
+    survey->is_inherited = false;
+    listed_each_block(reading->member, reading->source->header.time, count_own, survey);
+    uint64_t level = process->levels[EXP_KIND_MALLOC].live - process->passed_bytes;
+    uint64_t gone = level - MIN(level, residency->block_bytes);
+    residency->block_bytes += gone;
+    for (size_t i = 0; i < 2 * survey->count; i++) {
+        struct area *area = &survey->areas[i % survey->count];
+        bool is_heap = area->is_allocators || (area->range.flags & EXP_RANGE_BREAK);
+        uint64_t resident = area->range.resident;
+        if (is_heap == (i < survey->count))
+            area->blocks += take(&gone, resident - MIN(resident, area->blocks + area->inherited));
+    }
+}
+
 static void note_reading(void *context, const struct model_reading *reading)
 {
     struct residency *residency = context;
@@ -195,6 +283,8 @@ static void note_reading(void *context, const struct model_reading *reading)
         return;
     const uint64_t *measured = reading->source->header.resident;
     free(residency->holdings);
+    free(residency->heritage);
+    bool is_stated = exp_stats_is_all(reading->source->process);
     *residency = (struct residency){
         .model = model,
         .has_reading = true,
@@ -205,18 +295,16 @@ static void note_reading(void *context, const struct model_reading *reading)
                   [RESIDENT_SHARED] = measured[EXP_MEMORY_SHARED],
                   [RESIDENT_STACKS] = measured[EXP_MEMORY_STACKS],
                   [RESIDENT_PROFILER] = measured[EXP_MEMORY_PROFILER]},
-        .holdings = mem_zeroed(model->site_count, sizeof *residency->holdings),
-        .holding_count = model->site_count,
+        .knows_pages = !reading->source->process->sample_bytes && !is_stated,
         .regions = residency->regions,
         .region_count = residency->region_count,
     };
-    struct survey survey = {.residency = residency,
-                            .knows_pages = !reading->source->process->sample_bytes};
+    struct survey survey = {.residency = residency};
     list_areas(&survey, reading);
-    process_heap_each_block(reading->heap, EXP_KIND_MALLOC, count_block, &survey);
-    if (survey.knows_pages)
-        process_heap_each_block(reading->heap, EXP_KIND_MALLOC, charge_block, &survey);
-    process_heap_each_block(reading->heap, EXP_KIND_MMAP, count_mapping, &survey);
+    if (is_stated)
+        survey_statistics(&survey, reading);
+    else
+        survey_heap(&survey, reading->member);
     for (size_t i = 0; i < survey.count; i++)
         book_area(&survey, &survey.areas[i], residency->parts);
     book_area(&survey, &survey.unlisted, residency->parts);
@@ -228,13 +316,12 @@ static void note_change(void *context, const struct model_event *event)
 {
     struct residency *residency = context;
     struct id_map *regions = &residency->regions[event->process];
-    uint64_t region = event->address >> REGION_SHIFT;
     if (event->change != CHANGE_ALLOCATED)
         return;
     if (event->kind == EXP_KIND_MMAP)
         find_blocks_in(regions, event->address, event->size, true);
-    else if (event->kind == EXP_KIND_MALLOC && !event->is_mapping && !id_map_get(regions, region))
-        id_map_put(regions, region, event->address);
+    else if (event->kind == EXP_KIND_MALLOC && !event->is_mapping)
+        note_region(regions, event->address);
 }
 
 static void note_beginning(void *context, uint32_t process, struct exp_process *source)
@@ -268,5 +355,6 @@ void residency_destroy(void *residency)
     struct residency *own = residency;
     free(own->regions);
     free(own->holdings);
+    free(own->heritage);
     free(own);
 }

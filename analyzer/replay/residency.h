@@ -7,6 +7,7 @@
 /* They add up to the resident size. */
 enum resident_part {
     RESIDENT_BLOCKS,
+    RESIDENT_INHERITED,
     RESIDENT_BESIDE_BLOCKS, /* on the same pages */
     RESIDENT_FREE_PAGES,
     RESIDENT_MAPPINGS,
@@ -33,7 +34,11 @@ struct residency {
     struct exp_reading_header reading;
     uint64_t parts[RESIDENT_PART_COUNT];
     uint64_t block_bytes;     /* of all live blocks, resident or not */
-    struct holding *holdings; /* by site */
+    uint64_t inherited_bytes; /* the same */
+    uint64_t still_shared;    /* of the inherited part */
+    bool knows_shared;
+    bool knows_pages; /* not where blocks were sampled, or only their levels noted */
+    struct holding *holdings, *heritage; /* by site */
     size_t holding_count;
 
     /* By process: region of the address space -> an address that malloc gave out there. */

@@ -4,22 +4,20 @@
 
 #include <stdlib.h>
 
-enum task { TASK_BEQUEATH, TASK_BASELINE, TASK_CLASSIFY };
+enum task { TASK_BASELINE, TASK_CLASSIFY };
 
 struct appointment {
     uint64_t time;
     enum task task;
     size_t process;
-    size_t subject; /* the child, or the snapshot's number */
+    size_t snapshot;
 };
 
 struct planned {
     struct exp_scan_list scans;
     struct exp_error fault;        /* of that list, or "" */
     struct classifier *classifier; /* from its beginning to its end */
-    struct heritage heritage;
-    bool has_ended, has_heritage, has_baseline;
-    bool is_needed;    /* it has a snapshot, or a child that is needed */
+    bool has_ended, has_baseline;
     size_t classified; /* 1 + the number of the last snapshot that was tried */
     size_t first_appointment, appointment_count;
 };
@@ -55,10 +53,8 @@ void scan_plan_destroy(struct scan_plan *plan)
 {
     if (!plan)
         return;
-    for (size_t i = 0; i < plan->process_count; i++) {
+    for (size_t i = 0; i < plan->process_count; i++)
         free(plan->processes[i].scans.items);
-        free(plan->processes[i].heritage.blocks);
-    }
     free(plan->processes);
     free(plan->appointments);
     free(plan->by_process);
@@ -68,7 +64,6 @@ void scan_plan_destroy(struct scan_plan *plan)
 static void appoint(struct scan_plan *plan, struct appointment appointment)
 {
     *MEM_APPEND(plan->appointments, plan->appointment_count) = appointment;
-    plan->processes[appointment.process].is_needed = true;
 }
 
 /* The packets of a running process are known only up to the refresh. */
@@ -114,39 +109,6 @@ static void plan_snapshots(struct scan_plan *plan, const struct exp_process *sou
                                            source->index, first});
 }
 
-static const struct exp_process *find_parent(const struct exp_process *child)
-{
-    const struct experiment *experiment = child->experiment;
-    const char *step = strrchr(child->lineage, '_');
-    if (!step)
-        return NULL;
-    char *lineage = mem_substring(child->lineage, (size_t)(step - child->lineage));
-    size_t index = string_set_find(&experiment->lineages, lineage);
-    free(lineage);
-    /* A lineage that grew too long has started again, and names another process. */
-    return index < experiment->process_count &&
-                   experiment->processes[index]->pid == child->parent_pid
-               ? experiment->processes[index]
-               : NULL;
-}
-
-/* Up the line of forks, as far as nobody has planned yet. */
-static void plan_heritage(struct scan_plan *plan, const struct exp_process *child, bool *is_planned)
-{
-    while (!is_planned[child->index] && !plan->processes[child->index].has_heritage &&
-           process_was_forked(child)) {
-        is_planned[child->index] = true;
-        size_t position = 0;
-        const struct exp_element *event = exp_log_next_event(child, "forked", &position);
-        const struct exp_process *parent = find_parent(child);
-        if (!event || !parent)
-            return;
-        appoint(plan, (struct appointment){child->run_time + exp_attribute_time(event, "tstamp"),
-                                           TASK_BEQUEATH, parent->index, child->index});
-        child = parent;
-    }
-}
-
 static int compare_appointments(const void *left, const void *right)
 {
     const struct appointment *a = left, *b = right;
@@ -178,16 +140,7 @@ void scan_plan_renew(struct scan_plan *plan)
         if (!plan->model->ignores_snapshots)
             plan_snapshots(plan, sources[i]);
     }
-    bool *is_planned = mem_zeroed(plan->process_count, sizeof *is_planned);
-    for (size_t i = 0, count = plan->appointment_count; i < count; i++)
-        plan_heritage(plan, sources[plan->appointments[i].process], is_planned);
-    free(is_planned);
     sort_appointments(plan);
-}
-
-bool scan_plan_needs(const struct scan_plan *plan, const struct exp_process *source)
-{
-    return plan->processes[source->index].is_needed;
 }
 
 uint64_t scan_plan_next_time(const struct scan_plan *plan)
@@ -201,17 +154,12 @@ static void keep(struct scan_plan *plan, const struct appointment *appointment)
     struct planned *own = &plan->processes[appointment->process];
     if (!own->classifier)
         return;
-    if (appointment->task == TASK_BEQUEATH) {
-        struct planned *child = &plan->processes[appointment->subject];
-        child->has_heritage = true;
-        if (!child->has_ended)
-            classifier_bequeath(own->classifier, appointment->time, &child->heritage);
-    } else if (appointment->task == TASK_BASELINE) {
+    if (appointment->task == TASK_BASELINE) {
         own->has_baseline = true;
-        classifier_show_baseline(own->classifier, &own->scans.items[appointment->subject]);
+        classifier_show_baseline(own->classifier, &own->scans.items[appointment->snapshot]);
     } else {
-        own->classified = appointment->subject + 1;
-        classifier_classify(own->classifier, &own->scans.items[appointment->subject]);
+        own->classified = appointment->snapshot + 1;
+        classifier_classify(own->classifier, &own->scans.items[appointment->snapshot]);
     }
 }
 
@@ -221,10 +169,9 @@ void scan_plan_reach(struct scan_plan *plan, uint64_t time)
         keep(plan, &plan->appointments[plan->next++]);
 }
 
-void scan_plan_begin_process(struct scan_plan *plan, const struct replayed_heap *heap)
+void scan_plan_begin_process(struct scan_plan *plan, struct member *member)
 {
-    struct planned *own = &plan->processes[heap->source->index];
-    own->classifier = classifier_create(plan->model, heap, &own->heritage);
+    plan->processes[member->source->index].classifier = classifier_create(plan->model, member);
 }
 
 /* Why there is no snapshot of the moment that the figures are of. */
@@ -279,8 +226,6 @@ void scan_plan_end_process(struct scan_plan *plan, const struct exp_process *sou
     result->time = result->header.time - MIN(result->header.time, plan->start_time);
     if (!result->gap)
         result->gap = missing_snapshot(plan, source, is_whole, result);
-    free(own->heritage.blocks);
-    own->heritage = (struct heritage){0};
     own->classifier = NULL;
     own->has_ended = true;
 }

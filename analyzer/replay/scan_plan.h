@@ -1,5 +1,5 @@
 /* Inside the replay: the moments at which a process's live blocks are needed, because a pointer
- * snapshot was taken then, or a child that has one was forked. */
+ * snapshot was taken then. */
 #pragma once
 
 #include "analyzer/replay/classifier.h"
@@ -13,14 +13,12 @@ void scan_plan_destroy(struct scan_plan *plan);
 /* After each refresh of the experiment. */
 void scan_plan_renew(struct scan_plan *plan);
 
-/* Whether its blocks are needed even if the process is not selected. */
-bool scan_plan_needs(const struct scan_plan *plan, const struct exp_process *source);
 /* Or EXP_TIME_NEVER. */
 uint64_t scan_plan_next_time(const struct scan_plan *plan);
 /* Does what is due before `time`. */
 void scan_plan_reach(struct scan_plan *plan, uint64_t time);
 
-void scan_plan_begin_process(struct scan_plan *plan, const struct replayed_heap *heap);
+void scan_plan_begin_process(struct scan_plan *plan, struct member *member);
 /* While its blocks are still live. Unless `is_whole`, some of its packets were not replayed. */
 void scan_plan_end_process(struct scan_plan *plan, const struct exp_process *source, bool is_whole,
                            enum model_change change);

@@ -1,154 +1,296 @@
 #include "analyzer/replay/statistics.h"
 
-#include "analyzer/replay/stack_loader.h"
-#include "experiments/read/statistics.h"
+#include "analyzer/replay/heap_forks.h"
+#include "analyzer/replay/listed_blocks.h"
+#include "analyzer/replay/process_heap.h"
 
 #include <stdlib.h>
 
 #define PEAK_PLACE "(the whole process: --live keeps no peak by place)"
-#define NO_SITE UINT32_MAX
+
+/* With fewer notes of a process at work, a leak and a table look the same. */
+enum { LEAST_BUSY_NOTES = 8 };
+
+struct sums {
+    struct amount live, allocated;
+    uint64_t frees; /* in units of 1 / ONE_BLOCK */
+};
+
+struct stated_place {
+    uint32_t origin;
+    struct exp_stats_place before_window;
+    struct sums booked;
+    struct amount counted;  /* as work, under --sample */
+    double lives, life_sum; /* as booked; notes have none */
+    uint64_t reading;       /* the last one that had it */
+};
 
 struct statistics {
     struct model *model;
-    uint32_t process;
-    struct exp_process *source;
-    uint64_t start_time;
-    struct stack_loader *loader;
-    struct id_map sites;        /* stack id -> 1 + its site, doubled, and + 1 if it is selected */
-    struct exp_statistics last; /* what the model holds */
+    struct member *member;
+    struct process_heap *heap;
+    uint32_t thread; /* in the model: views add up a process from its threads */
+    struct stated_place *places;
+    size_t place_count;
+    struct id_map place_numbers; /* stack id -> 1 + its index */
+    uint64_t time;               /* of what the model holds */
+    uint64_t peak;               /* the process's own high-water mark, as last seen */
+    size_t busy_notes;
+    uint64_t readings;
+    struct exp_statistics last; /* without its places */
     struct exp_error fault;     /* of the latest reading, or "" */
-    struct account classes;     /* of the whole process */
 };
 
-struct statistics *statistics_create(struct model *model, uint32_t process,
-                                     struct exp_process *source, uint64_t start_time)
+struct statistics *statistics_create(struct member *member)
 {
-    if (model->processes[process].hidden || !exp_stats_is_all(source))
+    struct process_heap *heap = member->heap;
+    struct model *model = heap->model;
+    if (heap->unseen || !exp_stats_is_all(member->source))
         return NULL;
     model->from_statistics = true;
     struct statistics *own = mem_zeroed(1, sizeof *own);
-    *own = (struct statistics){.model = model,
-                               .process = process,
-                               .source = source,
-                               .start_time = start_time,
-                               .loader = stack_loader_create(&model->tree, source)};
+    *own = (struct statistics){model, member, heap, .thread = (uint32_t)model->thread_count};
+    *MEM_APPEND(model->threads, model->thread_count) =
+        (struct model_thread){.process = member->process, .kind = EXP_KIND_MALLOC};
+    MEM_APPEND(heap->cohorts, heap->cohort_count)->thread = own->thread;
     return own;
 }
 
-/* Gives whether the selection has it. */
-static bool find_site(struct statistics *own, uint64_t id, uint64_t time, uint32_t *site)
+static struct model_process *process_of(const struct statistics *own)
 {
-    struct model *model = own->model;
-    uint64_t known = id_map_get(&own->sites, id);
-    if (!known) {
-        uint32_t stack = stack_loader_find(own->loader, id, time);
-        known = 2 * (model_site(model, stack, EXP_KIND_MALLOC, false) + UINT64_C(1)) +
-                selection_has_stack(model->selection, &model->tree, stack, &model->selected_frames);
-        id_map_put(&own->sites, id, known);
+    return &own->model->processes[own->member->process];
+}
+
+static struct stated_place *find_place(struct statistics *own, const struct exp_stats_place *stated)
+{
+    uint64_t number = id_map_get(&own->place_numbers, stated->stack);
+    if (!number) {
+        MEM_APPEND(own->places, own->place_count)->origin =
+            process_heap_origin(own->heap, stated->stack, stated->time);
+        id_map_put(&own->place_numbers, stated->stack, number = own->place_count);
     }
-    *site = (uint32_t)(known / 2 - 1);
-    return known % 2;
+    return &own->places[number - 1];
 }
 
-/* NO_SITE for a stack that the selection hides. */
-static uint32_t site_of(struct statistics *own, uint64_t id, uint64_t time)
+static struct amount minus(struct amount amount, struct amount part)
 {
-    uint32_t site;
-    return find_site(own, id, time, &site) ? site : NO_SITE;
+    amount_add(&amount, amount_negated(part));
+    return amount;
 }
 
-bool statistics_find_site(struct statistics *statistics, const struct exp_stats_block *block,
-                          uint32_t *site)
+static void change_account(struct account *account, uint64_t epoch, const struct sums *change)
 {
-    return statistics && find_site(statistics, block->stack, block->time, site);
+    account_change(account, epoch, change->live);
+    amount_add(&account->allocated, change->allocated);
+    account->frees += change->frees;
 }
 
-void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t size,
-                          enum reach reach)
+/* The sizes of the samples are not known, so these are upper bounds. */
+static void change_variances(const struct statistics *own, const struct sums *change)
 {
-    account_add_class(&statistics->model->sites[site].account, reach, size);
-    account_add_class(&statistics->classes, reach, size);
-    statistics->model->ledgers[EXP_KIND_MALLOC].blocks_by_reach[reach]++;
+    struct variances *variances = &own->model->ledgers[EXP_KIND_MALLOC].variances;
+    double mean = (double)own->member->source->sample_bytes;
+    variances->live += mean * (double)change->live.bytes;
+    variances->bytes += mean * (double)change->allocated.bytes;
+    double blocks = (double)change->allocated.blocks / ONE_BLOCK;
+    if (change->allocated.bytes > 0)
+        variances->allocs += mean * blocks * blocks / (double)change->allocated.bytes;
 }
 
-static struct amount amount_of(uint64_t blocks, uint64_t bytes, int sign)
-{
-    struct amount amount = {(int64_t)(blocks * ONE_BLOCK), (int64_t)bytes};
-    return sign > 0 ? amount : amount_negated(amount);
-}
-
-static void add_place(struct account *account, const struct exp_stats_place *place, int sign)
-{
-    amount_add(&account->live, amount_of(place->live_blocks, place->live_bytes, sign));
-    amount_add(&account->allocated, amount_of(place->allocations, place->bytes, sign));
-    account->frees += (uint64_t)amount_of(place->frees, 0, sign).blocks;
-}
-
-static uint64_t present(const struct statistics *own)
-{
-    const struct model_process *process = &own->model->processes[own->process];
-    return MAX(process->end_time, own->model->experiments[process->experiment].duration);
-}
-
-/* The totals are sums over the sites, so the peak gets a site of its own. */
-static void book_peak(struct statistics *own, int sign)
+static void book(struct statistics *own, struct stated_place *place, struct sums now,
+                 bool is_leaving)
 {
     struct model *model = own->model;
+    struct origin *origin = &own->heap->origins[place->origin];
+    struct sums change = {minus(now.live, place->booked.live),
+                          minus(now.allocated, place->booked.allocated),
+                          now.frees - place->booked.frees};
+    if (origin->hidden)
+        return;
+    place->booked = now;
+    origin_restate(origin, &own->heap->stretches, change.live, change.allocated, change.frees);
+    uint64_t epoch = model->ledgers[EXP_KIND_MALLOC].epoch;
+    change_account(&model->sites[origin->site].account, epoch, &change);
+    change_account(&model->threads[own->thread].account, epoch, &change);
+    change_variances(own, &change);
+    heap_find_levels(own->heap);
+    own->heap->own_levels[EXP_KIND_MALLOC].live += (uint64_t)change.live.bytes;
+    own->heap->tree_levels[EXP_KIND_MALLOC].live += (uint64_t)change.live.bytes;
+    struct model_restatement restatement = {.site = origin->site,
+                                            .time = model_time(own->heap, own->time),
+                                            .live_bytes = change.live.bytes,
+                                            .allocated = change.allocated,
+                                            .is_leaving = is_leaving};
+    MODEL_NOTIFY(model, restated, &restatement);
+}
+
+static uint64_t above(uint64_t value, uint64_t base)
+{
+    return value - MIN(value, base);
+}
+
+static struct amount amount_of(uint64_t blocks, uint64_t bytes)
+{
+    return (struct amount){(int64_t)(blocks * ONE_BLOCK), (int64_t)bytes};
+}
+
+/* Under --from, what is live is what it has gained since. */
+static struct stated_place *restate(struct statistics *own, const struct exp_stats_place *now)
+{
+    struct stated_place *place = find_place(own, now);
+    const struct exp_stats_place *base = &place->before_window;
+    if (model_time(own->heap, own->time) < own->heap->window_start)
+        place->before_window = *now;
+    uint64_t bytes = above(now->live_bytes, base->live_bytes);
+    uint64_t blocks = MAX(above(now->live_blocks, base->live_blocks), (uint64_t)(bytes != 0));
+    book(own, place,
+         (struct sums){
+             amount_of(blocks, bytes),
+             amount_of(above(now->allocations, base->allocations), above(now->bytes, base->bytes)),
+             above(now->frees, base->frees) * ONE_BLOCK},
+         false);
+    return place;
+}
+
+static uint32_t peak_site(struct model *model)
+{
     struct exp_region label = {.name = PEAK_PLACE,
                                .element = mem_zeroed(1, sizeof *label.element + sizeof(char *))};
     uint32_t frame = call_tree_named_frame(&model->tree, &label);
     free(label.element);
-    uint32_t site =
-        model_site(model, call_tree_push(&model->tree, STACK_EMPTY, frame), EXP_KIND_MALLOC, false);
-    struct amount peak = amount_of(0, own->last.totals.peak, sign);
-    struct model_process *process = &model->processes[own->process];
-    amount_add(&model->sites[site].account.earlier_peaks, peak);
-    process->levels[EXP_KIND_MALLOC].peak += (uint64_t)peak.bytes;
-    model->experiments[process->experiment].levels[EXP_KIND_MALLOC].peak += (uint64_t)peak.bytes;
+    return model_site(model, call_tree_push(&model->tree, STACK_EMPTY, frame), EXP_KIND_MALLOC,
+                      false);
 }
 
-/* Adds the last reading or, with a `sign` of -1, takes it back. */
-static void book(struct statistics *own, int sign)
+/* Gives by how much the peak has risen. */
+static uint64_t touch(struct level *level, uint64_t excess, uint64_t time)
+{
+    uint64_t before = level->peak;
+    level_raise(level, excess, time);
+    level->live -= excess;
+    return level->peak - before;
+}
+
+/* The process has kept its own high-water mark, so a rise of that was reached since the last time.
+ * Without notes, nobody knows what the others had then. The totals are sums over the sites, so the
+ * peak gets a site of its own. */
+static void book_peak(struct statistics *own, uint64_t peak)
 {
     struct model *model = own->model;
-    for (size_t i = 0; i < own->last.place_count; i++) {
-        const struct exp_stats_place *place = &own->last.places[i];
-        uint32_t site = site_of(own, place->stack, place->time);
-        if (site == NO_SITE)
-            continue;
-        add_place(&model->sites[site].account, place, sign);
-        /* So that what is live does not pass for the site's share of the peak. */
-        model->sites[site].account.epoch = model->ledgers[EXP_KIND_MALLOC].epoch;
-        struct model_restatement restatement = {
-            .site = site,
-            .time = present(own),
-            .live_bytes = amount_of(0, place->live_bytes, sign).bytes,
-            .frees = sign * (double)place->frees,
-            .life_sum = sign * (double)place->frees * (double)place->mean_life,
-            .longest_life = place->longest_life};
-        MODEL_NOTIFY(model, restated, &restatement);
-    }
-    if (own->last.time)
-        book_peak(own, sign);
+    heap_find_levels(own->heap);
+    struct level *level = &own->heap->own_levels[EXP_KIND_MALLOC];
+    struct level *tree = &own->heap->tree_levels[EXP_KIND_MALLOC];
+    uint64_t time = model_time(own->heap, own->time);
+    bool counts = peak > own->peak && !own->heap->filters;
+    uint64_t excess = counts ? above(peak, level->live - process_of(own)->passed_bytes) : 0;
+    own->peak = peak;
+    uint64_t own_rise = touch(level, excess, time);
+    if (!model->experiments[process_of(own)->experiment].has_notes)
+        excess = above(tree->peak + own_rise, tree->live);
+    struct amount rise = amount_of(0, touch(tree, excess, time));
+    if (!rise.bytes)
+        return;
+    uint32_t site = peak_site(model);
+    amount_add(&model->sites[site].account.earlier_peaks, rise);
+    amount_add(&model->threads[own->thread].account.earlier_peaks, rise);
+    model->ledgers[EXP_KIND_MALLOC].variances.at_peak =
+        (double)tree->peak * (double)own->member->source->sample_bytes;
 }
 
-void statistics_read(struct statistics *statistics)
+static uint64_t estimate_new_work(struct statistics *own, const struct exp_stats_place *places,
+                                  size_t count)
+{
+    uint64_t work = 0;
+    for (const struct exp_stats_place *now = places; now < places + count; now++) {
+        struct amount *counted = &find_place(own, now)->counted;
+        struct amount before = *counted;
+        *counted = amount_of(now->allocations, now->bytes);
+        work += counted->blocks > before.blocks ? estimated_work(minus(*counted, before)) : 0;
+    }
+    return work;
+}
+
+/* What came before the first note has no history, so the stretches begin after it. */
+static void count_work(struct statistics *own, uint64_t work, const struct exp_stats_place *places,
+                       size_t count)
+{
+    struct stretches *stretches = &own->heap->stretches;
+    if (stretches->sample_bytes)
+        work = stretches->work + estimate_new_work(own, places, count);
+    if (work <= stretches->work)
+        return;
+    own->busy_notes++;
+    stretches->work = work;
+    if (work > stretches->next_work)
+        stretches_advance(stretches, model_time(own->heap, own->time), own->heap->origins,
+                          own->heap->origin_count);
+}
+
+void statistics_take_note(struct statistics *statistics, const struct exp_level_note *note)
+{
+    if (!statistics || note->time < statistics->time)
+        return;
+    statistics->time = note->time;
+    count_work(statistics, note->work, note->places, note->place_count);
+    for (size_t i = 0; i < note->place_count; i++)
+        restate(statistics, &note->places[i]);
+    book_peak(statistics, note->peak);
+}
+
+static void book_lives(struct statistics *own, struct stated_place *place,
+                       const struct exp_stats_place *now)
+{
+    double lives = (double)now->frees, life_sum = lives * (double)now->mean_life;
+    struct model_restatement restatement = {.site = own->heap->origins[place->origin].site,
+                                            .time = model_time(own->heap, own->time),
+                                            .frees = lives - place->lives,
+                                            .life_sum = life_sum - place->life_sum,
+                                            .longest_life = now->longest_life};
+    place->lives = lives;
+    place->life_sum = life_sum;
+    if (!own->heap->origins[place->origin].hidden)
+        MODEL_NOTIFY(own->model, restated, &restatement);
+}
+
+static void book_reading(struct statistics *own, const struct exp_statistics *reading)
+{
+    own->readings++;
+    count_work(own, reading->totals.work, reading->places, reading->place_count);
+    for (size_t i = 0; i < reading->place_count; i++) {
+        struct stated_place *place = restate(own, &reading->places[i]);
+        book_lives(own, place, &reading->places[i]);
+        place->reading = own->readings;
+    }
+    /* A reset has emptied the others. */
+    for (struct stated_place *place = own->places; place < own->places + own->place_count;
+         place++) {
+        if (place->reading != own->readings) {
+            book(own, place, (struct sums){0}, false);
+            book_lives(own, place, &(struct exp_stats_place){0});
+        }
+    }
+    book_peak(own, reading->totals.peak);
+}
+
+void statistics_read(struct statistics *statistics, uint64_t time)
 {
     if (!statistics)
         return;
     struct exp_statistics reading;
-    if (!exp_stats_read(statistics->source, &reading, &statistics->fault)) {
+    const struct exp_process *source = statistics->member->source;
+    if (!exp_stats_read(source, &reading, &statistics->fault)) {
         /* One that has only just started may have no file yet. */
-        if (statistics->source->running && !statistics->last.time)
+        if (source->running && !statistics->readings)
             statistics->fault.message[0] = '\0';
         exp_stats_release(&reading);
         return;
     }
     statistics->fault.message[0] = '\0';
-    book(statistics, -1);
+    statistics->time = MAX(statistics->time, time);
+    book_reading(statistics, &reading);
     exp_stats_release(&statistics->last);
     statistics->last = reading;
-    book(statistics, 1);
+    statistics->model->threads[statistics->thread].others = above(reading.thread_count, 1);
 }
 
 void statistics_warn(const struct statistics *statistics)
@@ -158,35 +300,68 @@ void statistics_warn(const struct statistics *statistics)
     struct model *model = statistics->model;
     if (statistics->fault.message[0])
         model_warn(model, "damage", true, "%s", statistics->fault.message);
-    model_warn(
-        model, "live_only", true,
-        "these are live statistics (-H off): the peak is the sum of whole processes' peaks, "
-        "and there are no times, threads, sizes or other kinds of memory to show or filter by");
+    model_warn(model, "live_only", true, "these are live statistics (-H off): %s",
+               model->experiments[process_of(statistics)->experiment].has_notes
+                   ? "they have no peak by place, no sizes and no other kinds of memory"
+                   : "the peak is the sum of whole processes' peaks, and there are no times, "
+                     "threads, sizes or other kinds of memory to show or filter by");
     for (size_t i = 0; i < statistics->last.warnings.count; i++)
         model_warn(model, "live_incomplete", true, "%s", statistics->last.warnings.items[i]);
 }
 
 struct block_visit {
-    struct statistics *own;
+    const struct member *member;
     block_visitor *visit;
     void *context;
 };
 
-static void visit_block(const struct exp_stats_block *block, void *context)
+static void visit_block(void *context, const struct live_block *block)
 {
     const struct block_visit *visit = context;
-    uint64_t time = block->time - MIN(block->time, visit->own->start_time);
-    uint32_t site = site_of(visit->own, block->stack, block->time);
-    if (site != NO_SITE)
-        visit->visit(visit->context, &(struct model_block){block->address, block->size, time, site,
-                                                           visit->own->process});
+    if (!block->hidden)
+        visit->visit(visit->context,
+                     &(struct model_block){block->address, block->size,
+                                           model_time(visit->member->heap, block->time),
+                                           block->site, visit->member->process});
 }
 
 void statistics_each_block(struct statistics *statistics, block_visitor *visit, void *context)
 {
-    if (statistics && statistics->last.time)
-        exp_stats_each_block(statistics->source->directory, 0, visit_block,
-                             &(struct block_visit){statistics, visit, context}, &statistics->fault);
+    if (statistics && statistics->readings)
+        listed_each_block(statistics->member, EXP_TIME_NEVER, visit_block,
+                          &(struct block_visit){statistics->member, visit, context});
+}
+
+void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t size,
+                          enum reach reach)
+{
+    account_add_class(&statistics->model->sites[site].account, reach, size);
+    account_add_class(&statistics->model->threads[statistics->thread].account, reach, size);
+    statistics->model->ledgers[EXP_KIND_MALLOC].blocks_by_reach[reach]++;
+}
+
+/* The sums are set to those of the blocks, so that nothing is left when all of them have gone. */
+void statistics_bequeath(struct statistics *statistics, uint64_t time)
+{
+    if (!statistics || !statistics->readings || statistics->heap->window_start)
+        return;
+    struct process_heap *heap = statistics->heap;
+    const struct live_table *table = &heap->spaces[EXP_KIND_MALLOC].blocks;
+    listed_fill_heap(statistics->member);
+    struct amount *sums = mem_zeroed(heap->origin_count, sizeof *sums);
+    for (size_t i = 0; table->slots && i <= table->mask; i++)
+        if (table->slots[i].address)
+            amount_add(&sums[table->slots[i].origin], heap_amount(heap, &table->slots[i]));
+    statistics->time = MAX(statistics->time, time);
+    for (size_t i = 0; i < statistics->place_count; i++) {
+        struct stated_place *place = &statistics->places[i];
+        struct sums now = place->booked;
+        now.live = sums[place->origin];
+        sums[place->origin] = (struct amount){0};
+        book(statistics, place, now, false);
+        place->booked.live = (struct amount){0};
+    }
+    free(sums);
 }
 
 static void add_calls(struct ledger *ledger, const uint64_t *counters)
@@ -209,52 +384,46 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
     ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_STATS_FAILED_CALLS];
 }
 
-static void leak_account(struct account *account, const struct exp_stats_place *place)
-{
-    amount_add(&account->live, amount_of(place->live_blocks, place->live_bytes, -1));
-    amount_add(&account->leaked, amount_of(place->live_blocks, place->live_bytes, 1));
-}
-
-static void book_end(struct statistics *own)
+static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)
 {
     struct model *model = own->model;
-    /* Thread 0 stands for all: views add up a process from its threads. */
-    struct model_thread all = {
-        .process = own->process, .kind = EXP_KIND_MALLOC, .account = own->classes};
-    all.account.earlier_peaks = amount_of(0, own->last.totals.peak, 1);
-    for (size_t i = 0; i < own->last.place_count; i++) {
-        const struct exp_stats_place *place = &own->last.places[i];
-        struct model_restatement leaving = {.site = site_of(own, place->stack, place->time),
-                                            .time = present(own),
-                                            .live_bytes = amount_of(0, place->live_bytes, -1).bytes,
-                                            .is_leaving = true};
-        if (leaving.site == NO_SITE)
-            continue;
-        model->processes[own->process].scan.leaked_blocks += place->live_blocks;
-        add_place(&all.account, place, 1);
-        leak_account(&all.account, place);
-        leak_account(&model->sites[leaving.site].account, place);
-        MODEL_NOTIFY(model, restated, &leaving);
-    }
-    *MEM_APPEND(model->threads, model->thread_count) = all;
-    add_calls(&model->ledgers[EXP_KIND_MALLOC], own->last.totals.counters);
+    struct sums now = place->booked;
+    struct amount left = now.live;
+    uint32_t site = own->heap->origins[place->origin].site;
+    if (!left.blocks && !left.bytes)
+        return;
+    now.live = (struct amount){0};
+    book(own, place, now, true);
+    if (ending->change != CHANGE_LEAKED ||
+        model_book_leak(model, site, left, ending->process, ending->is_unfinished) != CHANGE_LEAKED)
+        return;
+    amount_add(&model->sites[site].account.leaked, left);
+    amount_add(&model->threads[own->thread].account.leaked, left);
+    process_of(own)->scan.leaked_blocks += whole_blocks((uint64_t)left.blocks);
+    variances_add_leak(&model->ledgers[EXP_KIND_MALLOC].variances,
+                       (double)left.bytes * (double)own->member->source->sample_bytes,
+                       ending->is_unfinished);
+    model->sites[site].lacks_history |= own->busy_notes < LEAST_BUSY_NOTES &&
+                                        !process_of(own)->is_brief && left.bytes >= LEAST_RISE &&
+                                        now.allocated.blocks >= LEAST_STEPS * ONE_BLOCK;
 }
 
-void statistics_end(struct statistics *statistics)
+void statistics_end(struct statistics *statistics, const struct ending *ending)
 {
     if (!statistics)
         return;
     struct model *model = statistics->model;
-    statistics_read(statistics);
     for (size_t i = 0; i < model->listener_count; i++)
         if (model->listeners[i].left)
             statistics_each_block(statistics, model->listeners[i].left,
                                   model->listeners[i].context);
-    if (statistics->last.time)
-        book_end(statistics);
+    statistics->time = MAX(statistics->time, ending->time);
+    for (size_t i = 0; i < statistics->place_count; i++)
+        let_go(statistics, &statistics->places[i], ending);
+    add_calls(&model->ledgers[EXP_KIND_MALLOC], statistics->last.totals.counters);
     statistics_warn(statistics);
     exp_stats_release(&statistics->last);
-    id_map_clear(&statistics->sites);
-    stack_loader_destroy(statistics->loader);
+    id_map_clear(&statistics->place_numbers);
+    free(statistics->places);
     free(statistics);
 }

@@ -1,25 +1,24 @@
 /* Inside the replay: the live statistics of a process under `--live -H off`, which stand in for its
- * packets. The model always holds what was read last. */
+ * packets. The model holds its latest note of levels, or what was read from its file after that.
+ * Times are on the packet clock. */
 #pragma once
 
-#include "analyzer/model/model.h"
-#include "experiments/format/statistics.h"
-
-struct statistics;
+#include "analyzer/replay/heap_end.h"
+#include "analyzer/replay/member.h"
+#include "experiments/read/levels.h"
 
 /* NULL for any other process, and for a hidden one; the functions below then do nothing. */
-struct statistics *statistics_create(struct model *model, uint32_t process,
-                                     struct exp_process *source, uint64_t start_time);
-/* Takes in what has changed. */
-void statistics_read(struct statistics *statistics);
+struct statistics *statistics_create(struct member *member);
+void statistics_take_note(struct statistics *statistics, const struct exp_level_note *note);
+/* Takes in its file as it is now, which is at `time`. */
+void statistics_read(struct statistics *statistics, uint64_t time);
 /* Adds the warnings that these are live statistics, and of what they lack. */
 void statistics_warn(const struct statistics *statistics);
 void statistics_each_block(struct statistics *statistics, block_visitor *visit, void *context);
-/* False if the selection hides the block. */
-bool statistics_find_site(struct statistics *statistics, const struct exp_stats_block *block,
-                          uint32_t *site);
 /* For a block that is about to leak. */
 void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t size,
                           enum reach reach);
-/* After a last reading, what is live has leaked. Destroys them. */
-void statistics_end(struct statistics *statistics);
+/* For a process that ends before its descendants: its blocks go to its heap, to be handed on. */
+void statistics_bequeath(struct statistics *statistics, uint64_t time);
+/* What else is live leaves. Destroys them. */
+void statistics_end(struct statistics *statistics, const struct ending *ending);

@@ -137,7 +137,7 @@ void warn_of_experiment(struct model *model, const struct experiment *experiment
 {
     if (experiment->running)
         model_warn(model, "live", true,
-                   "the experiment is still being recorded; what is shown as leaked is live now");
+                   "the experiment is still being recorded; what is live now counts as leaked");
     uint64_t lost = 0;
     for (size_t i = 0; i < experiment->process_count; i++) {
         warn_of_process(model, experiment->processes[i], start_time);

@@ -22,7 +22,7 @@ static enum http_status handle(void *context, struct http_request *request)
 {
     struct server *server = context;
     if (!server->is_settled) {
-        follower_renew_warnings(&server->follower);
+        follower_settle(&server->follower);
         findings_settle(server->page.found);
         warn_of_unused_patterns(server->page.found, NULL, &(struct string_list){0});
     }

@@ -18,6 +18,7 @@ static const struct {
     const char *key, *title;
 } part_names[RESIDENT_PART_COUNT] = {
     [RESIDENT_BLOCKS] = {"live_blocks", "live blocks"},
+    [RESIDENT_INHERITED] = {"inherited_blocks", "blocks inherited at its fork"},
     [RESIDENT_BESIDE_BLOCKS] = {"beside_blocks",
                                 "allocator: headers and free space on pages that live blocks pin"},
     [RESIDENT_FREE_PAGES] = {"free_pages", "allocator: free pages that it has not given back"},
@@ -29,6 +30,15 @@ static const struct {
     [RESIDENT_PROFILER] = {"profiler", "the profiler itself"},
     [RESIDENT_REMAINDER] = {"remainder", "not explained"},
 };
+
+static void print_inherited(FILE *file, const struct residency *residency)
+{
+    fprintf(file, "  %s more are in inherited blocks", text_bytes(residency->inherited_bytes).text);
+    if (residency->knows_shared)
+        fprintf(file, "; %s of that is still shared with its parent or other children",
+                text_bytes(residency->still_shared).text);
+    fputc('\n', file);
+}
 
 static void print_heading(const struct report *report, const struct residency *residency)
 {
@@ -44,6 +54,8 @@ static void print_heading(const struct report *report, const struct residency *r
             text_duration(residency->footprint.time).text,
             text_bytes(residency->footprint.resident).text,
             text_bytes(residency->block_bytes).text);
+    if (residency->inherited_bytes)
+        print_inherited(file, residency);
     uint64_t absent = residency->block_bytes - residency->parts[RESIDENT_BLOCKS];
     if (absent > residency->block_bytes / NOTABLE)
         fprintf(file, "  %s or more of the live blocks are not resident\n",
@@ -60,6 +72,9 @@ static void json_heading(const struct report *report, const struct residency *re
     uint64_t resident = exp_memory_resident(&residency->reading);
     json_unsigned(json, "resident_bytes", resident);
     json_unsigned(json, "live_bytes", residency->block_bytes);
+    json_unsigned(json, "inherited_bytes", residency->inherited_bytes);
+    if (residency->knows_shared)
+        json_unsigned(json, "still_shared_bytes", residency->still_shared);
     json_unsigned(json, "swapped_bytes", residency->reading.swapped);
     /* The kernel's mark is read first, and the process may grow meanwhile. */
     json_unsigned(json, "highest_resident_bytes", MAX(residency->reading.peak_resident, resident));
@@ -83,7 +98,7 @@ static void write_ledger(const struct report *report, const struct residency *re
         table_number(table, row->figures.bytes);
         table_real(table,
                    (double)row->figures.bytes / (double)exp_memory_resident(&residency->reading));
-        bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && report->found->model->sample_bytes;
+        bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && !residency->knows_pages;
         const char *title =
             is_joined ? "allocator: headers and free space" : part_names[row->index].title;
         table_text(table, is_text ? title : part_names[row->index].key);
@@ -91,34 +106,56 @@ static void write_ledger(const struct report *report, const struct residency *re
     table_end(table);
 }
 
-/* Their figures hold the resident bytes as `peak_bytes`, and what is live as leaked. */
+enum holder { MAPPINGS, INHERITED, PINNING, HOLDER_COUNT };
+
+static const struct {
+    const char *key, *title;
+    struct column columns[3];
+} holders[HOLDER_COUNT] = {
+    [MAPPINGS] = {"mappings",
+                  "Anonymous mappings",
+                  {{"resident_bytes", "Resident", COLUMN_BYTES},
+                   {"live_bytes", "Mapped", COLUMN_BYTES},
+                   {"live_blocks", "Mappings", COLUMN_COUNT}}},
+    [INHERITED] = {"inherited",
+                   "Inherited blocks",
+                   {{"inherited_bytes", "Inherited", COLUMN_BYTES},
+                    {"live_bytes", NULL, COLUMN_BYTES},
+                    {"live_blocks", "Blocks", COLUMN_COUNT}}},
+    [PINNING] = {"pinning",
+                 "Few survivors that pin many pages",
+                 {{"pinned_bytes", "Pinned", COLUMN_BYTES},
+                  {"live_bytes", "Live", COLUMN_BYTES},
+                  {"live_blocks", "Blocks", COLUMN_COUNT}}},
+};
+
+/* Their figures hold the bytes that they are ranked by as `peak_bytes`, and what is live as leaked.
+ */
 static void add_holders(struct place_table *table, const struct residency *residency,
-                        enum exp_kind kind)
+                        enum holder holder)
 {
+    enum exp_kind kind = holder == MAPPINGS ? EXP_KIND_MMAP : EXP_KIND_MALLOC;
     for (uint32_t i = 0; i < residency->holding_count; i++) {
-        const struct holding *holding = &residency->holdings[i];
-        if (table->found->model->sites[i].kind == kind && holding->resident &&
-            (kind == EXP_KIND_MMAP || holding->resident / SPARSE >= holding->bytes))
+        const struct holding *holding =
+            holder == INHERITED ? &residency->heritage[i] : &residency->holdings[i];
+        uint64_t bytes = holder == INHERITED ? holding->bytes : holding->resident;
+        if (table->found->model->sites[i].kind == kind && bytes &&
+            (holder != PINNING || bytes / SPARSE >= holding->bytes))
             place_table_add(table, i,
-                            &(struct figures){.peak_bytes = holding->resident,
+                            &(struct figures){.peak_bytes = bytes,
                                               .leaked_bytes = holding->bytes,
                                               .leaked_blocks = holding->blocks});
     }
 }
 
 static void write_holders(const struct report *report, const struct residency *residency,
-                          enum exp_kind kind)
+                          enum holder holder)
 {
-    bool maps = kind == EXP_KIND_MMAP, is_text = report->output->format == FORMAT_TEXT;
-    const struct column columns[] = {
-        {maps ? "resident_bytes" : "pinned_bytes", maps ? "Resident" : "Pinned", COLUMN_BYTES},
-        {"live_bytes", maps ? "Mapped" : "Live", COLUMN_BYTES},
-        {"live_blocks", maps ? "Mappings" : "Blocks", COLUMN_COUNT},
-        PLACE_COLUMNS,
-        CULPRIT_COLUMN,
-    };
+    bool is_text = report->output->format == FORMAT_TEXT;
+    const struct column *own = holders[holder].columns;
+    const struct column columns[] = {own[0], own[1], own[2], PLACE_COLUMNS, CULPRIT_COLUMN};
     struct place_table places = {.found = report->found};
-    add_holders(&places, residency, kind);
+    add_holders(&places, residency, holder);
     struct row *rows = places_ranked(&places, METRIC_PEAK_BYTES);
     size_t count = places.count;
     while (count && is_text && report->asked->limit == LIMIT_DEFAULT &&
@@ -127,8 +164,7 @@ static void write_holders(const struct report *report, const struct residency *r
     size_t shown = report_limit(report, count, USUAL_PLACES);
     if (count || report->output->format == FORMAT_JSON) {
         struct table *table =
-            table_begin(report->output, maps ? "mappings" : "pinning",
-                        maps ? "Anonymous mappings" : "Few survivors that pin many pages", columns,
+            table_begin(report->output, holders[holder].key, holders[holder].title, columns,
                         COUNT_OF(columns) - !is_text);
         for (size_t i = 0; i < shown; i++) {
             const struct place *place = &places.places[rows[i].index];
@@ -164,8 +200,8 @@ static bool show_memory(const struct report *report, void *state, struct exp_err
     else if (report->output->format == FORMAT_JSON)
         json_heading(report, residency);
     write_ledger(report, residency);
-    write_holders(report, residency, EXP_KIND_MMAP);
-    write_holders(report, residency, EXP_KIND_MALLOC);
+    for (enum holder holder = 0; holder < HOLDER_COUNT; holder++)
+        write_holders(report, residency, holder);
     if (selection_hides_blocks(report->found->model->selection))
         model_note(report->found->model, "whole_ledger",
                    "the ledger is of the whole process; filters on blocks narrow only the places");
@@ -178,5 +214,5 @@ static void *prepare_memory(const struct report *report)
 }
 
 ANALYZER_VIEW(memory, .name = "memory", .summary = "why the process is bigger than its heap",
-              .needs_events = true, .prepare = prepare_memory, .default_kind = SHOWS_ALL_KINDS,
+              .needs_history = true, .prepare = prepare_memory, .default_kind = SHOWS_ALL_KINDS,
               .show = show_memory, .release = residency_destroy);

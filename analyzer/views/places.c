@@ -1,6 +1,7 @@
 /* The place table, as every other output has it. */
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
+#include "analyzer/output/verdict.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/query/caveats.h"
 #include "analyzer/views/view.h"
@@ -21,7 +22,8 @@ static void write_json(struct json *json, const struct place_table *places, cons
         json_figures(json, &place->figures);
         if (!place->figures.leaked_blocks)
             json_string(json, "verdict", NULL);
-        json_verdict(json, &place->trend, &place->figures);
+        json_lasting(json, &place->figures);
+        json_verdict(json, places->found->model, &place->verdict);
         json_unsigned(json, "stacks", place->site_count);
         json_culprit(json, "callers", &culprit);
         json_end_object(json);
@@ -49,7 +51,7 @@ static void write_table(const struct report *report, const struct place_table *p
         struct culprit culprit = place_culprit(places, row->index, metric);
         struct source_frame own = frame_at(culprit.own);
         table_figures(table, &place->figures);
-        table_verdict(table, &place->trend, &place->figures);
+        table_verdict(table, &place->verdict);
         table_text(table, own.label);
         table_text(table, own.file);
         table_number_if(table, own.line, own.line);

@@ -1,6 +1,7 @@
 /* The views that rank whole stacks: heap, allocs, leaks, lost and peak. */
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
+#include "analyzer/output/verdict.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/query/interpreter_losses.h"
 #include "analyzer/query/lost.h"
@@ -24,6 +25,11 @@ static bool is_by_structure(const struct ranking *ranking)
     return ranking->needs == METRIC_LOST_BLOCKS;
 }
 
+static bool puts_lasting_first(const struct report *report, const struct ranking *ranking)
+{
+    return ranking->order == METRIC_LEAKED_BYTES && report->asked->sort == SORT_DEFAULT;
+}
+
 static void print_structures(FILE *file, const struct lost_structures *heads)
 {
     uint64_t blocks = heads->blocks - heads->hanging_blocks;
@@ -41,25 +47,47 @@ static void print_structures(FILE *file, const struct lost_structures *heads)
                 text_count(heads->hanging_blocks).text);
 }
 
+static void print_left(FILE *file, const char *word, uint64_t bytes, uint64_t blocks)
+{
+    fprintf(file, "; %s %s in %s", word, text_bytes(bytes).text, text_count(blocks).text);
+}
+
 static void print_figures(const struct report *report, const struct figures *figures)
 {
-    fprintf(report->output->file, "at peak %s; %s %s in %s; allocated %s in %s",
-            text_bytes(figures->peak_bytes).text,
-            findings_saw_end(report->found) ? "leaked" : "live",
-            text_bytes(figures->leaked_bytes).text, text_count(figures->leaked_blocks).text,
-            text_bytes(figures->bytes).text, text_count(figures->allocs).text);
+    FILE *file = report->output->file;
+    bool has_helpers = findings_have_helpers(report->found);
+    fprintf(file, "at peak %s", text_bytes(figures->peak_bytes).text);
+    print_left(file, findings_saw_end(report->found) ? "leaked" : "live", figures->lasting_bytes,
+               figures->lasting_blocks);
+    if (figures->lasting_blocks < figures->leaked_blocks)
+        print_left(file, has_helpers ? "by short-lived processes" : "leaked",
+                   figures->leaked_bytes - figures->lasting_bytes,
+                   figures->leaked_blocks - figures->lasting_blocks);
+    fprintf(file, "; allocated %s in %s", text_bytes(figures->bytes).text,
+            text_count(figures->allocs).text);
+}
+
+static struct verdict judge(const struct report *report, const struct row *row)
+{
+    return verdict_of(report->found->model, &row->index, 1, &row->figures);
 }
 
 /* What has become of the blocks that are left. */
-static void print_fate(FILE *file, const struct site *site, const struct figures *figures)
+static void print_fate(const struct report *report, const struct row *row)
 {
+    const struct figures *figures = &row->figures;
+    FILE *file = report->output->file;
     const struct {
         uint64_t bytes;
         const char *name;
     } classes[] = {{figures->lost_bytes, "lost"},
                    {figures->possibly_lost_bytes, "possibly lost"},
                    {figures->reachable_bytes, "reachable"}};
-    fprintf(file, "     %s", verdict_text(&site->trend, figures).text);
+    struct verdict verdict = judge(report, row);
+    char *evidence = verdict_evidence(report->found->model, &verdict);
+    fprintf(file, "     %s%s", verdict_text(&verdict).text, verdict.kind ? ": " : "");
+    text_print(file, evidence);
+    free(evidence);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (classes[i].bytes)
             fprintf(file, "; %s %s", text_bytes(classes[i].bytes).text, classes[i].name);
@@ -92,7 +120,7 @@ static void print_stack(const struct report *report, const struct row *row, size
         fprintf(file, "     %s's own, dropped at its exit\n", interpreter);
     if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS ||
         (metric_is_class(order) && !is_by_structure(ranking)))
-        print_fate(file, site, figures);
+        print_fate(report, row);
     stack_print(report, site->stack, rank == 1);
 }
 
@@ -107,6 +135,10 @@ static void write_text(const struct report *report, const struct row *rows, size
     }
     for (size_t i = 0; i < count; i++)
         print_stack(report, &rows[i], i + 1, ranking);
+    if (puts_lasting_first(report, ranking) && findings_have_helpers(report->found)) {
+        output_section(report->output, NULL);
+        totals_print_helpers(report->found, report->output->file);
+    }
 }
 
 static void write_json(const struct report *report, const struct row *rows, size_t count)
@@ -118,7 +150,9 @@ static void write_json(const struct report *report, const struct row *rows, size
         const struct site *site = &report->found->model->sites[rows[i].index];
         json_begin_object(json, NULL);
         json_figures(json, &rows[i].figures);
-        json_verdict(json, &site->trend, &rows[i].figures);
+        struct verdict verdict = judge(report, &rows[i]);
+        json_lasting(json, &rows[i].figures);
+        json_verdict(json, report->found->model, &verdict);
         if (report->found->kind == EXP_KIND_MMAP)
             json_bool(json, "file_backed", site->file_backed);
         json_stack(json, &report->found->model->tree, site->stack);
@@ -157,7 +191,8 @@ static void write_csv(const struct report *report, const struct row *rows, size_
         table_text(table, place.label);
         table_text(table, location);
         table_text(table, frames);
-        table_verdict(table, &report->found->model->sites[rows[i].index].trend, &rows[i].figures);
+        struct verdict verdict = judge(report, &rows[i]);
+        table_verdict(table, &verdict);
         free(location);
         free(frames);
     }
@@ -184,6 +219,12 @@ static bool show_ranking(const struct report *report, struct ranking ranking)
     }
     ranking.order = report_sort(report, ranking.order);
     rows_sort(rows, count, ranking.order);
+    if (puts_lasting_first(report, &ranking) &&
+        report->found->totals.lasting_blocks < report->found->totals.leaked_blocks) {
+        size_t lasting = rows_sort_lasting_first(rows, count);
+        if (report->output->format == FORMAT_TEXT && findings_have_helpers(report->found))
+            count = lasting;
+    }
     size_t shown = report_limit(report, count, USUAL_STACKS);
     if (report->output->format == FORMAT_JSON)
         write_json(report, rows, shown);

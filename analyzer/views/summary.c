@@ -2,7 +2,9 @@
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
+#include "analyzer/output/verdict.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/growing.h"
 #include "analyzer/query/interpreter_losses.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/views/ranks.h"
@@ -21,7 +23,7 @@ static const struct section {
 } sections[SECTION_COUNT] = {
     {"peak", "At the peak", METRIC_PEAK_BYTES},
     {"lost", NULL, METRIC_LOST_BYTES},
-    {"leaks", NULL, METRIC_LEAKED_BYTES},
+    {"leaks", NULL, METRIC_LASTING_BYTES},
     {"churn", "Most allocations", METRIC_ALLOCS},
 };
 
@@ -47,8 +49,9 @@ static void print_heading(const struct report *report)
     }
     size_t threads = 0;
     for (size_t i = 0; i < model->thread_count; i++)
-        threads += model->threads[i].kind == report->found->kind &&
-                   model->threads[i].account.allocated.blocks;
+        if (model->threads[i].kind == report->found->kind &&
+            model->threads[i].account.allocated.blocks)
+            threads += 1 + model->threads[i].others;
     fprintf(file, "\n%s, %s process%s, %s allocating thread%s", text_duration(first->duration).text,
             text_count(model->process_count).text, model->process_count == 1 ? "" : "es",
             text_count(threads).text, text_plural(threads));
@@ -112,40 +115,48 @@ static void print_lost_blocks(FILE *file, const struct figures *figures)
     fputs(")\n", file);
 }
 
+/* A line under a place, unless the text is empty. Frees the text. */
+static void print_remark(FILE *file, char *text)
+{
+    if (*text) {
+        fprintf(file, "%*s  ", PLACE_COLUMN, "");
+        text_print(file, text);
+        fputc('\n', file);
+    }
+    free(text);
+}
+
 static void print_place(const struct report *report, const struct place *place,
                         const struct culprit *culprit, enum metric metric)
 {
     FILE *file = report->output->file;
     const struct figures *figures = &place->figures;
     uint64_t value = figures->of[metric];
-    fprintf(file, "  %10s %6s   ", metric_text(metric, value).text,
-            text_share(value, report->found->totals.of[metric]).text);
+    bool beside_helpers = metric == METRIC_LASTING_BYTES && findings_have_helpers(report->found);
+    uint64_t whole = report->found->totals.of[beside_helpers ? METRIC_LEAKED_BYTES : metric];
+    fprintf(file, "  %10s %6s   ", metric_text(metric, value).text, text_share(value, whole).text);
     char *name = function_name_short(place->frame.label);
     char *location = frame_location(&place->frame, false);
     print_shortened(file, name, LINE_WIDTH - PLACE_COLUMN);
     fputs(*location ? "  " : "", file);
     text_print(file, location);
-    uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->leaked_blocks;
+    uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->lasting_blocks;
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
     else if (metric == METRIC_LOST_BYTES)
         print_lost_blocks(file, figures);
-    else if (metric == METRIC_LEAKED_BYTES)
+    else if (metric == METRIC_LASTING_BYTES)
         fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, kind_unit(report->found->kind),
-                text_plural(blocks), verdict_text(&place->trend, figures).text);
+                text_plural(blocks), verdict_text(&place->verdict).text);
     else if (blocks)
         fprintf(file, "  (%s %s%s)\n", text_count(blocks).text, kind_unit(report->found->kind),
                 text_plural(blocks));
     else
         fputc('\n', file);
 
-    char *callers = culprit_text(culprit, LINE_WIDTH - PLACE_COLUMN - 2);
-    if (*callers) {
-        fprintf(file, "%*s  ", PLACE_COLUMN, "");
-        text_print(file, callers);
-        fputc('\n', file);
-    }
-    free(callers);
+    print_remark(file, culprit_text(culprit, LINE_WIDTH - PLACE_COLUMN - 2));
+    if (metric == METRIC_LASTING_BYTES && place->verdict.kind == VERDICT_GROWING)
+        print_remark(file, verdict_evidence(report->found->model, &place->verdict));
     free(location);
     free(name);
 }
@@ -155,31 +166,39 @@ static void add_row(struct table *table, const char *section, const struct place
     table_text(table, section);
     table_figures(table, &place->figures);
     table_place(table, &place->frame, true);
-    table_verdict(table, &place->trend,
-                  place->frame.label ? &place->figures : &(struct figures){0});
+    table_verdict(table, &place->verdict);
 }
 
-static void json_row(struct json *json, const struct place *place, const struct culprit *culprit)
+static void json_row(const struct report *report, const struct place *place,
+                     const struct culprit *culprit)
 {
+    struct json *json = &report->output->json;
     json_begin_object(json, NULL);
     json_frame(json, &place->frame);
     json_figures(json, &place->figures);
-    json_verdict(json, &place->trend, &place->figures);
+    json_lasting(json, &place->figures);
+    json_verdict(json, report->found->model, &place->verdict);
     json_culprit(json, "callers", culprit);
     json_end_object(json);
 }
 
-/* Warnings and what is lost take their lines from the places, so that the whole fits a screen. */
-static void share_out_places(const struct report *report, const struct place_table *structures,
-                             size_t usual[SECTION_COUNT])
+/* Warnings, evidence and what is lost take their lines from the places, so that the whole fits a
+ * screen. */
+static void share_out_places(const struct report *report, const struct place_table *places,
+                             const struct place_table *structures, size_t usual[SECTION_COUNT])
 {
-    static const enum section_index donors[] = {CHURN, CHURN, PEAK, LEAKS, CHURN, PEAK};
+    static const enum section_index donors[] = {CHURN, CHURN, PEAK, LEAKS,
+                                                CHURN, PEAK,  PEAK, CHURN};
     struct findings *found = report->found;
     for (size_t i = 0; i < SECTION_COUNT; i++)
         usual[i] = i == LOST ? LOST_PLACES : USUAL_PLACES - (found->model->warning_count > 2);
     if (report->output->format != FORMAT_TEXT)
         return;
-    size_t lines = lost_lines(found), rows = 0;
+    size_t lines = lost_lines(found), rows = 0, growing = 0;
+    for (size_t i = 0; i < places->count; i++)
+        growing += places->places[i].verdict.kind == VERDICT_GROWING;
+    lines +=
+        MIN(growing, usual[LEAKS]) + (found->totals.lasting_blocks < found->totals.leaked_blocks);
     for (size_t i = 0; i < structures->count; i++)
         rows += structures->places[i].figures.lost_bytes != 0;
     if (found->totals.has_classes)
@@ -209,11 +228,12 @@ static bool write_section(const struct report *report, const struct section *sec
     size_t count = places->count
                        ? report_limit(report, rows_above_zero(rows, places->count, metric), usual)
                        : 0;
-    if (metric == METRIC_LEAKED_BYTES)
-        places_promote_growing(places, rows, count);
+    bool has_helpers = metric == METRIC_LASTING_BYTES && findings_have_helpers(report->found);
+    if (metric == METRIC_LASTING_BYTES)
+        count = places_promote_growing(places, rows, count, report_limit(report, SIZE_MAX, usual));
     if (count)
         note_if_nameless(report->found->model, &places->places[rows[0].index].frame);
-    if ((count || metric == METRIC_LOST_BYTES) && output->format == FORMAT_TEXT)
+    if ((count || has_helpers || metric == METRIC_LOST_BYTES) && output->format == FORMAT_TEXT)
         output_section(output,
                        section->title ? section->title : metric_title(report->found, metric));
     if (output->format == FORMAT_JSON)
@@ -221,13 +241,15 @@ static bool write_section(const struct report *report, const struct section *sec
     bool leads_with_library = false;
     for (size_t i = 0; i < count; i++) {
         const struct place *place = &places->places[rows[i].index];
-        struct culprit culprit = place_culprit(places, rows[i].index, metric);
+        struct culprit culprit = metric == METRIC_LASTING_BYTES
+                                     ? place_leak_culprit(places, rows[i].index)
+                                     : place_culprit(places, rows[i].index, metric);
         leads_with_library |=
             i == 0 && culprit.own.stack && culprit.own.stack != culprit.place.stack;
         if (table)
             add_row(table, section->key, place);
         else if (output->format == FORMAT_JSON)
-            json_row(&output->json, place, &culprit);
+            json_row(report, place, &culprit);
         else
             print_place(report, place, &culprit, metric);
     }
@@ -235,6 +257,8 @@ static bool write_section(const struct report *report, const struct section *sec
         json_end_array(&output->json);
     if (metric == METRIC_LOST_BYTES && output->format == FORMAT_TEXT)
         print_other_losses(report->found, output->file, count);
+    if (has_helpers && output->format == FORMAT_TEXT)
+        totals_print_helpers(report->found, output->file);
     free(rows);
     return leads_with_library;
 }
@@ -251,7 +275,7 @@ static bool write_sections(const struct report *report, struct table *table)
     if (found->totals.lost_blocks)
         place_table_update(&structures);
     size_t usual[SECTION_COUNT];
-    share_out_places(report, &structures, usual);
+    share_out_places(report, &places, &structures, usual);
     bool suggests_mine = false;
     for (size_t turn = 0; turn < SECTION_COUNT; turn++) {
         /* A Java peak is mostly garbage, so there the leaks come first. */

@@ -160,4 +160,4 @@ static void *prepare_timeline(const struct report *report)
 
 ANALYZER_VIEW(timeline, .name = "timeline", .alias = "seconds",
               .summary = "live bytes and resident memory over time, with markers",
-              .needs_events = true, .prepare = prepare_timeline, .show = show_timeline);
+              .needs_history = true, .prepare = prepare_timeline, .show = show_timeline);

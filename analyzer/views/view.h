@@ -22,6 +22,7 @@ struct view {
     bool takes_subject;  /* a function or file may follow its name */
     bool skips_replay;   /* it needs only the experiments' paths */
     bool needs_events;   /* live statistics alone give it nothing to show */
+    bool needs_history;  /* nor do they, unless their levels were noted */
     enum default_kind default_kind;
     /* Optional. Runs before the replay, to add a listener to the model; gives `state`. */
     void *(*prepare)(const struct report *report);

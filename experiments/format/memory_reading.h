@@ -23,7 +23,10 @@ enum exp_memory_part {
 enum exp_memory_range_flag {
     EXP_RANGE_BREAK = 1 << 0,      /* counted in EXP_MEMORY_BREAK; else in EXP_MEMORY_ANONYMOUS */
     EXP_RANGE_AFTER_FILE = 1 << 1, /* starts where a binary's data ends, as zero-filled data does */
+    EXP_RANGE_KNOWS_SHARED = 1 << 2, /* older readings have no `shared_pages` */
 };
+
+#define EXP_SHARED_PAGE_SIZE 4096
 
 /* One mapping. The kernel joins neighbours that are alike, so it may stem from several calls. */
 struct exp_memory_range {
@@ -31,7 +34,7 @@ struct exp_memory_range {
     uint64_t size;
     uint64_t resident;
     uint32_t flags;
-    uint32_t reserved;
+    uint32_t shared_pages; /* resident in another process too, as after a fork */
 };
 _Static_assert(sizeof(struct exp_memory_range) == 32, "on-disk size");
 

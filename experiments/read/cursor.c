@@ -42,6 +42,8 @@ struct exp_cursor {
     struct lane_pool pool;
     uint64_t horizon; /* no packet up to this time is still to be published */
     bool running, caught_up;
+    uint64_t (*last_seen)(void *context, const struct exp_process *process);
+    void *context;
     Heap_packet merged[MERGED_PACKETS];
 };
 
@@ -117,18 +119,18 @@ static uint64_t after_markers(const struct exp_process *process, uint64_t time)
     return time;
 }
 
-/* A process that was killed leaves at its last event or marker, any other when it said so or after
- * the last event of its exit handlers. */
+/* A process that was killed leaves when it was last known to be there, any other when it said so or
+ * after the last event of its exit handlers. */
 static void end_if_drained(struct exp_cursor *cursor, struct track *track)
 {
     const struct exp_process *process = track->source.process;
     if (track->queued_lanes || process->running)
         return;
-    uint64_t time = track->last_time;
-    if (process->control.end == EXP_END_EXIT || process->control.end == EXP_END_EXEC)
-        time = MAX(time, process->control.end_time);
-    else
-        time = after_markers(process, time);
+    uint64_t time = MAX(track->last_time, process->control.end_time);
+    if (process->control.end != EXP_END_EXIT && process->control.end != EXP_END_EXEC) {
+        uint64_t seen = cursor->last_seen ? cursor->last_seen(cursor->context, process) : 0;
+        time = after_markers(process, MAX(time, seen));
+    }
     track->state = TRACK_ENDING;
     source_release(&track->source);
     enqueue(cursor, make_turn(time, FIRST_ENDS, track, NULL));
@@ -193,6 +195,14 @@ struct exp_cursor *exp_cursor_create(struct experiment *experiment, struct exp_p
     lane_pool_init(&cursor->pool);
     take_in_processes(cursor);
     return cursor;
+}
+
+void exp_cursor_ask_last_seen(struct exp_cursor *cursor,
+                              uint64_t (*last_seen)(void *context, const struct exp_process *),
+                              void *context)
+{
+    cursor->last_seen = last_seen;
+    cursor->context = context;
 }
 
 void exp_cursor_destroy(struct exp_cursor *cursor)

@@ -32,6 +32,11 @@ struct exp_cursor;
 
 /* Over one process, or over all if `only` is NULL. */
 struct exp_cursor *exp_cursor_create(struct experiment *experiment, struct exp_process *only);
+/* `last_seen` gives a time at which the process was still there, or 0. One that was killed then
+ * ends no earlier. */
+void exp_cursor_ask_last_seen(struct exp_cursor *cursor,
+                              uint64_t (*last_seen)(void *context, const struct exp_process *),
+                              void *context);
 void exp_cursor_destroy(struct exp_cursor *cursor);
 enum exp_step exp_cursor_next(struct exp_cursor *cursor, struct exp_batch *batch,
                               struct exp_error *error);

@@ -1,4 +1,4 @@
-"""Time and selection: timeline, windows, filters, lifetimes, verdicts and suppressions."""
+"""Time and selection: timeline, windows, filters, lifetimes and suppressions."""
 from pathlib import Path
 
 import pytest
@@ -116,56 +116,6 @@ def test_chains_of_reallocs():
     assert [[row[key] for key in ("line", "reallocs", "longest_chain", "first_size", "last_size")]
             for row in report(record(program), view="lifetimes")["realloc_chains"]] == \
         [[4, 99, 99, 10, 1000]]
-
-
-def test_verdicts_and_the_rate():
-    process = s.Process()
-    process.malloc(0, 2**30, 10**6, "table")
-    for i in range(1000):
-        process.malloc(i * MS, 16 * (i + 1), 50, "leak")
-        slot = 2**20 + 16 * (i % 100)
-        if i >= 100:
-            process.free(i * MS + 1, slot)
-        process.malloc(i * MS + 2, slot, 2000, "cache")
-    stacks = {stack["frames"][1]["function"]: stack
-              for stack in report(process.write(), view="leaks")["stacks"]}
-    assert {name: stack["verdict"] for name, stack in stacks.items()} == \
-        {"table": "one-off", "cache": "levelled off", "leak": "growing"}
-    assert stacks["leak"]["growth_rate"] == pytest.approx(50_000, rel=0.01)
-
-
-def test_a_late_pool_has_levelled_off_but_a_growing_buffer_has_not():
-    process = s.Process()
-    pool = [0] * 7 + [6, 10, 11, 14, 14]
-    for i in range(1200):
-        process.event(i * MS, s.REALLOC, 16, 2**(i // 150), "buffer", old=16 if i else 0)
-        for block in range(pool[i // 100]):
-            if i and block < pool[(i - 1) // 100]:
-                process.free(i * MS + 1 + 2 * block, 4096 + 16 * block)
-            process.malloc(i * MS + 2 + 2 * block, 4096 + 16 * block, 100, "pool")
-    places = report(process.write(), view="summary")["leaks"]
-    assert [(place["function"], place["verdict"]) for place in places] == \
-        [("pool", "levelled off"), ("buffer", "growing")]
-    with serve(process.path) as server:
-        assert [place["verdict"] for place in server.json()["places"]] == \
-            ["levelled off", "growing"]
-
-
-def test_a_suppressed_stack_has_no_part_in_the_verdict():
-    process = s.Process()
-    process.malloc(1, 16, 500, "make", "set_up", "main")
-    for i in range(1, 200):
-        process.malloc(i * MS, 4096 + 16 * i, 100, "make", "known", "main")
-    Path("known.supp").write_text("leak:known\n")
-    [place] = report(process.write(), "--suppressions", "known.supp", view="summary")["leaks"]
-    assert (place["leaked_bytes"], place["verdict"]) == (500, "one-off")
-
-
-def test_the_tutorials_leak_beside_a_cache():
-    experiment = record(compile_program(ROOT / "examples" / "leak" / "page_server.c"), 300000)
-    assert [(place["function"], place["verdict"])
-            for place in report(experiment, view="summary")["leaks"][:3]] == \
-        [("fetch_page", "levelled off"), ("load_routes", "one-off"), ("report_error", "growing")]
 
 
 @pytest.fixture

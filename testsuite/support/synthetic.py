@@ -33,16 +33,29 @@ def profile(name, kind, fields, extra=""):
 class Process:
     """One process's files. Times count from the start; stacks are names, innermost first."""
 
-    def __init__(self, path="run.er", *, pid=100, start=0, params="H:on;", version=1):
+    def __init__(self, path="run.er", *, pid=100, start=0, params="H:on;", version=1,
+                 ppid=1):
         self.path, self.pid, self.start = Path(path), pid, start
         self.log = (f'<experiment version="12.4" heapledger="{version}" source="collect"/>\n'
-                    f'<process pid="{pid}" ppid="1" params="{params}">./app</process>\n'
+                    f'<process pid="{pid}" ppid="{ppid}" params="{params}">./app</process>\n'
                     '<event kind="run" tstamp="1.000000000" time="86400"/>\n'
                     + profile("heaptrace", 5, FIELDS, 'auxkind="64"'))
         self.map = []  # pieces of text; adding to one long string would copy it each time
         self.frames = bytearray(struct.pack("<HHIQ", 16, 11, 16, 1))
         self.addresses, self.stacks, self.lanes = {}, {(): 1}, {}
         self.last_time = start
+        self.params, self.forks = params, 0
+
+    def fork(self, time, pid, *, orphaned=False):
+        """Returns the child, which starts recording a little later."""
+        self.forks += 1
+        is_first = not self.path.name.startswith("_")
+        name = f"{'' if is_first else self.path.stem}_f{self.forks}.er"
+        child = Process((self.path if is_first else self.path.parent) / name, pid=pid,
+                        start=time + 2, params=self.params, ppid=1 if orphaned else self.pid)
+        child.log += f'<event kind="forked" tstamp="{time / 1e9:.9f}"/>\n'
+        self.last_time = max(self.last_time, time)
+        return child
 
     def address_of(self, name):
         if isinstance(name, int):

@@ -64,6 +64,9 @@ bool listing_each(FILE *listing, const struct smaps_subject *subject,
             mapping.resident = proc_kibibytes(value);
         } else if ((value = proc_after(line, "Anonymous:"))) {
             mapping.anonymous = proc_kibibytes(value);
+        } else if ((value = proc_after(line, "Shared_Clean:")) ||
+                   (value = proc_after(line, "Shared_Dirty:"))) {
+            mapping.shared += proc_kibibytes(value);
         } else if ((value = proc_after(line, "Swap:"))) {
             mapping.swapped = proc_kibibytes(value);
         } else if ((value = proc_after(line, "Private_Hugetlb:"))) {

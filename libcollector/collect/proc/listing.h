@@ -28,7 +28,7 @@ enum backing {
 
 struct mapping {
     uint64_t start, end, offset;
-    uint64_t resident, anonymous, swapped; /* bytes */
+    uint64_t resident, anonymous, swapped, shared; /* bytes */
     char access[4];
     enum backing backing;
     const char *name, *flags; /* only while it is visited */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define SMALLEST_LISTED (16 * KIBIBYTE)
@@ -48,7 +49,9 @@ static void list_range(struct smaps_reading *reading, const struct mapping *mapp
     if (reading->header.range_count == sizeof reading->ranges / sizeof *reading->ranges)
         keep_largest_ranges(reading);
     reading->ranges[reading->header.range_count++] = (struct exp_memory_range){
-        mapping->start, mapping->end - mapping->start, mapping->resident, flags, 0};
+        mapping->start, mapping->end - mapping->start, mapping->resident,
+        flags | EXP_RANGE_KNOWS_SHARED,
+        (uint32_t)MIN(mapping->shared / EXP_SHARED_PAGE_SIZE, UINT32_MAX)};
 }
 
 static bool follows_data_of(const struct scan *scan, enum backing backing)

@@ -1,0 +1,74 @@
+#include "analyzer/query/growing.h"
+
+#include <stdlib.h>
+
+enum { GROWING_PROMOTED = 2 };
+
+struct row *growing_places(const struct place_table *table, size_t *count)
+{
+    struct row *rows = NULL;
+    *count = 0;
+    for (uint32_t i = 0; i < table->count; i++) {
+        const struct place *place = &table->places[i];
+        if (place->verdict.kind != VERDICT_GROWING)
+            continue;
+        struct row *row = MEM_APPEND(rows, *count);
+        *row = (struct row){place->figures, i};
+        row->figures.lasting_bytes = MAX(place->figures.lasting_bytes, place->verdict.rise);
+    }
+    rows_sort(rows, *count, METRIC_LASTING_BYTES);
+    return rows;
+}
+
+uint64_t growing_bytes(struct findings *found)
+{
+    struct place_table places = {.found = found};
+    place_table_update(&places);
+    size_t count;
+    struct row *rows = growing_places(&places, &count);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += rows[i].figures.lasting_bytes;
+    free(rows);
+    place_table_deinit(&places);
+    return bytes;
+}
+
+void warn_of_missing_history(struct findings *found)
+{
+    struct model *model = found->model;
+    for (size_t i = 0; i < model->site_count; i++) {
+        if (findings_have_site(found, i) && model->sites[i].lacks_history) {
+            model_warn(model, "no_history", true,
+                       "a process had too few notes of its levels to tell what grows; let it work "
+                       "for longer, or record with -H on");
+            return;
+        }
+    }
+}
+
+static bool is_growing(const struct place_table *table, const struct row *row)
+{
+    return table->places[row->index].verdict.kind == VERDICT_GROWING;
+}
+
+size_t places_promote_growing(const struct place_table *table, struct row *rows, size_t shown,
+                              size_t room)
+{
+    size_t last = shown ? shown - 1 : 0, growing = 0;
+    for (size_t i = 0; i < table->count && growing < GROWING_PROMOTED; i++) {
+        if (!is_growing(table, &rows[i]))
+            continue;
+        growing++;
+        while (last && is_growing(table, &rows[last]))
+            last--;
+        if (i < shown || (shown >= room && !last))
+            continue;
+        size_t target = shown < room ? shown++ : last;
+        struct row displaced = rows[target];
+        rows[target] = rows[i];
+        rows[i] = displaced;
+    }
+    rows_sort(rows, shown, METRIC_LASTING_BYTES);
+    return shown;
+}

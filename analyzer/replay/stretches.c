@@ -1,0 +1,195 @@
+#include "analyzer/replay/stretches.h"
+
+#include <stdlib.h>
+
+/* A process is starting up while one allocation in this many comes by a new stack. */
+enum { ALLOCATIONS_PER_NEW_STACK = 100, LEAST_NEW_STACKS = 8 };
+/* What has gained this much of its level in the last quarter has not levelled off. */
+#define LATE_SHARE 0.12F
+
+/* Samples go on meeting new stacks for long, so there it cannot be told. */
+static bool is_start_up(const struct stretches *stretches, const struct stretch *stretch)
+{
+    return !stretches->sample_bytes && stretch->new_origins >= LEAST_NEW_STACKS &&
+           stretch->new_origins >= stretches->length / ALLOCATIONS_PER_NEW_STACK;
+}
+
+static void drop_first(struct stretches *stretches, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(stretches->past[i].floors);
+    stretches->count -= count;
+    memmove(stretches->past, stretches->past + count, stretches->count * sizeof *stretches->past);
+}
+
+static struct stretch joined(struct stretch first, struct stretch second)
+{
+    size_t kept = 0;
+    for (size_t i = 0, j = 0; i < first.floor_count && j < second.floor_count;) {
+        struct floor a = first.floors[i], b = second.floors[j];
+        if (a.origin == b.origin)
+            first.floors[kept++] = (struct floor){a.origin, MIN(a.bytes, b.bytes)};
+        i += a.origin <= b.origin;
+        j += b.origin <= a.origin;
+    }
+    free(second.floors);
+    first.floor_count = kept;
+    first.new_origins += second.new_origins;
+    return first;
+}
+
+/* A long start-up would leave a short load after it too few stretches, so it goes first. */
+static void make_room(struct stretches *stretches)
+{
+    size_t start_up = 0, end_of_start_up = 0;
+    for (size_t i = 0; i < stretches->count; i++) {
+        if (is_start_up(stretches, &stretches->past[i])) {
+            start_up++;
+            end_of_start_up = i + 1;
+        }
+    }
+    if (start_up > stretches->count / 2) {
+        drop_first(stretches, end_of_start_up);
+        return;
+    }
+    stretches->count /= 2;
+    stretches->length *= 2;
+    for (size_t i = 0; i < stretches->count; i++)
+        stretches->past[i] = joined(stretches->past[2 * i], stretches->past[2 * i + 1]);
+}
+
+static uint64_t floor_so_far(const struct origin *origin)
+{
+    return MIN(origin->lowest, (uint64_t)origin->live.bytes);
+}
+
+static void close_present(struct stretches *stretches, const struct origin *origins, size_t count)
+{
+    struct stretch *stretch = &stretches->past[stretches->count++];
+    *stretch = stretches->present;
+    stretch->new_origins = count - stretches->known_origins;
+    for (uint32_t i = 0; i < count; i++)
+        if (floor_so_far(&origins[i]))
+            *MEM_APPEND(stretch->floors, stretch->floor_count) =
+                (struct floor){i, (float)floor_so_far(&origins[i])};
+    if (stretches->count == MOST_STRETCHES)
+        make_room(stretches);
+}
+
+static void open_present(struct stretches *stretches, uint64_t time, struct origin *origins,
+                         size_t count)
+{
+    stretches->present = (struct stretch){.time = time, .work = stretches->next_work};
+    stretches->next_work += MIN(stretches->length, UINT64_MAX - stretches->next_work);
+    stretches->known_origins = count;
+    for (size_t i = 0; i < count; i++)
+        origins[i].lowest = (uint64_t)origins[i].live.bytes;
+}
+
+/* `from` may move on while a running experiment is followed. */
+static bool has_begun(const struct stretches *stretches)
+{
+    const struct stretch *first = stretches->count ? stretches->past : &stretches->present;
+    return stretches->length && first->time >= stretches->from;
+}
+
+void stretches_advance(struct stretches *stretches, uint64_t time, struct origin *origins,
+                       size_t count)
+{
+    if (!has_begun(stretches)) {
+        drop_first(stretches, stretches->count);
+        stretches->next_work = stretches->work - 1;
+        stretches->length = time >= stretches->from;
+        if (stretches->length)
+            open_present(stretches, time, origins, count);
+        return;
+    }
+    while (stretches->work > stretches->next_work) {
+        close_present(stretches, origins, count);
+        open_present(stretches, time, origins, count);
+    }
+}
+
+static struct work_axis axis_of(const struct stretches *stretches)
+{
+    struct work_axis axis = {.count = (uint32_t)stretches->count + 1,
+                             .sample_bytes = stretches->sample_bytes};
+    for (size_t i = 0; i < stretches->count; i++) {
+        axis.times[i] = stretches->past[i].time;
+        axis.start_up |= (uint64_t)is_start_up(stretches, &stretches->past[i]) << i;
+    }
+    axis.times[stretches->count] = stretches->present.time;
+    return axis;
+}
+
+/* For the origins in their order. `next` is how far each stretch's floors have been read. */
+static struct trend trend_of(const struct stretches *stretches, uint32_t number,
+                             const struct origin *origin, size_t *next)
+{
+    uint64_t freed = (uint64_t)origin->allocated - (uint64_t)origin->live.blocks;
+    struct trend trend = {.site = origin->site,
+                          .allocs = whole_blocks((uint64_t)origin->allocated),
+                          .frees = whole_blocks(freed)};
+    for (size_t i = 0; i < stretches->count; i++) {
+        const struct stretch *stretch = &stretches->past[i];
+        if (next[i] < stretch->floor_count && stretch->floors[next[i]].origin == number)
+            trend.floors[i] = stretch->floors[next[i]++].bytes;
+        trend.freed_until += origin->freed_after > stretch->work;
+    }
+    trend.floors[stretches->count] = (float)floor_so_far(origin);
+    trend.freed_until += origin->freed_after > stretches->present.work;
+    return trend;
+}
+
+/* For the verdict on a site that is not growing. A few samples may stand for many steps. */
+static void describe_rise(struct site *site, const float *stayed, const struct work_axis *axis)
+{
+    uint32_t last = axis->count - 1, steps = 0;
+    for (uint32_t i = 1; i <= last; i++)
+        steps += stayed[i] - stayed[i - 1] > stayed[last] / 100;
+    site->rose_gradually |= steps >= LEAST_STEPS;
+    site->rose_late |= (steps >= LEAST_STEPS || axis->sample_bytes) &&
+                       stayed[last - last / 4] < stayed[last] * (1 - LATE_SHARE);
+}
+
+static bool is_steady(const float *floors, uint32_t first, uint32_t count)
+{
+    return memcmp(floors + first, floors + first + 1, (count - first - 1) * sizeof *floors) == 0;
+}
+
+void stretches_publish(const struct stretches *stretches, struct model *model, uint32_t process,
+                       const struct origin *origins, size_t count)
+{
+    if (!has_begun(stretches))
+        return;
+    struct work_axis axis = axis_of(stretches);
+    uint32_t first = first_judged_stretch(axis.count);
+    size_t next[MOST_STRETCHES] = {0}, earlier_trends = model->trend_count;
+    double rise = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct trend trend = trend_of(stretches, i, &origins[i], next);
+        if (origins[i].live.bytes && model_suppressing_rule(model, trend.site))
+            continue;
+        float stayed[MOST_STRETCHES];
+        trend_stayed(trend.floors, axis.count, stayed);
+        if (origins[i].live.bytes)
+            describe_rise(&model->sites[trend.site], stayed, &axis);
+        if (is_steady(trend.floors, first, axis.count))
+            continue;
+        rise += trend.rise = stayed[axis.count - 1] - stayed[first];
+        trend.process = process;
+        model_add_trend(model, &trend);
+    }
+    struct model_process *own = &model->processes[process];
+    if (rise < LEAST_RISE) {
+        model_take_back_trends(model, earlier_trends);
+        return;
+    }
+    own->axis = mem_resize(own->axis, 1, sizeof axis);
+    *own->axis = axis;
+}
+
+void stretches_deinit(struct stretches *stretches)
+{
+    drop_first(stretches, stretches->count);
+}

@@ -1,0 +1,81 @@
+/* Inside the replay: cuts one process's work into stretches, and notes the lowest level of each of
+ * its origins in each. Stretches double when they run out, so memory does not grow with the run. */
+#pragma once
+
+#include "analyzer/model/model.h"
+
+/* A site within one process. */
+struct origin {
+    struct amount live;
+    uint64_t lowest;      /* bytes, in the present stretch */
+    uint64_t freed_after; /* the work that was done before its last free */
+    int64_t allocated;    /* in units of 1 / ONE_BLOCK */
+    uint32_t site;
+    uint32_t hidden; /* by a filter on stacks */
+};
+
+struct stretch {
+    uint64_t time, work; /* at its start */
+    size_t new_origins;
+    struct floor {
+        uint32_t origin;
+        float bytes;
+    } * floors; /* those that are not 0, by origin */
+    size_t floor_count;
+};
+
+/* Starts zeroed, but for `from` and `sample_bytes`. */
+struct stretches {
+    uint64_t from; /* a time in the model: what comes before is no part of them */
+    uint64_t sample_bytes;
+    uint64_t work; /* allocations so far; see estimated_work */
+    uint64_t next_work, length;
+    struct stretch past[MOST_STRETCHES], present;
+    size_t count;
+    size_t known_origins;
+};
+
+/* A sample of a tiny block stands for so many that it would make the axis jump. */
+static inline uint64_t estimated_work(struct amount allocated)
+{
+    enum { SMALLEST_BLOCK = 256 };
+    return MAX(1, MIN(whole_blocks((uint64_t)allocated.blocks),
+                      (uint64_t)allocated.bytes / SMALLEST_BLOCK));
+}
+
+/* A block that takes the place of one just freed, as in a realloc, leaves no dip. */
+static inline void origin_credit(struct origin *origin, const struct stretches *stretches,
+                                 struct amount amount)
+{
+    if (origin->freed_after + 1 != stretches->work)
+        origin->lowest = MIN(origin->lowest, (uint64_t)origin->live.bytes);
+    amount_add(&origin->live, amount);
+    __builtin_add_overflow(origin->allocated, amount.blocks, &origin->allocated);
+}
+
+static inline void origin_debit(struct origin *origin, const struct stretches *stretches,
+                                struct amount amount)
+{
+    amount_add(&origin->live, amount_negated(amount));
+    origin->freed_after = stretches->work;
+}
+
+/* For live statistics, which have changes in place of events. */
+static inline void origin_restate(struct origin *origin, const struct stretches *stretches,
+                                  struct amount live, struct amount allocated, bool has_freed)
+{
+    /* The first note is a start, not a rise. */
+    origin->lowest =
+        stretches->count ? MIN(origin->lowest, (uint64_t)origin->live.bytes) : UINT64_MAX;
+    amount_add(&origin->live, live);
+    __builtin_add_overflow(origin->allocated, allocated.blocks, &origin->allocated);
+    origin->freed_after = has_freed ? stretches->work : origin->freed_after;
+}
+
+/* Once `work` has passed `next_work`, and before the origins change by that work. */
+void stretches_advance(struct stretches *stretches, uint64_t time, struct origin *origins,
+                       size_t count);
+/* Gives the model the trends that a verdict on this process could need. */
+void stretches_publish(const struct stretches *stretches, struct model *model, uint32_t process,
+                       const struct origin *origins, size_t count);
+void stretches_deinit(struct stretches *stretches);
