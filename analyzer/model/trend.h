@@ -24,6 +24,12 @@ static inline uint32_t first_judged_stretch(uint32_t count)
     return count / 3;
 }
 
+/* What a level has gained on the way to a stretch, unless that was start-up. */
+static inline float work_axis_step(const struct work_axis *axis, const float *levels, uint32_t to)
+{
+    return axis->start_up >> (to - 1) & 1 ? 0 : levels[to] - levels[to - 1];
+}
+
 struct trend {
     uint32_t site, process;
     uint32_t previous;            /* 1 + the index of the site's trend in another process, or 0 */

@@ -23,22 +23,17 @@ struct staircase {
     double deepest_fall;
 };
 
-static double step_to(const struct staircase *stairs, const struct work_axis *axis, uint32_t i)
-{
-    return axis->start_up >> (i - 1) & 1 ? 0 : stairs->stayed[i] - stairs->stayed[i - 1];
-}
-
 static struct staircase staircase_of(const struct trend *trend, const struct work_axis *axis)
 {
     struct staircase stairs = {.first = first_judged_stretch(axis->count), .last = axis->count - 1};
     trend_stayed(trend->floors, axis->count, stairs.stayed);
     for (uint32_t i = stairs.first + 1; i <= stairs.last; i++) {
-        stairs.rise += step_to(&stairs, axis, i);
+        stairs.rise += work_axis_step(axis, stairs.stayed, i);
         stairs.deepest_fall = MAX(stairs.deepest_fall, trend->floors[i - 1] - stairs.stayed[i - 1]);
     }
     double pace = stairs.rise / MAX(1, stairs.last - stairs.first);
     for (uint32_t i = 1; i <= stairs.last; i++) {
-        double step = step_to(&stairs, axis, i);
+        double step = work_axis_step(axis, stairs.stayed, i);
         if (step <= pace * SMALLEST_STEP)
             continue;
         if (stairs.count)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A process is starting up while one allocation in this many comes by a new stack. */
-enum { ALLOCATIONS_PER_NEW_STACK = 100, LEAST_NEW_STACKS = 8 };
+enum { ALLOCATIONS_PER_NEW_STACK = 100, LEAST_NEW_STACKS = 8, LONGEST_LULL = 4 };
 /* What has gained this much of its level in the last quarter has not levelled off. */
 #define LATE_SHARE 0.12F
 
@@ -114,9 +114,14 @@ static struct work_axis axis_of(const struct stretches *stretches)
 {
     struct work_axis axis = {.count = (uint32_t)stretches->count + 1,
                              .sample_bytes = stretches->sample_bytes};
-    for (size_t i = 0; i < stretches->count; i++) {
+    for (size_t i = 0, lull = 0; i < stretches->count; i++, lull++) {
         axis.times[i] = stretches->past[i].time;
-        axis.start_up |= (uint64_t)is_start_up(stretches, &stretches->past[i]) << i;
+        if (!is_start_up(stretches, &stretches->past[i]))
+            continue;
+        /* A start-up has its loops too. */
+        for (size_t back = 0; back <= (lull <= LONGEST_LULL + 1 ? lull : 0); back++)
+            axis.start_up |= UINT64_C(1) << (i - back);
+        lull = 0;
     }
     axis.times[stretches->count] = stretches->present.time;
     return axis;
@@ -146,7 +151,7 @@ static void describe_rise(struct site *site, const float *stayed, const struct w
 {
     uint32_t last = axis->count - 1, steps = 0;
     for (uint32_t i = 1; i <= last; i++)
-        steps += stayed[i] - stayed[i - 1] > stayed[last] / 100;
+        steps += work_axis_step(axis, stayed, i) > stayed[last] / 100;
     site->rose_gradually |= steps >= LEAST_STEPS;
     site->rose_late |= (steps >= LEAST_STEPS || axis->sample_bytes) &&
                        stayed[last - last / 4] < stayed[last] * (1 - LATE_SHARE);

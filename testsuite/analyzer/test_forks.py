@@ -133,7 +133,7 @@ def test_a_parent_that_was_killed_unseen_lived_until_its_last_fork():
     early.free(2 * MS, 16)
     early.write()
     late.write()
-    assert totals(parent.write(end=s.UNKNOWN, end_time=-s.START)) == (1000, 1000)
+    assert totals(parent.write(end=s.UNKNOWN, end_time=s.NO_TIME)) == (1000, 1000)
 
 
 def server_with_helpers(helpers):

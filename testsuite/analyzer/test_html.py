@@ -53,7 +53,7 @@ def test_the_summary_needs_no_network(browser):
     assert browser.text("#metrics strong").split("\n") == ["6.84 KiB", "1000 B", "7.81 KiB", "14"]
     assert "4 blocks at 200 ms" in browser.text("#metrics")
     assert browser.text("#pruned") == "Nothing was pruned."
-    assert column(browser, "Verdict")["remember"].startswith("growing")
+    assert column(browser, "Verdict")["remember"] == "unclear"
 
 
 def test_what_is_lost_can_be_chosen(browser):
@@ -65,7 +65,7 @@ def test_what_is_lost_can_be_chosen(browser):
 def test_growth_too_brief_for_a_rate_shows_none(browser):
     process = Process()
     for i in range(1, 100):
-        process.malloc(i * 2000, 16 * i, 100, "leak", "main")
+        process.malloc(i * 2000, 16 * i, 1000, "leak", "main")
     show(browser, process.write())
     assert column(browser, "Verdict") == {"leak": "growing"}
 

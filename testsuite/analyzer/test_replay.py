@@ -72,14 +72,15 @@ def test_random_tree_equals_a_naive_replay(seed, packed):
             assert sum(row[metric] for row in rows) == heap["totals"][metric]
 
 
-@pytest.mark.parametrize("end, peak", [(s.EXIT, 300), (s.EXEC, 300), (s.SIGNAL, 200)])
-def test_a_killed_process_leaves_at_its_last_event(end, peak):
+@pytest.mark.parametrize("end, end_time, peak", [
+    (s.EXIT, 30, 300), (s.EXEC, 30, 300), (s.SIGNAL, 30, 300), (s.UNKNOWN, s.NO_TIME, 200)])
+def test_a_process_leaves_at_its_end_or_else_at_its_last_event(end, end_time, peak):
     parent, child = s.Process(), s.Process("run.er/_f1.er", pid=101)
     child.malloc(10, 16, 100, "child")
     child.free(11, 4096)
     parent.malloc(20, 16, 200, "parent")
     parent.write()
-    child.write(end=end, end_time=30)
+    child.write(end=end, end_time=end_time)
     heap = report("run.er")
     assert (heap["totals"]["peak_bytes"], heap["totals"]["leaked_bytes"]) == (peak, 300)
     assert heap["warnings"] == [], "a forked child frees inherited blocks"

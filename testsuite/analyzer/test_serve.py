@@ -156,7 +156,7 @@ def test_places_sort_by_any_column():
         rows = {row["function"]: row for row in read_csv(server.get("/places.csv"))}
         assert rows["sort"]["mean_life"] == "0.050000000"
         assert (rows["sort"]["stacks"], rows["sort"]["callers"]) == ("1", "work < main")
-        assert rows["remember"]["verdict"] == "growing"
+        assert rows["remember"]["verdict"] == "unclear"
         for query, message in (("places.csv?sort=byts", "did you mean 'bytes'"),
                                ("places.json?limit=-1", "needs a number"),
                                ("blocks.json?place=3", "no place"),

@@ -3,6 +3,7 @@ import struct
 from pathlib import Path
 
 START = 1_000_000_000
+NO_TIME = -START
 ALLOC, FREE, REALLOC, MAP, UNMAP, GENERATION, FOREIGN = range(7)
 MMAP, JAVA, POOL, CARRIER = range(1, 5)
 PAIRED, FILE_BACKED, SAMPLED, FAILED = 8, 16, 32, 64
