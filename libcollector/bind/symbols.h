@@ -1,5 +1,6 @@
 /* Dynamic symbols, read from the loader's own tables. dlsym would take the loader's lock, and
- * allocate when it fails. For start-up only, while the list of objects is still. */
+ * allocate when it fails. Only while the list of objects is still: at start-up, or under
+ * dl_iterate_phdr. */
 #pragma once
 
 #include "libcollector/arch/arch.h"

@@ -2,6 +2,7 @@
 
 #include "experiments/write/syscall.h"
 #include "libcollector/core/chunks.h"
+#include "libcollector/core/events.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/objects.h"
 #include "libcollector/core/process.h"
@@ -180,8 +181,18 @@ static void suspend_by(int change)
         lane->open.epoch = UINT64_MAX;
 }
 
+/* Blocks that are allocated meanwhile are freed like any other, which a reader must expect. */
+static void log_first_suspension(void)
+{
+    static uint32_t logged_generation;
+    if (process_has_files() && __atomic_exchange_n(&logged_generation, process.generation,
+                                                   __ATOMIC_RELAXED) != process.generation)
+        events_log_moment("suspend");
+}
+
 void lane_suspend_thread(void)
 {
+    log_first_suspension();
     suspend_by(1);
 }
 

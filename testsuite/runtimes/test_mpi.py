@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import synthetic
-from harness import (ANALYZER, COLLECT, LIB, LIVE, PYTHON, analyzer, collect, compile_program,
-                     compile_text, record, report, require, run, sums)
+from harness import (ANALYZER, COLLECT, LIB, LIVE, METRICS, PYTHON, analyzer, collect,
+                     compile_program, compile_text, record, report, require, run, sums)
 
 MEBIBYTE = 1 << 20
 SECOND = 10**9
@@ -142,6 +142,22 @@ def test_the_librarys_own_variables_stay_reachable(flags, expected):
     run(["gcc", *mock(*flags), "-o", "tool"])
     assert run(["./tool"]).stdout == "1 variables, index 0, value 42\n"
     assert collect(*LIVE, "./tool").stdout == f"{expected}, value 42\n"
+
+
+@pytest.mark.parametrize("flags", [(), ("-DFOREIGN",)], ids=["same ABI", "another ABI"])
+def test_looking_for_what_a_library_lacks_adds_no_event(flags):
+    run(["gcc", *mock(*flags), "-o", "tool"])
+    plain, live = (report(record("./tool", options=options)) for options in ([], ["--live"]))
+    assert live["warnings"] == []
+    assert [live["totals"][metric] for metric in METRICS] == \
+        [plain["totals"][metric] for metric in METRICS]
+
+
+def test_a_private_library_causes_no_unknown_free():
+    run(["gcc", "-shared", *mock("-DFOREIGN"), "-o", "tool.so"])
+    host = compile_text("""#include <dlfcn.h>
+int main(void) { return ((int (*)(void))dlsym(dlopen("./tool.so", RTLD_NOW), "main"))(); }""")
+    assert report(record(host, options=["--live"]))["warnings"] == []
 
 
 def test_a_library_that_a_plugin_loads_privately():

@@ -1,10 +1,10 @@
 #include "libcollector/modules/mpi/library.h"
 
+#include "libcollector/bind/symbols.h"
 #include "libcollector/include/live_service.h"
 
 #include <dlfcn.h>
 #include <heapledger/extension.h>
-#include <limits.h>
 #include <link.h>
 #include <string.h>
 
@@ -13,80 +13,72 @@
 static struct library found;
 static bool is_found;
 
-struct object_query {
-    size_t index;
-    char path[PATH_MAX];
+struct search {
+    struct library mpi;
+    const struct link_map *owner; /* NULL if the program has no MPI */
 };
 
-static int copy_path(struct dl_phdr_info *object, size_t size, void *context)
+/* The program may have its own copy of a library's variable, which is then the one in use. */
+static void *variable(const char *name)
 {
-    (void)size;
-    struct object_query *query = context;
-    if (query->index-- > 0)
-        return 0;
-    *(char *)mempcpy(query->path, object->dlpi_name, strnlen(object->dlpi_name, PATH_MAX - 1)) = 0;
-    return 1;
+    void *copy = symbols_earlier(name).address;
+    return copy ? copy : symbols_next(name).address;
 }
 
-/* A plug-in may have brought MPI with RTLD_LOCAL. The handle keeps it loaded. */
-static void *open_private_library(void)
-{
-    struct object_query query;
-    for (size_t index = 0; query.index = index, dl_iterate_phdr(copy_path, &query); index++) {
-        void *handle = *query.path ? dlopen(query.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (handle && dlsym(handle, WITNESS))
-            return handle;
-        if (handle)
-            dlclose(handle);
-    }
-    return NULL;
-}
-
-static void check_abi(struct library *mpi, void *scope)
+static void check_abi(struct library *mpi)
 {
 #ifdef OPEN_MPI
-    mpi->unsigned_long = dlsym(scope, "ompi_mpi_unsigned_long");
-    mpi->unsigned_long_long = dlsym(scope, "ompi_mpi_unsigned_long_long");
+    mpi->unsigned_long = variable("ompi_mpi_unsigned_long");
+    mpi->unsigned_long_long = variable("ompi_mpi_unsigned_long_long");
     mpi->has_our_abi = mpi->unsigned_long && mpi->unsigned_long_long;
 #else
     mpi->unsigned_long = MPI_UNSIGNED_LONG;
     mpi->unsigned_long_long = MPI_UNSIGNED_LONG_LONG;
     /* A variable under MPICH's ABI, and a macro under the others. */
-    mpi->has_our_abi = dlsym(scope, "MPI_T_PVAR_ALL_HANDLES");
+    mpi->has_our_abi = variable("MPI_T_PVAR_ALL_HANDLES");
 #endif
 }
 
-static bool resolve(struct library *mpi)
+/* Not with dlsym, which allocates for each name that is missing. The list of objects is still for
+ * as long as dl_iterate_phdr is calling this. */
+static int resolve(struct dl_phdr_info *object, size_t size, void *context)
 {
-    bool is_global = dlsym(RTLD_NEXT, "MPI_T_pvar_get_num");
-    void *handle = is_global ? RTLD_NEXT : open_private_library();
-    if (!handle)
-        return false;
+    (void)object, (void)size;
+    struct search *search = context;
+    search->owner = symbols_next(WITNESS).object;
 #define RESOLVE(name) \
-    mpi->name = (__typeof__(mpi->name))dlsym(handle, is_global ? "MPI_T_" #name : "PMPI_T_" #name);
+    search->mpi.name = (__typeof__(search->mpi.name))symbols_next("MPI_T_" #name).address;
     WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-    check_abi(mpi, is_global ? RTLD_DEFAULT : handle);
-    return true;
+    check_abi(&search->mpi);
+    return 1;
+}
+
+/* Finding a global symbol does that. A plug-in may have brought MPI with RTLD_LOCAL instead. */
+static void keep_loaded(const struct link_map *owner)
+{
+    if (dlsym(RTLD_DEFAULT, WITNESS))
+        return;
+    dlopen(owner->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    /* The failed look-up is not the program's. */
+    dlerror();
 }
 
 static void find(void)
 {
     const struct heapledger_extension *host = &__collector_extension;
-    struct library mpi = {0};
-    host->suspend_thread();
-    bool exists = resolve(&mpi);
-    /* Our failed look-ups are not the program's; the second call frees the message. */
-    dlerror();
-    dlerror();
-    host->resume_thread();
+    struct search search = {0};
+    dl_iterate_phdr(resolve, &search);
+    if (!search.owner)
+        return;
+    keep_loaded(search.owner);
     uint64_t mask = host->lock();
-    if (exists && !is_found) {
-        found = mpi;
+    if (!is_found) {
+        found = search.mpi;
         __atomic_store_n(&is_found, true, __ATOMIC_RELEASE);
     }
     host->unlock(mask);
-    if (exists && !mpi.has_our_abi)
+    if (!search.mpi.has_our_abi)
         host->note("mpi", "the program's MPI is not of the kind that Heapledger was built for, so "
                           "the MPI_T variables are not offered");
 }
