@@ -8,11 +8,11 @@
 #include "libcollector/collect/launch/relay.h"
 #include "libcollector/collect/launch/script.h"
 #include "libcollector/collect/launch/stand_in.h"
+#include "libcollector/collect/launch/title.h"
 #include "libcollector/collect/launch/tree_file.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/command_line.h"
 #include "libcollector/collect/watch/farewell.h"
-#include "libcollector/collect/watch/watcher.h"
 #include "libcollector/follow/program_probe.h"
 
 #include <errno.h>
@@ -60,6 +60,7 @@ static void create_experiment(struct run *run, enum program_kind kind)
     }
     if (!run->tree || !destination_add_anchor(&run->destination) || !write_comments(run))
         abandon(run, "cannot write to", run->destination.name);
+    run->birth = run->tree->author.birth;
     if (run->destination.announces)
         volume_warn(&run->volume, run->destination.name);
     if (!program_kind_rejects_preload(kind))
@@ -88,7 +89,7 @@ struct job {
     struct run run;
     struct watcher *watcher;
     struct supervisor *supervisor;
-    struct tally tally;
+    struct aftermath aftermath;
 };
 
 static void begin(void *context)
@@ -96,6 +97,7 @@ static void begin(void *context)
     struct job *job = context;
     struct run *run = &job->run;
     struct clock_pair first_clocks = calibration_begin();
+    job->argv = title_prepare(job->argc, job->argv);
     command_line_parse(&run->options, job->argc, job->argv);
     launch_prepare();
     char *program = launch_find_program(run->options.command[0]);
@@ -112,7 +114,7 @@ static void begin(void *context)
 static void say_farewell(void *context)
 {
     const struct job *job = context;
-    farewell_print(&job->run, &job->tally);
+    farewell_print(&job->run, &job->aftermath);
 }
 
 /* Once the program runs, lack of memory may cost a part of our work but never its exit status. */
@@ -126,7 +128,7 @@ int main(int argc, char **argv)
 
     launch_release_descriptors();
     struct witness witness;
-    witness_start(&witness, run->child, argv);
+    witness_start(&witness, run->child);
     supervisor_start(job.supervisor);
     watcher_start(job.watcher);
     int wait_status = relay_until_end(run->child, &witness);
@@ -135,9 +137,8 @@ int main(int argc, char **argv)
 
     stand_in_begin(run, "ended without having loaded the collector, so there is no data");
     stand_in_end();
-    watcher_finish(job.watcher);
-    job.tally = supervisor_finish(job.supervisor, wait_status, end_time);
-    tree_file_end(run->tree);
+    supervisor_note_end(job.supervisor, wait_status, end_time);
+    job.aftermath = aftercare_arrange(run, job.supervisor, job.watcher);
     if (!mem_try(say_farewell, &job))
         complain("out of memory; the report on %s has any warnings", run->destination.name);
     witness_reap(&witness);

@@ -238,6 +238,12 @@ bool destination_is_in_place(const struct destination *destination)
     return is_ours;
 }
 
+bool destination_is_removed(const struct destination *destination)
+{
+    return faccessat(destination->directory, destination->anchor, F_OK, 0) != 0 &&
+           (errno == ENOENT || errno == ESTALE);
+}
+
 void destination_remove(const struct destination *destination)
 {
     remove_entry(AT_FDCWD, destination->path);

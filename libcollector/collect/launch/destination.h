@@ -16,5 +16,7 @@ void destination_create(struct destination *destination, const struct options *o
 bool destination_add_anchor(struct destination *destination);
 /* Whether the path still leads to this run's directory. */
 bool destination_is_in_place(const struct destination *destination);
+/* Whether it is gone, and not merely moved. */
+bool destination_is_removed(const struct destination *destination);
 /* For a run that never began. */
 void destination_remove(const struct destination *destination);

@@ -168,14 +168,19 @@ static bool close_if_inherited(int directory, const char *name, void *context)
     return true;
 }
 
-void launch_release_descriptors(void)
+void launch_release_stream(int stream)
 {
     int null = open(_PATH_DEVNULL, O_RDWR | O_CLOEXEC);
-    if (null >= 0) {
-        dup2(null, STDIN_FILENO);
-        dup2(null, STDOUT_FILENO);
-        close(null);
-    }
+    if (null < 0)
+        null = open("/", O_PATH | O_CLOEXEC);
+    dup2(null, stream);
+    exp_close_file(null);
+}
+
+void launch_release_descriptors(void)
+{
+    launch_release_stream(STDIN_FILENO);
+    launch_release_stream(STDOUT_FILENO);
     int listing = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     exp_each_entry(listing, close_if_inherited, NULL);
     exp_close_file(listing);

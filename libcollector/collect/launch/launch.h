@@ -24,6 +24,7 @@ _Noreturn void launch_fail(const char *name, int error);
 /* Gives up our copies of the program's descriptors, but for standard error, so that the other end
  * of a pipe sees the program close it. */
 void launch_release_descriptors(void);
+void launch_release_stream(int stream);
 
 /* Ends `collect` with the exit status or the signal in `wait_status`. */
 _Noreturn void launch_end_like(int wait_status);

@@ -1,10 +1,12 @@
-/* What the parts of `collect` know of the run. Constant once the program has started. */
+/* What the parts of `collect` know of the run. Constant once the program has started, but for the
+ * last member. */
 #pragma once
 
 #include "experiments/format/control.h"
 #include "libcollector/collect/launch/destination.h"
 #include "libcollector/collect/launch/volume.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 struct run {
@@ -14,9 +16,19 @@ struct run {
     struct exp_tree *tree;
     char *parameters;
     pid_t child;
+    uint64_t birth;   /* of `collect`, as /proc gives it */
+    bool is_outlived; /* the work is about to go on in the background */
 };
 
 static inline uint64_t run_now(const struct run *run)
 {
     return exp_clock_now(&run->tree->clock);
+}
+
+/* Whether a process that starts now may be recorded. */
+static inline bool run_takes_newcomers(const struct run *run)
+{
+    const char *following = options_parameter(&run->options, "F");
+    return !(following && strcmp(following, "off") == 0) &&
+           __atomic_load_n(&run->tree->stop.reason, __ATOMIC_RELAXED) == EXP_STOP_NONE;
 }

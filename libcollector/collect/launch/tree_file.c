@@ -13,6 +13,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+static size_t mapped_size;
+
 static bool fill(int file, struct exp_author author, const char *parameters, const char *preload,
                  size_t *size)
 {
@@ -38,18 +40,17 @@ struct exp_tree *tree_file_create(const struct volume *volume, const char *param
     author.is_on_network = volume->may_be_on_network;
     /* The file stays open: not on every file system would the mapping keep the lock. */
     author.keeps_lock = fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
-    size_t size;
     void *tree = MAP_FAILED;
     int roster = exp_open_regular(volume->directory, EXP_ROSTER_FILE, O_WRONLY | O_CREAT | O_EXCL);
-    if (roster >= 0 && fill(file, author, parameters, preload, &size))
-        tree = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (roster >= 0 && fill(file, author, parameters, preload, &mapped_size))
+        tree = mmap(NULL, mapped_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     exp_close_file(roster);
     if (tree == MAP_FAILED) {
         exp_close_file(file);
         return NULL;
     }
     /* Our own children must not keep the lock. */
-    madvise(tree, size, MADV_DONTFORK);
+    madvise(tree, mapped_size, MADV_DONTFORK);
     return tree;
 }
 
@@ -62,6 +63,19 @@ void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct
     tree->size_limit = options->size_limit;
     tree->stop.time = options->span_end ? tree->start_time + options->span_end : 0;
     __atomic_store_n(&tree->magic, EXP_TREE_MAGIC, __ATOMIC_RELEASE);
+}
+
+void tree_file_share_with_children(struct exp_tree *tree)
+{
+    madvise(tree, mapped_size, MADV_DOFORK);
+}
+
+void tree_file_take_over(struct exp_tree *tree)
+{
+    madvise(tree, mapped_size, MADV_DONTFORK);
+    struct exp_author self = exp_author_of_self(tree);
+    tree->author.birth = self.birth;
+    tree->author.pid = self.pid;
 }
 
 void tree_file_end(struct exp_tree *tree)

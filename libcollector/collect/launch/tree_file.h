@@ -12,5 +12,8 @@ struct exp_tree *tree_file_create(const struct volume *volume, const char *param
 
 /* Starts the run's time. Until then the file is not valid. */
 void tree_file_start(struct exp_tree *tree, struct exp_clock clock, const struct options *options);
+/* Before and after the fork of a successor, which has the lock through its descriptor. */
+void tree_file_share_with_children(struct exp_tree *tree);
+void tree_file_take_over(struct exp_tree *tree);
 /* Says that `collect` will change no file any more. */
 void tree_file_end(struct exp_tree *tree);

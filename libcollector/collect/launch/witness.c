@@ -4,12 +4,10 @@
 #include "experiments/edit/files.h"
 #include "experiments/read/process_search.h"
 #include "experiments/write/author.h"
+#include "libcollector/collect/launch/title.h"
 
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,16 +36,6 @@ static bool take_pending(int number)
     return sigtimedwait(&only, NULL, &(struct timespec){0, 0}) == number;
 }
 
-/* `pkill collect` must not reach the witness, or it would pass for a signal to the group. */
-static void take_own_name(char **arguments)
-{
-    prctl(PR_SET_NAME, NAME);
-    size_t room = strlen(arguments[0]) + 1;
-    for (char **argument = arguments; *argument; argument++)
-        memset(*argument, 0, strlen(*argument));
-    snprintf(arguments[0], room, "%.*s", (int)room - 1, NAME);
-}
-
 static _Noreturn void serve(int socket, pid_t collect, pid_t program)
 {
     dup2(socket, STDIN_FILENO);
@@ -68,7 +56,7 @@ static _Noreturn void serve(int socket, pid_t collect, pid_t program)
     }
 }
 
-void witness_start(struct witness *witness, pid_t program, char **arguments)
+void witness_start(struct witness *witness, pid_t program)
 {
     *witness = (struct witness){-1, -1};
     int sockets[2];
@@ -77,7 +65,8 @@ void witness_start(struct witness *witness, pid_t program, char **arguments)
     pid_t collect = getpid();
     witness->pid = fork();
     if (witness->pid == 0) {
-        take_own_name(arguments);
+        /* A signal for `collect` that reached it too would pass for one to the group. */
+        title_set(NAME);
         serve(sockets[1], collect, program);
     }
     close(sockets[1]);
@@ -110,6 +99,7 @@ bool witness_watch_program(struct witness *witness, bool on)
 
 void witness_dismiss(const struct witness *witness)
 {
+    exp_close_file(witness->socket);
     if (witness->pid > 0)
         kill(witness->pid, SIGKILL);
 }

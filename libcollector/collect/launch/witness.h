@@ -11,8 +11,8 @@ struct witness {
     int socket;
 };
 
-/* Call while there is one thread and all signals are blocked. `arguments` are main's. */
-void witness_start(struct witness *witness, pid_t program, char **arguments);
+/* Call while there is one thread and all signals are blocked. */
+void witness_start(struct witness *witness, pid_t program);
 
 enum testimony { WITNESS_SAW_IT, WITNESS_DID_NOT, WITNESS_IS_GONE };
 enum testimony witness_ask(struct witness *witness, int signal_number);

@@ -15,6 +15,9 @@ uint64_t proc_kibibytes(const char *text);
 bool proc_each_number(uint32_t id, const char *folder,
                       void (*visit)(void *context, uint32_t number), void *context);
 
+/* A field of `stat` from the fourth on, as proc(5) numbers them; 0 if it cannot be read. */
+uint64_t proc_stat_field(uint32_t id, int field);
+
 struct proc_status {
     bool is_alive, is_asleep, is_traced, has_seccomp;
     uint32_t own_id;   /* in its own PID namespace */

@@ -204,7 +204,8 @@ bool archiver_copy_some(struct archiver *archiver)
 
 void archiver_finish(struct archiver *archiver)
 {
-    while (archiver_copy_some(archiver))
+    /* A daemon must not wait for this with its requests. */
+    while (!archiver->run->is_outlived && archiver_copy_some(archiver))
         continue;
     if (archiver->failed_path)
         say("warning: cannot archive %s: %s", archiver->failed_path,

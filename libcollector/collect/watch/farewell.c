@@ -77,9 +77,21 @@ static void tell_of_losses(const struct run *run, const struct tally *tally)
     if (tally->packing_error)
         say("warning: some data is left unpacked, and none of it is lost: %s",
             strerror(tally->packing_error));
-    if (tally->still_running)
-        say("%" PRIu64 " process%s still running and recording, without packing or archiving",
-            tally->still_running, tally->still_running == 1 ? " is" : "es are");
+}
+
+static void tell_of_survivors(const struct aftermath *aftermath)
+{
+    if (aftermath->successor)
+        say("the program has left processes running; process %d looks after their recording, and "
+            "ends with the last of them",
+            aftermath->successor);
+    else if (aftermath->ended_others)
+        say("the program has left processes running; they were killed, since collect is the first "
+            "process of their PID namespace");
+    else if (aftermath->fork_error)
+        complain("the program has left processes running; they go on recording, but nothing packs, "
+                 "archives or tidies their files: cannot start a process for that: %s",
+                 strerror(aftermath->fork_error));
 }
 
 static char *quoted_for_shell(const char *path)
@@ -95,7 +107,7 @@ static char *quoted_for_shell(const char *path)
     return quoted.data;
 }
 
-void farewell_print(const struct run *run, const struct tally *tally)
+void farewell_print(const struct run *run, const struct aftermath *aftermath)
 {
     /* A dump may have been appended through another opening of the same file. */
     if (options_parameter(&run->options, "dump_fd"))
@@ -106,11 +118,14 @@ void farewell_print(const struct run *run, const struct tally *tally)
         return;
     }
     repeat_warnings(run);
-    tell_of_losses(run, tally);
+    tell_of_losses(run, &aftermath->tally);
+    tell_of_survivors(aftermath);
     if (!run->destination.announces)
         return;
     const char *name = run->destination.name;
     char *quoted = quoted_for_shell(name);
-    say("recorded %s%s; read it with: analyzer %s", name, tally->packed ? " (packed)" : "", quoted);
+    say("%s %s%s; read it with: analyzer %s",
+        aftermath->successor || aftermath->fork_error ? "still recording" : "recorded", name,
+        aftermath->tally.packed ? " (packed)" : "", quoted);
     free(quoted);
 }

@@ -1,6 +1,6 @@
 /* What `collect` tells the user when the program has ended. */
 #pragma once
 
-#include "libcollector/collect/watch/supervisor.h"
+#include "libcollector/collect/watch/aftercare.h"
 
-void farewell_print(const struct run *run, const struct tally *tally);
+void farewell_print(const struct run *run, const struct aftermath *aftermath);

@@ -6,6 +6,7 @@
 #include "experiments/edit/packer.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/launch/volume.h"
+#include "libcollector/collect/proc/fate.h"
 #include "libcollector/collect/scan/snapshot.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
@@ -26,6 +27,7 @@
 #define ROLL_CALL_PERIOD (10 * MILLISECOND)
 #define ROLL_CALL_PERIOD_PER_PROCESS (MILLISECOND / 10)
 #define ENDED_PROCESSES_PER_ROUND 8
+#define LONGEST_EXEC SECOND
 #define UNMAPPING_WAITS 50
 
 struct ward {
@@ -34,6 +36,7 @@ struct ward {
     uint64_t heap_size, map_size; /* as last seen */
     struct packer *packer;
     uint64_t retry_time;
+    int fate;
     char directory[];
 };
 
@@ -46,19 +49,23 @@ struct supervisor {
     uint64_t running_count;
     struct ward *unpacked;              /* ended, with their files closed */
     char child_directory[NAME_MAX + 1]; /* of the last image of the process that we wait for */
+    struct exp_author last_to_exec;
+    uint64_t exec_deadline;
     uint64_t heap_total;
     struct pack_bench bench;
     uint64_t pause, next_roll_call;
     int wait_status; /* of the program, once it has ended */
     uint64_t end_time;
+    bool has_noted_end;
     struct tally tally;
 };
 
-/* A process in a PID namespace below ours can have the same pid. */
-static bool is_image_of_child(const struct run *run, struct exp_control *control)
+/* A process in a PID namespace below ours can have the same pid, and so can a later one. */
+static bool is_image_of_child(const struct supervisor *supervisor, struct exp_control *control)
 {
+    const struct run *run = supervisor->run;
     uint32_t namespace = exp_control_author(control)->pid_namespace;
-    return (pid_t)control->pid == run->child &&
+    return (pid_t)control->pid == run->child && !supervisor->has_noted_end &&
            (!namespace || namespace == run->tree->author.pid_namespace);
 }
 
@@ -74,11 +81,14 @@ static bool admit_newcomers(struct supervisor *supervisor)
             continue;
         }
         memcpy(ward->directory, entry.directory, name_size);
-        if (is_image_of_child(supervisor->run, ward->files.control))
+        ward->fate = -1;
+        if (is_image_of_child(supervisor, ward->files.control))
             memcpy(supervisor->child_directory, entry.directory, name_size);
+        else if (ward->files.control->end == EXP_END_UNKNOWN)
+            ward->fate = fate_watch(exp_control_author(ward->files.control));
         ward->next = supervisor->running;
         supervisor->running = ward;
-        supervisor->running_count++;
+        __atomic_add_fetch(&supervisor->running_count, 1, __ATOMIC_RELAXED);
     }
     return any;
 }
@@ -161,9 +171,29 @@ static void count_losses(struct tally *tally, const struct exp_control *control)
         tally->first_stop = control->stop;
 }
 
+static void note_if_killed(const struct supervisor *supervisor, const struct ward *ward)
+{
+    struct exp_control *control = ward->files.control;
+    int signal_number = control->end == EXP_END_UNKNOWN && !is_image_of_child(supervisor, control)
+                            ? fate_signal(exp_control_author(control), ward->fate)
+                            : 0;
+    if (!signal_number)
+        return;
+    control->end_time = run_now(supervisor->run);
+    control->end_status = (uint32_t)signal_number;
+    __atomic_store_n(&control->end, EXP_END_SIGNAL, __ATOMIC_RELEASE);
+}
+
 static void retire(struct supervisor *supervisor, struct ward *ward)
 {
     const struct run *run = supervisor->run;
+    note_if_killed(supervisor, ward);
+    exp_close_file(ward->fate);
+    const struct exp_author *author = exp_control_author(ward->files.control);
+    if (ward->files.control->end == EXP_END_EXEC && fate_is_open(author)) {
+        supervisor->last_to_exec = *author;
+        supervisor->exec_deadline = run_now(run) + LONGEST_EXEC;
+    }
     take_stock(supervisor, ward);
     count_losses(&supervisor->tally, ward->files.control);
     set_packing(ward, false);
@@ -192,7 +222,7 @@ static void retire_the_dead(struct supervisor *supervisor)
             continue;
         }
         *link = ward->next;
-        supervisor->running_count--;
+        __atomic_sub_fetch(&supervisor->running_count, 1, __ATOMIC_RELAXED);
         retire(supervisor, ward);
     }
 }
@@ -269,8 +299,10 @@ void supervisor_start(struct supervisor *supervisor)
         __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
 }
 
-static void record_end_of_child(struct supervisor *supervisor)
+static void record_end_of_child(void *context)
 {
+    struct supervisor *supervisor = context;
+    admit_newcomers(supervisor);
     int wait_status = supervisor->wait_status;
     struct process_files files;
     if (!process_files_open(&files, supervisor->run->destination.directory,
@@ -291,14 +323,55 @@ static void record_end_of_child(struct supervisor *supervisor)
     process_files_close(&files);
 }
 
-static void do_last_round(void *context)
+/* Without the thread. A second try does less, and so needs less memory. */
+static void do_here(struct supervisor *supervisor, void (*work)(void *context))
+{
+    worker_stop(&supervisor->worker);
+    if (!mem_try(work, supervisor)) {
+        supervisor->worker.lacked_memory = true;
+        mem_try(work, supervisor);
+    }
+}
+
+void supervisor_note_end(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+{
+    supervisor->wait_status = wait_status;
+    supervisor->end_time = end_time;
+    do_here(supervisor, record_end_of_child);
+    supervisor->has_noted_end = true;
+}
+
+static void call_roll(void *context)
 {
     struct supervisor *supervisor = context;
     admit_newcomers(supervisor);
-    record_end_of_child(supervisor);
     for (struct ward *ward = supervisor->running; ward; ward = ward->next)
         take_stock(supervisor, ward);
     retire_the_dead(supervisor);
+}
+
+bool supervisor_has_wards(const struct supervisor *supervisor)
+{
+    return __atomic_load_n(&supervisor->running_count, __ATOMIC_RELAXED) != 0;
+}
+
+/* The next image may not be on the roster yet, and /proc may not tell us that it is ours. */
+static bool awaits_image(const struct supervisor *supervisor)
+{
+    return run_now(supervisor->run) < supervisor->exec_deadline &&
+           run_takes_newcomers(supervisor->run) && fate_is_open(&supervisor->last_to_exec);
+}
+
+bool supervisor_pause(struct supervisor *supervisor)
+{
+    do_here(supervisor, call_roll);
+    return supervisor_has_wards(supervisor) || awaits_image(supervisor);
+}
+
+static void do_last_round(void *context)
+{
+    struct supervisor *supervisor = context;
+    call_roll(supervisor);
     if (!is_packing(supervisor))
         return;
     pack_earlier_processes(supervisor, SIZE_MAX);
@@ -309,20 +382,18 @@ static void do_last_round(void *context)
     }
 }
 
-struct tally supervisor_finish(struct supervisor *supervisor, int wait_status, uint64_t end_time)
+void supervisor_finish(struct supervisor *supervisor)
 {
     __atomic_store_n(&supervisor->run->tree->supervised, false, __ATOMIC_RELEASE);
-    worker_stop(&supervisor->worker);
-    supervisor->wait_status = wait_status;
-    supervisor->end_time = end_time;
-    if (!mem_try(do_last_round, supervisor)) {
-        supervisor->worker.lacked_memory = true;
-        mem_try(do_last_round, supervisor);
-    }
-    for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
+    do_here(supervisor, do_last_round);
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next)
         set_packing(ward, false);
-        count_losses(&supervisor->tally, ward->files.control);
-    }
-    supervisor->tally.still_running = supervisor->running_count;
-    return supervisor->tally;
+}
+
+struct tally supervisor_tally(const struct supervisor *supervisor)
+{
+    struct tally tally = supervisor->tally;
+    for (const struct ward *ward = supervisor->running; ward; ward = ward->next)
+        count_losses(&tally, ward->files.control);
+    return tally;
 }

@@ -6,7 +6,6 @@
 
 /* What the user should hear of at the end. */
 struct tally {
-    uint64_t still_running;
     uint64_t lost_events;
     uint64_t stopped; /* processes with a stop of their own */
     struct exp_stop first_stop;
@@ -19,5 +18,14 @@ struct supervisor;
 /* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code. */
 struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell);
 void supervisor_start(struct supervisor *supervisor);
-/* Once the program has ended: does all that is left. */
-struct tally supervisor_finish(struct supervisor *supervisor, int wait_status, uint64_t end_time);
+/* Stops the thread, and notes how the program has ended. */
+void supervisor_note_end(struct supervisor *supervisor, int wait_status, uint64_t end_time);
+/* Stops the thread, and tidies up after the processes that have ended. Returns whether any is left.
+ * The processes still count on being heard: start it again soon, or finish. */
+bool supervisor_pause(struct supervisor *supervisor);
+/* Whether any was left at the thread's last look. */
+bool supervisor_has_wards(const struct supervisor *supervisor);
+/* Does all that is left. */
+void supervisor_finish(struct supervisor *supervisor);
+/* While the thread is stopped. */
+struct tally supervisor_tally(const struct supervisor *supervisor);

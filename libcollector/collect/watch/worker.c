@@ -30,6 +30,7 @@ static void *work(void *argument)
 
 void worker_start(struct worker *worker)
 {
+    worker->stopping = false;
     worker->started = thread_start(&worker->thread, work, worker);
 }
 
@@ -40,4 +41,5 @@ void worker_stop(struct worker *worker)
     __atomic_store_n(&worker->stopping, true, __ATOMIC_RELEASE);
     doorbell_ring(worker->bell);
     pthread_join(worker->thread, NULL);
+    worker->started = false;
 }

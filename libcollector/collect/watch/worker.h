@@ -17,5 +17,5 @@ struct worker {
 
 /* Fill in the first three members. If no thread can be had, no round is done. */
 void worker_start(struct worker *worker);
-/* Waits for the round in progress. */
+/* Waits for the round in progress. It may then be started again, also in a forked child. */
 void worker_stop(struct worker *worker);

@@ -1,0 +1,46 @@
+#include "libcollector/collect/proc/fate.h"
+
+#include "experiments/write/author.h"
+#include "libcollector/collect/proc/status.h"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FIELD_BIRTH = 22, FIELD_WAIT_STATUS = 52 };
+
+/* PIDFD_GET_INFO, which has the status from Linux 6.15 on. */
+struct pidfd_facts {
+    uint64_t mask, cgroup;
+    uint32_t ids[11];
+    int32_t wait_status;
+};
+#define GET_FACTS _IOWR(0xff, 11, struct pidfd_facts)
+#define FACT_EXIT (UINT64_C(1) << 3)
+
+static bool is_listed(const struct exp_author *author)
+{
+    return author->birth && proc_stat_field(author->pid, FIELD_BIRTH) == author->birth &&
+           author->pid_namespace == exp_namespace_at("/proc/self/ns/pid");
+}
+
+int fate_watch(const struct exp_author *author)
+{
+    return is_listed(author) ? (int)syscall(SYS_pidfd_open, author->pid, 0) : -1;
+}
+
+bool fate_is_open(const struct exp_author *author)
+{
+    return is_listed(author) && proc_status(author->pid).is_alive;
+}
+
+/* /proc knows until the parent has waited for it, and the descriptor from then on. */
+int fate_signal(const struct exp_author *author, int watch)
+{
+    int status = is_listed(author) ? (int)proc_stat_field(author->pid, FIELD_WAIT_STATUS) : 0;
+    struct pidfd_facts facts = {.mask = FACT_EXIT};
+    if (watch >= 0 && ioctl(watch, GET_FACTS, &facts) == 0 && (facts.mask & FACT_EXIT))
+        status = facts.wait_status;
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
