@@ -2,8 +2,12 @@
 #include "analyzer/views/ranks.h"
 
 #include "analyzer/views/view.h"
+#include "experiments/format/ranks.h"
 
 #include <stdlib.h>
+
+#define NO_RANK \
+    "there is no MPI rank to show; the view `processes` has processes; " EXP_RANKS_ADVICE
 
 enum { USUAL_RANKS = 25 };
 
@@ -101,15 +105,19 @@ static bool show_ranks(const struct report *report, void *state, struct exp_erro
     };
     size_t count;
     struct row *rows = rank_rows(report, &count);
-    if (!count) {
+    /* A JSON document has been begun by now, and must be whole. */
+    if (!count && report->output->format != FORMAT_JSON) {
         free(rows);
-        return exp_fail(error, "there is no MPI rank to show; the view `processes` has processes");
+        return exp_fail(error, NO_RANK);
     }
+    if (!count)
+        model_warn(report->found->model, "no_ranks", false, NO_RANK);
     struct balance balance = balance_of(rows, count);
     totals_begin(report->found, report->output);
     if (report->output->format == FORMAT_TEXT)
         output_section(report->output, "Ranks");
-    show_balance(report, &balance);
+    if (count)
+        show_balance(report, &balance);
     rows_sort(rows, count, report_sort(report, METRIC_PEAK_BYTES));
     size_t shown = report_limit(report, count, USUAL_RANKS);
     struct table *table = report_table(report, "ranks", NULL, columns, COUNT_OF(columns));
