@@ -1,6 +1,7 @@
 #include "experiments/edit/files.h"
 
 #include "experiments/format/layout.h"
+#include "experiments/write/planted.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,23 +11,49 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static int refuse(int file, int error)
+{
+    close(file);
+    errno = error;
+    return -1;
+}
+
+/* What root adds to a user's folder is that user's, so that it is not taken for planted later. */
+static int create(int directory, const struct stat *folder, const char *name, int flags)
+{
+    int file = openat(directory, name, flags | O_EXCL | O_CLOEXEC, 0666);
+    if (file >= 0 && geteuid() == 0 && folder->st_uid != 0 &&
+        fchown(file, folder->st_uid, folder->st_gid) != 0)
+        errno = 0; /* Such a file system has one owner for all. */
+    return file;
+}
+
 int exp_open_regular(int directory, const char *name, int flags)
 {
-    struct stat status;
+    struct stat folder = {0}, status;
+    bool writes = (flags & O_ACCMODE) != O_RDONLY;
+    if (writes && fstatat(directory, "", &folder, AT_EMPTY_PATH) != 0)
+        return -1;
+    if (flags & O_CREAT) {
+        int file = create(directory, &folder, name, flags);
+        if (file >= 0 || errno != EEXIST || (flags & O_EXCL))
+            return file;
+    }
     /* Merely opening a device can have effects, so look before as well as after. */
-    if (!(flags & O_EXCL) && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        !S_ISREG(status.st_mode)) {
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISREG(status.st_mode)) {
         errno = S_ISLNK(status.st_mode) ? ELOOP : EINVAL;
         return -1;
     }
     int file =
-        openat(directory, name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0666);
-    if (file >= 0 && (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))) {
-        close(file);
-        errno = EINVAL;
+        openat(directory, name,
+               (flags & ~(O_CREAT | O_TRUNC)) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (file < 0)
         return -1;
-    }
-    return file;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+        return refuse(file, EINVAL);
+    if (writes && exp_may_be_planted(&folder, &status))
+        return refuse(file, EPERM);
+    return (flags & O_TRUNC) && ftruncate(file, 0) != 0 ? refuse(file, errno) : file;
 }
 
 int exp_open_directory(int directory, const char *name)

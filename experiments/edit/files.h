@@ -1,6 +1,6 @@
 /* File access for those who change an experiment from outside its processes. The directory may be
  * writable by others, so no symbolic link in it is followed and only regular files are opened.
- * Failures set errno. */
+ * Root writes to none that another user may have linked into it. Failures set errno. */
 #pragma once
 
 #include "experiments/read/files.h"

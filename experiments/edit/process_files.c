@@ -18,6 +18,8 @@
 #include <unistd.h>
 
 #define MAX_LOG_SIZE (256 * 1024 * 1024)
+/* More than a file is ever lengthened by while its process can still reach it. */
+#define LARGE_HOLE (1024 * 1024)
 #define NEW_LOG_FILE EXP_LOG_FILE ".new"
 
 static bool map_control(struct process_files *process)
@@ -195,8 +197,32 @@ static bool clear_torn_packets(struct process_files *process)
     return step == CHUNK_END;
 }
 
+static bool cut_last_hole(int directory, const char *name, void *context)
+{
+    (void)context;
+    int file = strcmp(name, EXP_HEAP_FILE) == 0 ? -1 : exp_open_regular(directory, name, O_WRONLY);
+    off_t end = 0;
+    for (off_t data; end >= 0 && (data = lseek(file, end, SEEK_DATA)) >= 0;)
+        end = lseek(file, data, SEEK_HOLE);
+    bool has_hole = errno == ENXIO && end >= 0 && exp_file_size(file) > (uint64_t)end + LARGE_HOLE;
+    bool succeeded = !has_hole || ftruncate(file, end) == 0;
+    exp_close_file(file);
+    return succeeded;
+}
+
+/* A process that is about to lose its privileges makes all its files long, and `control` has no
+ * sizes for those of modules. */
+static void trim_files_of_modules(const struct process_files *process)
+{
+    struct stat log;
+    if (fstatat(process->directory, EXP_LOG_FILE, &log, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (uint64_t)log.st_size > process->control->log_size + LARGE_HOLE)
+        exp_each_entry(process->directory, cut_last_hole, NULL);
+}
+
 bool process_files_settle(struct process_files *process, uint64_t start_time, uint64_t end_time)
 {
+    trim_files_of_modules(process);
     int error = exp_trim_files(exp_descriptor_path(process->directory).text, process->control);
     if (error) {
         errno = error;

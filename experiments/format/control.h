@@ -83,12 +83,23 @@ struct exp_tree {
 };
 _Static_assert(sizeof(struct exp_tree) == 152, "on-disk size");
 
+/* `settings`: what a new image goes by. It is apart from `tree`, to which a process that has given
+ * up its privileges can still write. */
+struct exp_settings {
+    uint32_t folder_mode;
+    uint32_t is_rank; /* an MPI launcher has started `collect` */
+    char text[];      /* as in `tree` */
+};
+
 enum exp_end {
     EXP_END_UNKNOWN, /* still running, or killed unseen */
     EXP_END_EXIT,    /* end_status is the exit status */
     EXP_END_EXEC,
     EXP_END_SIGNAL, /* end_status is the signal */
 };
+
+/* What a process is about to do. A forked child has `tree` mapped; a new image must open it. */
+enum exp_need { EXP_NEED_NONE, EXP_NEED_FORK, EXP_NEED_EXEC, EXP_NEED_COUNT };
 
 /* `control`: one per process image, followed by its author and its request for a snapshot. The
  * image holds a read lock (F_OFD_SETLK) on it through its mapping, where the file system lets it.
@@ -115,7 +126,9 @@ struct exp_control {
     uint32_t readings_requested;
     uint32_t readings_served;
     uint32_t paused; /* the next image starts as this one was */
-    uint32_t reserved;
+    /* A futex, and an enum exp_need: set by a process that has become another user, and cleared by
+     * `collect` once it has let that user in, or cannot. */
+    uint32_t need;
     uint64_t packed_size; /* of `heaptrace.packed` once all is packed; else 0 */
 };
 _Static_assert(sizeof(struct exp_control) == 128, "on-disk size");

@@ -15,6 +15,7 @@
 
 /* In the top directory only. */
 #define EXP_TREE_FILE "tree"
+#define EXP_SETTINGS_FILE "settings"
 #define EXP_ROSTER_FILE "roster"
 #define EXP_ARCHIVE_DIR "archives"
 /* An empty directory whose name ends in a random number. Processes keep no descriptor, so they

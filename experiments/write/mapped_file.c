@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -25,6 +26,11 @@ int exp_folder_init(struct exp_folder *folder, const char *path, struct exp_tree
     memcpy(folder->path, path, length + 1);
     folder->length = length;
     folder->tree = tree;
+    folder->user = EXP_SYSCALL(geteuid);
+    struct stat status = {.st_mode = S_IRWXU};
+    EXP_SYSCALL(newfstatat, AT_FDCWD, path, &status, 0);
+    /* The group's bits of a sticky folder show what `collect` has granted to other users. */
+    folder->file_mode = status.st_mode & (status.st_mode & S_ISVTX ? 0604 : 0666);
     return 0;
 }
 
@@ -36,6 +42,31 @@ const char *exp_folder_file(struct exp_folder *folder, const char *name)
     memcpy(end, name, length);
     end[length] = '\0';
     return folder->path;
+}
+
+/* A folder that was made as an ordinary user can be filled with links by that user. They must not
+ * be followed by a process that has since taken its privileges back. */
+static bool is_safe_to_follow(struct exp_folder *folder)
+{
+    long user = folder->user > 0 ? EXP_SYSCALL(geteuid) : folder->user;
+    if (user == folder->user || user < 0)
+        return true;
+    /* In a new user namespace, the same user has another number. */
+    struct stat status = {0};
+    folder->path[folder->length] = '\0';
+    return EXP_SYSCALL(newfstatat, AT_FDCWD, folder->path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_uid == user;
+}
+
+long exp_folder_open(struct exp_folder *folder, const char *name, int flags)
+{
+    if (!is_safe_to_follow(folder))
+        return -EACCES;
+    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, exp_folder_file(folder, name),
+                                  O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, folder->file_mode);
+    if (descriptor >= 0 && (flags & O_EXCL))
+        EXP_SYSCALL(fchmod, descriptor, folder->file_mode);
+    return descriptor;
 }
 
 bool exp_file_length_allowed(uint64_t length)
@@ -70,8 +101,7 @@ int exp_reserve_pages(void *start, size_t size)
 
 static long map_by_path(struct exp_file *file, int open_flags, void *at, uint64_t offset)
 {
-    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, exp_folder_file(file->folder, file->name),
-                                  O_RDWR | O_CLOEXEC | O_NOFOLLOW | open_flags, 0666);
+    long descriptor = exp_folder_open(file->folder, file->name, open_flags);
     if (descriptor < 0)
         return descriptor;
     long window = exp_map_file(at, EXP_WINDOW_SIZE, descriptor, offset);
@@ -103,6 +133,8 @@ int exp_file_lengthen(struct exp_file *file, uint64_t length)
         return 0;
     if (!exp_file_length_allowed(length))
         return EFBIG;
+    if (!is_safe_to_follow(file->folder))
+        return EACCES;
     long result = EXP_SYSCALL(truncate, exp_folder_file(file->folder, file->name), length);
     if (result == 0)
         file->length = length;

@@ -19,6 +19,8 @@
 struct exp_folder {
     char path[EXP_PATH_SIZE];
     size_t length;
+    uint32_t file_mode;
+    long user;             /* who we were when we took it */
     struct exp_tree *tree; /* charged for reserved space; may be NULL */
 };
 
@@ -35,6 +37,10 @@ struct exp_file {
 int exp_folder_init(struct exp_folder *folder, const char *path, struct exp_tree *tree);
 /* The path of a file in the folder, until the next call. */
 const char *exp_folder_file(struct exp_folder *folder, const char *name);
+
+/* Opens a file for reading and writing, and returns the kernel's result. A new one is as open as
+ * its folder, whatever umask the program has chosen. */
+long exp_folder_open(struct exp_folder *folder, const char *name, int flags);
 
 /* Whether a file may be this long without SIGXFSZ. */
 bool exp_file_length_allowed(uint64_t length);

@@ -3,6 +3,7 @@
 #include "experiments/format/layout.h"
 #include "experiments/write/author.h"
 #include "experiments/write/mapping.h"
+#include "experiments/write/planted.h"
 #include "experiments/write/syscall.h"
 
 #include <errno.h>
@@ -65,15 +66,14 @@ static int create_control(struct exp_writer *writer, struct exp_author author)
 {
     if (!exp_file_length_allowed(EXP_STATE_FILE_SIZE))
         return EFBIG;
-    const char *path = exp_folder_file(&writer->folder, EXP_CONTROL_FILE);
-    long descriptor =
-        EXP_SYSCALL(openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    long descriptor = exp_folder_open(&writer->folder, EXP_CONTROL_FILE, O_CREAT | O_EXCL);
     if (descriptor < 0)
         return exp_syscall_error(descriptor);
     int error = map_control(writer, descriptor, author);
     EXP_SYSCALL(close, descriptor);
     if (!error)
-        exp_control_author(writer->control)->keeps_lock = is_still_locked(path);
+        exp_control_author(writer->control)->keeps_lock =
+            is_still_locked(exp_folder_file(&writer->folder, EXP_CONTROL_FILE));
     return error;
 }
 
@@ -119,15 +119,17 @@ void exp_writer_close(struct exp_writer *writer)
     writer->control = NULL;
 }
 
-static int shorten(struct exp_folder *folder, const char *name, uint64_t size)
+static int shorten(struct exp_folder *folder, const struct stat *of_folder, const char *name,
+                   uint64_t size)
 {
-    long descriptor = EXP_SYSCALL(openat, AT_FDCWD, exp_folder_file(folder, name),
-                                  O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    long descriptor = exp_folder_open(folder, name, O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return exp_syscall_error(descriptor);
-    long result = EXP_SYSCALL(lseek, descriptor, 0, SEEK_END);
-    if (result > 0 && (uint64_t)result > size)
-        result = EXP_SYSCALL(ftruncate, descriptor, size);
+    struct stat status = {0};
+    long result = EXP_SYSCALL(fstat, descriptor, &status);
+    if (result == 0 && (uint64_t)status.st_size > size)
+        result = exp_may_be_planted(of_folder, &status) ? -EPERM
+                                                        : EXP_SYSCALL(ftruncate, descriptor, size);
     EXP_SYSCALL(close, descriptor);
     return exp_syscall_error(result);
 }
@@ -135,12 +137,14 @@ static int shorten(struct exp_folder *folder, const char *name, uint64_t size)
 int exp_trim_files(const char *directory, const struct exp_control *control)
 {
     struct exp_folder folder;
-    int error = exp_folder_init(&folder, directory, NULL);
-    if (error || (error = shorten(&folder, EXP_LOG_FILE, control->log_size)) ||
-        (error = shorten(&folder, EXP_MAP_FILE, control->map_size)) ||
-        (error = shorten(&folder, EXP_FRAME_FILE, control->frame_size)))
+    struct stat status = {0};
+    int error = exp_syscall_error(EXP_SYSCALL(newfstatat, AT_FDCWD, directory, &status, 0));
+    if (error || (error = exp_folder_init(&folder, directory, NULL)) ||
+        (error = shorten(&folder, &status, EXP_LOG_FILE, control->log_size)) ||
+        (error = shorten(&folder, &status, EXP_MAP_FILE, control->map_size)) ||
+        (error = shorten(&folder, &status, EXP_FRAME_FILE, control->frame_size)))
         return error;
-    return shorten(&folder, EXP_HEAP_FILE, control->heap_size);
+    return shorten(&folder, &status, EXP_HEAP_FILE, control->heap_size);
 }
 
 int exp_writer_log(struct exp_writer *writer, const char *xml, size_t length)

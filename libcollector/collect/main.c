@@ -1,6 +1,7 @@
 /* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/launch/calibration.h"
 #include "libcollector/collect/launch/environment.h"
 #include "libcollector/collect/launch/launch.h"
@@ -13,6 +14,7 @@
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/command_line.h"
 #include "libcollector/collect/watch/farewell.h"
+#include "libcollector/collect/watch/fault_guard.h"
 #include "libcollector/follow/program_probe.h"
 
 #include <errno.h>
@@ -38,6 +40,19 @@ static bool write_comments(const struct run *run)
     return written;
 }
 
+static bool write_settings(const struct run *run, char *preload)
+{
+    struct exp_settings head = {run->destination.mode, run->destination.is_rank};
+    const struct iovec parts[] = {{&head, sizeof head},
+                                  {run->parameters, strlen(run->parameters) + 1},
+                                  {preload, strlen(preload) + 1}};
+    int file = exp_open_regular(run->destination.directory, EXP_SETTINGS_FILE,
+                                O_WRONLY | O_CREAT | O_EXCL);
+    bool written = file >= 0 && exp_append(file, parts, COUNT_OF(parts), &(uint64_t){0});
+    exp_close_file(file);
+    return written;
+}
+
 static _Noreturn void abandon(const struct run *run, const char *what, const char *name)
 {
     int error = errno;
@@ -58,7 +73,8 @@ static void create_experiment(struct run *run, enum program_kind kind)
         fail("cannot record into %s: its file system cannot map files; choose another with -d",
              run->destination.name);
     }
-    if (!run->tree || !destination_add_anchor(&run->destination) || !write_comments(run))
+    if (!run->tree || !destination_add_anchor(&run->destination) || !write_settings(run, preload) ||
+        !write_comments(run))
         abandon(run, "cannot write to", run->destination.name);
     run->birth = run->tree->author.birth;
     if (run->destination.announces)
@@ -132,6 +148,7 @@ int main(int argc, char **argv)
     supervisor_start(job.supervisor);
     watcher_start(job.watcher);
     int wait_status = relay_until_end(run->child, &witness);
+    fault_guard_update();
     uint64_t end_time = run_now(run);
     witness_dismiss(&witness);
 

@@ -13,7 +13,7 @@ $(BIN)/collect: $(COLLECT_OBJECTS)
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
 $(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o \
-	$(OBJ)/host/experiments/read/files.o $(call host_objects,libcollector/collect/proc)
+	$(OBJ)/host/experiments/read/files.o $(addprefix $(OBJ)/host/libcollector/collect/proc/,listing.o status.o)
 
 $(UNIT)/levels $(UNIT)/statistics: \
 	$(call host_objects,$(addprefix experiments/,base read pack write))

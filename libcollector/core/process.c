@@ -1,5 +1,6 @@
 #include "libcollector/core/process.h"
 
+#include "experiments/format/scan.h"
 #include "experiments/write/syscall.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 struct process process;
 
 enum { UNLOCKED, LOCKED, CONTENDED };
-enum { READING_WAIT_NANOSECONDS = 200 * 1000 * 1000 };
+enum { PATIENCE_TENTHS = 20, READING_WAIT_NANOSECONDS = 200 * 1000 * 1000 };
 
 bool process_is_borrowed(void)
 {
@@ -59,6 +60,15 @@ bool process_wrote(int error)
     else if (error)
         process_stop(&process.writer.control->stop, EXP_STOP_ERROR, error, process_now());
     return error == 0;
+}
+
+bool process_is_heard(void)
+{
+    uint16_t latest = __atomic_load_n(&process.tree->heartbeat, __ATOMIC_RELAXED);
+    /* The count wraps, so a beat of long ago may seem to lie ahead. */
+    int16_t silence = (int16_t)(exp_heartbeat(process_now()) - latest);
+    return __atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) &&
+           silence > -PATIENCE_TENTHS && silence < PATIENCE_TENTHS;
 }
 
 void process_ring_doorbell(void)

@@ -34,6 +34,8 @@ struct process {
     char directory[EXP_PATH_SIZE], anchored_directory[EXP_PATH_SIZE];
     struct exp_author author;
     struct exp_writer writer;
+    uint32_t folder_mode;
+    long known_user[EXP_NEED_COUNT]; /* one who need not ask `collect` to be let in for that */
     uint32_t pid;
     uint32_t generation; /* differs from that of every process it was forked from */
     uint64_t last_epoch;
@@ -91,6 +93,8 @@ void process_stop(struct exp_stop *scope, enum exp_stop_reason reason, int error
 /* Stops as a writer's result demands; returns whether that was success. */
 bool process_wrote(int error);
 
+/* Whether `collect` is there, and has been at work lately. */
+bool process_is_heard(void);
 /* Tells `collect` that it has work. */
 void process_ring_doorbell(void);
 /* Waits briefly for `collect` to read this process's memory. */

@@ -13,7 +13,7 @@
 #include <linux/futex.h>
 #include <signal.h>
 
-enum { PATIENCE_TENTHS = 20, PATIENCE_ROUNDS = 3, WAIT_NANOSECONDS = 100 * 1000 * 1000 };
+enum { PATIENCE_ROUNDS = 3, WAIT_NANOSECONDS = 100 * 1000 * 1000 };
 /* exit() and the function that runs its handlers. */
 enum { FRAMES_OF_EXIT = 2 };
 
@@ -45,15 +45,6 @@ void scan_init(void)
     layout.lane_offset = lane_home_offset();
 }
 
-static bool is_heard(void)
-{
-    uint16_t latest = __atomic_load_n(&process.tree->heartbeat, __ATOMIC_RELAXED);
-    /* The count wraps, so a beat of long ago may seem to lie ahead. */
-    int16_t silence = (int16_t)(exp_heartbeat(process_now()) - latest);
-    return __atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) &&
-           silence > -PATIENCE_TENTHS && silence < PATIENCE_TENTHS;
-}
-
 static uint16_t rounds_since(uint16_t round)
 {
     return (uint16_t)(__atomic_load_n(&process.tree->rounds, __ATOMIC_SEQ_CST) - round);
@@ -70,7 +61,8 @@ static bool await_change(struct exp_scan_request *request, uint32_t state)
         struct timespec limit = {0, WAIT_NANOSECONDS};
         if (is_asked && rounds >= PATIENCE_ROUNDS)
             return false;
-        if (!is_heard() || EXP_SYSCALL(futex, &request->state, FUTEX_WAIT, state, &limit) == -EPERM)
+        if (!process_is_heard() ||
+            EXP_SYSCALL(futex, &request->state, FUTEX_WAIT, state, &limit) == -EPERM)
             return false;
     }
     return true;
@@ -114,7 +106,8 @@ static void ask(uint64_t marker, const struct registers *registers)
     struct exp_scan_request *request = exp_control_scan(process.writer.control);
     uint64_t all = UINT64_MAX, mask = 0;
     /* A handler would change the heap while it is read. */
-    if (!is_heard() || EXP_SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all) != 0)
+    if (!process_is_heard() ||
+        EXP_SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof all) != 0)
         return;
     uint32_t state;
     if (claim(request, registers != NULL, &state)) {

@@ -19,6 +19,7 @@
 #include "libcollector/follow/exit.h"
 #include "libcollector/follow/fork.h"
 #include "libcollector/follow/lineage.h"
+#include "libcollector/follow/ranks.h"
 #include "libcollector/follow/spawn.h"
 #include "libcollector/follow/wrapped.h"
 
@@ -63,6 +64,19 @@ static bool keep_paths(const char *directory, const char *anchor)
     return true;
 }
 
+static const struct exp_settings *read_settings(const char *path)
+{
+    long file = EXP_SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (file < 0)
+        return NULL;
+    long size = EXP_SYSCALL(lseek, file, 0, SEEK_END);
+    /* Both strings end, whatever the file holds. */
+    struct exp_settings *given = size > (long)sizeof *given ? memory_keep((size_t)size + 2) : NULL;
+    bool is_whole = given && EXP_SYSCALL(pread64, file, given, size, 0) == size;
+    EXP_SYSCALL(close, file);
+    return is_whole ? given : NULL;
+}
+
 static bool attach_to_tree(char *const *variables)
 {
     const char *directory = environment_value(variables, EXP_PATH_VARIABLE);
@@ -72,9 +86,16 @@ static bool attach_to_tree(char *const *variables)
         exp_folder_init(folder, process.anchored_top, NULL) != 0)
         return false;
     struct exp_tree *tree = exp_map_existing(exp_folder_file(folder, EXP_TREE_FILE), 0);
-    if (!tree || tree->magic != EXP_TREE_MAGIC || !settings_load(tree->text))
+    if (!tree || tree->magic != EXP_TREE_MAGIC)
         return false;
-    process.preload = tree->text + strlen(tree->text) + 1;
+    const struct exp_settings *given = read_settings(exp_folder_file(folder, EXP_SETTINGS_FILE));
+    if (!given || !settings_load(given->text))
+        return false;
+    process.preload = given->text + strlen(given->text) + 1;
+    process.known_user[EXP_NEED_FORK] = process.known_user[EXP_NEED_EXEC] = EXP_SYSCALL(geteuid);
+    process.folder_mode = given->folder_mode;
+    if (!given->is_rank)
+        ranks_look(variables);
     process.tree = tree;
     return true;
 }
@@ -86,6 +107,7 @@ static void begin_recording(void)
     fork_log_time();
     thread_name_log_first();
     control_log_initial_state();
+    ranks_log_advice();
     modules_open(process.directory);
     lineage_join_roster();
     process_announce_change();

@@ -4,6 +4,7 @@
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/lineage.h"
+#include "libcollector/follow/privileges.h"
 #include "libcollector/follow/wrapped.h"
 #include "libcollector/include/thread_state.h"
 
@@ -34,9 +35,11 @@ uint32_t fork_take_number(void)
     return number;
 }
 
-static void note_time(void)
+static void prepare(void)
 {
-    thread.time_of_fork = process_ensure_started() == PROCESS_RECORDING ? process_now() : 0;
+    bool is_recording = process_ensure_started() == PROCESS_RECORDING;
+    privileges_prepare_for_offspring(EXP_NEED_FORK);
+    thread.time_of_fork = is_recording ? process_now() : 0;
 }
 
 void fork_log_time(void)
@@ -67,7 +70,7 @@ static bool leave_interrupted_hook(void)
 
 static void before_fork(void)
 {
-    note_time();
+    prepare();
     thread.number_of_fork = __atomic_add_fetch(&fork_count, 1, __ATOMIC_RELAXED);
 }
 
@@ -101,12 +104,12 @@ static long after_bare_fork(long child)
 
 HEAPLEDGER_EXPORT pid_t _Fork(void)
 {
-    note_time();
+    prepare();
     return (pid_t)after_bare_fork(wrapped._Fork());
 }
 
 long fork_by_system_call(long call, long a, long b, long c, long d, long e)
 {
-    note_time();
+    prepare();
     return after_bare_fork(wrapped.syscall(call, a, b, c, d, e));
 }

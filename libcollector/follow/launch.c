@@ -1,5 +1,6 @@
 #include "libcollector/follow/launch.h"
 
+#include "experiments/format/layout.h"
 #include "experiments/write/syscall.h"
 #include "experiments/write/xml.h"
 #include "libcollector/core/events.h"
@@ -8,6 +9,7 @@
 #include "libcollector/core/modules.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/environment.h"
+#include "libcollector/follow/privileges.h"
 #include "libcollector/follow/program_probe.h"
 #include "libcollector/follow/seccomp.h"
 
@@ -31,15 +33,24 @@ static __attribute__((noinline)) enum program_kind kind_of(const struct launch *
                : PROGRAM_TRACEABLE;
 }
 
-/* After chroot or a change of user the loader would complain, or the collector find nothing. */
-static __attribute__((noinline)) bool collector_is_in_reach(void)
+/* By the real user, which is the one that counts for a program that keeps LD_PRELOAD. */
+static __attribute__((noinline)) bool is_in_reach(const char *start, size_t length,
+                                                  const char *rest, int rights)
 {
-    char library[LONGEST_PROBED_PATH];
-    struct exp_text text = exp_text_in(library, sizeof library);
-    exp_text_add_bytes(&text, process.preload, strcspn(process.preload, ": "));
-    /* By the real user, which is the one that counts for a program that keeps LD_PRELOAD. */
-    return (text.overflowed || EXP_SYSCALL(faccessat, AT_FDCWD, library, R_OK) == 0) &&
-           EXP_SYSCALL(faccessat, AT_FDCWD, process.anchored_top, W_OK | X_OK) == 0;
+    char path[LONGEST_PROBED_PATH];
+    struct exp_text text = exp_text_in(path, sizeof path);
+    exp_text_add_bytes(&text, start, length);
+    exp_text_add(&text, rest);
+    return text.overflowed || EXP_SYSCALL(faccessat, AT_FDCWD, path, rights) == 0;
+}
+
+/* After chroot or a change of user the loader would complain, or the collector find nothing. */
+static bool collector_is_in_reach(void)
+{
+    const char *top = process.anchored_top;
+    return is_in_reach(process.preload, strcspn(process.preload, ": "), "", R_OK) &&
+           is_in_reach(top, strlen(top), "/" EXP_TREE_FILE, W_OK) &&
+           EXP_SYSCALL(faccessat, AT_FDCWD, top, W_OK | X_OK) == 0;
 }
 
 static const char *obstacle_to_tracing(void)
@@ -47,9 +58,10 @@ static const char *obstacle_to_tracing(void)
     if (seccomp_can_kill())
         return "was not traced: it inherits a seccomp filter that might kill it for the profiler's "
                "system calls";
+    privileges_prepare_for_offspring(EXP_NEED_EXEC);
     if (!collector_is_in_reach())
         return "was not traced: its user or root directory cannot reach the collector or the "
-               "experiment";
+               "experiment; keep both in folders that it can enter";
     return NULL;
 }
 

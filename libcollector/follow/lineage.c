@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <regex.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Leaves room in a file name for another step and the suffix. */
 enum { LONGEST_LINEAGE = NAME_MAX - 16 };
@@ -117,7 +118,10 @@ static int make_directory(void)
 {
     for (;; step.number++) {
         apply_step();
-        long result = EXP_SYSCALL(mkdirat, AT_FDCWD, directory_of_lineage(""), 0777);
+        long result = EXP_SYSCALL(mkdirat, AT_FDCWD, directory_of_lineage(""), process.folder_mode);
+        /* The program's umask is for its own files. */
+        if (result == 0)
+            EXP_SYSCALL(fchmodat, AT_FDCWD, directory_of_lineage(""), process.folder_mode);
         if (result != -EEXIST)
             return exp_syscall_error(result);
     }
@@ -169,11 +173,25 @@ static bool open_experiment(void)
     return false;
 }
 
+/* A user whom `collect` has let in could turn a folder of theirs into a link, for root to follow.
+ */
+static bool may_enter_parents_folder(void)
+{
+    struct stat top = {0}, parent = {0};
+    return EXP_SYSCALL(geteuid) != 0 ||
+           (EXP_SYSCALL(newfstatat, AT_FDCWD, process.anchored_top, &top, 0) == 0 &&
+            EXP_SYSCALL(newfstatat, AT_FDCWD, directory_of_lineage(""), &parent,
+                        AT_SYMLINK_NOFOLLOW) == 0 &&
+            parent.st_uid == top.st_uid);
+}
+
 /* Returns this image's number among those that descend from its parent. */
 static uint32_t succeed_parent(void)
 {
     struct exp_control *parent =
-        exp_map_existing(directory_of_lineage("/" EXP_CONTROL_FILE), EXP_STATE_FILE_SIZE);
+        may_enter_parents_folder()
+            ? exp_map_existing(directory_of_lineage("/" EXP_CONTROL_FILE), EXP_STATE_FILE_SIZE)
+            : NULL;
     if (!parent)
         return 1;
     uint32_t number = __atomic_add_fetch(&parent->exec_count, 1, __ATOMIC_RELAXED);

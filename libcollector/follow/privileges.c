@@ -7,12 +7,16 @@
 #include "libcollector/core/process.h"
 #include "libcollector/follow/wrapped.h"
 
+#include <linux/futex.h>
+
 #define MEBIBYTE (UINT64_C(1) << 20)
+#define LONGEST_WAIT_FOR_ENTRY UINT64_C(5000000000)
 #define XML_LENGTH (64 * MEBIBYTE)
 #define FRAME_LENGTH (1024 * MEBIBYTE)
 #define HEAP_LENGTH (64 * FRAME_LENGTH)
 
 enum { MAX_HOOKS = 8 };
+enum { WAIT_NANOSECONDS = 100 * 1000 * 1000 };
 
 static void (*hooks[MAX_HOOKS])(void);
 static size_t hook_count;
@@ -43,6 +47,30 @@ static void lengthen_files(bool is_needed)
 void privileges_prepare_for_confinement(void)
 {
     lengthen_files(true);
+}
+
+void privileges_prepare_for_offspring(enum exp_need need)
+{
+    long user = EXP_SYSCALL(geteuid);
+    if (user == process.known_user[need] || user <= 0 || !process_has_files() ||
+        process_is_borrowed())
+        return;
+    uint32_t *request = &process.writer.control->need;
+    /* The greater need covers the other, which a second thread may have. */
+    uint32_t asked = EXP_NEED_NONE;
+    while (!__atomic_compare_exchange_n(request, &asked, need, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST) &&
+           asked < need)
+        continue;
+    process_ring_doorbell();
+    uint64_t deadline = process_now() + LONGEST_WAIT_FOR_ENTRY;
+    while ((asked = __atomic_load_n(request, __ATOMIC_ACQUIRE)) && process_is_heard() &&
+           process_now() < deadline) {
+        struct timespec limit = {0, WAIT_NANOSECONDS};
+        if (EXP_SYSCALL(futex, request, FUTEX_WAIT, asked, &limit) == -EPERM)
+            break;
+    }
+    process.known_user[need] = user;
 }
 
 static void before_becoming(uid_t user)

@@ -122,6 +122,29 @@ def test_256_ranks_take_no_more_memory_than_16():
     assert kibibytes[1] - kibibytes[0] < 16 * 1024
 
 
+ADVICE = "put collect after the launcher"
+
+
+def test_collect_before_the_launcher_says_which_order_to_use():
+    launcher = [require("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", 2]
+    assert collect("-o", "job.er", *launcher, "true").stderr.count(ADVICE) == 1
+    assert analyzer("job.er").stdout.count(ADVICE) == 1
+    assert ADVICE in analyzer("ranks", "job.er", status=2).stderr
+    ranks = report("job.er", view="ranks")
+    assert ranks["ranks"] == [] and any(ADVICE in warning for warning in ranks["warnings"])
+
+
+@pytest.mark.parametrize("variables, is_rank", [
+    (["OMPI_COMM_WORLD_RANK=1"], True), (["PMIX_RANK=0"], True),
+    (["SLURM_PROCID=0", "SLURM_STEP_ID=0"], True), (["SLURM_PROCID=0", "SLURM_JOB_ID=7"], False)])
+def test_a_launcher_is_known_by_its_variables(variables, is_rank):
+    assert (ADVICE in collect("env", *variables, "true").stderr) == is_rank
+
+
+def test_a_ranks_own_children_get_no_advice():
+    assert ADVICE not in mpiexec(1, COLLECT, "env", "true").stderr
+
+
 def test_an_unmodified_tool_reads_the_variables():
     result = mpiexec(2, COLLECT, *LIVE, "-o", "job.er", compile_mpi("mpi_tool.c"))
     assert result.stdout.count("checked") == 2

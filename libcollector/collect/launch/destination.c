@@ -211,12 +211,15 @@ void destination_create(struct destination *destination, const struct options *o
     } else {
         destination->name = make_numbered(options);
     }
+    destination->is_rank = of_rank != NULL;
     destination->announces = !of_rank || rank.number == 0;
     destination->path = realpath(of_rank ? of_rank : destination->name, NULL);
     destination->directory =
         destination->path ? exp_open_directory(AT_FDCWD, destination->path) : -1;
-    if (destination->directory < 0)
+    struct stat status;
+    if (destination->directory < 0 || fstat(destination->directory, &status) != 0)
         fail("cannot open %s: %s", destination->name, strerror(errno));
+    destination->mode = status.st_mode & ALLPERMS;
     free(of_rank);
 }
 

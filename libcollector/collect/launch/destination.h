@@ -7,6 +7,8 @@ struct destination {
     char *name; /* what the user gives to `analyzer`: under MPI, the whole job */
     char *path; /* absolute: this run's own directory, new and empty */
     int directory;
+    uint32_t mode; /* that it was made with */
+    bool is_rank;
     char anchor[32];
     bool announces; /* of the ranks of a job, only the first names the experiment */
 };

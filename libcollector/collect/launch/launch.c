@@ -21,6 +21,7 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
+static mode_t inherited_umask;
 static sigset_t inherited_mask;
 static struct sigaction inherited_child_action;
 
@@ -30,6 +31,9 @@ void launch_prepare(void)
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 && open(_PATH_DEVNULL, O_RDWR | O_CLOEXEC) < 0)
             exit(STATUS_OWN_FAILURE);
+    /* Whoever could write into the experiment could make us write elsewhere. */
+    inherited_umask = umask(0);
+    umask((inherited_umask | S_IWGRP | S_IWOTH) & ~S_IRWXU);
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &inherited_mask);
@@ -125,6 +129,7 @@ static _Noreturn void become(const char *path, char **arguments, int channel)
     char go;
     if (read(channel, &go, sizeof go) != sizeof go)
         _exit(STATUS_OWN_FAILURE);
+    umask(inherited_umask);
     sigaction(SIGCHLD, &inherited_child_action, NULL);
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     int error = execute(path, arguments);

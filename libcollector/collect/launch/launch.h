@@ -1,4 +1,4 @@
-/* Starts the program with the signals and descriptors that `collect` was started with. */
+/* Starts the program with the signals, descriptors and umask that `collect` was started with. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,6 @@
 #include "libcollector/collect/proc/offspring.h"
 
+#include "experiments/base/id_map.h"
 #include "experiments/base/memory.h"
 #include "experiments/base/proc_path.h"
 #include "experiments/format/layout.h"
@@ -15,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIELD_ENVIRONMENT_END = 51 };
+enum { FIELD_ENVIRONMENT_END = 51, MOST_LISTINGS = 100 };
 /* How long an exec is waited for, and how long a new process may take to join the roster. */
 enum { PATIENCE_MILLISECONDS = 100 };
 
@@ -89,8 +90,8 @@ static uint32_t lowest_number(const struct run *run, uint32_t self)
     return newest && strtol(newest, NULL, 10) >= run->child ? (uint32_t)run->child : 1;
 }
 
-/* The listing is in rising order, so it also reaches a child whose parent has ended meanwhile. */
-static uint32_t find(const struct search *search, uint32_t lowest)
+static uint32_t look_at_new(const struct search *search, uint32_t lowest, struct id_map *seen,
+                            bool *saw_new)
 {
     DIR *listing = opendir("/proc");
     if (!listing)
@@ -98,10 +99,27 @@ static uint32_t find(const struct search *search, uint32_t lowest)
     uint32_t found = 0;
     for (const struct dirent *entry; !found && (entry = readdir(listing));) {
         uint32_t number = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        if (number >= lowest && number != search->self && is_offspring(search, number))
-            found = number;
+        if (number < lowest || number == search->self || id_map_get(seen, number))
+            continue;
+        id_map_put(seen, number, true);
+        *saw_new = true;
+        found = is_offspring(search, number) ? number : 0;
     }
     closedir(listing);
+    return found;
+}
+
+/* A process may fork and end between the listing and the look at it, so this lists again. */
+static uint32_t find(const struct search *search, uint32_t lowest)
+{
+    struct id_map seen = {0};
+    uint32_t found = 0;
+    bool saw_new = true;
+    for (int listings = 0; !found && saw_new && listings < MOST_LISTINGS; listings++) {
+        saw_new = false;
+        found = look_at_new(search, lowest, &seen, &saw_new);
+    }
+    id_map_clear(&seen);
     return found;
 }
 

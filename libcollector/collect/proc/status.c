@@ -61,6 +61,8 @@ static void take_line(struct proc_status *status, const char *line)
         status->is_traced = strtoul(value, NULL, 10) != 0;
     } else if (proc_after(line, "Pid:\t") || proc_after(line, "NSpid:\t")) {
         status->own_id = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+    } else if ((value = proc_after(line, "Uid:\t"))) {
+        status->user = (uint32_t)strtoul(value + strcspn(value, "\t"), NULL, 10);
     } else if ((value = proc_after(line, "VmHWM:"))) {
         status->peak_resident = proc_kibibytes(value);
     } else if ((value = proc_after(line, "RssAnon:")) || (value = proc_after(line, "VmSwap:"))) {

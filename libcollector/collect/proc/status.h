@@ -20,6 +20,7 @@ uint64_t proc_stat_field(uint32_t id, int field);
 
 struct proc_status {
     bool is_alive, is_asleep, is_traced, has_seccomp;
+    uint32_t user;     /* the effective one */
     uint32_t own_id;   /* in its own PID namespace */
     uint64_t switches; /* how often it has left the processor */
     uint64_t peak_resident, private_bytes;

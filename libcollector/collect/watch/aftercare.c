@@ -6,6 +6,7 @@
 #include "libcollector/collect/launch/tree_file.h"
 #include "libcollector/collect/proc/offspring.h"
 #include "libcollector/collect/units.h"
+#include "libcollector/collect/watch/fault_guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,6 +48,7 @@ static bool is_anything_left(struct care *care)
 
 static void finish(const struct care *care)
 {
+    fault_guard_update();
     care->run->is_outlived = false;
     watcher_finish(care->watcher);
     supervisor_finish(care->supervisor);
@@ -68,6 +70,7 @@ static void stay_while_needed(struct care *care)
     for (uint64_t looks_left = UINT64_MAX, requests = 0; looks_left; looks_left--) {
         if (is_asked_to_end(LOOK_PERIOD))
             looks_left = requests++ ? 1 : TIME_TO_SHUT_DOWN / LOOK_PERIOD;
+        fault_guard_update();
         if (destination_is_removed(&care->run->destination))
             return;
         if (supervisor_has_wards(care->supervisor) || has_offspring(care))

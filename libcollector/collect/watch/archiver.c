@@ -18,6 +18,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct archiver {
     const struct run *run;
@@ -25,7 +28,8 @@ struct archiver {
     struct sym_store store;
     struct id_map taken; /* by interned name */
     struct archive_copy *queue, **queue_end;
-    uint32_t pid; /* whose map is being read */
+    uint32_t pid;       /* whose map is being read */
+    struct stat folder; /* in which that lies */
     const char *failed_path;
     int failure;
 };
@@ -131,6 +135,7 @@ struct finding {
     struct archiver *archiver;
     const struct exp_element *segment;
     const char *path;
+    bool is_taken;
 };
 
 static void take_segment(void *context)
@@ -163,13 +168,39 @@ static void take_segment(void *context)
             has_two_names ? string_set_intern(&archiver->store.strings, plain) : NULL);
 }
 
+static void take_guarded(void *context)
+{
+    struct finding *finding = context;
+    finding->is_taken = fault_guard_run(take_segment, finding);
+}
+
+/* A tenant's list must not get a file copied that only we can read. The change is this thread's.
+ * Returns an errno value. */
+static int take_as_owner(struct finding *finding)
+{
+    const struct stat *folder = &finding->archiver->folder;
+    bool is_tenants = geteuid() == 0 && folder->st_uid != 0;
+    if (is_tenants) {
+        setfsgid(folder->st_gid);
+        setfsuid(folder->st_uid);
+    }
+    bool had_memory = mem_try(take_guarded, finding);
+    if (is_tenants) {
+        setfsuid(0);
+        setfsgid(getegid());
+    }
+    return !had_memory ? ENOMEM : finding->is_taken ? 0 : ESTALE;
+}
+
 static void take_element(void *context, struct exp_element *element)
 {
     struct archiver *archiver = context;
     const char *path = exp_attribute(element, "name");
-    if (path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path) &&
-        !fault_guard_run(take_segment, &(struct finding){archiver, element, path})) {
-        archiver->failure = ESTALE;
+    int error = path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path)
+                    ? take_as_owner(&(struct finding){archiver, element, path, false})
+                    : 0;
+    if (error) {
+        archiver->failure = error;
         archiver->failed_path = string_set_intern(&archiver->store.strings, path);
     }
     free(element);
@@ -178,7 +209,7 @@ static void take_element(void *context, struct exp_element *element)
 void archiver_read_map(struct archiver *archiver, int directory, uint32_t pid, uint64_t *offset)
 {
     archiver->pid = pid;
-    if (archiver->run->options.archive != ARCHIVE_NONE)
+    if (archiver->run->options.archive != ARCHIVE_NONE && fstat(directory, &archiver->folder) == 0)
         xml_file_read(directory, EXP_MAP_FILE, offset, take_element, archiver);
 }
 

@@ -5,11 +5,13 @@
 #include "experiments/edit/files.h"
 #include "experiments/edit/process_files.h"
 #include "experiments/format/layout.h"
+#include "experiments/format/ranks.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/xml_file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,30 +21,46 @@
 #define MOST_WARNINGS 10
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 
+struct logs {
+    struct string_set warnings;
+    bool has_ranks;
+};
+
 static void take_element(void *context, struct exp_element *element)
 {
-    struct string_set *warnings = context;
+    struct logs *logs = context;
     const char *text = exp_attribute(element, "text");
-    size_t known = warnings->list.count;
+    size_t known = logs->warnings.list.count;
     if (text && exp_attribute_is(element, "kind", "warning") && known <= MOST_WARNINGS &&
-        string_set_add(warnings, text) == known)
+        string_set_add(&logs->warnings, text) == known)
         say("warning: %s", known < MOST_WARNINGS ? text : "the report has further warnings");
+    logs->has_ranks |= exp_attribute_is(element, "code", EXP_RANKS_NOTE);
     free(element);
 }
 
-static void repeat_warnings(const struct run *run)
+/* The tasks of srun are no descendants of it. */
+static bool runs_srun(const struct run *run)
 {
-    struct string_set warnings = {0};
+    return !run->destination.is_rank && strcmp(basename(run->options.command[0]), "srun") == 0;
+}
+
+static void repeat_logs(const struct run *run)
+{
+    struct logs logs = {.has_ranks = runs_srun(run)};
     struct roster roster;
     roster_open(&roster, run->destination.directory);
     for (struct roster_entry entry;
-         warnings.list.count <= MOST_WARNINGS && roster_next(&roster, &entry);) {
+         logs.warnings.list.count <= MOST_WARNINGS && roster_next(&roster, &entry);) {
         int directory = exp_open_directory(run->destination.directory, entry.directory);
-        if (process_log_has(directory, "kind=\"warning\""))
-            xml_file_read(directory, EXP_LOG_FILE, &(uint64_t){0}, take_element, &warnings);
+        /* Only warnings and notes have a code. */
+        if (process_log_has(directory, " code=\""))
+            xml_file_read(directory, EXP_LOG_FILE, &(uint64_t){0}, take_element, &logs);
         exp_close_file(directory);
     }
-    string_set_clear(&warnings);
+    roster_close(&roster);
+    string_set_clear(&logs.warnings);
+    if (logs.has_ranks)
+        say("warning: " EXP_RANKS_ADVICE);
 }
 
 static void tell_of_stop(const struct run *run, const struct exp_stop *stop, const char *whose)
@@ -72,6 +90,14 @@ static void tell_of_losses(const struct run *run, const struct tally *tally)
                  tree->failed == 1 ? "" : "es",
                  (int)tree->failed_error < 0 ? "the size limit (-L) was reached"
                                              : strerror((int)tree->failed_error));
+    if (tally->entry_error)
+        complain("cannot let the user whom the program became into the experiment: %s; run collect "
+                 "as that user, or record on a file system with access control lists (-d)",
+                 strerror(tally->entry_error));
+    else if (tree->failed && tree->failed_error == EACCES)
+        complain("a process that changes its user must be able to reach %s; choose another folder "
+                 "with -d",
+                 run->destination.path);
     if (tally->lost_events)
         say("warning: %" PRIu64 " events were lost", tally->lost_events);
     if (tally->packing_error)
@@ -117,7 +143,7 @@ void farewell_print(const struct run *run, const struct aftermath *aftermath)
                  run->destination.path);
         return;
     }
-    repeat_warnings(run);
+    repeat_logs(run);
     tell_of_losses(run, &aftermath->tally);
     tell_of_survivors(aftermath);
     if (!run->destination.announces)

@@ -14,6 +14,12 @@ void roster_open(struct roster *roster, int top)
     *roster = (struct roster){.file = exp_open_regular(top, EXP_ROSTER_FILE, O_RDONLY)};
 }
 
+void roster_close(struct roster *roster)
+{
+    exp_close_file(roster->file);
+    string_set_clear(&roster->seen);
+}
+
 static char *buffered_line(struct roster *roster)
 {
     char *line = roster->buffer + roster->used;
@@ -52,10 +58,16 @@ static bool parse_line(const char *line, struct roster_entry *entry)
     return true;
 }
 
+static bool is_new(struct roster *roster, const char *lineage)
+{
+    size_t known = roster->seen.list.count;
+    return string_set_add(&roster->seen, lineage) == known;
+}
+
 bool roster_next(struct roster *roster, struct roster_entry *entry)
 {
     for (const char *line; (line = next_line(roster));)
-        if (parse_line(line, entry))
+        if (parse_line(line, entry) && is_new(roster, entry->lineage))
             return true;
     return false;
 }

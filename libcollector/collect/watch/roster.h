@@ -1,6 +1,8 @@
 /* Follows `roster`, in which each recorded process announces itself. */
 #pragma once
 
+#include "experiments/base/string_set.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,8 +20,11 @@ struct roster {
     uint64_t offset; /* of the buffer's start */
     size_t length, used;
     char buffer[4096];
+    struct string_set seen;
 };
 
 void roster_open(struct roster *roster, int top);
-/* False when there is no further whole line for now. Malformed lines are skipped. */
+void roster_close(struct roster *roster);
+/* False when there is no further whole line for now. Malformed lines are skipped, and so are those
+ * that repeat a lineage: two packers would spoil its files. */
 bool roster_next(struct roster *roster, struct roster_entry *entry);

@@ -10,6 +10,7 @@
 #include "libcollector/collect/scan/snapshot.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
+#include "libcollector/collect/watch/tenants.h"
 #include "libcollector/collect/watch/worker.h"
 
 #include <errno.h>
@@ -57,6 +58,7 @@ struct supervisor {
     int wait_status; /* of the program, once it has ended */
     uint64_t end_time;
     bool has_noted_end;
+    struct tenants tenants;
     struct tally tally;
 };
 
@@ -255,6 +257,7 @@ static uint64_t do_round(void *context)
     struct supervisor *supervisor = context;
     bool active = admit_newcomers(supervisor), call_watcher = active, more = false;
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
+        tenants_serve(&supervisor->tenants, supervisor->run, ward->files.control);
         active |= take_stock(supervisor, ward);
         call_watcher |= needs_watcher(ward);
         if (supervisor->worker.lacked_memory)
@@ -388,6 +391,7 @@ void supervisor_finish(struct supervisor *supervisor)
     do_here(supervisor, do_last_round);
     for (struct ward *ward = supervisor->running; ward; ward = ward->next)
         set_packing(ward, false);
+    tenants_dismiss(&supervisor->tenants, supervisor->run, supervisor->running != NULL);
 }
 
 struct tally supervisor_tally(const struct supervisor *supervisor)
@@ -395,5 +399,6 @@ struct tally supervisor_tally(const struct supervisor *supervisor)
     struct tally tally = supervisor->tally;
     for (const struct ward *ward = supervisor->running; ward; ward = ward->next)
         count_losses(&tally, ward->files.control);
+    tally.entry_error = supervisor->tenants.error;
     return tally;
 }

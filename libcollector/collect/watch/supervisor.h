@@ -11,6 +11,7 @@ struct tally {
     struct exp_stop first_stop;
     bool packed;
     int packing_error;
+    int entry_error; /* why a user whom the program became could not be let in */
 };
 
 struct supervisor;

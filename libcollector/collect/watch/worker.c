@@ -3,6 +3,7 @@
 #include "experiments/base/memory.h"
 #include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/thread.h"
+#include "libcollector/collect/watch/fault_guard.h"
 
 #define PAUSE_WITHOUT_MEMORY (100 * MILLISECOND)
 
@@ -16,6 +17,7 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     for (;;) {
+        fault_guard_update();
         uint32_t seen = doorbell_read(worker->bell);
         if (__atomic_load_n(&worker->stopping, __ATOMIC_ACQUIRE))
             return NULL;
