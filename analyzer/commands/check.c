@@ -1,5 +1,6 @@
 /* `analyzer check`: a gate for CI. It holds the totals to limits, and names the places at fault. */
 #include "analyzer/commands/analysis.h"
+#include "analyzer/commands/last_processes.h"
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/query/callers.h"
@@ -393,6 +394,8 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
                  parse_limits(&gate, error) && analysis_prepare(analysis, error);
     for (size_t i = 0; ready && i < gate.limit_count; i++)
         analysis->found.model->judges_every_free |= gate.limits[i].gauge->metric == WRONG_FREES;
+    if (ready)
+        last_processes_await(&analysis->paths, gate.baseline);
     ready = ready && (!gate.baseline || analysis_replay_baseline(analysis, gate.baseline, error)) &&
             analysis_replay(analysis, error);
     enum command_status status = ready ? judge(&gate) : STATUS_ERROR;
