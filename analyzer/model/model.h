@@ -71,6 +71,7 @@ static inline bool level_raise(struct level *level, uint64_t bytes, uint64_t tim
 struct footprint {
     uint64_t time, resident, live, mapped;
     bool in_teardown; /* the process was freeing its heap in order to exit */
+    bool is_bygone;   /* it has ended while others run on, or early in the run, as launchers do */
 };
 
 /* Negative where live blocks were never touched. */
@@ -90,6 +91,8 @@ static inline bool footprint_tells_more(struct footprint a, struct footprint b)
 {
     if (footprint_is_notable(a) != footprint_is_notable(b))
         return footprint_is_notable(a);
+    if (!footprint_is_notable(a) && a.is_bygone != b.is_bygone)
+        return b.is_bygone;
     return footprint_gap(a) > footprint_gap(b);
 }
 

@@ -241,7 +241,9 @@ struct process_scan *classifier_end(struct classifier *classifier, enum model_ch
 {
     struct process_scan *result = result_of(classifier);
     result->has_classes &= change == CHANGE_LEAKED;
-    classifier->model->has_classes |= result->has_classes;
+    /* A launcher's snapshot counts only if a block leaks with the class that it gave. */
+    classifier->model->has_classes |=
+        result->has_classes && !member_is_outlived(classifier->member);
     /* Blocks that are dropped here may still pass to a descendant, with their classes. */
     bool books = result->has_classes || classifier->member->heap->is_listed ||
                  !classifier->member->statistics;

@@ -141,6 +141,8 @@ void estate_create(struct member *late, const struct ending *ending)
                         &(struct young_blocks){late->heap->open_forks[0], &estate->doubtful[kind]});
         share_out(estate, kind, ending);
     }
+    if (member_is_outlived(late))
+        heap_class_all(late->heap, REACH_UNKNOWN);
 }
 
 void estate_destroy(struct estate *estate)

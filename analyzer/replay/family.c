@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define LONGEST_BRIEF_LIFE UINT64_C(1000000000)
-enum { BRIEF_LIVES_IN_A_RUN = 4 };
+enum { SHORT_WHILES_IN_A_RUN = 4 };
 
 struct family {
     struct model *model;
@@ -111,12 +111,24 @@ bool family_needs(const struct member *member)
     return member->is_selected || member->has_selected_below || member->has_selected_above;
 }
 
+static uint64_t short_while(const struct family *family)
+{
+    return (family->latest_time - MIN(family->latest_time, family->start_time)) /
+           SHORT_WHILES_IN_A_RUN;
+}
+
+bool family_is_bygone(const struct family *family, const struct member *member)
+{
+    return family->experiment->running
+               ? !member->source->running
+               : member->last_seen < family->start_time + short_while(family);
+}
+
 bool family_is_brief(const struct family *family, const struct member *member, uint64_t end_time)
 {
     const struct exp_process *source = member->source;
     uint64_t life = end_time - MIN(end_time, source->control.start_time);
-    uint64_t run = family->latest_time - MIN(family->latest_time, family->start_time);
-    return life < MIN(LONGEST_BRIEF_LIFE, run / BRIEF_LIVES_IN_A_RUN) &&
+    return life < MIN(LONGEST_BRIEF_LIFE, short_while(family)) &&
            source->pid != family->experiment->processes[0]->pid &&
            !family->model->selection->processes.count;
 }

@@ -19,6 +19,8 @@ struct member *family_member(struct family *family, const struct exp_process *so
 bool family_needs(const struct member *member);
 /* Whether it has ended after a moment, in a run that is much longer. */
 bool family_is_brief(const struct family *family, const struct member *member, uint64_t end_time);
+/* Whether it has ended while the experiment runs, or early in the run. */
+bool family_is_bygone(const struct family *family, const struct member *member);
 
 /* Of the next fork, or EXP_TIME_NEVER. */
 uint64_t family_next_time(const struct family *family);

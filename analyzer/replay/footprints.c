@@ -55,19 +55,20 @@ static bool is_wider(const struct model_reading *reading, struct footprint now,
 }
 
 void footprints_judge(struct footprint_watch *watch, struct model *model,
-                      struct model_reading *reading, uint64_t end, bool is_there_then)
+                      struct model_reading *reading, struct outlook outlook)
 {
     struct model_process *process = &model->processes[reading->process];
     const struct level *levels = process->levels;
     struct footprint now = {.time = reading->time,
                             .resident = reading->resident,
                             .live = process_held_bytes(process),
-                            .mapped = levels[EXP_KIND_MMAP].live};
+                            .mapped = levels[EXP_KIND_MMAP].live,
+                            .is_bygone = outlook.is_bygone && !model->selection->at};
     if (model->selection->at) {
         reading->is_telling =
-            reading->source->header.time >= watch->last_before_moment && is_there_then;
+            reading->source->header.time >= watch->last_before_moment && outlook.is_there_then;
     } else {
-        now.in_teardown = is_teardown(watch, process, reading, now, end);
+        now.in_teardown = is_teardown(watch, process, reading, now, outlook.end);
         reading->is_telling =
             is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
     }

@@ -13,9 +13,15 @@ struct footprint_watch {
 /* Ranges that overlap or are out of order mean that it is torn or damaged. */
 bool reading_counts_twice(const struct exp_memory_reading *reading);
 
-/* Sets `is_telling`, and if so the process's `widest_gap`. `end` is the process's, or 0.
- * `is_there_then` is for the moment of --at. */
+/* What is known of a process's future. */
+struct outlook {
+    uint64_t end;       /* of an exit or exec, or 0 */
+    bool is_there_then; /* at the moment of --at */
+    bool is_bygone;     /* see footprint */
+};
+
+/* Sets `is_telling`, and if so the process's `widest_gap`. */
 void footprints_judge(struct footprint_watch *watch, struct model *model,
-                      struct model_reading *reading, uint64_t end, bool is_there_then);
+                      struct model_reading *reading, struct outlook outlook);
 /* At the end of a process. One that keeps a good part of its heap was not tearing it down. */
 void footprints_end(struct model_process *process);

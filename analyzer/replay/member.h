@@ -48,6 +48,13 @@ struct member {
     uint64_t passed[EXP_KIND_COUNT]; /* bytes */
 };
 
+/* Whether a descendant runs on for so long after it that its snapshot says nothing of the end. */
+static inline bool member_is_outlived(const struct member *member)
+{
+    return member->line_seen - MIN(member->line_seen, member->last_seen) >=
+           EXP_SCAN_AUTO_NANOSECONDS;
+}
+
 /* At its fork, for a child whose parent runs. */
 void member_adopt(struct member *parent, struct member *child);
 void member_note_release(struct member *member, enum exp_kind kind, uint64_t address);

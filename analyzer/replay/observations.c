@@ -136,10 +136,13 @@ static void show_reading(struct observations *own, struct member *member,
         .source = source,
         .member = member,
     };
-    bool is_there_then =
-        member->source->running || since_start(own, member->last_seen) >= window->to;
-    footprints_judge(&watched_of(own, member->source)->footprints, own->model, &reading,
-                     since_start(own, member->source->control.end_time), is_there_then);
+    struct outlook outlook = {
+        .end = since_start(own, member->source->control.end_time),
+        .is_there_then =
+            member->source->running || since_start(own, member->last_seen) >= window->to,
+        .is_bygone = family_is_bygone(own->family, member),
+    };
+    footprints_judge(&watched_of(own, member->source)->footprints, own->model, &reading, outlook);
     MODEL_NOTIFY(own->model, measured, &reading);
 }
 

@@ -374,6 +374,18 @@ static void close_accounts(struct model *model, size_t first_thread)
     }
 }
 
+/* If every leak has a class, any snapshot shows that nothing else is lost. */
+static void settle_classes(struct model *model)
+{
+    bool has_snapshot = false, lacks_classes = false;
+    for (size_t i = 0; i < model->process_count; i++) {
+        const struct process_scan *scan = &model->processes[i].scan;
+        has_snapshot |= scan->has_classes;
+        lacks_classes |= !scan->has_classes && scan->leaked_blocks;
+    }
+    model->has_classes |= has_snapshot && !lacks_classes;
+}
+
 void replay_close(struct replay *replay)
 {
     take_back_trends(replay);
@@ -381,6 +393,7 @@ void replay_close(struct replay *replay)
         end_process(replay, member, replay->latest_time, false);
     replay_warn(replay);
     family_destroy(replay->family, replay->latest_time);
+    settle_classes(replay->model);
     close_accounts(replay->model, replay->first_thread);
     observations_close(replay->observations);
     scan_plan_destroy(replay->plan);

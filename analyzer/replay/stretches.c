@@ -10,8 +10,9 @@ enum { ALLOCATIONS_PER_NEW_STACK = 100, LEAST_NEW_STACKS = 8, LONGEST_LULL = 4 }
 /* Samples go on meeting new stacks for long, so there it cannot be told. */
 static bool is_start_up(const struct stretches *stretches, const struct stretch *stretch)
 {
-    return !stretches->sample_bytes && stretch->new_origins >= LEAST_NEW_STACKS &&
-           stretch->new_origins >= stretches->length / ALLOCATIONS_PER_NEW_STACK;
+    uint64_t least = MAX(stretches->length / ALLOCATIONS_PER_NEW_STACK,
+                         MIN(LEAST_NEW_STACKS, stretches->length / 4 + 1));
+    return !stretches->sample_bytes && stretch->new_origins >= least;
 }
 
 static void drop_first(struct stretches *stretches, size_t count)

@@ -63,9 +63,9 @@ class Server:
             self.free(self.malloc(32, "timer"))
         return self
 
-    def start_up(self, stacks, each):
+    def start_up(self, stacks, each, size=100):
         for number in range(stacks * each):
-            self.malloc(100, "subject" if number % 3 else "parse", f"module{number // each}")
+            self.malloc(size, "subject" if number % 3 else "parse", f"module{number // each}")
         return self
 
     def place(self, *options):
@@ -222,7 +222,8 @@ def test_too_little_evidence_is_no_sign_of_a_cache():
 
 
 def test_start_up_is_no_growth_and_hides_none():
-    assert Server().start_up(2000, 10).place()["verdict"] != GROWING
+    assert Server().start_up(2000, 10).place()["verdict"] == ONE_OFF
+    assert Server().start_up(50, 1, size=8192).place()["verdict"] == ONE_OFF
     assert Server().start_up(2000, 10).serve(cache(50)).place()["verdict"] != GROWING
     assert Server().start_up(2000, 40).serve(leak()).place()["verdict"] == GROWING
 

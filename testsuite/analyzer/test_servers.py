@@ -79,6 +79,8 @@ def test_a_daemon_owns_what_its_launcher_has_left(mode):
     with served(mode, "daemon") as collect:
         collect.wait()
         running = report("run.er", "--at", "now")
+        assert "lost_bytes" not in running["totals"], "only the launcher had a snapshot"
+        assert report("run.er", view="memory")["inherited_bytes"] == about(mode, TABLE)
         pass_("served")
         wait_until(lambda: "live" not in warning_codes("run.er"))
     assert sums(running, "load_table")["leaked_bytes"] == about(mode, TABLE)
