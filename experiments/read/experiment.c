@@ -13,6 +13,8 @@
 
 #define RANK_PREFIX "M_r"
 
+enum { WAITS_FOR_TIDYING = 100, MICROSECONDS_A_WAIT = 10000 };
+
 static int compare_names(const void *left, const void *right)
 {
     return strverscmp(*(char *const *)left, *(char *const *)right);
@@ -165,6 +167,23 @@ static bool check_directory(const char *path, struct exp_error *error)
     return true;
 }
 
+static bool is_only_being_tidied(const struct experiment *experiment)
+{
+    for (size_t i = 0; i < experiment->process_count; i++)
+        if (experiment->processes[i]->running)
+            return false;
+    return experiment->is_supervised;
+}
+
+/* Whoever has just stopped a daemon expects a finished experiment, which takes a moment more. */
+static bool read_first(struct experiment *experiment, struct exp_error *error)
+{
+    for (int waits = 0; exp_refresh(experiment, error); waits++, usleep(MICROSECONDS_A_WAIT))
+        if (waits == WAITS_FOR_TIDYING || !is_only_being_tidied(experiment))
+            return true;
+    return false;
+}
+
 struct experiment *exp_open(const char *path, struct exp_error *error)
 {
     if (!check_directory(path, error))
@@ -172,7 +191,7 @@ struct experiment *exp_open(const char *path, struct exp_error *error)
     struct experiment *experiment = mem_zeroed(1, sizeof *experiment);
     experiment->path = without_last_slashes(path);
     experiment->rank = rank_of(experiment->path);
-    if (exp_refresh(experiment, error))
+    if (read_first(experiment, error))
         return experiment;
     exp_close(experiment);
     return NULL;

@@ -1,5 +1,4 @@
 """Processes that outlive the program, servers that change their user, and the files they leave."""
-import contextlib
 import os
 import re
 import shutil
@@ -12,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from harness import (ANALYZER, COLLECT, LIB, LIVE, PYTHON, analyzer, collect, compile_program,
-                     record, report, require, run, start, stop, sums, unavailable, wait_until)
+                     is_running, record, report, require, run, start, stop, sums, unavailable,
+                     wait_until, watcher_named_in)
 
 MEBIBYTE = 1 << 20
 NOBODY, STRANGER = 65534, 65533
@@ -46,14 +46,12 @@ def as_user(user):
     return [require("setpriv"), "--reuid", user, "--regid", user, "--clear-groups"]
 
 
-def is_running(pid):
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
-    return False
-
-
 def ready():
     return int(wait_until(lambda: os.readlink("ready")))
+
+
+def has_open(pid, path):
+    return Path(path).resolve() in [link.resolve() for link in Path(f"/proc/{pid}/fd").iterdir()]
 
 
 def launch(role, *options, before=(), umask=0o022, **run_options):
@@ -62,7 +60,7 @@ def launch(role, *options, before=(), umask=0o022, **run_options):
                **run_options).stderr
     assert "still recording run.er" in said
     ready()
-    return int(re.search(r"process (\d+) looks after", said)[1])
+    return watcher_named_in(said)
 
 
 def finish(watcher):
@@ -112,7 +110,7 @@ def test_collect_ends_as_the_program_did_and_the_watcher_holds_nothing_of_the_us
     said = process.communicate(timeout=60)[1].decode()
     assert process.returncode == -signal.SIGUSR1
     stop(process)
-    watcher = int(re.search(r"process (\d+) looks after", said)[1])
+    watcher = watcher_named_in(said)
     assert os.getsid(watcher) == watcher and os.readlink(f"/proc/{watcher}/cwd") == "/"
     assert Path(f"/proc/{watcher}/cmdline").read_text().strip("\0") == "heapledger-bg"
     finish(watcher)
@@ -124,7 +122,7 @@ def test_the_watcher_keeps_no_inherited_descriptor():
         watcher = launch("plain", pass_fds=[held.fileno()])
     streams = [os.readlink(f"/proc/{watcher}/fd/{number}") for number in range(3)]
     assert streams == ["/dev/null"] * 3
-    assert Path("held").resolve() not in [path.resolve() for path in Path(f"/proc/{watcher}/fd").iterdir()]
+    assert not has_open(watcher, "held")
 
 
 def test_no_process_is_missed_between_forks_and_execs():
@@ -169,6 +167,12 @@ def test_a_service_that_is_stopped_is_tidied_and_its_signal_known():
     assert ends == ("signal", "15") or not remembers
 
 
+def test_a_report_right_after_the_last_process_is_of_a_finished_experiment():
+    launch("plain")
+    finish(ready())
+    assert report(RUN)["warnings"] == []
+
+
 def test_a_second_signal_ends_the_watcher_and_the_daemon_goes_on():
     watcher = launch("plain")
     os.kill(watcher, signal.SIGTERM)
@@ -191,8 +195,8 @@ def test_the_first_process_of_a_namespace_tidies_what_ends_with_it(root):
 @pytest.mark.parametrize("own, programs", [(0o022, "0"), (0o022, "777"), (0o077, "0"), (0, "77")])
 def test_modes_follow_the_umask_of_collect_alone(own, programs):
     user = NOBODY if os.geteuid() == 0 else None
-    run([*(as_user(user) if user else []), "bin/collect", "-o", RUN, "--live", "./daemon", "masked"],
-        umask=own, env={"MASK": programs})
+    run([*(as_user(user) if user else []), "bin/collect", "-o", RUN, "--live", "./daemon",
+         "masked"], umask=own, env={"MASK": programs})
     assert_tidy(own, user or os.geteuid())
     heap = report(RUN)
     assert (served(heap), heap["warnings"]) == (2, [])
@@ -268,7 +272,8 @@ def test_a_forged_map_gets_no_private_file_archived(root):
          f"{forged}/map.xml && echo '1 _f7' >> {RUN}/roster"])
     assert "/secret" in (forged / "map.xml").read_text()
     finish(watcher)
-    assert not [path for path in RUN.glob("archives/*") if path.is_file() and path.read_bytes().endswith(b"private")]
+    copies = [path.read_bytes() for path in RUN.glob("archives/*") if path.is_file()]
+    assert copies and not [copy for copy in copies if copy.endswith(b"private")]
 
 
 def test_a_process_that_regains_root_follows_no_link(root):
@@ -302,8 +307,7 @@ def test_settings_are_not_taken_from_the_tree():
 def test_check_waits_for_processes_that_are_just_ending():
     launch("plain")
     check = start([ANALYZER, "check", "--max-peak", "1G", RUN], stdout=subprocess.DEVNULL)
-    descriptors = Path(f"/proc/{check.pid}/fd")
-    wait_until(lambda: check.poll() is not None or RUN.resolve() in [path.resolve() for path in descriptors.iterdir()])
+    wait_until(lambda: check.poll() is not None or has_open(check.pid, RUN))
     Path("go").touch()
     assert check.wait(60) == 0
 

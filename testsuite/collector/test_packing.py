@@ -159,7 +159,7 @@ def test_kill_neither_loses_nor_doubles(program, seed):
     shutil.rmtree("run.er")
 
 
-@pytest.mark.parametrize("full_at", [3, 30, 200])
+@pytest.mark.parametrize("full_at", [6, 30, 200])
 def test_full_disk_while_packing_loses_nothing(program, failing_writes, full_at):
     result = collect("-z", "on", "-a", "off", "-S", "off", "-o", "run.er", program, "counts",
                      200_000, env=failing_writes | {"DISK_FULL_AT": full_at})

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (ANALYZER, COLLECT, analyzer, collect, record, report, run, unavailable,
-                     wait_until)
+from harness import (ANALYZER, COLLECT, analyzer, collect, is_running, record, report, run,
+                     unavailable, wait_until, watcher_named_in)
 from mounts import mounted
 from on_disk import END_EXIT, control, memory_readings, wait_for_writers
 from patient import pass_, reach, recording, rounds_of_work, warning_codes
@@ -107,6 +107,9 @@ def test_process_out_of_sight_is_not_taken_for_dead(patient, on_overlay):
                    "work") as process:
         reach("busy")
         assert process.wait(60) == 0
+        watcher = watcher_named_in(process.said())
+        os.kill(watcher, signal.SIGKILL)
+        wait_until(lambda: not is_running(watcher))
         assert_left_alone(on_overlay, *NEW_NAMESPACE)
         pass_("busy")
         reach("end")

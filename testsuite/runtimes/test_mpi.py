@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import synthetic
-from harness import (ANALYZER, COLLECT, LIB, LIVE, METRICS, PYTHON, analyzer, collect,
+from harness import (ANALYZER, COLLECT, LIB, LINKED, LIVE, METRICS, PYTHON, analyzer, collect,
                      compile_program, compile_text, record, report, require, run, sums)
 
 MEBIBYTE = 1 << 20
@@ -181,6 +181,20 @@ def test_a_private_library_causes_no_unknown_free():
     host = compile_text("""#include <dlfcn.h>
 int main(void) { return ((int (*)(void))dlsym(dlopen("./tool.so", RTLD_NOW), "main"))(); }""")
     assert report(record(host, options=["--live"]))["warnings"] == []
+
+
+def test_blocks_of_a_suspended_thread_are_no_unknown_frees():
+    program = compile_text("""#include <heapledger/live.h>
+#include <stdlib.h>
+int main(void) {
+    heapledger_live_suspend();
+    void *volatile block = malloc(10);
+    heapledger_live_resume();
+    free(block);
+}""", *LINKED)
+    experiment = record(program, options=["--live"])
+    assert report(experiment)["warnings"] == []
+    assert report(experiment, view="errors")["errors"] == []
 
 
 def test_a_library_that_a_plugin_loads_privately():

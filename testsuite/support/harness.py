@@ -85,6 +85,18 @@ def wait_until(condition, explain=lambda: "waited in vain"):
         time.sleep(min(0.002 + waited / 10, 0.05))
 
 
+def is_running(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
+    return False
+
+
+def watcher_named_in(said):
+    """Returns the pid of the process that collect says it has left behind, or None."""
+    found = re.search(r"process (\d+) looks after", said)
+    return found and int(found[1])
+
+
 def start(command, *, env=None, **popen_options):
     """Starts a command in a session of its own. `env` adds variables; None as a value unsets."""
     merged = {name: str(value) for name, value in (os.environ | (env or {})).items()

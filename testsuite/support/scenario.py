@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (TESTSUITE, compile_program, function_names, require_library, run,
-                     stacks_holding, sums, unavailable, wait_until)
+from harness import (TESTSUITE, compile_program, function_names, is_running, require_library, run,
+                     stacks_holding, sums, unavailable, wait_until, watcher_named_in)
 
 TIME_LIMIT = 30
 GLIBC_MINOR = int(os.confstr("CS_GNU_LIBC_VERSION").split(".")[1])
@@ -76,6 +76,7 @@ def execute(scenario, command):
         wait_until(signal_file.exists)
         signal_file.unlink()
         Path("launcher-ended").unlink()
+        wait_until(lambda: not is_running(watcher_named_in(result.stderr)))
     return result
 
 

@@ -1,14 +1,14 @@
 #include "libcollector/collect/proc/fate.h"
 
+#include "experiments/base/proc_path.h"
 #include "experiments/write/author.h"
 #include "libcollector/collect/proc/status.h"
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIELD_BIRTH = 22, FIELD_WAIT_STATUS = 52 };
+enum { FIELD_BIRTH = 22, FIELD_MAPPED = 23, FIELD_WAIT_STATUS = 52 };
 
 /* PIDFD_GET_INFO, which has the status from Linux 6.15 on. */
 struct pidfd_facts {
@@ -35,12 +35,22 @@ bool fate_is_open(const struct exp_author *author)
     return is_listed(author) && proc_status(author->pid).is_alive;
 }
 
-/* /proc knows until the parent has waited for it, and the descriptor from then on. */
-int fate_signal(const struct exp_author *author, int watch)
+/* /proc shows 0 for a process that goes on, and for one that we may not inspect. */
+static int listed_status(const struct exp_author *author)
 {
-    int status = is_listed(author) ? (int)proc_stat_field(author->pid, FIELD_WAIT_STATUS) : 0;
+    uint32_t pid = author->pid;
+    if (proc_stat_field(pid, FIELD_MAPPED) || !exp_namespace_at(proc_path(pid, "ns/pid").text))
+        return -1;
+    int status = (int)proc_stat_field(pid, FIELD_WAIT_STATUS);
+    return is_listed(author) ? status : -1;
+}
+
+/* /proc knows until the parent has waited for it, and the descriptor from then on. */
+int fate_status(const struct exp_author *author, int watch)
+{
+    int status = listed_status(author);
     struct pidfd_facts facts = {.mask = FACT_EXIT};
-    if (watch >= 0 && ioctl(watch, GET_FACTS, &facts) == 0 && (facts.mask & FACT_EXIT))
-        status = facts.wait_status;
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    bool is_remembered =
+        watch >= 0 && ioctl(watch, GET_FACTS, &facts) == 0 && (facts.mask & FACT_EXIT);
+    return is_remembered ? facts.wait_status : status;
 }

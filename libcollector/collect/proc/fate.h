@@ -1,4 +1,5 @@
-/* How a process ends that is not our child. One that exits says so itself. */
+/* How a process ends that is not our child. Most say so themselves, but not one that is killed, or
+ * that exits inside libc, as in `daemon`. */
 #pragma once
 
 #include "experiments/format/control.h"
@@ -7,5 +8,5 @@
 int fate_watch(const struct exp_author *author);
 /* Whether the process goes on, if only as another program. */
 bool fate_is_open(const struct exp_author *author);
-/* Once it is gone: the signal, or 0 if there was none or it is not known. */
-int fate_signal(const struct exp_author *author, int watch);
+/* Once it is gone: its wait status, or -1 if that is not known. */
+int fate_status(const struct exp_author *author, int watch);

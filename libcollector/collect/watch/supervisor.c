@@ -173,23 +173,29 @@ static void count_losses(struct tally *tally, const struct exp_control *control)
         tally->first_stop = control->stop;
 }
 
-static void note_if_killed(const struct supervisor *supervisor, const struct ward *ward)
+static void set_end(struct exp_control *control, int wait_status, uint64_t time)
+{
+    bool killed = WIFSIGNALED(wait_status);
+    if (killed || !control->end_time)
+        control->end_time = time;
+    control->end_status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
+    __atomic_store_n(&control->end, killed ? EXP_END_SIGNAL : EXP_END_EXIT, __ATOMIC_RELEASE);
+}
+
+static void find_out_end(const struct supervisor *supervisor, const struct ward *ward)
 {
     struct exp_control *control = ward->files.control;
-    int signal_number = control->end == EXP_END_UNKNOWN && !is_image_of_child(supervisor, control)
-                            ? fate_signal(exp_control_author(control), ward->fate)
-                            : 0;
-    if (!signal_number)
+    if (control->end != EXP_END_UNKNOWN || is_image_of_child(supervisor, control))
         return;
-    control->end_time = run_now(supervisor->run);
-    control->end_status = (uint32_t)signal_number;
-    __atomic_store_n(&control->end, EXP_END_SIGNAL, __ATOMIC_RELEASE);
+    int wait_status = fate_status(exp_control_author(control), ward->fate);
+    if (wait_status >= 0)
+        set_end(control, wait_status, run_now(supervisor->run));
 }
 
 static void retire(struct supervisor *supervisor, struct ward *ward)
 {
     const struct run *run = supervisor->run;
-    note_if_killed(supervisor, ward);
+    find_out_end(supervisor, ward);
     exp_close_file(ward->fate);
     const struct exp_author *author = exp_control_author(ward->files.control);
     if (ward->files.control->end == EXP_END_EXEC && fate_is_open(author)) {
@@ -306,7 +312,6 @@ static void record_end_of_child(void *context)
 {
     struct supervisor *supervisor = context;
     admit_newcomers(supervisor);
-    int wait_status = supervisor->wait_status;
     struct process_files files;
     if (!process_files_open(&files, supervisor->run->destination.directory,
                             supervisor->child_directory))
@@ -315,14 +320,8 @@ static void record_end_of_child(void *context)
     for (int i = 0; i < UNMAPPING_WAITS && !process_files_confirm_end(&files); i++)
         usleep(MILLISECOND / 1000);
     /* After an exec that was not followed, the status is another program's. */
-    struct exp_control *control = files.control;
-    if (control->end != EXP_END_EXEC) {
-        bool killed = WIFSIGNALED(wait_status);
-        if (killed || !control->end_time)
-            control->end_time = supervisor->end_time;
-        control->end_status = (uint32_t)(killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status));
-        __atomic_store_n(&control->end, killed ? EXP_END_SIGNAL : EXP_END_EXIT, __ATOMIC_RELEASE);
-    }
+    if (files.control->end != EXP_END_EXEC)
+        set_end(files.control, supervisor->wait_status, supervisor->end_time);
     process_files_close(&files);
 }
 
