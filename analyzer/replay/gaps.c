@@ -55,7 +55,8 @@ static bool may_have_agent(const struct exp_process *process)
 bool expects_unknown_frees(const struct exp_process *process)
 {
     return process_was_forked(process) || has_size_range(process) || may_have_agent(process) ||
-           process->sample_bytes || process->control.lost_events || process_was_paused(process);
+           process->sample_bytes || process->control.lost_events || process_was_paused(process) ||
+           process_has_event(process, "suspend");
 }
 
 static bool has_warning(const struct exp_process *process, const char *code)
@@ -81,7 +82,7 @@ enum gap gap_in_blocks(const struct exp_process *process)
         return GAP_SAMPLED;
     if (has_size_range(process))
         return GAP_SIZE_RANGE;
-    if (process_was_paused(process))
+    if (process_was_paused(process) || process_has_event(process, "suspend"))
         return GAP_PAUSED;
     if (process->control.lost_events || (is_listed && has_warning(process, "live")))
         return GAP_LOST_EVENTS;

@@ -22,7 +22,7 @@ RUN = Path("run.er")
 @pytest.fixture(autouse=True)
 def daemon(monkeypatch):
     """Builds ./daemon in a folder that every user can reach, beside a copy of collect."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+    with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o1777)
         monkeypatch.chdir(folder)
         shutil.copytree(LIB, "lib/heapledger")

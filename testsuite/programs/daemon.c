@@ -62,7 +62,7 @@ static void run_as(const char *role)
     abort();
 }
 
-static __attribute__((noipa)) void serve(void)
+static __attribute__((noinline)) void serve(void)
 {
     for (int i = 0; i < 20000; i++)
         free(sink = malloc(64));
@@ -82,7 +82,7 @@ static void plain(void)
     serve();
 }
 
-static __attribute__((noipa)) void lose(void)
+static __attribute__((noinline)) void lose(void)
 {
     sink = malloc(4242);
     sink = malloc(1);
@@ -145,7 +145,8 @@ static void serve_again(void)
 
 static void masked(void)
 {
-    umask((mode_t)strtoul(getenv("MASK"), NULL, 8));
+    const char *mask = getenv("MASK");
+    umask(mask ? (mode_t)strtoul(mask, NULL, 8) : 0);
     in_child(serve);
     in_child(serve_again);
 }
