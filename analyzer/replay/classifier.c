@@ -112,9 +112,9 @@ static bool is_from(void *context, uint32_t site, const char *path)
     return stack && is_same_library(tree->objects[stack_frame(tree, stack)->object].path, path);
 }
 
-void classifier_warn_of_damage(struct classifier *classifier, const struct exp_error *error)
+void classifier_warn_of_damage(struct classifier *classifier, const char *message)
 {
-    model_warn(classifier->model, "damaged_snapshot", false, "%s", error->message);
+    model_warn(classifier->model, "damaged_snapshot", false, "%s", message);
 }
 
 static enum gap build_graph(struct classifier *classifier, const struct exp_scan *scan,
@@ -134,7 +134,7 @@ static enum gap build_graph(struct classifier *classifier, const struct exp_scan
     struct exp_error error;
     if (exp_scan_close(reader, &error) || !fits)
         return fits ? GAP_NONE : GAP_TOO_MANY;
-    classifier_warn_of_damage(classifier, &error);
+    classifier_warn_of_damage(classifier, error.message);
     return GAP_DAMAGED_SNAPSHOT;
 }
 

@@ -17,6 +17,6 @@ void classifier_show_baseline(struct classifier *classifier, const struct exp_sc
 /* Replaces the classes of an earlier snapshot. */
 void classifier_classify(struct classifier *classifier, const struct exp_scan *scan);
 
-void classifier_warn_of_damage(struct classifier *classifier, const struct exp_error *error);
+void classifier_warn_of_damage(struct classifier *classifier, const char *message);
 /* Before the blocks leave. Those that were freed since the snapshot have no class. Destroys it. */
 struct process_scan *classifier_end(struct classifier *classifier, enum model_change change);

@@ -16,8 +16,8 @@ struct family {
     uint64_t start_time, latest_time;
     struct member **members; /* numbered like the experiment's processes */
     size_t member_count;
-    struct member *
-        *forked; /* those with a parent; from `next_fork` on, by the time of their fork */
+    /* Those with a parent; from `next_fork` on, by the time of their fork. */
+    struct member **forked;
     size_t forked_count, next_fork;
     struct pedigree pedigree;
 };

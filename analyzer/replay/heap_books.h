@@ -15,6 +15,8 @@
 struct cohort {
     uint32_t thread; /* in the model */
     uint32_t forks;  /* before them */
+    /* Lost blocks move to a cohort of their own for each site that heads their structure. */
+    uint32_t head_site : 31, precedes_exit : 1;
 };
 
 /* One kind of memory in one process. */
@@ -60,8 +62,8 @@ struct process_heap {
     struct level *own_levels, *tree_levels;
     struct space spaces[EXP_KIND_COUNT];
     struct free_judge judge;
-    struct ledger *unseen;    /* for a hidden process, which is replayed only for its relatives */
-    struct id_map lost_heads; /* address of a lost block -> see heap_reclass */
+    struct ledger *unseen;      /* for a hidden process, which is replayed only for its relatives */
+    struct id_map lost_cohorts; /* a cohort and a head -> 1 + the cohort for those */
 
     /* Forks count from 1. */
     uint32_t forks;

@@ -11,6 +11,20 @@ void heap_class_all(struct process_heap *heap, enum reach reach)
         table->slots[i].reach = reach;
 }
 
+static uint32_t lost_cohort(struct process_heap *heap, uint32_t former, uint32_t head_site,
+                            bool precedes_exit)
+{
+    uint64_t key = (uint64_t)former << 32 | head_site << 1 | precedes_exit;
+    if (!id_map_get(&heap->lost_cohorts, key)) {
+        struct cohort cohort = heap->cohorts[former];
+        cohort.head_site = head_site;
+        cohort.precedes_exit = precedes_exit;
+        *MEM_APPEND(heap->cohorts, heap->cohort_count) = cohort;
+        id_map_put(&heap->lost_cohorts, key, heap->cohort_count);
+    }
+    return (uint32_t)(id_map_get(&heap->lost_cohorts, key) - 1);
+}
+
 void heap_reclass(struct process_heap *heap, uint64_t address, enum reach reach, uint32_t head_site,
                   bool precedes_exit)
 {
@@ -20,7 +34,7 @@ void heap_reclass(struct process_heap *heap, uint64_t address, enum reach reach,
         return;
     block->reach = reach;
     if (reach_is_lost(reach))
-        id_map_put(&heap->lost_heads, address, (head_site + UINT64_C(1)) * 2 + precedes_exit);
+        block->cohort = lost_cohort(heap, block->cohort, head_site, precedes_exit);
 }
 
 static void book_class(struct space *space, const struct block *block, const struct ending *ending)
@@ -35,9 +49,10 @@ static void book_class(struct space *space, const struct block *block, const str
     bool has_older_class = block->reach != REACH_UNKNOWN && !last->has_classes;
     (has_older_class ? &model->processes[heap->process].scan : last)->leaked_blocks++;
     model->has_classes |= block->reach != REACH_UNKNOWN;
-    uint64_t head = reach_is_lost(block->reach) ? id_map_get(&heap->lost_heads, block->address) : 0;
-    if (head)
-        lost_structures_add(&model->sites[head / 2 - 1].heads, block->reach, block->size, head % 2);
+    const struct cohort *cohort = &heap->cohorts[block->cohort];
+    if (reach_is_lost(block->reach))
+        lost_structures_add(&model->sites[cohort->head_site].heads, block->reach, block->size,
+                            cohort->precedes_exit);
 }
 
 static enum model_change fate(struct space *space, const struct block *block, struct amount amount,
@@ -138,7 +153,7 @@ void heap_destroy(struct process_heap *heap, const struct ending *ending)
     }
     dense_map_clear(&heap->origin_numbers);
     stack_loader_destroy(heap->loader);
-    id_map_clear(&heap->lost_heads);
+    id_map_clear(&heap->lost_cohorts);
     free(heap->graves);
     free(heap->open_forks);
     free(heap->cohorts);

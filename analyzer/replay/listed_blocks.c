@@ -90,7 +90,7 @@ void listed_fill_heap(struct member *member)
     struct exp_error ignored;
     /* It has one cohort, for all its threads. Now there is one for each number of forks. */
     while (heap->cohort_count <= heap->forks) {
-        struct cohort next = {heap->cohorts[0].thread, (uint32_t)heap->cohort_count};
+        struct cohort next = {heap->cohorts[0].thread, .forks = (uint32_t)heap->cohort_count};
         *MEM_APPEND(heap->cohorts, heap->cohort_count) = next;
     }
     heap->is_listed = true;

@@ -84,7 +84,7 @@ static uint32_t add_cohort(struct space *space, uint32_t id)
         id_map_put(&space->threads, id, model->thread_count);
     }
     *MEM_APPEND(heap->cohorts, heap->cohort_count) =
-        (struct cohort){(uint32_t)(id_map_get(&space->threads, id) - 1), heap->forks};
+        (struct cohort){(uint32_t)(id_map_get(&space->threads, id) - 1), .forks = heap->forks};
     id_map_put(&space->cohorts, id, heap->cohort_count);
     return (uint32_t)(heap->cohort_count - 1);
 }

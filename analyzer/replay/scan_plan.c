@@ -15,7 +15,7 @@ struct appointment {
 
 struct planned {
     struct exp_scan_list scans;
-    struct exp_error fault;        /* of that list, or "" */
+    char *fault;                   /* of that list, or NULL */
     struct classifier *classifier; /* from its beginning to its end */
     bool has_ended, has_baseline;
     size_t classified; /* 1 + the number of the last snapshot that was tried */
@@ -53,8 +53,10 @@ void scan_plan_destroy(struct scan_plan *plan)
 {
     if (!plan)
         return;
-    for (size_t i = 0; i < plan->process_count; i++)
+    for (size_t i = 0; i < plan->process_count; i++) {
         free(plan->processes[i].scans.items);
+        free(plan->processes[i].fault);
+    }
     free(plan->processes);
     free(plan->appointments);
     free(plan->by_process);
@@ -89,8 +91,9 @@ static void plan_snapshots(struct scan_plan *plan, const struct exp_process *sou
     if (own->has_ended || !selection_has_process(plan->model->selection, source) ||
         !exp_has_parameter(source, "scan", NULL) || gap_in_blocks(source))
         return;
-    if (exp_scans_list(source, &own->scans, &own->fault))
-        own->fault.message[0] = '\0';
+    struct exp_error fault;
+    free(own->fault);
+    own->fault = exp_scans_list(source, &own->scans, &fault) ? NULL : mem_string(fault.message);
     size_t first = SIZE_MAX, last = SIZE_MAX;
     for (size_t i = 0; i < own->scans.count; i++) {
         const struct exp_scan *scan = &own->scans.items[i];
@@ -187,7 +190,7 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
         return GAP_NONE;
     if (!exp_has_parameter(source, "scan", NULL) || exp_has_parameter(source, "scan", "off"))
         return GAP_SCAN_OFF;
-    if (own->fault.message[0])
+    if (own->fault)
         return GAP_DAMAGED_SNAPSHOT;
     for (size_t i = own->scans.count; i-- > own->classified;) {
         if (own->scans.items[i].header.outcome != EXP_SCAN_TAKEN &&
@@ -220,8 +223,8 @@ void scan_plan_end_process(struct scan_plan *plan, const struct exp_process *sou
     for (size_t i = 0; is_whole && i < own->appointment_count; i++)
         if (plan->by_process[own->first_appointment + i] >= plan->next)
             keep(plan, &plan->appointments[plan->by_process[own->first_appointment + i]]);
-    if (own->fault.message[0])
-        classifier_warn_of_damage(own->classifier, &own->fault);
+    if (own->fault)
+        classifier_warn_of_damage(own->classifier, own->fault);
     struct process_scan *result = classifier_end(own->classifier, change);
     result->time = result->header.time - MIN(result->header.time, plan->start_time);
     if (!result->gap)

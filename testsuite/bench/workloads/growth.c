@@ -1,5 +1,8 @@
-/* Loads that grow in one dimension.  Usage: growth live|stacks|threads|depth SIZE */
+/* Loads that grow in one dimension.  Usage: growth live|stacks|threads|depth SIZE
+ * or: growth forks BLOCKS CHILDREN, which wait for each other; or heirs, which outlive the parent.
+ */
 #include <pthread.h>
+#include <sys/wait.h>
 
 #include "testsuite/scenarios/scenario.h"
 
@@ -65,11 +68,39 @@ static void threads(long count)
     free(started);
 }
 
+/* Each child frees an inherited block, and leaks one of its own. Heirs end one after another, once
+ * the parent has. */
+static void forks(long blocks, long children, int are_heirs)
+{
+    void *volatile last = NULL;
+    for (long i = 0; i < blocks; i++)
+        last = malloc(8);
+    int before[2], own[2];
+    CHECK(!pipe(before));
+    for (long i = 0; i < children; i++) {
+        CHECK(!pipe(own));
+        if (fork() == 0) {
+            close(before[1]);
+            CHECK(!are_heirs || read(before[0], &(char){0}, 1) == 0);
+            free(last);
+            last = malloc(100);
+            _exit(0);
+        }
+        CHECK(are_heirs || wait(NULL) > 0);
+        last = malloc(8);
+        close(own[1]);
+        close(before[0]);
+        before[0] = own[0];
+    }
+}
+
 int main(int argc, char **argv)
 {
-    CHECK(argc == 3);
+    CHECK(argc >= 3);
     long size = atol(argv[2]);
-    if (!strcmp(argv[1], "live")) {
+    if (argc == 4) {
+        forks(size, atol(argv[3]), !strcmp(argv[1], "heirs"));
+    } else if (!strcmp(argv[1], "live")) {
         live(size);
     } else if (!strcmp(argv[1], "threads")) {
         threads(size);
