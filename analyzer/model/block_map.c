@@ -22,16 +22,16 @@ static inline size_t bucket_of(const struct block_map *map, uint64_t address)
     return span ? (span - 1) * BUCKETS + (address >> BUCKET_SHIFT) % BUCKETS : NO_BUCKET;
 }
 
-static void count_block(void *context, struct mapped_block block)
+static void count_block(void *context, const struct offered_block *block)
 {
     struct census *census = context;
     struct block_map *map = census->map;
-    size_t bucket = bucket_of(map, block.address);
+    size_t bucket = bucket_of(map, block->address);
     if (bucket == NO_BUCKET) {
         (void)MEM_APPEND(census->counts, census->span_count);
-        *MEM_APPEND(map->spans, map->span_count) = block.address >> SPAN_SHIFT;
-        id_map_put(&map->span_numbers, block.address >> SPAN_SHIFT, map->span_count);
-        bucket = bucket_of(map, block.address);
+        *MEM_APPEND(map->spans, map->span_count) = block->address >> SPAN_SHIFT;
+        id_map_put(&map->span_numbers, block->address >> SPAN_SHIFT, map->span_count);
+        bucket = bucket_of(map, block->address);
     }
     census->counts[bucket / BUCKETS][bucket % BUCKETS]++;
     census->total++;
@@ -54,11 +54,16 @@ static void lay_out_buckets(struct block_map *map, const struct census *census)
     map->bucket_starts[map->span_count * BUCKETS] = end;
 }
 
-static void place_block(void *context, struct mapped_block block)
+static void place_block(void *context, const struct offered_block *block)
 {
     struct block_map *map = context;
-    block.size = MIN((uint64_t)block.size, UINT64_MAX - block.address);
-    map->blocks[--map->bucket_starts[bucket_of(map, block.address)]] = block;
+    map->blocks[--map->bucket_starts[bucket_of(map, block->address)]] = (struct mapped_block){
+        .address = block->address,
+        .size = MIN(MIN(block->size, LARGEST_MAPPED_BLOCK), UINT64_MAX - block->address),
+        .standing = block->standing,
+        .is_inherited = block->is_inherited,
+        .site = block->site,
+    };
 }
 
 /* No block is further from its place than the size of its bucket. */

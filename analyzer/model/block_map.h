@@ -38,7 +38,15 @@ struct block_map {
     uint32_t *bucket_starts;    /* in `blocks` */
 };
 
-typedef void mapped_block_visitor(void *context, struct mapped_block block);
+/* Not packed: bit fields would stall the processor at each call. */
+struct offered_block {
+    uint64_t address, size;
+    uint32_t site;
+    enum standing standing;
+    bool is_inherited;
+};
+
+typedef void mapped_block_visitor(void *context, const struct offered_block *block);
 typedef void block_source(void *source, mapped_block_visitor *visit, void *context);
 
 /* Goes through the source twice. False if it has too many blocks. */

@@ -15,7 +15,7 @@
 struct classifier {
     struct model *model;
     struct member *member;
-    struct mapped_block *listed; /* by a snapshot, for a process without a trace */
+    struct offered_block *listed; /* by a snapshot, for a process without a trace */
     size_t listed_count;
 
     /* Of the snapshot that gave the classes. */
@@ -49,11 +49,11 @@ static void visit_live_block(void *context, const struct live_block *block)
     enum standing standing = !block->hidden    ? STANDING_SELECTED
                              : block->is_early ? STANDING_EARLY
                                                : STANDING_HIDDEN;
-    if (visit->is_inherited && !heir_find(visit->member, EXP_KIND_MALLOC, block->address))
+    if (visit->is_inherited && !heir_find(visit->member, block->address))
         standing = STANDING_HIDDEN;
-    visit->visit(visit->context, (struct mapped_block){
+    visit->visit(visit->context, &(struct offered_block){
                                      .address = block->address,
-                                     .size = MIN(block->size, LARGEST_MAPPED_BLOCK),
+                                     .size = block->size,
                                      .standing = standing,
                                      .is_inherited = visit->is_inherited,
                                      .site = block->site,
@@ -67,7 +67,7 @@ static void each_block(void *source, mapped_block_visitor *visit, void *context)
     member_each_inherited(member, EXP_KIND_MALLOC, visit_live_block,
                           &(struct visit){member, true, visit, context});
     for (size_t i = 0; i < classifier->listed_count; i++)
-        visit(context, classifier->listed[i]);
+        visit(context, &classifier->listed[i]);
     heap_each_block(member->heap, EXP_KIND_MALLOC, visit_live_block,
                     &(struct visit){member, false, visit, context});
 }
@@ -88,9 +88,9 @@ static void read_listed_blocks(struct classifier *classifier, struct exp_scan_re
         if (!classifier->member->statistics)
             continue;
         uint32_t origin = process_heap_origin(heap, block.stack, block.time);
-        *MEM_APPEND(classifier->listed, classifier->listed_count) = (struct mapped_block){
+        *MEM_APPEND(classifier->listed, classifier->listed_count) = (struct offered_block){
             .address = block.address,
-            .size = MIN(block.size, LARGEST_MAPPED_BLOCK),
+            .size = block.size,
             .standing = heap->origins[origin].hidden ? STANDING_HIDDEN : STANDING_SELECTED,
             .site = heap->origins[origin].site,
         };
@@ -230,11 +230,24 @@ static void book_class(const struct classifier *classifier, const struct mapped_
         return;
     }
     if (block->is_inherited)
-        heap = heir_find(member, EXP_KIND_MALLOC, block->address);
+        heap = heir_find(member, block->address);
     else if (block->reach == REACH_REACHABLE && !heap->is_listed) /* as most are, from the start */
         return;
     if (heap)
         heap_reclass(heap, block->address, block->reach, head_site, precedes_exit);
+}
+
+static void book_classes(const struct classifier *classifier)
+{
+    enum { LOOKAHEAD = 16 };
+    const struct block_map *map = &classifier->classes;
+    for (uint32_t i = 0; i < map->count; i++) {
+        const struct mapped_block *ahead = &map->blocks[MIN(i + LOOKAHEAD, map->count)];
+        if (ahead->is_inherited && ahead->standing == STANDING_SELECTED)
+            heir_prefetch(classifier->member, ahead->address);
+        if (map->blocks[i].standing == STANDING_SELECTED)
+            book_class(classifier, &map->blocks[i], classifier->head_sites[i]);
+    }
 }
 
 struct process_scan *classifier_end(struct classifier *classifier, enum model_change change)
@@ -247,9 +260,8 @@ struct process_scan *classifier_end(struct classifier *classifier, enum model_ch
     /* Blocks that are dropped here may still pass to a descendant, with their classes. */
     bool books = result->has_classes || classifier->member->heap->is_listed ||
                  !classifier->member->statistics;
-    for (uint32_t i = 0; books && i < classifier->classes.count; i++)
-        if (classifier->classes.blocks[i].standing == STANDING_SELECTED)
-            book_class(classifier, &classifier->classes.blocks[i], classifier->head_sites[i]);
+    if (books)
+        book_classes(classifier);
     forget_classes(classifier);
     dense_map_clear(&classifier->suppressed_sites);
     free(classifier);

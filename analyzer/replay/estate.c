@@ -43,13 +43,12 @@ static void set_share(struct heir *heir, enum exp_kind kind, uint64_t share, uin
         change_level(heir->member, kind, change, time);
 }
 
-/* NULL if nobody has a copy. */
-static struct heir *owner_of(const struct estate *estate, enum exp_kind kind,
-                             const struct live_block *block)
+/* Of a block that was allocated after so many forks. NULL if nobody has a copy. */
+static struct heir *owner_of(const struct estate *estate, enum exp_kind kind, uint64_t address,
+                             uint32_t forks)
 {
     for (struct heir *heir = estate->heirs; heir < estate->heirs + estate->heir_count; heir++)
-        if (block->forks < heir->fork &&
-            !member_has_released(heir->member, estate->late, kind, block->address))
+        if (forks < heir->fork && !member_has_released(heir->member, estate->late, kind, address))
             return heir;
     return NULL;
 }
@@ -66,7 +65,7 @@ static void share_out(struct estate *estate, enum exp_kind kind, const struct en
         if (!doubtful->slots[i].value || !process_heap_find(heap, kind, address, &block) ||
             block.address != address)
             continue;
-        struct heir *owner = owner_of(estate, kind, &block);
+        struct heir *owner = owner_of(estate, kind, address, block.forks);
         if (!owner) {
             heap_let_go(heap, kind, address, block.size, ending);
             continue;
@@ -193,24 +192,40 @@ void heir_end(struct member *member, const struct ending *ending)
     member->claim_count = 0;
 }
 
+static bool owns(const struct member *member, const struct estate *estate, enum exp_kind kind,
+                 uint64_t address, uint32_t forks)
+{
+    const struct heir *owner = owner_of(estate, kind, address, forks);
+    return owner && owner->member == member;
+}
+
 static struct estate *find_owned(const struct member *member, enum exp_kind kind, uint64_t address,
                                  struct live_block *block)
 {
+    for (size_t i = 0; i < member->claim_count; i++)
+        if (process_heap_find(member->claims[i]->late->heap, kind, address, block) &&
+            owns(member, member->claims[i], kind, block->address, block->forks))
+            return member->claims[i];
+    return NULL;
+}
+
+struct process_heap *heir_find(const struct member *member, uint64_t address)
+{
     for (size_t i = 0; i < member->claim_count; i++) {
-        struct estate *estate = member->claims[i];
-        const struct heir *owner = process_heap_find(estate->late->heap, kind, address, block)
-                                       ? owner_of(estate, kind, block)
-                                       : NULL;
-        if (owner && owner->member == member)
-            return estate;
+        struct process_heap *heap = member->claims[i]->late->heap;
+        const struct block *block = live_table_find(&heap->spaces[EXP_KIND_MALLOC].blocks, address);
+        if (block && owns(member, member->claims[i], EXP_KIND_MALLOC, address,
+                          heap->cohorts[block->cohort].forks))
+            return heap;
     }
     return NULL;
 }
 
-struct process_heap *heir_find(const struct member *member, enum exp_kind kind, uint64_t address)
+void heir_prefetch(const struct member *member, uint64_t address)
 {
-    struct estate *estate = find_owned(member, kind, address, &(struct live_block){0});
-    return estate ? estate->late->heap : NULL;
+    for (size_t i = 0; i < member->claim_count; i++)
+        live_table_prefetch(&member->claims[i]->late->heap->spaces[EXP_KIND_MALLOC].blocks,
+                            address);
 }
 
 bool heir_release(struct member *member, const Heap_packet *packet)

@@ -16,7 +16,9 @@ void heir_join(struct member *child);
 void heir_begin(struct member *member, uint64_t time);
 /* What it owns passes on, or leaves. The last heir leaves all to whoever destroys the heap. */
 void heir_end(struct member *member, const struct ending *ending);
-/* The heap of the block at this address, if that has passed to the member; or NULL. */
-struct process_heap *heir_find(const struct member *member, enum exp_kind kind, uint64_t address);
+/* The heap of the malloc block at this address, if that has passed to the member; or NULL. */
+struct process_heap *heir_find(const struct member *member, uint64_t address);
+/* Makes a later heir_find fast. */
+void heir_prefetch(const struct member *member, uint64_t address);
 /* For a release of an address that is not the member's own. True if it freed a selected block. */
 bool heir_release(struct member *member, const Heap_packet *packet);

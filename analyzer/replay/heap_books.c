@@ -58,6 +58,14 @@ struct live_block heap_describe(const struct process_heap *heap, struct block bl
                                .is_early = block.is_early};
 }
 
+uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort)
+{
+    if (heap->cohort_count >> COHORT_BITS)
+        mem_exhausted();
+    *MEM_APPEND(heap->cohorts, heap->cohort_count) = cohort;
+    return (uint32_t)(heap->cohort_count - 1);
+}
+
 void space_tell_listeners(const struct space *space, struct block block, enum model_change change,
                           struct amount amount, const Heap_packet *packet)
 {

@@ -91,6 +91,7 @@ struct live_block {
 typedef void live_block_visitor(void *context, const struct live_block *block);
 
 struct live_block heap_describe(const struct process_heap *heap, struct block block);
+uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort);
 void heap_find_levels(struct process_heap *heap);
 struct amount heap_amount(const struct process_heap *heap, const struct block *block);
 /* Of the estimate that a sample of this size gives. */

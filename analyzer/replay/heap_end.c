@@ -19,8 +19,7 @@ static uint32_t lost_cohort(struct process_heap *heap, uint32_t former, uint32_t
         struct cohort cohort = heap->cohorts[former];
         cohort.head_site = head_site;
         cohort.precedes_exit = precedes_exit;
-        *MEM_APPEND(heap->cohorts, heap->cohort_count) = cohort;
-        id_map_put(&heap->lost_cohorts, key, heap->cohort_count);
+        id_map_put(&heap->lost_cohorts, key, heap_add_cohort(heap, cohort) + 1);
     }
     return (uint32_t)(id_map_get(&heap->lost_cohorts, key) - 1);
 }

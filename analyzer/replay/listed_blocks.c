@@ -91,7 +91,7 @@ void listed_fill_heap(struct member *member)
     /* It has one cohort, for all its threads. Now there is one for each number of forks. */
     while (heap->cohort_count <= heap->forks) {
         struct cohort next = {heap->cohorts[0].thread, .forks = (uint32_t)heap->cohort_count};
-        *MEM_APPEND(heap->cohorts, heap->cohort_count) = next;
+        heap_add_cohort(heap, next);
     }
     heap->is_listed = true;
     exp_stats_each_block(member->source->directory, 0, put_listed, member, &ignored);

@@ -5,12 +5,14 @@
 
 #include <stdbool.h>
 
+enum { COHORT_BITS = 26 };
+
 struct block {
     uint64_t address; /* 0: the slot is empty */
     uint64_t size;
     uint32_t origin : 30; /* among those of its process */
     uint32_t family : 2;  /* of the call that allocated it */
-    uint32_t cohort : 26;
+    uint32_t cohort : COHORT_BITS;
     uint32_t reach : 3;
     uint32_t hidden : 1;   /* by the selection: known, but in no account */
     uint32_t is_early : 1; /* hidden only by the start of the window */

@@ -83,10 +83,10 @@ static uint32_t add_cohort(struct space *space, uint32_t id)
             (struct model_thread){.process = heap->process, .id = id, .kind = (uint8_t)space->kind};
         id_map_put(&space->threads, id, model->thread_count);
     }
-    *MEM_APPEND(heap->cohorts, heap->cohort_count) =
-        (struct cohort){(uint32_t)(id_map_get(&space->threads, id) - 1), .forks = heap->forks};
-    id_map_put(&space->cohorts, id, heap->cohort_count);
-    return (uint32_t)(heap->cohort_count - 1);
+    uint32_t thread = (uint32_t)(id_map_get(&space->threads, id) - 1);
+    uint32_t cohort = heap_add_cohort(heap, (struct cohort){thread, .forks = heap->forks});
+    id_map_put(&space->cohorts, id, cohort + 1);
+    return cohort;
 }
 
 static struct block filtered(const struct process_heap *heap, struct block block,

@@ -52,7 +52,7 @@ struct statistics *statistics_create(struct member *member)
     *own = (struct statistics){model, member, heap, .thread = (uint32_t)model->thread_count};
     *MEM_APPEND(model->threads, model->thread_count) =
         (struct model_thread){.process = member->process, .kind = EXP_KIND_MALLOC};
-    MEM_APPEND(heap->cohorts, heap->cohort_count)->thread = own->thread;
+    heap_add_cohort(heap, (struct cohort){.thread = own->thread});
     return own;
 }
 
