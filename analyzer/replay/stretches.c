@@ -39,8 +39,9 @@ static struct stretch joined(struct stretch first, struct stretch second)
     return first;
 }
 
-/* A long start-up would leave a short load after it too few stretches, so it goes first. */
-static void make_room(struct stretches *stretches)
+/* A long start-up would leave a short load after it too few stretches, so it goes first. But each
+ * stretch costs a pass over the origins, so their length must keep up with those. */
+static void make_room(struct stretches *stretches, size_t origin_count)
 {
     size_t start_up = 0, end_of_start_up = 0;
     for (size_t i = 0; i < stretches->count; i++) {
@@ -49,7 +50,7 @@ static void make_room(struct stretches *stretches)
             end_of_start_up = i + 1;
         }
     }
-    if (start_up > stretches->count / 2) {
+    if (start_up > stretches->count / 2 && origin_count / MOST_STRETCHES < stretches->length) {
         drop_first(stretches, end_of_start_up);
         return;
     }
@@ -74,7 +75,7 @@ static void close_present(struct stretches *stretches, const struct origin *orig
             *MEM_APPEND(stretch->floors, stretch->floor_count) =
                 (struct floor){i, (float)floor_so_far(&origins[i])};
     if (stretches->count == MOST_STRETCHES)
-        make_room(stretches);
+        make_room(stretches, count);
 }
 
 static void open_present(struct stretches *stretches, uint64_t time, struct origin *origins,
@@ -158,9 +159,12 @@ static void describe_rise(struct site *site, const float *stayed, const struct w
                        stayed[last - last / 4] < stayed[last] * (1 - LATE_SHARE);
 }
 
-static bool is_steady(const float *floors, uint32_t first, uint32_t count)
+static bool is_steady(const float *floors, const struct work_axis *axis)
 {
-    return memcmp(floors + first, floors + first + 1, (count - first - 1) * sizeof *floors) == 0;
+    for (uint32_t i = first_judged_stretch(axis->count) + 1; i < axis->count; i++)
+        if (work_axis_step(axis, floors, i) != 0)
+            return false;
+    return true;
 }
 
 void stretches_publish(const struct stretches *stretches, struct model *model, uint32_t process,
@@ -180,7 +184,7 @@ void stretches_publish(const struct stretches *stretches, struct model *model, u
         trend_stayed(trend.floors, axis.count, stayed);
         if (origins[i].live.bytes)
             describe_rise(&model->sites[trend.site], stayed, &axis);
-        if (is_steady(trend.floors, first, axis.count))
+        if (is_steady(trend.floors, &axis))
             continue;
         rise += trend.rise = stayed[axis.count - 1] - stayed[first];
         trend.process = process;
