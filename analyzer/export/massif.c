@@ -123,8 +123,8 @@ bool massif_check(const struct report *report, struct exp_error *error)
                         "massif holds one history, and these are %zu; export one "
                         "experiment, or choose a rank with --rank",
                         model->experiment_count);
-    return !model->from_statistics ||
-           exp_fail(error, "%s has only live statistics (-H off), which keep no history",
+    return model_has_history(model) ||
+           exp_fail(error, "%s has only live statistics (-H off), with no notes of their levels",
                     model->experiments[0].path);
 }
 
@@ -143,7 +143,7 @@ void massif_write(const struct report *report)
     write_heading(&writer, 0, 0, "empty");
 
     uint64_t peak_time = model->experiments[0].levels[report->found->kind].peak_time;
-    bool peak_is_due = report->found->totals.peak_bytes != 0;
+    bool peak_is_due = report->found->totals.peak_bytes && !model->from_statistics;
     for (size_t i = 0; i < slices->count; i++) {
         const struct slice *slice = &slices->items[i];
         bool is_last = i + 1 == slices->count;

@@ -27,6 +27,7 @@ static void write_heading(const struct findings *found, struct json *json)
         json_signed(json, "signal", killed->end_status);
     json_unsigned(json, "peak_blocks", found->totals.peak_blocks);
     json_bool(json, "from_statistics", found->model->from_statistics);
+    json_bool(json, "has_history", model_has_history(model));
     json_string(json, "leak_title",
                 model->followed ? "Never freed" : metric_title(found, METRIC_LEAKED_BYTES));
     char *selection = selection_describe(model->selection);

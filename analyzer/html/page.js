@@ -4,7 +4,7 @@
 
 const REFRESH_MILLISECONDS = 1000;
 const SERVER_LINKS = ["places.json", "places.csv", "metrics", "debug/pprof/heap"];
-// The views' warning says that there are no times, but the server keeps its own.
+// Without notes of levels the views' warning says that there are no times, but the server keeps its own.
 const STATISTICS_NOTE = {
     is_note: true,
     incomplete: false,
@@ -123,7 +123,8 @@ function showHeading() {
     ].filter(Boolean).join(" · ");
     byId("warnings").replaceChildren(...data.warnings
         .filter(({code}) => !(code === "live" && data.recording))
-        .map((warning) => warning.code === "live_only" && data.served ? STATISTICS_NOTE : warning)
+        .map((warning) => warning.code === "live_only" && data.served && !data.has_history
+            ? STATISTICS_NOTE : warning)
         .sort((a, b) => b.incomplete - a.incomplete)
         .map(({text, incomplete, is_note: isNote}) =>
             element("li", {className: incomplete ? "incomplete" : ""},

@@ -102,8 +102,7 @@ class Tables {
             {key: "pid", title: "Process", format: String},
             {key: "start", title: "Start", format: formatSeconds},
             {key: "end", title: "End", format: formatSeconds},
-            ...this.data.from_statistics
-                ? [] : [{key: "own_peak_bytes", title: "Own peak", format: formatBytes}],
+            {key: "own_peak_bytes", title: "Own peak", format: formatBytes},
             {key: "command", title: "Command", cell},
         ], this.data.processes);
     }

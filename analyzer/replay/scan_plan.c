@@ -208,7 +208,7 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
     if (source->control.end != EXP_END_EXIT)
         return source->control.end == EXP_END_EXEC ? GAP_EXEC : GAP_KILLED;
     bool is_short =
-        source->control.end_time - source->control.start_time < EXP_SCAN_AUTO_NANOSECONDS;
+        source->control.end_time < source->control.start_time + EXP_SCAN_AUTO_NANOSECONDS;
     return is_short && exp_has_parameter(source, "scan", "auto") && plan->experiment->tree &&
                    source->pid != plan->experiment->processes[0]->pid
                ? GAP_SHORT_LIVED

@@ -108,7 +108,7 @@ struct exp_control {
     uint32_t magic;
     uint32_t pid;
     uint64_t start_time;
-    uint64_t end_time; /* exit handlers may record a little longer */
+    uint64_t end_time; /* exit handlers may record a little longer; 0 if it is not known */
     uint32_t end;      /* enum exp_end; `collect` fills it in for the process it waits for */
     uint32_t end_status;
     struct exp_stop stop; /* of this process alone */

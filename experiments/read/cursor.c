@@ -119,15 +119,16 @@ static uint64_t after_markers(const struct exp_process *process, uint64_t time)
     return time;
 }
 
-/* A process that was killed leaves when it was last known to be there, any other when it said so or
- * after the last event of its exit handlers. */
+/* A process that told of its end leaves then, or after the last event of its exit handlers. Any
+ * other leaves when it was last known to be there. */
 static void end_if_drained(struct exp_cursor *cursor, struct track *track)
 {
     const struct exp_process *process = track->source.process;
     if (track->queued_lanes || process->running)
         return;
     uint64_t time = MAX(track->last_time, process->control.end_time);
-    if (process->control.end != EXP_END_EXIT && process->control.end != EXP_END_EXEC) {
+    if (!process->control.end_time ||
+        (process->control.end != EXP_END_EXIT && process->control.end != EXP_END_EXEC)) {
         uint64_t seen = cursor->last_seen ? cursor->last_seen(cursor->context, process) : 0;
         time = after_markers(process, MAX(time, seen));
     }

@@ -182,6 +182,7 @@ static void set_end(struct exp_control *control, int wait_status, uint64_t time)
     __atomic_store_n(&control->end, killed ? EXP_END_SIGNAL : EXP_END_EXIT, __ATOMIC_RELEASE);
 }
 
+/* The time stays unknown. We notice late, and its blocks would count beside later ones. */
 static void find_out_end(const struct supervisor *supervisor, const struct ward *ward)
 {
     struct exp_control *control = ward->files.control;
@@ -189,7 +190,7 @@ static void find_out_end(const struct supervisor *supervisor, const struct ward 
         return;
     int wait_status = fate_status(exp_control_author(control), ward->fate);
     if (wait_status >= 0)
-        set_end(control, wait_status, run_now(supervisor->run));
+        set_end(control, wait_status, 0);
 }
 
 static void retire(struct supervisor *supervisor, struct ward *ward)
