@@ -120,6 +120,8 @@ def test_notes_of_levels_give_a_timeline_and_moments():
     assert before["forget"]["leaked_bytes"] + since["forget"]["leaked_bytes"] == LEAK
     assert "load_table" not in since and since["cache"]["leaked_bytes"] == 0
     assert "unfiltered" not in report("run.er", "--at", moment)["warning_codes"]
+    massif = analyzer("export", "massif", "--process", "_f1", "run.er", "-o", "-").stdout
+    assert f"mem_heap_B={max(levels)}\n" in massif and f": {LEAK} " in massif
 
 
 def test_without_notes_there_is_no_history():
@@ -130,6 +132,7 @@ def test_without_notes_there_is_no_history():
     assert places()["forget"]["verdict"] == "no history"
     assert "unfiltered" in report("run.er", "--at", "1s")["warning_codes"]
     assert analyzer("timeline", "run.er").stdout.startswith("Warning: these are live statistics")
+    assert "no notes" in analyzer("export", "massif", "run.er", "-o", "-", status=2).stderr
     assert "no_history" in analyzer("check", "--max-growing", "1G", "--allow", "live_only",
                                     "run.er", status=1).stdout
 
