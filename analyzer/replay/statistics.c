@@ -10,6 +10,8 @@
 
 /* With fewer notes of a process at work, a leak and a table look the same. */
 enum { LEAST_BUSY_NOTES = 8 };
+/* But what a process took in its first second and the first quarter of its life is start-up. */
+#define LONGEST_START_UP UINT64_C(1000000000)
 
 struct sums {
     struct amount live, allocated;
@@ -23,6 +25,7 @@ struct stated_place {
     struct amount counted;  /* as work, under --sample */
     double lives, life_sum; /* as booked; notes have none */
     uint64_t reading;       /* the last one that had it */
+    uint64_t rise_time;     /* by which its live bytes last rose */
 };
 
 struct statistics {
@@ -108,6 +111,7 @@ static void book(struct statistics *own, struct stated_place *place, struct sums
     if (origin->hidden)
         return;
     place->booked = now;
+    place->rise_time = change.live.bytes > 0 ? own->time : place->rise_time;
     origin_restate(origin, &own->heap->stretches, change.live, change.allocated, change.frees);
     uint64_t epoch = model->ledgers[EXP_KIND_MALLOC].epoch;
     change_account(&model->sites[origin->site].account, epoch, &change);
@@ -384,6 +388,16 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
     ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_STATS_FAILED_CALLS];
 }
 
+static bool lacks_history(const struct statistics *own, const struct stated_place *place,
+                          uint64_t end_time)
+{
+    uint64_t start = own->member->source->control.start_time;
+    return own->busy_notes < LEAST_BUSY_NOTES && !process_of(own)->is_brief &&
+           place->booked.live.bytes >= LEAST_RISE &&
+           place->booked.allocated.blocks >= LEAST_STEPS * ONE_BLOCK &&
+           above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4);
+}
+
 static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)
 {
     struct model *model = own->model;
@@ -392,6 +406,7 @@ static void let_go(struct statistics *own, struct stated_place *place, const str
     uint32_t site = own->heap->origins[place->origin].site;
     if (!left.blocks && !left.bytes)
         return;
+    bool is_unknown = lacks_history(own, place, ending->time);
     now.live = (struct amount){0};
     book(own, place, now, true);
     if (ending->change != CHANGE_LEAKED ||
@@ -403,9 +418,7 @@ static void let_go(struct statistics *own, struct stated_place *place, const str
     variances_add_leak(&model->ledgers[EXP_KIND_MALLOC].variances,
                        (double)left.bytes * (double)own->member->source->sample_bytes,
                        ending->is_unfinished);
-    model->sites[site].lacks_history |= own->busy_notes < LEAST_BUSY_NOTES &&
-                                        !process_of(own)->is_brief && left.bytes >= LEAST_RISE &&
-                                        now.allocated.blocks >= LEAST_STEPS * ONE_BLOCK;
+    model->sites[site].lacks_history |= is_unknown;
 }
 
 void statistics_end(struct statistics *statistics, const struct ending *ending)

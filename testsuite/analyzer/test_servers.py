@@ -137,6 +137,17 @@ def test_without_notes_there_is_no_history():
                                     "run.er", status=1).stdout
 
 
+@pytest.mark.parametrize("wait, verdict", [(0, "one-off"), (600000, "no history")])
+def test_what_an_idle_process_took_at_its_start_needs_no_more_notes(wait, verdict):
+    record(compile_text("""#include <stdlib.h>
+        #include <unistd.h>
+        void *volatile sink;
+        int main(void) { usleep(WAIT); for (int i = 0; i < 20; i++) sink = malloc(9000);
+                         usleep(1200000); }""".replace("WAIT", str(wait))), options=LIVE)
+    assert places()["main"]["verdict"] == verdict
+    analyzer("check", "--max-growing", "0", "--allow", "live_only", "run.er", status=int(wait > 0))
+
+
 @pytest.mark.parametrize("mode", ["trace", "live"])
 def test_a_worker_that_is_killed_has_lived_until_then(mode):
     with served(mode) as collect:
