@@ -4,7 +4,7 @@
 
 const REFRESH_MILLISECONDS = 1000;
 const SERVER_LINKS = ["places.json", "places.csv", "metrics", "debug/pprof/heap"];
-// Without notes of levels the views' warning says that there are no times, but the server keeps its own.
+// Without notes of levels the views warn that there are no times, but the server keeps its own.
 const STATISTICS_NOTE = {
     is_note: true,
     incomplete: false,

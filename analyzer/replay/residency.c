@@ -265,7 +265,7 @@ static void survey_statistics(struct survey *survey, const struct model_reading 
     uint64_t gone = level - MIN(level, residency->block_bytes);
     residency->block_bytes += gone;
     for (size_t i = 0; i < 2 * survey->count; i++) {
-        struct area *area = &survey->areas[i % survey->count];
+        struct area *area = &survey->areas[i < survey->count ? i : i - survey->count];
         bool is_heap = area->is_allocators || (area->range.flags & EXP_RANGE_BREAK);
         uint64_t resident = area->range.resident;
         if (is_heap == (i < survey->count))

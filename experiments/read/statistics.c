@@ -91,13 +91,13 @@ static bool open_file(struct live_file *file, const char *directory, struct exp_
 static void add_tally(struct place_sums *places, const struct exp_stats_tally *tally,
                       uint32_t resets)
 {
-    uint64_t position = id_map_get(&places->positions, tally->stack);
-    if (!position) {
+    uint64_t index = id_map_get(&places->positions, tally->stack) - 1;
+    if (index >= places->count) {
+        index = places->count;
         (void)MEM_APPEND(places->sums, places->count);
-        position = places->count;
-        id_map_put(&places->positions, tally->stack, position);
+        id_map_put(&places->positions, tally->stack, places->count);
     }
-    exp_stats_tally_add(&places->sums[position - 1], *tally, resets);
+    exp_stats_tally_add(&places->sums[index], *tally, resets);
 }
 
 static bool read_tallies(struct live_file *file, uint64_t offset, struct place_sums *places)

@@ -34,7 +34,8 @@ class Family:
 
     def malloc(self, process):
         used = {address for address, _ in self.copies[process]}
-        block = (self.random.choice([a for a in range(16, 4000, 16) if a not in used][:5]), self.time)
+        unused = [address for address in range(16, 4000, 16) if address not in used]
+        block = (self.random.choice(unused[:5]), self.time)
         self.sizes[block] = self.random.randrange(1, 1000)
         self.owners[block] = process
         self.copies[process].add(block)
@@ -168,7 +169,8 @@ def test_what_many_helpers_leave_is_one_row():
         text = re.search(part, analyzer(view, experiment).stdout, re.S)[1]
         assert "scratch" not in text and "left by 50 short-lived processes" in text
         assert "0 of 2,000 freed in process 100 (app)" in text
-    assert report(experiment, "--sort", "leaked", view="places")["places"][0]["function"] == "scratch"
+    by_leaks = report(experiment, "--sort", "leaked", view="places")["places"]
+    assert by_leaks[0]["function"] == "scratch"
 
 
 def test_a_few_short_processes_are_no_helpers():
@@ -178,7 +180,8 @@ def test_a_few_short_processes_are_no_helpers():
 
 def test_what_is_live_then_leaves_out_ended_processes():
     text = analyzer("--to", "100.5ms", server_with_helpers(50)).stdout
-    assert re.search(r"Live then +9.77 KiB  in 100 blocks\n +Leaked +1.43 MiB.* by 3 processes", text)
+    assert re.search(r"Live then +9.77 KiB  in 100 blocks\n +Leaked +1.43 MiB.* by 3 processes",
+                     text)
 
 
 def test_what_a_master_loads_before_it_forks_is_start_up():

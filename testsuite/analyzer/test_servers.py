@@ -29,7 +29,8 @@ def served(mode, *arguments):
 
 
 def places(*options):
-    return {place["function"]: place for place in report("run.er", *options, view="places")["places"]}
+    rows = report("run.er", *options, view="places")["places"]
+    return {place["function"]: place for place in rows}
 
 
 def assert_names_the_leak(mode):

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 import synthetic as s
-from harness import ROOT, analyzer, compile_program, compile_text, record, report
-from serving import serve
+from harness import analyzer, compile_text, record, report
 
 MS = 1_000_000
 
