@@ -27,8 +27,8 @@ static size_t open_fork_after(const struct process_heap *heap, uint32_t number)
 static void sweep_graves(struct process_heap *heap)
 {
     size_t kept = 0;
-    for (const struct grave *grave = heap->graves; grave < heap->graves + heap->grave_count;
-         grave++) {
+    for (size_t i = 0; i < heap->grave_count; i++) {
+        const struct grave *grave = &heap->graves[i];
         size_t first = open_fork_after(heap, heap->cohorts[grave->block.cohort].forks);
         if (first < heap->open_fork_count && heap->open_forks[first] <= grave->forks)
             heap->graves[kept++] = *grave;

@@ -205,7 +205,8 @@ static uint64_t estimate_new_work(struct statistics *own, const struct exp_stats
                                   size_t count)
 {
     uint64_t work = 0;
-    for (const struct exp_stats_place *now = places; now < places + count; now++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct exp_stats_place *now = &places[i];
         struct amount *counted = &find_place(own, now)->counted;
         struct amount before = *counted;
         *counted = amount_of(now->allocations, now->bytes);
@@ -266,8 +267,8 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
         place->reading = own->readings;
     }
     /* A reset has emptied the others. */
-    for (struct stated_place *place = own->places; place < own->places + own->place_count;
-         place++) {
+    for (size_t i = 0; i < own->place_count; i++) {
+        struct stated_place *place = &own->places[i];
         if (place->reading != own->readings) {
             book(own, place, (struct sums){0}, false);
             book_lives(own, place, &(struct exp_stats_place){0});
