@@ -15,8 +15,12 @@ def live() -> loads.Command:
 
 def footprint(bench: Bench, events: int) -> dict[str, float]:
     resident = peak_megabytes(live() + loads.churn(events // 2))
-    disk = sum(path.stat().st_size for path in Path(EXPERIMENT).glob("[lh]*")) / 1e6
-    bench.detail(f"{events:,} events: {resident:.2f} MB resident, {disk:.2f} MB of files")
+    sizes = {path.name: path.stat().st_size / 1e6 for path in Path(EXPERIMENT).glob("[lh]*")}
+    # These grow with time, not with events, and only until they are thinned.
+    notes = sizes.pop("levels")
+    disk = sum(sizes.values())
+    bench.detail(f"{events:,} events: {resident:.2f} MB resident, {disk:.2f} MB of files, "
+                 f"{notes:.2f} MB of notes")
     return {"resident memory": resident, "files": disk}
 
 
