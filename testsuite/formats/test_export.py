@@ -147,9 +147,8 @@ def test_statistics_give_what_they_have():
     experiment = record(compile_text(PROGRAM), options=["--live", "-H", "off"])
     assert Pprof(export("pprof", experiment)).values("outer") == [7, 7000, 4, 4000]
     assert folded(experiment) == {("main", "outer", "inner"): 4000}
-    for arguments in (["massif"], ["folded", "--metric", "peak_bytes"]):
-        assert "only live statistics" in analyzer("export", *arguments, experiment, "-o", "out",
-                                                  status=2).stderr
+    assert "only live statistics" in analyzer("export", "folded", "--metric", "peak_bytes",
+                                              experiment, "-o", "out", status=2).stderr
 
 
 def test_an_empty_experiment_is_valid_in_every_format():

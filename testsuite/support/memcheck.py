@@ -7,6 +7,8 @@ from harness import require, run
 ADDRESS_SPACE = 16 << 30
 # These two change no class. They save the time that goes into naming frames.
 QUICK = ("--read-inline-info=no", "--num-callers=2")
+# Its heap is otherwise so low that a count of cycles may happen to point into a large block.
+HIGH_HEAP = "--aspace-minaddr=0x200000000"
 
 
 def leak_summary(*command, options=(), **run_options):
@@ -14,7 +16,7 @@ def leak_summary(*command, options=(), **run_options):
     output = Path("memcheck.xml").absolute()
     run([require("prlimit"), f"--as={ADDRESS_SPACE}", require("valgrind"), "--leak-check=full",
          "--show-leak-kinds=definite,indirect,possible", "--leak-check-heuristics=none",
-         "--child-silent-after-fork=yes",
+         "--child-silent-after-fork=yes", HIGH_HEAP,
          "--vgdb=no", "--xml=yes", f"--xml-file={output}", *QUICK, *options, *command],
         **run_options)
     log = ElementTree.parse(output)
