@@ -43,6 +43,11 @@ static void warn_of_statistics(struct model *model)
     if (selection->size || selection->threads.count)
         model_warn(model, "unfiltered", true,
                    "live statistics cannot be filtered by size or thread");
+    if (model_has_history(model) &&
+        (model->process_count > model->experiment_count || selection_hides_blocks(selection)))
+        model_note(
+            model, "noted_peak",
+            "the peak is the highest that the notes of levels show, and may miss a brief one");
     if (has_moment && !model_has_history(model))
         model_warn(model, "unfiltered", true,
                    "these live statistics have no notes of levels, so moments do not apply");

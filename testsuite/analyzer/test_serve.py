@@ -126,8 +126,10 @@ def test_a_place_opens_to_its_live_blocks(options):
 def test_prometheus_reads_the_metrics(options):
     with Service(*options) as service, serve(service.experiment, "--function", "leak_*",
                                              "--function", "use_*") as server:
-        service.do("lsbct")
-        server.caught_up()
+        # Statistics show only a peak that was seen, so the parent's level is read before the fork.
+        for commands in ("lsb", "ct"):
+            service.do(commands)
+            server.caught_up()
         samples = metrics(server, "?limit=1")
     values = {sample.name.removeprefix("heapledger_"): sample.value for sample in samples}
     del values["warnings"]

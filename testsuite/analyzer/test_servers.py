@@ -178,3 +178,4 @@ def test_the_peak_of_live_statistics_is_no_sum_of_processes_that_took_turns():
             for (int i = 0; i < 20; i++) { if (!fork()) { free(sink = malloc(2 << 20)); _exit(0); }
                                            wait(0); } }"""), options=LIVE)
     assert report("run.er")["totals"]["peak_bytes"] == 3 << 20
+    assert "noted_peak" in report("run.er")["note_codes"]
