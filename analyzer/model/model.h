@@ -113,6 +113,7 @@ struct model_process {
     bool hidden;            /* by the selection */
     uint64_t generation;    /* its runtime's collections so far, if it reports them */
     struct footprint widest_gap; /* see model_reading */
+    uint64_t highest_resident;   /* by any reading, with the profiler's part */
     struct process_scan scan;    /* these two once it has ended */
     enum gap gap_in_frees;
 };

@@ -64,6 +64,10 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
                             .live = process_held_bytes(process),
                             .mapped = levels[EXP_KIND_MMAP].live,
                             .is_bygone = outlook.is_bygone && !model->selection->at};
+    /* The kernel's mark is read first, and the process may grow meanwhile. */
+    const struct exp_reading_header *header = &reading->source->header;
+    process->highest_resident =
+        MAX(process->highest_resident, MAX(header->peak_resident, exp_memory_resident(header)));
     if (model->selection->at) {
         reading->is_telling =
             reading->source->header.time >= watch->last_before_moment && outlook.is_there_then;

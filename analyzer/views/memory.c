@@ -67,17 +67,16 @@ static void print_heading(const struct report *report, const struct residency *r
 static void json_heading(const struct report *report, const struct residency *residency)
 {
     struct json *json = &report->output->json;
-    json_unsigned(json, "pid", report->found->model->processes[residency->process].pid);
+    const struct model_process *process = &report->found->model->processes[residency->process];
+    json_unsigned(json, "pid", process->pid);
     json_real(json, "time", (double)residency->footprint.time / 1e9);
-    uint64_t resident = exp_memory_resident(&residency->reading);
-    json_unsigned(json, "resident_bytes", resident);
+    json_unsigned(json, "resident_bytes", exp_memory_resident(&residency->reading));
     json_unsigned(json, "live_bytes", residency->block_bytes);
     json_unsigned(json, "inherited_bytes", residency->inherited_bytes);
     if (residency->knows_shared)
         json_unsigned(json, "still_shared_bytes", residency->still_shared);
     json_unsigned(json, "swapped_bytes", residency->reading.swapped);
-    /* The kernel's mark is read first, and the process may grow meanwhile. */
-    json_unsigned(json, "highest_resident_bytes", MAX(residency->reading.peak_resident, resident));
+    json_unsigned(json, "highest_resident_bytes", process->highest_resident);
 }
 
 static void write_ledger(const struct report *report, const struct residency *residency)

@@ -93,6 +93,16 @@ def test_a_reading_taken_while_a_mapping_is_populated_gives_way():
     assert ledger(view)["anonymous_mappings"] == view["highest_resident_bytes"] == size
 
 
+def test_the_highest_resident_size_may_come_after_the_reading_that_is_explained():
+    process = synthetic.Process()
+    process.malloc(20, 2**40, 100 * MIB, "load")
+    (process.write(end_time=100) / "memory.samples").write_bytes(b"".join(
+        reading_bytes(synthetic.START + time, process.pid, size * MIB, [])
+        for time, size in [(10, 5), (30, 101)]))
+    view = report("run.er", view="memory")
+    assert (view["resident_bytes"], view["highest_resident_bytes"]) == (5 * MIB, 101 * MIB)
+
+
 def shrinking_run(readings, end_time, mapped_at=None, kept=2):
     """100 blocks of 1 MiB, of which most are freed at time 1000. Readings are (time, MiB), and the
     last is the one that a process asks for at its exit."""

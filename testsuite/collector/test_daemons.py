@@ -22,7 +22,8 @@ RUN = Path("run.er")
 @pytest.fixture(autouse=True)
 def daemon(monkeypatch):
     """Builds ./daemon in a folder that every user can reach, beside a copy of collect."""
-    with tempfile.TemporaryDirectory() as folder:
+    # A watcher may still be tidying while the folder is removed.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.chmod(folder, 0o1777)
         monkeypatch.chdir(folder)
         shutil.copytree(LIB, "lib/heapledger")
