@@ -52,11 +52,16 @@ static bool may_have_agent(const struct exp_process *process)
     return exp_has_parameter(process, "j", NULL);
 }
 
+/* By a pause, or in a thread that was suspended. */
+static bool left_calls_out(const struct exp_process *process)
+{
+    return process_was_paused(process) || process_has_event(process, "suspend");
+}
+
 bool expects_unknown_frees(const struct exp_process *process)
 {
     return process_was_forked(process) || has_size_range(process) || may_have_agent(process) ||
-           process->sample_bytes || process->control.lost_events || process_was_paused(process) ||
-           process_has_event(process, "suspend");
+           process->sample_bytes || process->control.lost_events || left_calls_out(process);
 }
 
 static bool has_warning(const struct exp_process *process, const char *code)
@@ -82,7 +87,7 @@ enum gap gap_in_blocks(const struct exp_process *process)
         return GAP_SAMPLED;
     if (has_size_range(process))
         return GAP_SIZE_RANGE;
-    if (process_was_paused(process) || process_has_event(process, "suspend"))
+    if (left_calls_out(process))
         return GAP_PAUSED;
     if (process->control.lost_events || (is_listed && has_warning(process, "live")))
         return GAP_LOST_EVENTS;

@@ -1,13 +1,11 @@
 #include "experiments/write/author.h"
 
+#include "experiments/write/proc_stat.h"
 #include "experiments/write/syscall.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-
-/* As proc(5) numbers them. */
-enum { FIELD_STATE = 3, FIELD_THREADS = 20, FIELD_BIRTH = 22, FIELD_MAPPED = 23 };
 
 static int read_text(const char *path, char *text, size_t size)
 {
@@ -23,21 +21,12 @@ int exp_read_process_stat(const char *path, struct exp_process_stat *result)
 {
     char text[512] = "";
     int error = read_text(path, text, sizeof text);
-    const char *at = strrchr(text, ')');
-    if (!at)
+    /* The last field that is needed is whole only if another follows it. */
+    if (!stat_field_in(text, STAT_MAPPED + 1))
         return error ? error : EINVAL;
-    uint64_t fields[FIELD_MAPPED + 1] = {0};
-    char state = (char)(at[1] ? at[2] : '\0');
-    for (size_t field = FIELD_STATE - 1; field <= FIELD_MAPPED; at++) {
-        if (!*at)
-            return EINVAL;
-        if (*at == ' ')
-            field++;
-        else
-            fields[field] = fields[field] * 10 + (uint64_t)(*at - '0');
-    }
-    *result = (struct exp_process_stat){state, fields[FIELD_THREADS], fields[FIELD_BIRTH],
-                                        fields[FIELD_MAPPED]};
+    *result = (struct exp_process_stat){
+        *stat_field_in(text, STAT_STATE), stat_number_in(text, STAT_THREADS),
+        stat_number_in(text, STAT_BIRTH), stat_number_in(text, STAT_MAPPED)};
     return 0;
 }
 

@@ -230,7 +230,7 @@ def test_statistics_have_java_callers_and_no_objects(library):
     experiment = record_java(JAVA, "Natives", library, "fork", options=("--live", "-H", "off"))
     heap = report(experiment)
     assert sums(heap, "Natives.leak")["leaked_blocks"] == 20_000
-    assert set(heap["note_codes"]) - {"noted_peak"} == {"java_agent"}
+    assert heap["note_codes"] == ["java_agent", "noted_peak"]
     assert "java_uncollected" not in heap["warning_codes"]
 
 

@@ -1,23 +1,12 @@
 #include "libcollector/collect/options/rank.h"
 
 #include "experiments/base/quantity.h"
+#include "experiments/format/ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define SLURM_RANK "SLURM_PROCID"
-
-/* Slurm's come last: under mpiexec they describe the launcher's helper, not the rank. */
-static const struct {
-    const char *rank, *size;
-} launchers[] = {
-    {"PMI_RANK", "PMI_SIZE"},
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"PMIX_RANK", "PMIX_SIZE"},
-    {SLURM_RANK, "SLURM_NTASKS"},
-};
 
 static const char *value_of(const char *variable)
 {
@@ -33,13 +22,13 @@ static bool in_slurm_batch_script(void)
 
 bool rank_from_environment(struct rank *rank)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        if (!quantity_parse_id(value_of(launchers[i].rank), &rank->number))
+    for (size_t i = 0; i < sizeof exp_launchers / sizeof *exp_launchers; i++) {
+        if (!quantity_parse_id(value_of(exp_launchers[i].rank), &rank->number))
             continue;
-        bool from_slurm = strcmp(launchers[i].rank, SLURM_RANK) == 0;
+        bool from_slurm = strcmp(exp_launchers[i].rank, EXP_SLURM_RANK) == 0;
         if (from_slurm && in_slurm_batch_script())
             return false;
-        if (!quantity_parse_id(value_of(launchers[i].size), &rank->job_size))
+        if (!quantity_parse_id(value_of(exp_launchers[i].size), &rank->job_size))
             rank->job_size = 0;
         snprintf(rank->job, sizeof rank->job, "%" PRIu64 " %s %s.%s\n", rank->job_size,
                  value_of("PMIX_NAMESPACE"), value_of("SLURM_JOB_ID"),

@@ -8,8 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FIELD_BIRTH = 22, FIELD_MAPPED = 23, FIELD_WAIT_STATUS = 52 };
-
 /* PIDFD_GET_INFO, which has the status from Linux 6.15 on. */
 struct pidfd_facts {
     uint64_t mask, cgroup;
@@ -21,7 +19,7 @@ struct pidfd_facts {
 
 static bool is_listed(const struct exp_author *author)
 {
-    return author->birth && proc_stat_field(author->pid, FIELD_BIRTH) == author->birth &&
+    return author->birth && proc_stat_field(author->pid, STAT_BIRTH) == author->birth &&
            author->pid_namespace == exp_namespace_at("/proc/self/ns/pid");
 }
 
@@ -39,9 +37,9 @@ bool fate_is_open(const struct exp_author *author)
 static int listed_status(const struct exp_author *author)
 {
     uint32_t pid = author->pid;
-    if (proc_stat_field(pid, FIELD_MAPPED) || !exp_namespace_at(proc_path(pid, "ns/pid").text))
+    if (proc_stat_field(pid, STAT_MAPPED) || !exp_namespace_at(proc_path(pid, "ns/pid").text))
         return -1;
-    int status = (int)proc_stat_field(pid, FIELD_WAIT_STATUS);
+    int status = (int)proc_stat_field(pid, STAT_WAIT_STATUS);
     return is_listed(author) ? status : -1;
 }
 

@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIELD_ENVIRONMENT_END = 51, MOST_LISTINGS = 100 };
+enum { MOST_LISTINGS = 100 };
 /* How long an exec is waited for, and how long a new process may take to join the roster. */
 enum { PATIENCE_MILLISECONDS = 100 };
 
@@ -69,7 +69,7 @@ static bool is_offspring(const struct search *search, uint32_t number)
         }
         /* An exec shows no environment at first. The new image maps the tree before it can write
          * its title over the environment. */
-        if (proc_stat_field(number, FIELD_ENVIRONMENT_END))
+        if (proc_stat_field(number, STAT_ENVIRONMENT_END))
             return has_item(number, "environ", '\0', search->variable) == YES ||
                    has_item(number, "maps", '\n', search->tree_path) == YES;
     }

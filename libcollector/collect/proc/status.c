@@ -36,7 +36,7 @@ bool proc_each_number(uint32_t id, const char *folder,
     return true;
 }
 
-uint64_t proc_stat_field(uint32_t id, int field)
+uint64_t proc_stat_field(uint32_t id, enum stat_field field)
 {
     char text[2048] = "";
     FILE *file = proc_open(id, "stat");
@@ -44,11 +44,7 @@ uint64_t proc_stat_field(uint32_t id, int field)
         return 0;
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
-    /* The second field is the name, which may hold anything. */
-    const char *at = strrchr(text, ')');
-    for (int passed = 2; at && passed < field; passed++)
-        at = strchr(at + 1, ' ');
-    return at ? strtoull(at, NULL, 10) : 0;
+    return stat_number_in(text, field);
 }
 
 static void take_line(struct proc_status *status, const char *line)

@@ -1,6 +1,8 @@
 /* The files of /proc, and what `status` says. A thread's id serves as well as a pid. */
 #pragma once
 
+#include "experiments/write/proc_stat.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -15,8 +17,8 @@ uint64_t proc_kibibytes(const char *text);
 bool proc_each_number(uint32_t id, const char *folder,
                       void (*visit)(void *context, uint32_t number), void *context);
 
-/* A field of `stat` from the fourth on, as proc(5) numbers them; 0 if it cannot be read. */
-uint64_t proc_stat_field(uint32_t id, int field);
+/* A number in `stat`; 0 if it cannot be read. */
+uint64_t proc_stat_field(uint32_t id, enum stat_field field);
 
 struct proc_status {
     bool is_alive, is_asleep, is_traced, has_seccomp;
