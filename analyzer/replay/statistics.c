@@ -178,7 +178,7 @@ static uint64_t touch(struct level *level, uint64_t excess, uint64_t time)
 /* The process has kept its own high-water mark, so a rise of that was reached since the last time.
  * Without notes, nobody knows what the others had then. The totals are sums over the sites, so the
  * peak gets a site of its own. */
-static void book_peak(struct statistics *own, uint64_t peak)
+static void book_peak(struct statistics *own, uint64_t peak, uint64_t overshoot)
 {
     struct model *model = own->model;
     heap_find_levels(own->heap);
@@ -188,10 +188,10 @@ static void book_peak(struct statistics *own, uint64_t peak)
     bool counts = peak > own->peak && !own->heap->filters;
     uint64_t excess = counts ? above(peak, level->live - process_of(own)->passed_bytes) : 0;
     own->peak = peak;
-    uint64_t own_rise = touch(level, excess, time);
+    uint64_t own_rise = touch(level, excess - overshoot, time);
     if (!model->experiments[process_of(own)->experiment].has_notes)
         excess = above(tree->peak + own_rise, tree->live);
-    struct amount rise = amount_of(0, touch(tree, excess, time));
+    struct amount rise = amount_of(0, touch(tree, excess - overshoot, time));
     if (!rise.bytes)
         return;
     uint32_t site = peak_site(model);
@@ -239,7 +239,10 @@ void statistics_take_note(struct statistics *statistics, const struct exp_level_
     count_work(statistics, note->work, note->places, note->place_count);
     for (size_t i = 0; i < note->place_count; i++)
         restate(statistics, &note->places[i]);
-    book_peak(statistics, note->peak);
+    /* Its places were read one after another, so their sum may be a level that never was. */
+    struct model_process *process = process_of(statistics);
+    uint64_t sum = process->levels[EXP_KIND_MALLOC].live - process->passed_bytes;
+    book_peak(statistics, note->peak, above(sum, note->peak));
 }
 
 static void book_lives(struct statistics *own, struct stated_place *place,
@@ -274,7 +277,7 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
             book_lives(own, place, &(struct exp_stats_place){0});
         }
     }
-    book_peak(own, reading->totals.peak);
+    book_peak(own, reading->totals.peak, 0);
 }
 
 void statistics_read(struct statistics *statistics, uint64_t time)

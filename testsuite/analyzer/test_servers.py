@@ -3,6 +3,7 @@ import contextlib
 import os
 import re
 import signal
+import struct
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,18 @@ def test_notes_of_levels_give_a_timeline_and_moments():
     assert "unfiltered" not in report("run.er", "--at", moment)["warning_codes"]
     massif = analyzer("export", "massif", "--process", "_f1", "run.er", "-o", "-").stdout
     assert f"mem_heap_B={max(levels)}\n" in massif and f": {LEAK} " in massif
+
+
+def test_a_note_whose_places_exceed_the_peak_does_not_raise_it():
+    record(compile_text("""#include <stdlib.h>
+        #include <unistd.h>
+        void *volatile sink;
+        int main(void) { sink = malloc(70001); usleep(500000); }"""), options=LIVE)
+    levels = Path("run.er/levels")
+    held, torn = (struct.pack("<3Q", 1, size, 1) for size in (70001, 90001))
+    assert held in levels.read_bytes()
+    levels.write_bytes(levels.read_bytes().replace(held, torn))
+    assert report("run.er")["totals"]["peak_bytes"] == 70001
 
 
 def test_without_notes_there_is_no_history():
