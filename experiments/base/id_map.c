@@ -7,8 +7,10 @@
 static void grow(struct id_map *map)
 {
     struct id_map old = *map;
-    map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->slots = mem_zeroed(map->capacity, sizeof *map->slots);
+    size_t capacity = old.capacity ? old.capacity * 2 : 16;
+    /* Memory first: `collect` goes on using a map that could not grow. */
+    map->slots = mem_zeroed(capacity, sizeof *map->slots);
+    map->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value)
             *id_map_slot(map, old.slots[i].key) = old.slots[i];
