@@ -17,6 +17,8 @@ enum exp_stop_reason {
     EXP_STOP_SIZE_LIMIT, /* -L */
     EXP_STOP_REQUESTED,  /* collector_terminate_expt */
     EXP_STOP_ERROR,      /* `error` says which: ENOSPC, EFBIG, EACCES... */
+    EXP_STOP_DETACHED,   /* `collect -P` was told to end */
+    EXP_STOP_ABANDONED,  /* `collect -P` was killed */
 };
 
 /* Once there is a reason, packets later than `time` do not count. Whoever sets `reason` first then

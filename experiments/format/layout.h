@@ -23,6 +23,10 @@
  * name. */
 #define EXP_ANCHOR_PREFIX "anchor-"
 
+/* Among the parameters of a run of `collect -P`. The first process began to record in mid-life, and
+ * so did its descendants up to their first exec. */
+#define EXP_ATTACHED_PARAMETER "attached"
+
 /* The variables through which a program finds its experiment. */
 #define EXP_PATH_VARIABLE "HEAPLEDGER_EXPERIMENT"
 #define EXP_ANCHOR_VARIABLE "HEAPLEDGER_ANCHOR"
