@@ -128,6 +128,11 @@ HL_PKG_CONFIG([MICROHTTPD], [libmicrohttpd], [-lmicrohttpd])
 HL_OPTIONAL([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [microhttpd.h],
   [MHD_get_version();], [the analyzer's serve command])
 
+AC_ARG_VAR([ZYDIS_LIBS], [linker flags for Zydis])
+: ${ZYDIS_LIBS=-lZydis}
+HL_OPTIONAL([ZYDIS], [Zydis 4], [libzydis-dev], [Zydis/Zydis.h],
+  [ZydisDecoderDecodeInstruction(0, 0, 0, 0, 0);], [attaching and allocators inside binaries])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AS_IF([test -n "$left_out"], [AC_MSG_NOTICE([left out of this build:$left_out])])

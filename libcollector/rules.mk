@@ -8,7 +8,6 @@ $(LIB)/%.so:
 
 CORE_OBJECTS := $(call guest_objects,$(addprefix libcollector/,entry follow core bind unwind) \
 	experiments/write)
-PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 SYMBOL_VERSIONS := $(srcdir)/libcollector/arch/$(PROCESSOR)/versions.map
 $(LIB)/libcollector.so: $(CORE_OBJECTS) $(SYMBOL_VERSIONS)
 

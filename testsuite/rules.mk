@@ -72,7 +72,8 @@ lint:
 
 LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
 	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) $(RUBY_CFLAGS) \
-	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD)
+	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
+	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS)
 
 # BENCH_FLAGS names sections and options; BENCH_FLAGS=--help lists them.
 bench: all

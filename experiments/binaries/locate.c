@@ -9,7 +9,6 @@
 #include <zlib.h>
 
 #define DEBUG_PATH_VARIABLE "HEAPLEDGER_DEBUG_PATH"
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 /* What a debug file must have: the build ID or, where that is empty, the checksum. */
 struct wanted {
@@ -105,7 +104,8 @@ static struct sym_elf *search_debug_dirs(struct sym_store *store, const char *re
                                          const struct wanted *wanted)
 {
     const char *own = getenv(DEBUG_PATH_VARIABLE);
-    const char *list = string_set_format(&store->strings, "%s:" SYSTEM_DEBUG_DIR, own ? own : "");
+    const char *list =
+        string_set_format(&store->strings, "%s:" SYM_SYSTEM_DEBUG_DIR, own ? own : "");
     struct sym_elf *file = NULL;
     while (!file && *list) {
         int length = (int)strcspn(list, ":");

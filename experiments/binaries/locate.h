@@ -5,6 +5,8 @@
 #include "experiments/binaries/identity.h"
 #include "experiments/binaries/store.h"
 
+#define SYM_SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
 /* The build that ran, from the archive or its own path. Else NULL, and a problem says why. */
 struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_identity *identity);
 

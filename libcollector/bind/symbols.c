@@ -1,10 +1,8 @@
 #include "libcollector/bind/symbols.h"
 
-#include "experiments/write/syscall.h"
+#include "libcollector/bind/overwrite.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
 
 enum { HIDDEN_VERSION = 0x8000 };
@@ -124,15 +122,41 @@ static struct definition find_between(const struct link_map *first, const struct
     return found;
 }
 
+bool symbols_is_module(const struct link_map *object)
+{
+    return find_in(object, "__collector_module_init").object;
+}
+
+bool symbols_came_late(void)
+{
+    static int answer;
+    if (!answer)
+        answer = find_between(_r_debug.r_map, own_object(), "gnu_get_libc_version").object ? 1 : -1;
+    return answer > 0;
+}
+
+static const struct link_map *first_of_next(void)
+{
+    return symbols_came_late() ? _r_debug.r_map : own_object()->l_next;
+}
+
 struct definition symbols_next(const char *name)
 {
-    return find_between(own_object()->l_next, NULL, name);
+    struct definition found = find_between(first_of_next(), NULL, name);
+    return symbols_came_late() && found.object && symbols_is_module(found.object)
+               ? (struct definition){0}
+               : found;
+}
+
+struct definition symbols_own(const char *name)
+{
+    return find_in(own_object(), name);
 }
 
 struct definition symbols_next_old(const char *name)
 {
     struct definition found = {0};
-    for (const struct link_map *object = own_object()->l_next; object && !found.object;
+    for (const struct link_map *object = first_of_next(); object && !found.object;
          object = object->l_next) {
         found = find_version(object, name, VERSION_OLD);
         if (!found.object)
@@ -143,7 +167,8 @@ struct definition symbols_next_old(const char *name)
 
 struct definition symbols_earlier(const char *name)
 {
-    return find_between(_r_debug.r_map, own_object(), name);
+    return symbols_came_late() ? (struct definition){0}
+                               : find_between(_r_debug.r_map, own_object(), name);
 }
 
 bool symbols_defines(const struct link_map *object, const char *name)
@@ -151,23 +176,9 @@ bool symbols_defines(const struct link_map *object, const char *name)
     return find_in(object, name).object != NULL;
 }
 
-/* The kernel adds 0 to the word, or says that it cannot. */
-static bool is_writable(const void *word)
+static void set_word(const uintptr_t *word, uintptr_t value, int protection)
 {
-    return EXP_SYSCALL(futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
-                       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -EFAULT;
-}
-
-/* `protection` is what the page has if it is not writable. */
-static void overwrite(const uintptr_t *word, uintptr_t value, int protection)
-{
-    uintptr_t page = exp_page_floor((uintptr_t)word);
-    bool is_protected = !is_writable(word);
-    if (is_protected && EXP_SYSCALL(mprotect, page, EXP_PAGE_SIZE, protection | PROT_WRITE) < 0)
-        return;
-    *(volatile uintptr_t *)word = value;
-    if (is_protected)
-        EXP_SYSCALL(mprotect, page, EXP_PAGE_SIZE, protection);
+    overwrite(word, &value, sizeof value, protection);
 }
 
 /* A library's symbol table lies in its first segment, which may hold code too. */
@@ -180,8 +191,8 @@ static void set_value(struct definition definition, uintptr_t value)
     const ElfW(Phdr) *segment = (const ElfW(Phdr) *)((const char *)header + header->e_phoff);
     while (segment->p_type != PT_LOAD)
         segment++;
-    overwrite(&definition.symbol->st_value, value,
-              PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0));
+    set_word(&definition.symbol->st_value, value,
+             PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0));
 }
 
 /* The loader passes over a symbol whose value is 0. */
@@ -232,7 +243,7 @@ static void bind_import(const struct import *import, const void *libc)
     uintptr_t address = (uintptr_t)find_in(libc, name).address;
     /* Without an earlier definition, another address is an older version in libc itself. */
     if (address && *import->slot != address && find_between(_r_debug.r_map, libc, name).object)
-        overwrite(import->slot, address, PROT_READ);
+        set_word(import->slot, address, PROT_READ);
 }
 
 void symbols_bind_to_libc(void)
@@ -253,7 +264,7 @@ static void redirect_import(const struct import *import, const void *context)
     for (const struct redirection *one = all->list; one < all->list + all->count; one++)
         if (one->original && *import->slot == (uintptr_t)one->original &&
             has_name(import->tables, import->symbol, one->name))
-            overwrite(import->slot, (uintptr_t)one->wrapper, PROT_READ);
+            set_word(import->slot, (uintptr_t)one->wrapper, PROT_READ);
 }
 
 void symbols_redirect(const struct link_map *owner, struct redirection *list, size_t count)

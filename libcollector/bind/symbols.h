@@ -26,6 +26,13 @@ struct definition {
     void *address;
 };
 
+/* Whether this library was opened by a process that ran already. It then comes after libc, so the
+ * next definition is the first of all, and there is no earlier one. */
+bool symbols_came_late(void);
+/* Whether the object is the collector or one of its modules. */
+bool symbols_is_module(const struct link_map *object);
+
+struct definition symbols_own(const char *name);
 /* The definition that a caller would get if this module were not loaded, nor anything before it. */
 struct definition symbols_next(const char *name);
 /* The same for a caller that was linked with the version that libc has since replaced. */

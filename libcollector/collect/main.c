@@ -103,6 +103,7 @@ struct job {
     int argc;
     char **argv;
     struct run run;
+    struct surveyor surveyor;
     struct watcher *watcher;
     struct supervisor *supervisor;
     struct aftermath aftermath;
@@ -115,13 +116,14 @@ static void begin(void *context)
     struct clock_pair first_clocks = calibration_begin();
     job->argv = title_prepare(job->argc, job->argv);
     command_line_parse(&run->options, job->argc, job->argv);
+    job->surveyor.prefixes = &run->options.allocators;
     launch_prepare();
     char *program = launch_find_program(run->options.command[0]);
     enum program_kind kind = program_probe(AT_FDCWD, program);
     create_experiment(run, kind);
     script_mention_option(&run->options, program);
     job->watcher = watcher_create(run, program);
-    job->supervisor = supervisor_create(run, watcher_bell(job->watcher));
+    job->supervisor = supervisor_create(run, &job->surveyor, watcher_bell(job->watcher));
     tree_file_start(run->tree, calibration_finish(first_clocks), &run->options);
     start_program(run, program, kind);
     free(program);

@@ -1,14 +1,16 @@
 TARGETS += $(BIN)/collect
 
-COLLECT_OBJECTS := $(call host_objects,libcollector/collect \
-		$(addprefix libcollector/collect/,options launch proc scan watch) \
+COLLECT_OBJECTS := $(call host_objects,libcollector/collect libcollector/arch/$(PROCESSOR) \
+		$(addprefix libcollector/collect/,options launch proc patch scan watch) \
 		$(addprefix experiments/,base binaries format pack read edit write)) \
 	$(OBJ)/host/libcollector/follow/program_probe.o
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed $^ \
-		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) -o $@
+		$(ZSTD_LIBS) $(EXPAT_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) $(if $(HAVE_ZYDIS),$(ZYDIS_LIBS)) -o $@
+
+$(OBJ)/host/libcollector/arch/%.o: EXTRA_FLAGS = $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS $(ZYDIS_CFLAGS))
 
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 

@@ -25,7 +25,8 @@ struct process_page {
 
 struct process {
     struct process_page *page;
-    struct exp_tree *tree; /* NULL when not run by `collect` */
+    struct exp_tree *tree;    /* NULL when not run by `collect` */
+    uint32_t *plain_binaries; /* in it */
     const char *top_directory;
     const char *anchor;       /* "" if the program was not told of it */
     const char *anchored_top; /* the way to the top directory that all file access takes */
@@ -40,6 +41,7 @@ struct process {
     uint32_t generation; /* differs from that of every process it was forked from */
     uint64_t last_epoch;
     bool paused;
+    bool began_in_mid_life; /* `collect` has attached to it, or to the one it was forked from */
 };
 
 extern __attribute__((visibility("hidden"))) struct process process;

@@ -148,18 +148,57 @@ static const char *path_of(const struct link_map *object, const ElfW(Phdr) * cod
     return path;
 }
 
-static void add_identity(struct exp_text *text, struct bytes id, const char *path)
+static void add_hex(struct exp_text *text, struct bytes id)
+{
+    for (size_t i = 0; i < id.size; i++)
+        exp_text_add_number(text, id.data[i], 16, 2);
+}
+
+/* What tells builds apart where they have no ID; zeros if that is not known. */
+static struct stat status_without(struct bytes id, const char *path)
 {
     struct stat status = {0};
+    if (!id.size)
+        EXP_SYSCALL(newfstatat, AT_FDCWD, path, &status, 0);
+    return status;
+}
+
+static void add_identity(struct exp_text *text, struct bytes id, const char *path)
+{
+    struct stat status = status_without(id, path);
     if (id.size) {
         exp_text_add(text, " buildid=\"");
-        for (size_t i = 0; i < id.size; i++)
-            exp_text_add_number(text, id.data[i], 16, 2);
+        add_hex(text, id);
         exp_text_add(text, "\"");
-    } else if (EXP_SYSCALL(newfstatat, AT_FDCWD, path, &status, 0) == 0) {
+    } else if (status.st_size) {
         exp_xml_number(text, "filesize", (uint64_t)status.st_size);
         exp_xml_number(text, "mtime", (uint64_t)status.st_mtime);
     }
+}
+
+bool segments_describe(const struct link_map *object, struct exp_binary_query *query, size_t room)
+{
+    struct dl_find_object found;
+    if (room <= sizeof *query || _dl_find_object(object->l_ld, &found) != 0)
+        return false;
+    struct headers headers = headers_of(object, segments_start(&found));
+    const ElfW(Phdr) *code = headers.first;
+    while (code < headers.end && !is_code(code))
+        code++;
+    if (code == headers.end)
+        return false;
+    struct bytes id = build_id_of(object, headers);
+    const char *path = path_of(object, code);
+    struct stat status = status_without(id, path);
+    struct exp_text text = exp_text_in(query->text, room - sizeof *query);
+    add_hex(&text, id);
+    exp_text_add_bytes(&text, "", 1);
+    exp_text_add(&text, path);
+    exp_text_add_bytes(&text, (char[8]){0}, 8 - text.length % 8);
+    *query = (struct exp_binary_query){first_page(object, code), end_page(object, code),
+                                       (uint64_t)status.st_size, status.st_mtime,
+                                       sizeof *query + text.length};
+    return !text.overflowed;
 }
 
 void segments_publish(const struct link_map *object, uintptr_t start)

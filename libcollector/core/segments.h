@@ -1,12 +1,16 @@
 /* What the headers of a loaded object say, read from memory. Hook-safe. */
 #pragma once
 
+#include "experiments/format/patches.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
 
 /* Adds an object's code segments to map.xml. The caller holds the process lock. */
 void segments_publish(const struct link_map *object, uintptr_t start);
+/* The same facts for a question to `collect`, also under the lock. False if they do not fit. */
+bool segments_describe(const struct link_map *object, struct exp_binary_query *query, size_t room);
 /* Differs for two files that may be loaded at one address. */
 uint64_t segments_identity(const struct link_map *object, uintptr_t start);
 

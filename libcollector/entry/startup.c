@@ -15,6 +15,7 @@
 #include "libcollector/core/stack_table.h"
 #include "libcollector/core/thread_names.h"
 #include "libcollector/entry/interface.h"
+#include "libcollector/follow/allocators.h"
 #include "libcollector/follow/environment.h"
 #include "libcollector/follow/exit.h"
 #include "libcollector/follow/fork.h"
@@ -92,6 +93,8 @@ static bool attach_to_tree(char *const *variables)
     if (!given || !settings_load(given->text))
         return false;
     process.preload = given->text + strlen(given->text) + 1;
+    size_t text_size = (size_t)(process.preload - given->text) + strlen(process.preload) + 1;
+    process.plain_binaries = (uint32_t *)((char *)tree + exp_plain_binaries_offset(text_size));
     process.known_user[EXP_NEED_FORK] = process.known_user[EXP_NEED_EXEC] = EXP_SYSCALL(geteuid);
     process.folder_mode = given->folder_mode;
     if (!given->is_rank)
@@ -191,7 +194,7 @@ void process_start(void)
  */
 __attribute__((constructor)) static void construct(void)
 {
-    process_ensure_started();
+    allocators_search_at_start();
     if (!process.tree)
         return;
     fork_install_handlers();

@@ -12,6 +12,7 @@
 enum { MAX_STEPS = 1 << 24 };
 
 struct code_range hook_code;
+void (*walk_leave_cell)(uintptr_t *pc, uintptr_t *sp);
 
 enum step { STEP_DONE, STEP_OUTERMOST, STEP_FAILED, STEP_NEEDS_REGISTERS };
 
@@ -71,6 +72,13 @@ static bool apply_row(struct walker *walker, const struct eh_table *table,
     return (caller.known >> REGISTER_PC & 1) && (caller.known >> REGISTER_SP & 1);
 }
 
+static void leave_cell(struct walker *walker)
+{
+    uintptr_t *value = walker->registers.value;
+    if (walker->interrupted && walk_leave_cell)
+        walk_leave_cell(&value[REGISTER_PC], &value[REGISTER_SP]);
+}
+
 static enum step step_by_table(struct walker *walker)
 {
     struct eh_table table;
@@ -90,6 +98,7 @@ static enum step step_by_table(struct walker *walker)
         return walker->interpret ? STEP_FAILED : STEP_NEEDS_REGISTERS;
     walker->interrupted = entry.is_signal_frame;
     walker->passed_signal |= entry.is_signal_frame;
+    leave_cell(walker);
     return STEP_DONE;
 }
 
@@ -240,6 +249,7 @@ size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds,
     start(&walker, bounds, true);
     registers_from_context(&walker.registers, context);
     walker.interrupted = true;
+    leave_cell(&walker);
     return collect(&walker, frames, depth);
 }
 

@@ -47,6 +47,10 @@ extern struct code_range {
     uintptr_t start, end;
 } hook_code;
 
+/* Set once entries are patched. For an interruption in a patch's cell, it gives the place in the
+ * function whose unwind rules hold there. */
+extern void (*walk_leave_cell)(uintptr_t *pc, uintptr_t *sp);
+
 /* How a hook relates to an earlier one of this thread that never said it was done. */
 enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_frame *earlier,
                                struct stack_bounds *bounds);

@@ -39,7 +39,7 @@ FORBIDDEN = {
 LAYERS = {
     "experiments/": "base format write pack read binaries edit",
     "libcollector/": "arch include api bind unwind core follow entry modules collect",
-    COLLECT: "options launch proc scan watch",
+    COLLECT: "options launch proc patch scan watch",
     "analyzer/": "symbols model replay query output views export mtrace html serve commands",
 }
 

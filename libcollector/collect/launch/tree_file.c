@@ -3,6 +3,7 @@
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
+#include "experiments/format/patches.h"
 #include "experiments/format/scan.h"
 #include "experiments/write/author.h"
 
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 static size_t mapped_size;
@@ -19,7 +19,7 @@ static bool fill(int file, struct exp_author author, const char *parameters, con
                  size_t *size)
 {
     size_t parameters_size = strlen(parameters) + 1, preload_size = strlen(preload) + 1;
-    *size = roundup(sizeof(struct exp_tree) + parameters_size + preload_size, EXP_STATE_FILE_SIZE);
+    *size = exp_plain_binaries_offset(parameters_size + preload_size) + EXP_STATE_FILE_SIZE;
     struct exp_tree *content = mem_zeroed(1, *size);
     content->author = author;
     memcpy(content->text, parameters, parameters_size);

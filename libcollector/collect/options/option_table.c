@@ -248,6 +248,14 @@ static const char *apply_module(struct options *options, const char *value)
     return NULL;
 }
 
+static const char *apply_allocator(struct options *options, const char *value)
+{
+    word_list_add(&options->allocators, value);
+    bool is_name = *value && !value[strspn(value, "abcdefghijklmnopqrstuvwxyz"
+                                                  "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$")];
+    return is_name ? NULL : "what stands before malloc in a function's name, such as my_";
+}
+
 static _Noreturn void exit_after_output(void)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -319,6 +327,8 @@ const struct option_entry option_table[] = {
      "find what is lost: if small (default), always or never"},
     {"--free-stacks", "on|off", NULL, apply_free_stacks,
      "record the stacks of frees too (default off)"},
+    {"--allocator", "PREFIX", NULL, apply_allocator,
+     "hook PREFIXmalloc and its family; may be repeated"},
     {"--script-frames", "on|off", NULL, apply_script_frames,
      "Perl, Ruby and Python frames (default off)"},
     {"--live", NULL, NULL, statistics_apply,

@@ -25,6 +25,7 @@ struct options {
     uint64_t span_end;       /* nanoseconds after the start; 0 for none */
     struct word_list comments;
     struct word_list modules;
+    struct word_list allocators; /* prefixes */
     /* What the recorded processes are told, as keys and values in turn. */
     struct word_list parameters;
 };

@@ -1,11 +1,23 @@
 #include "libcollector/collect/proc/status.h"
 
-#include "experiments/base/proc_path.h"
+#include "experiments/write/author.h"
 #include "libcollector/collect/units.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+struct proc_path proc_root(uint32_t id)
+{
+    struct proc_path root = proc_path(id, "root");
+    struct stat own, other;
+    bool differs =
+        stat(root.text, &other) == 0 && stat("/", &own) == 0 &&
+        (other.st_dev != own.st_dev || other.st_ino != own.st_ino ||
+         exp_namespace_at(proc_path(id, "ns/mnt").text) != exp_namespace_at("/proc/self/ns/mnt"));
+    return differs ? root : (struct proc_path){""};
+}
 
 FILE *proc_open(uint32_t id, const char *name)
 {

@@ -1,11 +1,15 @@
 /* The files of /proc, and what `status` says. A thread's id serves as well as a pid. */
 #pragma once
 
+#include "experiments/base/proc_path.h"
 #include "experiments/write/proc_stat.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+
+/* The way to its root directory; empty where that is ours, or cannot be told. */
+struct proc_path proc_root(uint32_t id);
 
 FILE *proc_open(uint32_t id, const char *name);
 /* What follows `prefix`, or NULL if the text does not start with it. */

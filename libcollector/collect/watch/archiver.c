@@ -5,20 +5,17 @@
 #include "experiments/edit/files.h"
 #include "experiments/format/archive.h"
 #include "experiments/format/layout.h"
-#include "experiments/write/syscall.h"
 #include "libcollector/collect/launch/modules.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/watch/archive_copy.h"
-#include "libcollector/collect/watch/fault_guard.h"
+#include "libcollector/collect/watch/running_binary.h"
 #include "libcollector/collect/watch/xml_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,38 +101,10 @@ static void enqueue_debug_files(struct archiver *archiver, const struct sym_elf 
     enqueue_debug_file(archiver, shared);
 }
 
-/* If the path leads elsewhere by now, the build that runs may still be reached in other ways. */
-static struct sym_elf *open_build(struct archiver *archiver, const struct sym_identity *identity,
-                                  const struct exp_element *segment)
-{
-    struct sym_store *store = &archiver->store;
-    struct sym_elf *file = sym_locate_binary(store, identity);
-    if (file || (!identity->build_id[0] && !identity->file_size))
-        return file;
-    uint64_t page_mask = EXP_PAGE_SIZE - 1, address = exp_attribute_number(segment, "vaddr", 0);
-    uint64_t end = address + exp_attribute_number(segment, "size", 0);
-    const char *other_ways[] = {
-        string_set_intern(&store->strings, exp_descriptor_path(archiver->program).text),
-        string_set_format(&store->strings, "/proc/%u/exe", archiver->pid),
-        string_set_format(&store->strings, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, archiver->pid,
-                          address & ~page_mask, (end + page_mask) & ~page_mask),
-        string_set_format(&store->strings, "/proc/%u/root%s", archiver->pid, identity->path),
-    };
-    struct sym_identity elsewhere = *identity;
-    for (size_t i = 0; !file && i < COUNT_OF(other_ways); i++) {
-        elsewhere.path = other_ways[i];
-        file = sym_locate_binary(store, &elsewhere);
-    }
-    if (file)
-        file->path = identity->path;
-    return file;
-}
-
 struct finding {
     struct archiver *archiver;
     const struct exp_element *segment;
     const char *path;
-    bool is_taken;
 };
 
 static void take_segment(void *context)
@@ -159,8 +128,12 @@ static void take_segment(void *context)
         exp_archive_build_name(path, build_id, identity.file_size, identity.mtime, of_build);
     const char *name =
         string_set_intern(&archiver->store.strings, has_two_names ? of_build : plain);
+    uint64_t start = exp_attribute_number(segment, "vaddr", 0);
+    struct running_binary running = {identity, start,
+                                     start + exp_attribute_number(segment, "size", 0),
+                                     archiver->pid, archiver->program};
     struct sym_elf *binary =
-        is_taken(archiver, name) ? NULL : open_build(archiver, &identity, segment);
+        is_taken(archiver, name) ? NULL : running_binary_open(&archiver->store, &running);
     if (!binary)
         return;
     enqueue_debug_files(archiver, binary);
@@ -168,36 +141,13 @@ static void take_segment(void *context)
             has_two_names ? string_set_intern(&archiver->store.strings, plain) : NULL);
 }
 
-static void take_guarded(void *context)
-{
-    struct finding *finding = context;
-    finding->is_taken = fault_guard_run(take_segment, finding);
-}
-
-/* A tenant's list must not get a file copied that only we can read. The change is this thread's.
- * Returns an errno value. */
-static int take_as_owner(struct finding *finding)
-{
-    const struct stat *folder = &finding->archiver->folder;
-    bool is_tenants = geteuid() == 0 && folder->st_uid != 0;
-    if (is_tenants) {
-        setfsgid(folder->st_gid);
-        setfsuid(folder->st_uid);
-    }
-    bool had_memory = mem_try(take_guarded, finding);
-    if (is_tenants) {
-        setfsuid(0);
-        setfsgid(getegid());
-    }
-    return !had_memory ? ENOMEM : finding->is_taken ? 0 : ESTALE;
-}
-
 static void take_element(void *context, struct exp_element *element)
 {
     struct archiver *archiver = context;
     const char *path = exp_attribute(element, "name");
     int error = path && exp_attribute_is(element, "object", "segment") && is_wanted(archiver, path)
-                    ? take_as_owner(&(struct finding){archiver, element, path, false})
+                    ? running_binary_guard(&archiver->folder, take_segment,
+                                           &(struct finding){archiver, element, path})
                     : 0;
     if (error) {
         archiver->failure = error;

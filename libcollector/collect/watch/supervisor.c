@@ -8,6 +8,7 @@
 #include "libcollector/collect/launch/volume.h"
 #include "libcollector/collect/proc/fate.h"
 #include "libcollector/collect/scan/snapshot.h"
+#include "libcollector/collect/watch/patch_service.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
 #include "libcollector/collect/watch/tenants.h"
@@ -59,6 +60,7 @@ struct supervisor {
     uint64_t end_time;
     bool has_noted_end;
     struct tenants tenants;
+    struct patch_service patches;
     struct tally tally;
 };
 
@@ -265,6 +267,7 @@ static uint64_t do_round(void *context)
     bool active = admit_newcomers(supervisor), call_watcher = active, more = false;
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
         tenants_serve(&supervisor->tenants, supervisor->run, ward->files.control);
+        patch_service_serve(&supervisor->patches, &ward->files);
         active |= take_stock(supervisor, ward);
         call_watcher |= needs_watcher(ward);
         if (supervisor->worker.lacked_memory)
@@ -289,10 +292,12 @@ static uint64_t do_round(void *context)
     return more ? 0 : supervisor->pause;
 }
 
-struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell)
+struct supervisor *supervisor_create(const struct run *run, struct surveyor *surveyor,
+                                     uint32_t *watcher_bell)
 {
     struct supervisor *supervisor = mem_zeroed(1, sizeof *supervisor);
     supervisor->run = run;
+    supervisor->patches.surveyor = surveyor;
     supervisor->watcher_bell = watcher_bell;
     supervisor->pause = SHORTEST_PAUSE / 2;
     supervisor->worker =

@@ -1,8 +1,10 @@
 /* Looks after the recorded processes' files: packs them, and tidies them when a process has died.
+ * It also plans the patches that they ask for.
  * It runs on a thread of its own, which answers the tree's doorbell and must never be slow. */
 #pragma once
 
 #include "libcollector/collect/launch/run.h"
+#include "libcollector/collect/patch/survey.h"
 
 /* What the user should hear of at the end. */
 struct tally {
@@ -17,7 +19,8 @@ struct tally {
 struct supervisor;
 
 /* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code. */
-struct supervisor *supervisor_create(const struct run *run, uint32_t *watcher_bell);
+struct supervisor *supervisor_create(const struct run *run, struct surveyor *surveyor,
+                                     uint32_t *watcher_bell);
 void supervisor_start(struct supervisor *supervisor);
 /* Stops the thread, and notes how the program has ended. */
 void supervisor_note_end(struct supervisor *supervisor, int wait_status, uint64_t end_time);

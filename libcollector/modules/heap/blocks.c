@@ -8,9 +8,8 @@
 bool blocks_select(const struct heapledger_lane *lane, size_t size)
 {
     /* The sampler goes first, so that it draws again whatever the rest says. */
-    return (!recorder.is_sampling || (!sampling_passes_over(size) && sampling_takes(size))) &&
-           !lane->paused && size >= recorder.smallest &&
-           (!recorder.too_large || size < recorder.too_large);
+    return (!recorder.is_sampling || sampling_selects(size)) && !lane->paused &&
+           size >= recorder.smallest && (!recorder.too_large || size < recorder.too_large);
 }
 
 /* Returns the flag for the block's packet. */
@@ -58,6 +57,12 @@ void blocks_write_unusual(struct request request, void *block)
         clearing_wipe(block, request.size, content_size(&request));
     request_write(&request, EXP_HEAP_ALLOC, block, NULL,
                   block ? note_if_sample(block) : EXP_FLAG_FAILED);
+}
+
+void blocks_check_unloads(void)
+{
+    if (recorder.host)
+        recorder.host->check_unloads();
 }
 
 void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t size, void *block)

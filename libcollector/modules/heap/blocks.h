@@ -90,6 +90,10 @@ ALWAYS_INLINE bool blocks_has_recorded(const void *block)
 /* Records a block that has been allocated already, by a call that could not be guarded. */
 void blocks_record_allocated(const void *frame, enum exp_entry entry, size_t size, void *block);
 
+/* Before a free by the loader, which frees an object's records after unmapping it and before
+ * another can be loaded. */
+void blocks_check_unloads(void);
+
 /* Whether a block's release is of no concern, because it is not among the samples. */
 ALWAYS_INLINE bool release_is_unsampled(const void *block)
 {

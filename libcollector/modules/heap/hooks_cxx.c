@@ -2,44 +2,20 @@
  * it may call a new_handler, whose allocations count, or throw. */
 #include "libcollector/modules/heap/hooks_cxx.h"
 
+#include "experiments/format/functions.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/modules/heap/blocks.h"
 
-/* X(symbol, entry point, takes an alignment) */
-#define NEW_OPERATORS(X)                             \
-    X(_Znwm, NEW, false)                             \
-    X(_Znam, NEW_ARRAY, false)                       \
-    X(_ZnwmRKSt9nothrow_t, NEW, false)               \
-    X(_ZnamRKSt9nothrow_t, NEW_ARRAY, false)         \
-    X(_ZnwmSt11align_val_t, NEW, true)               \
-    X(_ZnamSt11align_val_t, NEW_ARRAY, true)         \
-    X(_ZnwmSt11align_val_tRKSt9nothrow_t, NEW, true) \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t, NEW_ARRAY, true)
-
-#define DELETE_OPERATORS(X)                        \
-    X(_ZdlPv, DELETE)                              \
-    X(_ZdaPv, DELETE_ARRAY)                        \
-    X(_ZdlPvm, DELETE)                             \
-    X(_ZdaPvm, DELETE_ARRAY)                       \
-    X(_ZdlPvRKSt9nothrow_t, DELETE)                \
-    X(_ZdaPvRKSt9nothrow_t, DELETE_ARRAY)          \
-    X(_ZdlPvSt11align_val_t, DELETE)               \
-    X(_ZdaPvSt11align_val_t, DELETE_ARRAY)         \
-    X(_ZdlPvmSt11align_val_t, DELETE)              \
-    X(_ZdaPvmSt11align_val_t, DELETE_ARRAY)        \
-    X(_ZdlPvSt11align_val_tRKSt9nothrow_t, DELETE) \
-    X(_ZdaPvSt11align_val_tRKSt9nothrow_t, DELETE_ARRAY)
-
 enum operator_index {
 #define INDEX(symbol, ...) INDEX##symbol,
-    NEW_OPERATORS(INDEX) DELETE_OPERATORS(INDEX)
+    EXP_NEW_OPERATORS(INDEX) EXP_DELETE_OPERATORS(INDEX)
 #undef INDEX
         OPERATOR_COUNT
 };
 
 static const char *const symbols[OPERATOR_COUNT] = {
 #define NAME(symbol, ...) #symbol,
-    NEW_OPERATORS(NAME) DELETE_OPERATORS(NAME)
+    EXP_NEW_OPERATORS(NAME) EXP_DELETE_OPERATORS(NAME)
 #undef NAME
 };
 
@@ -63,7 +39,8 @@ void cxx_resolve(void)
     /* The runtime's forms call each other, so one replacement can change what all of them do. */
     bool all_are_defaults = !real_calls.shadowed_by;
     for (size_t i = 0; i < OPERATOR_COUNT; i++) {
-        struct definition next = symbols_next(symbols[i]);
+        struct definition next =
+            symbols_came_late() ? (struct definition){0} : symbols_next(symbols[i]);
         operators[i].function = next.address;
         if (next.object && symbols_defines(next.object, "malloc"))
             operators[i].route = ROUTE_OWN;
@@ -151,7 +128,7 @@ ALWAYS_INLINE void serve_delete(const struct operator_route *real_operator, enum
         return serve_new(&operators[INDEX##symbol], EXP_ENTRY_##entry, is_aligned, size, second, \
                          third);                                                                 \
     }
-NEW_OPERATORS(DEFINE_NEW)
+EXP_NEW_OPERATORS(DEFINE_NEW)
 
 #define DEFINE_DELETE(symbol, entry)                                                      \
     HEAPLEDGER_EXPORT delete_function symbol;                                             \
@@ -159,4 +136,4 @@ NEW_OPERATORS(DEFINE_NEW)
     {                                                                                     \
         serve_delete(&operators[INDEX##symbol], EXP_ENTRY_##entry, block, second, third); \
     }
-DELETE_OPERATORS(DEFINE_DELETE)
+EXP_DELETE_OPERATORS(DEFINE_DELETE)

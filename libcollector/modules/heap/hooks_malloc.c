@@ -1,4 +1,6 @@
 /* The C library's allocation functions. */
+#include "libcollector/modules/heap/hooks_malloc.h"
+
 #include "libcollector/bind/symbols.h"
 #include "libcollector/modules/heap/blocks.h"
 
@@ -68,21 +70,24 @@ ALWAYS_INLINE void free_block(void *block)
 
 static __attribute__((noinline, cold)) void free_for_loader(void *block)
 {
-    if (recorder.host)
-        recorder.host->check_unloads();
+    blocks_check_unloads();
     free_block(block);
 }
 
-HEAPLEDGER_EXPORT void free(void *block)
+static void hook_free(void *block)
 {
     if (!block)
         return;
-    /* The loader frees an object's records after unmapping it and before another can be loaded. */
-    if (unlikely((uintptr_t)__builtin_return_address(0) - real_calls.loader_start <
-                 real_calls.loader_size))
+    if (unlikely(real_is_loader((uintptr_t)__builtin_return_address(0))))
         free_for_loader(block);
     else
         free_block(block);
+}
+HEAPLEDGER_EXPORT __attribute__((alias("hook_free"))) void free(void *block);
+
+void *malloc_hook_for(enum exp_function function)
+{
+    return function == EXP_FUNCTION_malloc ? (void *)record_malloc : (void *)hook_free;
 }
 
 static void hook_cfree(void *block)

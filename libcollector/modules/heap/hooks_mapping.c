@@ -1,10 +1,14 @@
 /* Memory from the kernel: mappings, System V segments and the break. An allocator's own calls of
  * these are recorded too. */
+#include "libcollector/modules/heap/hooks_mapping.h"
+
 #include "experiments/write/syscall.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/modules/heap/real.h"
 #include "libcollector/modules/heap/record.h"
 #include "libcollector/modules/heap/segment.h"
+
+#include ARCH_HEADER(registers.h)
 
 #include <stdarg.h>
 
@@ -26,6 +30,9 @@ static struct mapping_call begin(const void *frame, enum exp_entry entry, unsign
 {
     struct mapping_call call = {.flags = record_flags(EXP_KIND_MMAP, entry)};
     real_ensure();
+    /* Only a patched entry sees libc's own, for its heaps and stacks, which readings tell apart. */
+    if (symbols_came_late() && real_is_libc(((const struct hook_frame *)frame)->return_address))
+        return call;
     /* gprofng's collector reports mappings itself, and makes its own through these symbols. */
     if (!&__collector_extension || !(call.lane = record_enter(frame, HEAPLEDGER_RECORD_NESTED)))
         return call;
@@ -78,9 +85,9 @@ static void end(const struct mapping_call *call)
  * called it. `lane` may be NULL. */
 static bool is_allocators_call(const void *caller, const struct heapledger_lane *lane)
 {
-    return (uintptr_t)caller - real_calls.allocator_start < real_calls.allocator_size ||
-           (!real_calls.is_libcs_malloc && lane && lane != lane->home &&
-            !lane->home->admits_nested);
+    return real_is_allocator((uintptr_t)caller) ||
+           ((!real_calls.is_libcs_malloc || real_calls.has_further_allocator) && lane &&
+            lane != lane->home && !lane->home->admits_nested);
 }
 
 static void note_owner(const void *start, size_t size, enum heapledger_owner owner)
@@ -195,6 +202,20 @@ static void *hook_sbrk(intptr_t change)
     note_break(__builtin_return_address(0), previous, previous + change);
     segment_check(HOOK_FRAME);
     return previous;
+}
+
+void *mapping_hook_for(enum exp_function function, void *original)
+{
+    switch (function) {
+#define HOOK(name)                  \
+    case EXP_FUNCTION_##name:       \
+        real_calls.name = original; \
+        return hook_##name;
+        EXP_MAPPING_CALLS(HOOK)
+#undef HOOK
+    default:
+        return NULL;
+    }
 }
 
 EXPORT_AS(mmap, hook_mmap);

@@ -1,7 +1,9 @@
 /* The heap module's registration and lifecycle. */
 #include "experiments/format/layout.h"
 #include "experiments/write/log.h"
+#include "libcollector/bind/symbols.h"
 #include "libcollector/include/decimal.h"
+#include "libcollector/include/patch_hooks.h"
 #include "libcollector/modules/heap/hooks_cxx.h"
 #include "libcollector/modules/heap/hooks_extra.h"
 #include "libcollector/modules/heap/observers.h"
@@ -70,7 +72,13 @@ static void warn_of_shadow(void)
     exp_text_add(&text, *real_calls.shadowed_by ? real_calls.shadowed_by : "the executable");
     exp_text_add(&text, " defines its own malloc or free, which comes before the profiler's: only "
                         "the calls that it passes on to the next malloc are recorded");
-    extension->warn("own_malloc", buffer);
+    extension->warn(EXP_PATCH_WARNING_CODE, buffer);
+}
+
+void __heapledger_search_is_done(bool (*is_patched)(const void *function))
+{
+    if (real_calls.shadowed_by && recorder.host && !is_patched(real_calls.shadow))
+        warn_of_shadow();
 }
 
 static int open_experiment(const char *directory)
@@ -81,8 +89,6 @@ static int open_experiment(const char *directory)
     segment_start();
     if (!extension)
         plain_host_attach(handle);
-    else if (real_calls.shadowed_by && recorder.host)
-        warn_of_shadow();
     return COL_ERROR_NONE;
 }
 
@@ -125,7 +131,8 @@ void real_resolve(void)
 {
     real_find_functions();
     cxx_resolve();
-    extra_redirect();
+    if (!symbols_came_late())
+        extra_redirect();
     if (extension)
         extension->note_owner((void *)real_calls.allocator_start, real_calls.allocator_size,
                               HEAPLEDGER_ALLOCATORS);

@@ -18,18 +18,19 @@ static void find_shadow(void)
 {
     static const char *const essential[] = {"malloc", "free", "calloc", "realloc"};
     for (size_t i = 0; i < sizeof essential / sizeof *essential && !real_calls.shadowed_by; i++) {
-        const struct link_map *object = symbols_earlier(essential[i]).object;
-        real_calls.shadowed_by = object ? object->l_name : NULL;
+        struct definition earlier = symbols_earlier(essential[i]);
+        real_calls.shadowed_by = earlier.object ? earlier.object->l_name : NULL;
+        real_calls.shadow = earlier.address;
     }
 }
 
-static void find_loader(void)
+static void find_extent(const void *inside, uintptr_t *start, uintptr_t *size)
 {
-    struct dl_find_object loader;
-    if (_dl_find_object((void *)_r_debug.r_brk, &loader) != 0)
+    struct dl_find_object found;
+    if (_dl_find_object((void *)inside, &found) != 0)
         return;
-    real_calls.loader_start = (uintptr_t)loader.dlfo_map_start;
-    real_calls.loader_size = (uintptr_t)loader.dlfo_map_end - real_calls.loader_start;
+    *start = (uintptr_t)found.dlfo_map_start;
+    *size = (uintptr_t)found.dlfo_map_end - *start;
 }
 
 static void find_allocator(void)
@@ -43,11 +44,8 @@ static void find_allocator(void)
     if ((is_allocator || real_calls.is_libcs_malloc) && usable_size.object == object &&
         !real_calls.shadowed_by)
         real_calls.usable_size = (__typeof__(malloc_usable_size) *)usable_size.address;
-    struct dl_find_object found;
-    if (!is_allocator || _dl_find_object(object->l_ld, &found) != 0)
-        return;
-    real_calls.allocator_start = (uintptr_t)found.dlfo_map_start;
-    real_calls.allocator_size = (uintptr_t)found.dlfo_map_end - real_calls.allocator_start;
+    if (is_allocator)
+        find_extent(object->l_ld, &real_calls.allocator_start, &real_calls.allocator_size);
 }
 
 void real_find_functions(void)
@@ -64,6 +62,8 @@ void real_find_functions(void)
 #define ROUTE(name) real_calls.route.name = route_of(#name);
     REAL_HELPER_FUNCTIONS(ROUTE)
 #undef ROUTE
-    find_loader();
+    find_extent((void *)_r_debug.r_brk, &real_calls.loader_start, &real_calls.loader_size);
+    find_extent(symbols_next("gnu_get_libc_version").address, &real_calls.libc_start,
+                &real_calls.libc_size);
     find_allocator();
 }

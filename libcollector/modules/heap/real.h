@@ -44,13 +44,31 @@ struct real_functions {
 #undef REAL_ROUTE
     } route;
     const char *shadowed_by; /* an object whose malloc comes before ours, or NULL */
+    const void *shadow;      /* that function */
     uintptr_t loader_start, loader_size;
     uintptr_t allocator_start, allocator_size; /* of a library that is nothing else */
+    uintptr_t libc_start, libc_size;
     bool is_libcs_malloc;
+    bool has_further_allocator; /* one inside a binary */
     bool resolved;
 };
 
 extern __attribute__((visibility("hidden"))) struct real_functions real_calls;
+
+static inline bool real_is_loader(uintptr_t address)
+{
+    return address - real_calls.loader_start < real_calls.loader_size;
+}
+
+static inline bool real_is_libc(uintptr_t address)
+{
+    return address - real_calls.libc_start < real_calls.libc_size;
+}
+
+static inline bool real_is_allocator(uintptr_t address)
+{
+    return address - real_calls.allocator_start < real_calls.allocator_size;
+}
 
 void real_find_functions(void);
 

@@ -22,6 +22,7 @@ struct recorder {
     uint32_t is_selective; /* sizes are filtered or sampled */
     bool is_sampling, clears_blocks, has_free_stacks;
     bool is_unusual; /* any of those */
+    bool hooks_nest; /* the real function of one may be hooked too */
     uint64_t no_stack;
     const CollectorInterface *collector;
     uint64_t smallest, too_large;
@@ -34,6 +35,8 @@ union recorder_thread THREAD_STATE(
     uint64_t bytes_to_sample; /* 0 when not sampling, or not drawn yet */
     uintptr_t last_block;     /* inverted, so that a snapshot sees no pointer */
     uint64_t random_state;
+    uint64_t parked_bytes;    /* see sampling_selects */
+    uint64_t parked_mean;
 );
 // clang-format on
 

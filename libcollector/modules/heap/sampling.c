@@ -51,8 +51,10 @@ static uint64_t draw_distance(void)
     return (uint64_t)((distance * LN_2 >> FRACTION_BITS) * mean >> FRACTION_BITS) + 1;
 }
 
-bool sampling_takes(size_t size)
+static bool takes(size_t size)
 {
+    if (sampling_passes_over(size))
+        return false;
     if (!recorder_thread.bytes_to_sample) {
         recorder_thread.bytes_to_sample = draw_distance();
         if (sampling_passes_over(size))
@@ -60,6 +62,21 @@ bool sampling_takes(size_t size)
     }
     recorder_thread.bytes_to_sample = draw_distance();
     return true;
+}
+
+/* A call that passes over takes no guard, so a hook within it would draw for the same bytes again.
+ * Where hooks nest, the distance is therefore kept out of the way between requests. */
+bool sampling_selects(size_t size)
+{
+    if (!recorder.hooks_nest)
+        return takes(size);
+    if (!recorder_thread.bytes_to_sample && recorder_thread.parked_mean == mean)
+        recorder_thread.bytes_to_sample = recorder_thread.parked_bytes;
+    bool is_taken = takes(size);
+    recorder_thread.parked_bytes = recorder_thread.bytes_to_sample;
+    recorder_thread.parked_mean = mean;
+    recorder_thread.bytes_to_sample = 0;
+    return is_taken;
 }
 
 void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed)
@@ -76,6 +93,7 @@ void sampling_restart(void)
     /* Siblings would otherwise all draw the same samples. */
     thread_seed += has_fixed_seed ? recorder_thread.random_state : arch_ticks();
     recorder_thread.random_state = recorder_thread.bytes_to_sample = 0;
+    recorder_thread.parked_bytes = 0;
 }
 
 /* A count that reaches the top stays there, since it may be too low from then on. */

@@ -17,8 +17,8 @@ ALWAYS_INLINE bool sampling_passes_over(size_t size)
     return true;
 }
 
-/* For a request that was not passed over. */
-bool sampling_takes(size_t size);
+/* Whether a request is a sample. Its hook holds the guard. */
+bool sampling_selects(size_t size);
 
 enum { SAMPLING_BUCKET_BITS = 16 };
 extern __attribute__((visibility("hidden"))) uint8_t sampling_filter[1 << SAMPLING_BUCKET_BITS];

@@ -1,0 +1,177 @@
+#include "libcollector/core/patches.h"
+
+#include "experiments/write/mapping.h"
+#include "experiments/write/syscall.h"
+#include "libcollector/bind/overwrite.h"
+#include "libcollector/core/memory.h"
+#include "libcollector/core/process.h"
+#include "libcollector/include/patch_hooks.h"
+#include "libcollector/unwind/walk.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#define NO_CODE "the system does not let the process make or change code"
+
+enum { SMALLEST_STRIDE = 64 * 1024 };
+
+static struct exp_patch_site *sites;
+
+#define EACH_SITE(site)                                                                 \
+    for (struct exp_patch_site *site = __atomic_load_n(&sites, __ATOMIC_ACQUIRE); site; \
+         site = (struct exp_patch_site *)site->next)
+
+static struct exp_patch_site *find_site(const struct exp_patch_plan *plan)
+{
+    EACH_SITE(site)
+    if (memcmp(&site->plan, plan, sizeof *plan) == 0)
+        return site;
+    return NULL;
+}
+
+/* Its binary may have been unloaded. */
+static bool has_jump(const struct exp_patch_site *site)
+{
+    uint8_t jump[ARCH_JUMP_SIZE];
+    struct dl_find_object found;
+    return site && arch_make_jump(jump, site->plan.address, site->cell) &&
+           _dl_find_object((void *)site->plan.address, &found) == 0 &&
+           memcmp((const void *)site->plan.address, jump, sizeof jump) == 0;
+}
+
+static bool is_as_planned(const struct exp_patch_plan *plan)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)plan->address, &found) == 0 &&
+           memcmp((const void *)plan->address, plan->patch.replaced, plan->patch.length) == 0;
+}
+
+static void leave_cell(uintptr_t *pc, uintptr_t *sp)
+{
+    EACH_SITE(site)
+    {
+        if (*pc - site->cell >= ARCH_CELL_SIZE)
+            continue;
+        struct arch_step step = arch_step_at(&site->plan.patch, *pc - site->cell);
+        *pc = site->plan.address + step.from;
+        *sp += step.pushed;
+        return;
+    }
+}
+
+/* Where the kernel would put it, or else below the code: above a program lies its heap. */
+static uint8_t *map_near(uintptr_t code, size_t size)
+{
+    for (uintptr_t below = 0; below < ARCH_JUMP_REACH && below < code;
+         below += SMALLEST_STRIDE + below / 16) {
+        uintptr_t start =
+            (uintptr_t)EXP_SYSCALL(mmap, below ? exp_page_floor(code - below) : 0, size, PROT_NONE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (exp_syscall_error((long)start))
+            return NULL;
+        if (start - code + ARCH_JUMP_REACH < 2 * ARCH_JUMP_REACH &&
+            !exp_syscall_error(exp_map_private((void *)start, size)))
+            return (uint8_t *)start;
+        EXP_SYSCALL(munmap, start, size);
+    }
+    return NULL;
+}
+
+static bool fill(struct exp_patch_site *site, const void *hook)
+{
+    return arch_fill_cell((uint8_t *)site->cell, &site->plan.patch, site->plan.address, hook, site);
+}
+
+/* Hooks are asked for last: from then on they may call the cells. */
+static const char *add_sites(struct exp_patch_site *fresh, size_t count, size_t size,
+                             patch_hook_finder *hook_for)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!fill(&fresh[i], NULL))
+            return "there is no free address space near its code";
+    if (EXP_SYSCALL(mprotect, fresh->cell, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+        return NO_CODE;
+    walk_leave_cell = leave_cell;
+    for (struct exp_patch_site *site = fresh; site < fresh + count; site++) {
+        void *hook = hook_for(site);
+        memcpy((char *)site->cell + ARCH_CELL_HOOK, &hook, sizeof hook);
+        site->next = (uintptr_t)sites;
+        __atomic_store_n(&sites, site, __ATOMIC_RELEASE);
+    }
+    EXP_SYSCALL(mprotect, fresh->cell, size, PROT_READ | PROT_EXEC);
+    return NULL;
+}
+
+const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
+                            patch_hook_finder *hook_for)
+{
+    size_t missing = 0;
+    for (const struct exp_patch_plan *plan = plans; plan < plans + count; plan++) {
+        if (!is_as_planned(plan) && !has_jump(find_site(plan)))
+            return "its code is not as in its file: a debugger or another tool has changed it";
+        if (!arch_patch_suits_thread(&plan->patch))
+            return "it starts with a call, which cannot be moved under a shadow stack";
+        missing += !find_site(plan);
+    }
+    if (!missing)
+        return NULL;
+    size_t size = exp_page_ceiling(missing * ARCH_CELL_SIZE), used = 0;
+    uint64_t mask = process_lock();
+    struct exp_patch_site *fresh = memory_keep(missing * sizeof *fresh);
+    process_unlock(mask);
+    uint8_t *cells = fresh ? map_near(plans->address, size) : NULL;
+    if (!cells)
+        return "there is no free address space near its code";
+    for (const struct exp_patch_plan *plan = plans; plan < plans + count; plan++) {
+        if (!find_site(plan)) {
+            fresh[used] =
+                (struct exp_patch_site){0, (uintptr_t)cells + used * ARCH_CELL_SIZE, *plan};
+            used++;
+        }
+    }
+    const char *obstacle = add_sites(fresh, missing, size, hook_for);
+    if (obstacle)
+        memory_unmap(cells, size);
+    return obstacle;
+}
+
+static bool write_entry(const struct exp_patch_site *site, const uint8_t bytes[ARCH_JUMP_SIZE])
+{
+    return overwrite((const void *)site->plan.address, bytes, ARCH_JUMP_SIZE,
+                     PROT_READ | PROT_EXEC);
+}
+
+const char *patches_apply(const struct exp_patch_plan *plans, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct exp_patch_site *site = find_site(&plans[i]);
+        uint8_t jump[ARCH_JUMP_SIZE];
+        arch_make_jump(jump, site->plan.address, site->cell);
+        if (write_entry(site, jump))
+            continue;
+        while (i-- > 0)
+            write_entry(find_site(&plans[i]), plans[i].patch.replaced);
+        return NO_CODE;
+    }
+    return NULL;
+}
+
+void patches_undo(void)
+{
+    EACH_SITE(site)
+    if (has_jump(site))
+        write_entry(site, site->plan.patch.replaced);
+}
+
+bool patches_cover(const void *function)
+{
+    EACH_SITE(site)
+    if (patch_site_function(site) == function && has_jump(site))
+        return true;
+    return false;
+}
+
+void patches_publish(void)
+{
+    exp_control_mailbox(process.writer.control)->first_site = (uintptr_t)&sites;
+}

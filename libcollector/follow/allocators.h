@@ -1,0 +1,14 @@
+/* Finds allocators inside the program's binaries, and patches them before their code first runs. */
+#pragma once
+
+#include "experiments/format/patches.h"
+
+#include <stddef.h>
+
+/* Looks at all that is loaded, unless that was done. Only before the program has threads. */
+void allocators_search_at_start(void);
+
+/* The hook for a site of an allocator's function; NULL without a module that has such hooks. */
+void *allocators_hook_for(const struct exp_patch_site *site);
+/* For a binary whose allocator is left alone. */
+void allocators_warn(const char *path, const char *obstacle);
