@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #define DEBUG_PATH_VARIABLE "HEAPLEDGER_DEBUG_PATH"
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 /* What a debug file must have: the build ID or, where that is empty, the checksum. */
 struct wanted {
@@ -104,8 +105,7 @@ static struct sym_elf *search_debug_dirs(struct sym_store *store, const char *re
                                          const struct wanted *wanted)
 {
     const char *own = getenv(DEBUG_PATH_VARIABLE);
-    const char *list =
-        string_set_format(&store->strings, "%s:" SYM_SYSTEM_DEBUG_DIR, own ? own : "");
+    const char *list = string_set_format(&store->strings, "%s:" SYSTEM_DEBUG_DIR, own ? own : "");
     struct sym_elf *file = NULL;
     while (!file && *list) {
         int length = (int)strcspn(list, ":");
@@ -157,6 +157,14 @@ struct sym_elf *sym_locate_debug_file(struct sym_store *store, const struct sym_
     const struct wanted wanted = {.build_id = binary->build_id, .archive_dir = archive_dir};
     struct sym_elf *file = search_by_build_id(store, &wanted);
     return file ? file : search_by_link(store, binary, path, wanted);
+}
+
+struct sym_elf *sym_locate_debug_file_under(struct sym_store *store, const struct sym_elf *binary,
+                                            const char *root)
+{
+    return sym_locate_debug_file(
+        store, binary, string_set_format(&store->strings, "%s%s", root, binary->path),
+        *root ? string_set_format(&store->strings, "%s" SYSTEM_DEBUG_DIR, root) : NULL);
 }
 
 struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_elf *file,

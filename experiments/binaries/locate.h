@@ -5,8 +5,6 @@
 #include "experiments/binaries/identity.h"
 #include "experiments/binaries/store.h"
 
-#define SYM_SYSTEM_DEBUG_DIR "/usr/lib/debug"
-
 /* The build that ran, from the archive or its own path. Else NULL, and a problem says why. */
 struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_identity *identity);
 
@@ -16,6 +14,10 @@ struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_iden
  */
 struct sym_elf *sym_locate_debug_file(struct sym_store *store, const struct sym_elf *binary,
                                       const char *path, const char *archive_dir);
+
+/* The same for a process with another root directory, to which `root` leads; empty for ours. */
+struct sym_elf *sym_locate_debug_file_under(struct sym_store *store, const struct sym_elf *binary,
+                                            const char *root);
 
 /* The file into which dwz moved a part of `file`'s DWARF, or NULL. */
 struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_elf *file,

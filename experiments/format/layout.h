@@ -23,6 +23,9 @@
  * name. */
 #define EXP_ANCHOR_PREFIX "anchor-"
 
+/* The most frames of a stack that `collect` asks for. */
+#define EXP_MAX_DEPTH 4096
+
 /* Among the parameters of a run of `collect -P`. The first process began to record in mid-life, and
  * so did its descendants up to their first exec. */
 #define EXP_ATTACHED_PARAMETER "attached"

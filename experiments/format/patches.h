@@ -50,7 +50,6 @@ enum exp_mailbox_state { EXP_MAILBOX_IDLE, EXP_MAILBOX_ASKED, EXP_MAILBOX_ANSWER
 
 /* In `control`. */
 struct exp_patch_mailbox {
-    uint64_t first_site; /* where the process keeps the address of the first, once it has any */
     uint32_t state;      /* a futex */
     uint32_t first_plan; /* of those that are wanted */
     uint64_t queries_size;

@@ -119,6 +119,18 @@ void exp_writer_close(struct exp_writer *writer)
     writer->control = NULL;
 }
 
+void exp_writer_disown(struct exp_writer *writer)
+{
+    struct exp_file *files[] = {&writer->log, &writer->map, &writer->frames, &writer->heap};
+    for (size_t i = 0; i < sizeof files / sizeof(struct exp_file *); i++)
+        if (files[i]->window)
+            exp_map_private(files[i]->window, EXP_WINDOW_SIZE);
+    if (writer->control) {
+        __atomic_store_n(&exp_control_author(writer->control)->is_gone, true, __ATOMIC_RELEASE);
+        exp_map_private(writer->control, EXP_PAGE_SIZE);
+    }
+}
+
 static int shorten(struct exp_folder *folder, const struct stat *of_folder, const char *name,
                    uint64_t size)
 {

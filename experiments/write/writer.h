@@ -23,6 +23,9 @@ int exp_writer_open(struct exp_writer *writer, const char *directory, struct exp
 /* Unmaps the files, and tells others that the writer is gone. Windows are their owners' to unmap.
  */
 void exp_writer_close(struct exp_writer *writer);
+/* Lets go of the files, but leaves private memory where they were mapped. Only close it after that.
+ */
+void exp_writer_disown(struct exp_writer *writer);
 /* Cuts the files to the bytes in use. Only once nothing can write to them. */
 int exp_trim_files(const char *directory, const struct exp_control *control);
 

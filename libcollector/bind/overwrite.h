@@ -4,5 +4,5 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `protection` is what the pages have if they are not writable. An aligned word changes at once. */
+/* `protection` is what the pages have if they are not writable. A word changes in one store. */
 bool overwrite(const void *target, const void *bytes, size_t size, int protection);

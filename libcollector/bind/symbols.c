@@ -3,6 +3,7 @@
 #include "libcollector/bind/overwrite.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HIDDEN_VERSION = 0x8000 };
@@ -106,10 +107,11 @@ static struct definition find_in(const struct link_map *object, const char *name
 
 static const struct link_map *own_object(void)
 {
-    const struct link_map *object = _r_debug.r_map;
-    while (object->l_ld != _DYNAMIC)
-        object = object->l_next;
-    return object;
+    static const struct link_map *own;
+    for (const struct link_map *object = _r_debug.r_map; !own; object = object->l_next)
+        if (object->l_ld == _DYNAMIC)
+            own = object;
+    return own;
 }
 
 static struct definition find_between(const struct link_map *first, const struct link_map *end,
@@ -125,6 +127,25 @@ static struct definition find_between(const struct link_map *first, const struct
 bool symbols_is_module(const struct link_map *object)
 {
     return find_in(object, "__collector_module_init").object;
+}
+
+static int find_module(struct dl_phdr_info *unused, size_t size, void *context)
+{
+    (void)unused, (void)size;
+    struct definition *search = context;
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+        const char *name = strrchr(object->l_name, '/');
+        if (name && strcmp(name, search->address) == 0 && symbols_is_module(object))
+            search->object = object;
+    }
+    return 1;
+}
+
+const struct link_map *symbols_module_named(const char *last_part)
+{
+    struct definition search = {.address = (void *)last_part};
+    dl_iterate_phdr(find_module, &search);
+    return search.object;
 }
 
 bool symbols_came_late(void)

@@ -31,6 +31,8 @@ struct definition {
 bool symbols_came_late(void);
 /* Whether the object is the collector or one of its modules. */
 bool symbols_is_module(const struct link_map *object);
+/* The one whose path ends in `/NAME`, or NULL. It takes the loader's lock. */
+const struct link_map *symbols_module_named(const char *last_part);
 
 struct definition symbols_own(const char *name);
 /* The definition that a caller would get if this module were not loaded, nor anything before it. */

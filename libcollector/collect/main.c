@@ -1,8 +1,9 @@
-/* `collect`: runs a program under the collector, and looks after the experiment meanwhile. */
+/* `collect`: runs a program under the collector or attaches to one, and looks after the experiment
+ * meanwhile. */
 #include "experiments/base/memory.h"
-#include "experiments/edit/files.h"
-#include "experiments/format/layout.h"
+#include "libcollector/collect/attach/attach.h"
 #include "libcollector/collect/launch/calibration.h"
+#include "libcollector/collect/launch/creation.h"
 #include "libcollector/collect/launch/environment.h"
 #include "libcollector/collect/launch/launch.h"
 #include "libcollector/collect/launch/modules.h"
@@ -17,66 +18,15 @@
 #include "libcollector/collect/watch/fault_guard.h"
 #include "libcollector/follow/program_probe.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* gprofng shows each line of it as a comment. */
-#define NOTES_FILE "notes"
-
-static bool write_comments(const struct run *run)
-{
-    const struct word_list *comments = &run->options.comments;
-    if (comments->count == 0)
-        return true;
-    int file =
-        exp_open_regular(run->destination.directory, NOTES_FILE, O_WRONLY | O_CREAT | O_EXCL);
-    bool written = file >= 0;
-    for (size_t i = 0; written && i < comments->count; i++)
-        written = dprintf(file, "%s\n", comments->items[i]) >= 0;
-    exp_close_file(file);
-    return written;
-}
-
-static bool write_settings(const struct run *run, char *preload)
-{
-    struct exp_settings head = {run->destination.mode, run->destination.is_rank};
-    const struct iovec parts[] = {{&head, sizeof head},
-                                  {run->parameters, strlen(run->parameters) + 1},
-                                  {preload, strlen(preload) + 1}};
-    int file = exp_open_regular(run->destination.directory, EXP_SETTINGS_FILE,
-                                O_WRONLY | O_CREAT | O_EXCL);
-    bool written = file >= 0 && exp_append(file, parts, COUNT_OF(parts), &(uint64_t){0});
-    exp_close_file(file);
-    return written;
-}
-
-static _Noreturn void abandon(const struct run *run, const char *what, const char *name)
-{
-    int error = errno;
-    destination_remove(&run->destination);
-    fail("%s %s: %s", what, name, strerror(error));
-}
 
 static void create_experiment(struct run *run, enum program_kind kind)
 {
     environment_leave_outer_run();
-    char *preload = modules_choose(&run->options);
-    run->parameters = options_parameter_string(&run->options);
-    destination_create(&run->destination, &run->options);
-    run->volume = volume_prepare(run->destination.directory);
-    run->tree = tree_file_create(&run->volume, run->parameters, preload);
-    if (!run->tree && errno == ENODEV) {
-        destination_remove(&run->destination);
-        fail("cannot record into %s: its file system cannot map files; choose another with -d",
-             run->destination.name);
-    }
-    if (!run->tree || !destination_add_anchor(&run->destination) || !write_settings(run, preload) ||
-        !write_comments(run))
-        abandon(run, "cannot write to", run->destination.name);
-    run->birth = run->tree->author.birth;
+    char *preload = modules_choose(&run->options, NULL);
+    creation_make_experiment(run, preload);
+    run->child_namespace = run->tree->author.pid_namespace;
     if (run->destination.announces)
         volume_warn(&run->volume, run->destination.name);
     if (!program_kind_rejects_preload(kind))
@@ -88,7 +38,7 @@ static void start_program(struct run *run, const char *program, enum program_kin
 {
     struct launch launch;
     if (!launch_fork(&launch, program, run->options.command))
-        abandon(run, "cannot make a process for", program);
+        creation_abandon(run, "cannot make a process for", program);
     run->child = launch.child;
     if (kind != PROGRAM_TRACEABLE)
         stand_in_begin(run, program_kind_explanation(kind));
@@ -118,6 +68,8 @@ static void begin(void *context)
     command_line_parse(&run->options, job->argc, job->argv);
     job->surveyor.prefixes = &run->options.allocators;
     launch_prepare();
+    if (run->options.pid)
+        exit(attach_run(run, &job->surveyor, first_clocks));
     char *program = launch_find_program(run->options.command[0]);
     enum program_kind kind = program_probe(AT_FDCWD, program);
     create_experiment(run, kind);
@@ -132,7 +84,7 @@ static void begin(void *context)
 static void say_farewell(void *context)
 {
     const struct job *job = context;
-    farewell_print(&job->run, &job->aftermath);
+    farewell_print(&job->run, &job->surveyor, &job->aftermath);
 }
 
 /* Once the program runs, lack of memory may cost a part of our work but never its exit status. */

@@ -1,9 +1,9 @@
 TARGETS += $(BIN)/collect
 
 COLLECT_OBJECTS := $(call host_objects,libcollector/collect libcollector/arch/$(PROCESSOR) \
-		$(addprefix libcollector/collect/,options launch proc patch scan watch) \
+		$(addprefix libcollector/collect/,options launch proc patch scan watch attach) \
 		$(addprefix experiments/,base binaries format pack read edit write)) \
-	$(OBJ)/host/libcollector/follow/program_probe.o
+	$(addprefix $(OBJ)/host/libcollector/follow/,program_probe.o seccomp_filter.o)
 
 $(BIN)/collect: $(COLLECT_OBJECTS)
 	@mkdir -p $(@D)

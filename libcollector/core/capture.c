@@ -22,6 +22,11 @@ int capture_add_hook(heapledger_stack_hook *hook)
     return 0;
 }
 
+void capture_forget_hooks(void)
+{
+    hook_count = 0;
+}
+
 const uint64_t *capture_last_frames(struct heapledger_lane *open, size_t *count)
 {
     struct lane *lane = lane_of(open);

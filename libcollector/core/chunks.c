@@ -155,6 +155,12 @@ void chunks_leave_to_parent(struct lane *lane, bool in_use)
     lane->open.limit = NULL;
 }
 
+void chunks_disown_spares(void)
+{
+    for (size_t i = 0; i < spare_count; i++)
+        exp_map_private(spares[i], EXP_WINDOW_SIZE);
+}
+
 void chunks_detach(void)
 {
     for (size_t i = 0; i < spare_count; i++)

@@ -12,3 +12,5 @@ void chunks_recover(struct lane *lane);
 /* In a forked child. If a hook is still using the chunk, it gets private memory in its place. */
 void chunks_leave_to_parent(struct lane *lane, bool in_use);
 void chunks_detach(void);
+/* Puts private memory in their place. */
+void chunks_disown_spares(void);

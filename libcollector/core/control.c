@@ -1,5 +1,6 @@
 #include "libcollector/core/control.h"
 
+#include "experiments/format/attachment.h"
 #include "libcollector/core/events.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/scan.h"
@@ -31,6 +32,8 @@ bool control_stop_if_due(void)
         process_stop(stop, EXP_STOP_DURATION, 0, process.tree->start_time + settings.stop_after);
     else if (__atomic_load_n(&stop->reason, __ATOMIC_RELAXED) != EXP_STOP_NONE)
         process_stop(stop, EXP_STOP_ERROR, 0, process_now());
+    else if (exp_is_abandoned(process.tree))
+        process_stop(stop, EXP_STOP_ABANDONED, 0, process_now());
     return process_state() != PROCESS_RECORDING;
 }
 
@@ -80,6 +83,11 @@ int control_add_marker_hook(void (*hook)(const char *label))
     return 0;
 }
 
+void control_forget_hooks(void)
+{
+    marker_hook_count = 0;
+}
+
 static void mark(const char *label, const ucontext_t *interrupted)
 {
     if (process_ensure_started() != PROCESS_RECORDING)
@@ -113,11 +121,33 @@ static void on_signal(int number, siginfo_t *details, void *interrupted)
         set_paused(!control_is_paused());
 }
 
-void control_install_signals(void)
+static struct taken_signal {
+    int number;
+    struct sigaction own;
+} taken_signals[2];
+
+static void take_signal(struct taken_signal *taken, int number)
 {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
-    if (settings.pause_signal)
-        sigaction(settings.pause_signal, &action, NULL);
-    if (settings.marker_signal)
-        sigaction(settings.marker_signal, &action, NULL);
+    taken->number = number && sigaction(number, &action, &taken->own) == 0 ? number : 0;
+}
+
+void control_install_signals(void)
+{
+    take_signal(&taken_signals[0], settings.pause_signal);
+    take_signal(&taken_signals[1], settings.marker_signal);
+}
+
+static void give_back(struct taken_signal *taken)
+{
+    struct sigaction now;
+    if (taken->number && sigaction(taken->number, NULL, &now) == 0 && now.sa_sigaction == on_signal)
+        sigaction(taken->number, &taken->own, NULL);
+    taken->number = 0;
+}
+
+void control_restore_signals(void)
+{
+    give_back(&taken_signals[0]);
+    give_back(&taken_signals[1]);
 }

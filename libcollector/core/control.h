@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 void control_install_signals(void);
+/* Unless the program has installed handlers of its own since. */
+void control_restore_signals(void);
 /* For a process that starts recording: carries a pause over into its log. */
 void control_log_initial_state(void);
 
@@ -14,3 +16,4 @@ bool control_stop_if_due(void);
 
 void control_mark(const char *label);
 int control_add_marker_hook(void (*hook)(const char *label));
+void control_forget_hooks(void);

@@ -23,6 +23,8 @@ struct lane {
     uint32_t number;
     uint32_t generation; /* of the process that `chunk` and `number` belong to */
 
+    uint32_t attachment_count; /* of the process, when the lane was last reset */
+
     struct lane *next;   /* among the threads' first lanes */
     struct lane *nested; /* for calls made while this one is in use */
     void *owner;         /* the address of its thread's variable */

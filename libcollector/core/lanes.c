@@ -1,5 +1,7 @@
 #include "libcollector/core/lanes.h"
 
+#include "experiments/format/layout.h"
+#include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/core/chunks.h"
 #include "libcollector/core/events.h"
@@ -15,6 +17,7 @@
 
 /* Each new thread asks about a few others, which keeps the lanes in proportion to the threads. */
 enum { PROBES_PER_THREAD = 4, MAX_NESTING = 8 };
+enum { LONGEST_WAIT_FOR_HOOKS = 200 * 1000 * 1000 };
 
 static __thread union THREAD_STATE(struct lane *home;) thread;
 static struct lane *lanes, *next_to_probe;
@@ -27,9 +30,10 @@ static unsigned key_count;
 
 static struct lane *create(void)
 {
-    size_t frames_size = (1 + walk_capacity(settings.depth)) * sizeof(uint64_t);
-    struct lane *lane =
-        memory_map(sizeof *lane + frames_size + last_stack_memory_size(settings.depth));
+    /* A lane outlasts an attachment, and the next may go deeper. */
+    size_t depth = process.attachment ? EXP_MAX_DEPTH : settings.depth;
+    size_t frames_size = (1 + walk_capacity(depth)) * sizeof(uint64_t);
+    struct lane *lane = memory_map(sizeof *lane + frames_size + last_stack_memory_size(depth));
     if (lane)
         lane->frames = (uint64_t *)(lane + 1);
     return lane;
@@ -41,6 +45,7 @@ static void reset(struct lane *lane, struct lane *first)
     lane->open.guard = NULL;
     lane->open.admits_nested = false;
     lane->open.epoch = UINT64_MAX;
+    lane->attachment_count = process.attachment_count;
     lane->open.home = &first->open;
     lane->open.thread = (uint32_t)EXP_SYSCALL(gettid);
     last_stack_init(&lane->last_stack, lane->frames + 1 + walk_capacity(settings.depth),
@@ -70,6 +75,20 @@ static struct lane *find_orphan(void)
     return NULL;
 }
 
+static void take_over(struct lane *first)
+{
+    for (struct lane *each = first; each; each = each->nested)
+        reset(each, first);
+    thread_name_take_over(&first->name, first->open.thread);
+}
+
+static __attribute__((noinline)) void renew(struct lane *first)
+{
+    uint64_t mask = process_lock();
+    take_over(first);
+    process_unlock(mask);
+}
+
 static __attribute__((noinline)) void adopt(void)
 {
     uint64_t mask = process_lock();
@@ -81,9 +100,7 @@ static __attribute__((noinline)) void adopt(void)
     if (lane) {
         lane->owner = &thread.home;
         lane->suspensions = 0;
-        for (struct lane *each = lane; each; each = each->nested)
-            reset(each, lane);
-        thread_name_take_over(&lane->name, lane->open.thread);
+        take_over(lane);
         thread.home = lane;
     }
     process_unlock(mask);
@@ -100,6 +117,8 @@ struct lane *lane_home(void)
 {
     if (unlikely(!thread.home))
         adopt();
+    else if (unlikely(thread.home->attachment_count != process.attachment_count))
+        renew(thread.home);
     return thread.home;
 }
 
@@ -149,22 +168,50 @@ struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting
     return NULL;
 }
 
-bool lane_is_in_use(void)
+static bool is_in_use(const struct lane *lane)
 {
-    struct lane *lane = thread.home;
-    while (lane && !lane->open.guard)
+    while (lane && !__atomic_load_n(&lane->open.guard, __ATOMIC_ACQUIRE))
         lane = lane->nested;
     return lane != NULL;
 }
 
-void lanes_detach(void)
+bool lane_is_in_use(void)
+{
+    return is_in_use(thread.home);
+}
+
+/* Without sleeping: that would spoil the restart of a sleep which `collect` has interrupted. */
+bool lanes_await_others(void)
+{
+    const struct exp_clock system_clock = {0};
+    uint64_t deadline = exp_clock_now(&system_clock) + LONGEST_WAIT_FOR_HOOKS;
+    for (struct lane *lane = __atomic_load_n(&lanes, __ATOMIC_ACQUIRE); lane; lane = lane->next) {
+        while (lane != thread.home && is_in_use(lane) && !is_dead(lane)) {
+            if (exp_clock_now(&system_clock) > deadline)
+                return false;
+            EXP_SYSCALL(sched_yield);
+        }
+    }
+    return true;
+}
+
+void lanes_disown_chunks(void)
+{
+    for (struct lane *first = lanes; first; first = first->next)
+        for (struct lane *lane = first; lane; lane = lane->nested)
+            if (lane->chunk)
+                exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
+}
+
+void lanes_detach(bool is_child)
 {
     for (struct lane *first = lanes; first; first = first->next) {
-        if (first != thread.home)
+        if (is_child && first != thread.home)
             first->owner = NULL;
         first->name = (struct thread_name){.thread = first->owner ? process.pid : 0};
         for (struct lane *lane = first; lane; lane = lane->nested) {
-            lane->open.thread = process.pid;
+            if (is_child)
+                lane->open.thread = process.pid;
             lane->last_first_frame = 0;
             chunks_leave_to_parent(lane, first == thread.home && lane->open.guard);
         }
@@ -247,6 +294,17 @@ unsigned lane_create_key(size_t size, void (*init)(void *), void (*fini)(void *)
     }
     process_unlock(mask);
     return key;
+}
+
+void lanes_forget_keys(void)
+{
+    for (struct lane *lane = lanes; lane; lane = lane->next) {
+        for (unsigned key = 0; key < key_count; key++) {
+            memory_give_back(lane->keys[key], keys[key].size);
+            lane->keys[key] = NULL;
+        }
+    }
+    key_count = 0;
 }
 
 void *lane_key_value(unsigned key)

@@ -16,8 +16,12 @@ struct lane *lane_acquire(const struct hook_frame *hook, enum heapledger_nesting
 /* Whether the calling thread is within a hook. */
 bool lane_is_in_use(void);
 
-/* In a forked child: leaves the parent's chunks. Nothing else may run. */
-void lanes_detach(void);
+/* Waits a short while for the other threads to leave their hooks; false if one has not. */
+bool lanes_await_others(void);
+/* Puts private memory in the place of all chunks. The caller holds the process lock. */
+void lanes_disown_chunks(void);
+/* Leaves the chunks of the parent, or of an earlier attachment. No other hook may run. */
+void lanes_detach(bool is_child);
 
 void lane_suspend_thread(void);
 void lane_resume_thread(void);
@@ -30,3 +34,5 @@ void lanes_flush_names(void);
 
 unsigned lane_create_key(size_t size, void (*init)(void *), void (*fini)(void *));
 void *lane_key_value(unsigned key);
+/* While no hook runs. */
+void lanes_forget_keys(void);

@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { SLAB_SIZE = 128 * 1024, ALIGNMENT = 16 };
+enum { SLAB_SIZE = 128 * 1024, LARGEST_IN_SLAB = SLAB_SIZE / 4, ALIGNMENT = 16 };
 
 /* One pointer, so that a child forked at any moment finds a consistent state. */
 static struct slab {
@@ -28,11 +28,17 @@ void memory_retire(void *start, size_t size)
     EXP_SYSCALL(madvise, start, size, MADV_DONTNEED);
 }
 
+void memory_give_back(void *kept, size_t size)
+{
+    if (kept && size > LARGEST_IN_SLAB)
+        memory_unmap(kept, size);
+}
+
 void *memory_keep(size_t size)
 {
-    size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
-    if (size > SLAB_SIZE / 4)
+    if (size > LARGEST_IN_SLAB)
         return memory_map(size);
+    size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
     if (!slab || slab->used + size > SLAB_SIZE - sizeof *slab) {
         struct slab *fresh = memory_map(SLAB_SIZE);
         if (!fresh)

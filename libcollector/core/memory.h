@@ -8,5 +8,7 @@ void memory_unmap(void *start, size_t size);
 /* Gives the pages back but leaves them readable, as zeros, for threads that still look. */
 void memory_retire(void *start, size_t size);
 
-/* Aligned to 16 bytes and never freed. The caller holds the process lock. */
+/* Aligned to 16 bytes. The caller holds the process lock. */
 void *memory_keep(size_t size);
+/* Only a large piece is really freed. */
+void memory_give_back(void *kept, size_t size);

@@ -40,6 +40,11 @@ void modules_init(CollectorInterface *collector)
     void (*first)(CollectorInterface *) =
         (void (*)(CollectorInterface *))dlsym(RTLD_DEFAULT, "__collector_module_init");
     first(collector);
+    modules_prepare(collector);
+}
+
+void modules_prepare(CollectorInterface *collector)
+{
     for (int i = 0; i < module_count; i++) {
         int (*init)(CollectorInterface *) = modules[i].interface->initInterface;
         modules[i].state =
@@ -94,6 +99,12 @@ void modules_detach(void)
         module->file_size = 0;
         module->file_failed = false;
     }
+}
+
+void modules_forget(void)
+{
+    module_count = 0;
+    chunk_owner = COLLECTOR_MODULE_ERR;
 }
 
 const void *modules_claim_chunks(CollectorModule module)

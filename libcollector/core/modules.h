@@ -9,12 +9,15 @@ CollectorModule modules_register(ModuleInterface *module);
 
 /* Finds the preloaded modules and has them register. */
 void modules_init(CollectorInterface *collector);
+/* Initializes those that have registered in another way. */
+void modules_prepare(CollectorInterface *collector);
 void modules_open(const char *directory);
 void modules_start(void);
 void modules_stop(void);
 void modules_close(void);
-/* In a forked child. */
+/* In a forked child, and before another attachment. */
 void modules_detach(void);
+void modules_forget(void);
 
 /* Gives the module the chunked data file, and returns an address inside it; NULL if taken. */
 const void *modules_claim_chunks(CollectorModule module);

@@ -149,3 +149,12 @@ void objects_check_unloads(void)
         process_unlock(mask);
     }
 }
+
+void objects_forget(void)
+{
+    uint64_t mask = process_lock();
+    for (struct object *object = objects; object; object = object->next)
+        if (object->loaded_as)
+            unload(object);
+    process_unlock(mask);
+}

@@ -17,3 +17,5 @@ void objects_init(void);
 void objects_publish(uintptr_t address);
 
 void objects_check_unloads(void);
+/* After a time in which unloads went unseen. */
+void objects_forget(void);

@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #define NO_CODE "the system does not let the process make or change code"
 
@@ -156,11 +157,23 @@ const char *patches_apply(const struct exp_patch_plan *plans, size_t count)
     return NULL;
 }
 
+/* Other threads see either the jump or the old instructions, if one store changes a word that the
+ * processor fetches in one piece. */
 void patches_undo(void)
 {
     EACH_SITE(site)
-    if (has_jump(site))
-        write_entry(site, site->plan.patch.replaced);
+    {
+        uintptr_t word, address = site->plan.address;
+        if (!has_jump(site))
+            continue;
+        if (address % ARCH_FETCH_SIZE + sizeof word <= ARCH_FETCH_SIZE) {
+            memcpy(&word, (const void *)address, sizeof word);
+            memcpy(&word, site->plan.patch.replaced, ARCH_JUMP_SIZE);
+            overwrite((const void *)address, &word, sizeof word, PROT_READ | PROT_EXEC);
+        } else if (__libc_single_threaded) {
+            write_entry(site, site->plan.patch.replaced);
+        }
+    }
 }
 
 bool patches_cover(const void *function)
@@ -171,7 +184,7 @@ bool patches_cover(const void *function)
     return false;
 }
 
-void patches_publish(void)
+uintptr_t patches_first_site(void)
 {
-    exp_control_mailbox(process.writer.control)->first_site = (uintptr_t)&sites;
+    return (uintptr_t)&sites;
 }

@@ -14,9 +14,9 @@ const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
                             patch_hook_finder *hook_for);
 /* Writes the jumps of prepared plans. No other thread may be running those functions. */
 const char *patches_apply(const struct exp_patch_plan *plans, size_t count);
-/* Puts all replaced bytes back, in a process with one thread. */
+/* Puts the replaced bytes back, wherever that is safe while other threads run. */
 void patches_undo(void);
 
 bool patches_cover(const void *function);
-/* Tells `collect` where the sites are, once the process's files are open. */
-void patches_publish(void);
+/* For `collect`: where the address of the newest site is kept. */
+uintptr_t patches_first_site(void);

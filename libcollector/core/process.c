@@ -62,13 +62,17 @@ bool process_wrote(int error)
     return error == 0;
 }
 
+static bool is_supervised(void)
+{
+    return __atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+}
+
 bool process_is_heard(void)
 {
     uint16_t latest = __atomic_load_n(&process.tree->heartbeat, __ATOMIC_RELAXED);
     /* The count wraps, so a beat of long ago may seem to lie ahead. */
     int16_t silence = (int16_t)(exp_heartbeat(process_now()) - latest);
-    return __atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) &&
-           silence > -PATIENCE_TENTHS && silence < PATIENCE_TENTHS;
+    return is_supervised() && silence > -PATIENCE_TENTHS && silence < PATIENCE_TENTHS;
 }
 
 void process_ring_doorbell(void)
@@ -82,7 +86,7 @@ void process_request_reading(void)
     struct exp_control *control = process.writer.control;
     uint32_t served = __atomic_load_n(&control->readings_served, __ATOMIC_ACQUIRE);
     /* An unanswered request may mean that `collect` was killed: do not wait for it again. */
-    if (!__atomic_load_n(&process.tree->supervised, __ATOMIC_RELAXED) ||
+    if (!is_supervised() ||
         __atomic_fetch_add(&control->readings_requested, 1, __ATOMIC_RELEASE) != served)
         return;
     process_ring_doorbell();

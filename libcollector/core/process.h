@@ -15,6 +15,15 @@ enum process_state {
     PROCESS_UNRECORDED,
 };
 
+/* Of `collect -P`. */
+enum attachment {
+    ATTACHMENT_NONE,
+    ATTACHMENT_LASTS,
+    ATTACHMENT_BEGINS,
+    ATTACHMENT_ENDS,
+    ATTACHMENT_OVER
+};
+
 /* The kernel clears this page in a child, however it was made. */
 struct process_page {
     struct heapledger_process shared;
@@ -25,11 +34,13 @@ struct process_page {
 
 struct process {
     struct process_page *page;
-    struct exp_tree *tree;    /* NULL when not run by `collect` */
+    struct exp_tree *tree; /* NULL when not run by `collect` */
+    size_t tree_size;
     uint32_t *plain_binaries; /* in it */
     const char *top_directory;
     const char *anchor;       /* "" if the program was not told of it */
     const char *anchored_top; /* the way to the top directory that all file access takes */
+    const char *passed_top;   /* the same for the programs that it starts */
     const char *preload;
     const char *const *arguments;
     char directory[EXP_PATH_SIZE], anchored_directory[EXP_PATH_SIZE];
@@ -41,7 +52,9 @@ struct process {
     uint32_t generation; /* differs from that of every process it was forked from */
     uint64_t last_epoch;
     bool paused;
-    bool began_in_mid_life; /* `collect` has attached to it, or to the one it was forked from */
+    bool is_rank;        /* an MPI launcher has started `collect` */
+    uint32_t attachment; /* enum attachment; a forked child has its parent's */
+    uint32_t attachment_count;
 };
 
 extern __attribute__((visibility("hidden"))) struct process process;
@@ -74,10 +87,18 @@ static inline uint64_t process_elapsed(void)
     return process_now() - process.tree->start_time;
 }
 
+/* Whether it belongs to a run, recorded or not. */
+static inline bool process_is_in_run(void)
+{
+    return process.tree &&
+           __atomic_load_n(&process.attachment, __ATOMIC_ACQUIRE) <= ATTACHMENT_LASTS;
+}
+
 /* Whether its files are open. */
 static inline bool process_has_files(void)
 {
-    return process_state() != PROCESS_NEW && process.writer.control;
+    return process_state() != PROCESS_NEW && process.writer.control &&
+           __atomic_load_n(&process.attachment, __ATOMIC_ACQUIRE) != ATTACHMENT_OVER;
 }
 
 /* A vfork child runs in its parent's memory, and must not speak for it. */

@@ -1,6 +1,7 @@
 #include "libcollector/core/segments.h"
 
 #include "experiments/write/syscall.h"
+#include "libcollector/bind/symbols.h"
 #include "libcollector/core/events.h"
 #include "libcollector/core/process.h"
 #include "libcollector/unwind/stack_key.h"
@@ -124,10 +125,23 @@ static bool read_link(const char *link, char *path, size_t size)
     return true;
 }
 
+/* Readers know our libraries by their folder, and an earlier attachment may have had another way
+ * to it. */
+static const char *path_in_this_run(const struct link_map *library, char path[EXP_PATH_SIZE])
+{
+    const char *last = strrchr(process.preload, ':') + 1;
+    struct exp_text text = exp_text_in(path, EXP_PATH_SIZE);
+    exp_text_add_bytes(&text, last, (size_t)(strrchr(last, '/') - last));
+    exp_text_add(&text, strrchr(library->l_name, '/'));
+    return path;
+}
+
 /* The loader's name may be relative to a directory that the program has since left. */
 static const char *path_of(const struct link_map *object, const ElfW(Phdr) * code)
 {
     static char path[EXP_PATH_SIZE];
+    if (process.attachment && symbols_is_module(object))
+        return path_in_this_run(object, path);
     if (object->l_name[0] == '/')
         return object->l_name;
     char link[64];

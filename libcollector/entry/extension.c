@@ -15,6 +15,7 @@
 #include "libcollector/core/stack_table.h"
 #include "libcollector/follow/fork.h"
 #include "libcollector/follow/privileges.h"
+#include "libcollector/follow/release.h"
 #include "libcollector/unwind/walk.h"
 
 #include <dlfcn.h>
@@ -43,8 +44,10 @@ static void refresh(struct lane *lane)
 
 static struct heapledger_lane *enter(const void *frame, enum heapledger_nesting nesting)
 {
-    if (process_ensure_started() != PROCESS_RECORDING || control_stop_if_due())
+    if (process_ensure_started() != PROCESS_RECORDING || control_stop_if_due()) {
+        release_if_over();
         return NULL;
+    }
     struct lane *lane = lane_acquire(frame, nesting);
     if (!lane)
         return NULL;

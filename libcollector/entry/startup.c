@@ -1,4 +1,6 @@
 /* Starts the collector in a new image, and again in a child. */
+#include "libcollector/entry/startup.h"
+
 #include "experiments/format/layout.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/bind/symbols.h"
@@ -21,6 +23,7 @@
 #include "libcollector/follow/fork.h"
 #include "libcollector/follow/lineage.h"
 #include "libcollector/follow/ranks.h"
+#include "libcollector/follow/release.h"
 #include "libcollector/follow/spawn.h"
 #include "libcollector/follow/wrapped.h"
 
@@ -33,7 +36,7 @@
 extern void *__libc_stack_end;
 
 /* Copies, since programs write their title over the originals. */
-static bool keep_arguments(char *const *words, size_t count)
+bool startup_keep_arguments(char *const *words, size_t count)
 {
     size_t size = (count + 1) * sizeof *words;
     for (size_t i = 0; i < count; i++)
@@ -50,19 +53,22 @@ static bool keep_arguments(char *const *words, size_t count)
     return true;
 }
 
-/* Copies, as for the arguments. */
-static bool keep_paths(const char *directory, const char *anchor)
+/* A copy, as for the arguments, of the way to `directory` through `anchor`, which may be empty. */
+static const char *keep_path(const char *directory, const char *anchor)
 {
-    char *room = memory_keep(2 * (strlen(directory) + strlen(anchor)) + sizeof "//.." + 2);
-    if (!room)
-        return false;
-    process.top_directory = room;
-    process.anchor = room = stpcpy(room, directory) + 1;
-    process.anchored_top = room = stpcpy(room, anchor) + 1;
-    room = stpcpy(room, directory);
-    if (*anchor)
-        stpcpy(stpcpy(stpcpy(room, "/"), anchor), "/..");
-    return true;
+    char *room = memory_keep(strlen(directory) + strlen(anchor) + sizeof "//..");
+    char *end = room ? stpcpy(room, directory) : NULL;
+    if (end && *anchor)
+        stpcpy(stpcpy(stpcpy(end, "/"), anchor), "/..");
+    return room;
+}
+
+static bool keep_paths(const char *directory, const char *own_directory, const char *anchor)
+{
+    return (process.top_directory = keep_path(directory, "")) &&
+           (process.anchor = keep_path(anchor, "")) &&
+           (process.anchored_top = keep_path(own_directory, anchor)) &&
+           (process.passed_top = keep_path(directory, anchor));
 }
 
 static const struct exp_settings *read_settings(const char *path)
@@ -78,12 +84,10 @@ static const struct exp_settings *read_settings(const char *path)
     return is_whole ? given : NULL;
 }
 
-static bool attach_to_tree(char *const *variables)
+bool startup_join_run(const char *directory, const char *own_directory, const char *anchor)
 {
-    const char *directory = environment_value(variables, EXP_PATH_VARIABLE);
-    const char *anchor = environment_value(variables, EXP_ANCHOR_VARIABLE);
     struct exp_folder *folder = &process.writer.folder;
-    if (!directory || !keep_paths(directory, anchor ? anchor : "") ||
+    if (!keep_paths(directory, own_directory, anchor) ||
         exp_folder_init(folder, process.anchored_top, NULL) != 0)
         return false;
     struct exp_tree *tree = exp_map_existing(exp_folder_file(folder, EXP_TREE_FILE), 0);
@@ -95,15 +99,15 @@ static bool attach_to_tree(char *const *variables)
     process.preload = given->text + strlen(given->text) + 1;
     size_t text_size = (size_t)(process.preload - given->text) + strlen(process.preload) + 1;
     process.plain_binaries = (uint32_t *)((char *)tree + exp_plain_binaries_offset(text_size));
+    process.tree_size = exp_plain_binaries_offset(text_size) + EXP_STATE_FILE_SIZE;
     process.known_user[EXP_NEED_FORK] = process.known_user[EXP_NEED_EXEC] = EXP_SYSCALL(geteuid);
     process.folder_mode = given->folder_mode;
-    if (!given->is_rank)
-        ranks_look(variables);
+    process.is_rank = given->is_rank;
     process.tree = tree;
     return true;
 }
 
-static void begin_recording(void)
+void startup_begin_recording(void)
 {
     stack_table_reset();
     events_log_head();
@@ -124,16 +128,23 @@ static void begin_recording(void)
 /* It may run before libc's constructors, so it takes the arguments from the first stack. */
 static bool start_image(void)
 {
+    symbols_bind_to_libc();
+    wrapped_resolve();
+    if (symbols_came_late())
+        return false;
     const long *argument_count = __libc_stack_end;
     char **arguments = (char **)(argument_count + 1);
     char **variables = environ ? environ : arguments + *argument_count + 1;
-    symbols_bind_to_libc();
-    wrapped_resolve();
+    const char *directory = environment_value(variables, EXP_PATH_VARIABLE);
+    const char *anchor = environment_value(variables, EXP_ANCHOR_VARIABLE);
     spawn_resolve();
-    if (!attach_to_tree(variables) || !keep_arguments(arguments, (size_t)*argument_count)) {
+    if (!directory || !startup_join_run(directory, directory, anchor ? anchor : "") ||
+        !startup_keep_arguments(arguments, (size_t)*argument_count)) {
         process.tree = NULL;
         return false;
     }
+    if (!process.is_rank)
+        ranks_look(variables);
     process.paused = settings.starts_paused;
     stack_table_reset();
     objects_init();
@@ -145,18 +156,26 @@ static bool start_image(void)
     return records;
 }
 
+void startup_leave_files(bool is_child)
+{
+    /* The control page was not inherited, and its address may be in use again. */
+    if (is_child)
+        process.writer.control = NULL;
+    exp_writer_close(&process.writer);
+    lanes_detach(is_child);
+    chunks_detach();
+    modules_stop();
+    modules_detach();
+}
+
 static bool start_child(void)
 {
     if (!process.tree)
         return false;
-    /* The control page was not inherited, and its address may be in use again. */
-    process.writer.control = NULL;
-    exp_writer_close(&process.writer);
-    lanes_detach();
-    chunks_detach();
-    modules_stop();
-    modules_detach();
-    return lineage_open_child(fork_take_number());
+    startup_leave_files(true);
+    if (process.attachment == ATTACHMENT_BEGINS || process.attachment == ATTACHMENT_ENDS)
+        release_finish();
+    return process_is_in_run() && lineage_open_child(fork_take_number());
 }
 
 static void map_page(void)
@@ -182,7 +201,7 @@ void process_start(void)
         process.pid = (uint32_t)EXP_SYSCALL(getpid);
         process.generation++;
         if (is_child ? start_child() : start_image())
-            begin_recording();
+            startup_begin_recording();
         else
             __atomic_store_n(&process.page->state, PROCESS_UNRECORDED, __ATOMIC_RELEASE);
     }
@@ -194,6 +213,7 @@ void process_start(void)
  */
 __attribute__((constructor)) static void construct(void)
 {
+    process_ensure_started();
     allocators_search_at_start();
     if (!process.tree)
         return;

@@ -154,7 +154,7 @@ static bool may_have_allocator(const struct link_map *object)
 {
     return object->l_addr != _r_debug.r_ldbase && object->l_addr != getauxval(AT_SYSINFO_EHDR) &&
            !symbols_defines(object, "gnu_get_libc_version") && !symbols_is_module(object) &&
-           (process.began_in_mid_life || object != symbols_next("malloc").object);
+           (symbols_came_late() || object != symbols_next("malloc").object);
 }
 
 static bool add_to_batch(const struct link_map *object)

@@ -28,6 +28,17 @@ int fork_add_hook(void (*hook)(void))
     return 0;
 }
 
+void fork_run_hooks(void)
+{
+    for (size_t i = 0; i < hook_count; i++)
+        hooks[i]();
+}
+
+void fork_forget_hooks(void)
+{
+    hook_count = 0;
+}
+
 uint32_t fork_take_number(void)
 {
     uint32_t number = thread.number_of_fork;
@@ -60,9 +71,8 @@ static bool leave_interrupted_hook(void)
         return false;
     uint64_t mask = process_lock();
     if (process_state() == PROCESS_NEW) {
-        lanes_detach();
-        for (size_t i = 0; i < hook_count; i++)
-            hooks[i]();
+        lanes_detach(true);
+        fork_run_hooks();
     }
     process_unlock(mask);
     return true;

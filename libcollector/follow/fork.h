@@ -6,6 +6,9 @@
 /* Takes a lock of libc's. */
 void fork_install_handlers(void);
 int fork_add_hook(void (*hook)(void));
+/* They let go of the modules' files. The caller holds the process lock. */
+void fork_run_hooks(void);
+void fork_forget_hooks(void);
 
 /* In a new child: which of its parent's calls of `fork` made it, or 0 for another way. */
 uint32_t fork_take_number(void);

@@ -11,6 +11,7 @@
 #include "libcollector/follow/environment.h"
 #include "libcollector/follow/privileges.h"
 #include "libcollector/follow/program_probe.h"
+#include "libcollector/follow/release.h"
 #include "libcollector/follow/seccomp.h"
 
 #include <alloca.h>
@@ -47,14 +48,17 @@ static __attribute__((noinline)) bool is_in_reach(const char *start, size_t leng
 /* After chroot or a change of user the loader would complain, or the collector find nothing. */
 static bool collector_is_in_reach(void)
 {
-    const char *top = process.anchored_top;
+    const char *top = process.passed_top;
     return is_in_reach(process.preload, strcspn(process.preload, ": "), "", R_OK) &&
            is_in_reach(top, strlen(top), "/" EXP_TREE_FILE, W_OK) &&
            EXP_SYSCALL(faccessat, AT_FDCWD, top, W_OK | X_OK) == 0;
 }
 
-static const char *obstacle_to_tracing(void)
+static const char *obstacle_to_tracing(const struct launch *launch)
 {
+    if (launch->replaces_process && release_holds_doors())
+        return "was not traced: it replaced the attached process, which was its only way to the "
+               "experiment; attach again";
     if (seccomp_can_kill())
         return "was not traced: it inherits a seccomp filter that might kill it for the profiler's "
                "system calls";
@@ -78,7 +82,7 @@ static bool is_runnable(const struct launch *launch)
 static bool check_traceable(const struct launch *launch)
 {
     const char *name = *launch->path ? launch->path : "a program that was run";
-    const char *obstacle = obstacle_to_tracing();
+    const char *obstacle = obstacle_to_tracing(launch);
     if (obstacle) {
         if (is_runnable(launch))
             events_warn_about("untraced", name, obstacle);
@@ -119,12 +123,14 @@ static int replace_process(const struct launch *launch, char *const *variables)
 int launch_run(const struct launch *launch)
 {
     process_ensure_started();
-    if (!process.tree || !launch->path)
+    if (!process_is_in_run() || !launch->path)
         return launch->start(launch, launch->variables);
     bool traced = check_traceable(launch);
     bool borrowed = process_is_borrowed();
     size_t size = environment_size(launch->variables);
-    bool on_stack = size <= (borrowed ? LARGEST_ON_BORROWED_STACK : LARGEST_ON_STACK);
+    /* A patched execve also runs in the child of posix_spawn, on a stack of that size. */
+    size_t borrowed_room = LARGEST_ON_BORROWED_STACK / (process.attachment ? 2 : 1);
+    bool on_stack = size <= (borrowed ? borrowed_room : LARGEST_ON_STACK);
     void *room = on_stack ? alloca(size) : memory_map(size);
     char *const *variables =
         room ? environment_rewrite(launch->variables, traced, room) : launch->variables;

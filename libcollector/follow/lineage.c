@@ -220,6 +220,12 @@ bool lineage_open_image(const char *parent)
     return open_experiment();
 }
 
+bool lineage_open_attached(void)
+{
+    *lineage = step.letter = '\0';
+    return lineage_open_image(NULL);
+}
+
 bool lineage_open_child(uint32_t fork_number)
 {
     process.author = exp_author_of_self(process.tree);

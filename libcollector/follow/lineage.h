@@ -11,6 +11,8 @@ char *lineage_setting(void);
 
 /* `parent` is the variable's value, or NULL. */
 bool lineage_open_image(const char *parent);
+/* As the run's first process, whatever it was in an earlier one. */
+bool lineage_open_attached(void);
 /* `fork_number` is 0 for a child that fork's handlers did not see. */
 bool lineage_open_child(uint32_t fork_number);
 

@@ -29,6 +29,11 @@ int privileges_add_hook(void (*hook)(void))
     return 0;
 }
 
+void privileges_forget_hooks(void)
+{
+    hook_count = 0;
+}
+
 static void lengthen_files(bool is_needed)
 {
     if (process_ensure_started() != PROCESS_RECORDING || !is_needed || process_is_borrowed())

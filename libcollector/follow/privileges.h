@@ -3,6 +3,7 @@
 #include "experiments/format/control.h"
 
 int privileges_add_hook(void (*hook)(void));
+void privileges_forget_hooks(void);
 
 /* Before a call after which files may not be able to grow. */
 void privileges_prepare_for_confinement(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libcollector/bind/symbols.h"
+#include "libcollector/include/patch_hooks.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -35,3 +36,5 @@ extern __attribute__((visibility("hidden"))) struct wrapped_functions wrapped;
 
 /* All at start-up, while the list of loaded objects is still. */
 void wrapped_resolve(void);
+/* The wrapper for a patched entry of libc's, which from now on is reached through its cell. */
+void *wrapped_hook_for(const struct exp_patch_site *site);

@@ -26,8 +26,8 @@ FORBIDDEN = {
     "guest code uses only the writer": (
         f"(?!{COLLECT})libcollector/|experiments/write/",
         rf"{COLLECT}|experiments/(?!write/|format/|base/likely\.h)"),
-    "collect shares only the probe and the processor's folder with the guest": (
-        COLLECT, "libcollector/(?!collect/|follow/program_probe|arch/)"),
+    "collect shares only the probes and the processor's folder with the guest": (
+        COLLECT, "libcollector/(?!collect/|follow/(program_probe|seccomp_filter)|arch/)"),
     "modules see only the interface": ("libcollector/modules/",
                                        "libcollector/(entry|follow|core|unwind)/"),
     "the core knows no module": ("libcollector/(?!modules/)", "libcollector/modules/"),
@@ -39,7 +39,7 @@ FORBIDDEN = {
 LAYERS = {
     "experiments/": "base format write pack read binaries edit",
     "libcollector/": "arch include api bind unwind core follow entry modules collect",
-    COLLECT: "options launch proc patch scan watch",
+    COLLECT: "options launch proc patch scan watch attach",
     "analyzer/": "symbols model replay query output views export mtrace html serve commands",
 }
 

@@ -8,7 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { ARCH_JUMP_SIZE = 5, ARCH_CELL_SIZE = 96, ARCH_CELL_HOOK = 24, ARCH_CELL_CODE = 32 };
+enum { ARCH_JUMP_SIZE = 5, ARCH_FETCH_SIZE = 16 };
+enum { ARCH_CELL_SIZE = 96, ARCH_CELL_HOOK = 24, ARCH_CELL_CODE = 32 };
 #define ARCH_JUMP_REACH (UINT64_C(1) << 30)
 
 /* One instruction of the moved code. */

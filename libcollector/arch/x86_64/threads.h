@@ -62,6 +62,59 @@ static inline bool arch_state_is_in_call(const arch_thread_state *state)
     return (int64_t)state->orig_rax >= 0;
 }
 
+static inline uint64_t arch_state_pc(const arch_thread_state *state)
+{
+    return state->rip;
+}
+
+static inline void arch_state_set_pc(arch_thread_state *state, uint64_t pc)
+{
+    state->rip = pc;
+}
+
+static inline long arch_state_call(const arch_thread_state *state)
+{
+    return (long)state->orig_rax;
+}
+
+static inline uint64_t arch_state_second_argument(const arch_thread_state *state)
+{
+    return state->rsi;
+}
+
+/* The kernel's own results, with which it makes a call again. The second holds unless a handler of
+ * the program's runs first. */
+enum { ARCH_RESTART_FIRST = 512, ARCH_RESTART_UNLESS_HANDLED = 514, ARCH_RESTART_BY_BLOCK = 516 };
+
+/* Whether it was waiting in a system call, which it will make again. */
+static inline bool arch_state_is_interrupted(const arch_thread_state *state)
+{
+    return arch_state_is_in_call(state) && -state->rax >= ARCH_RESTART_FIRST &&
+           -state->rax <= ARCH_RESTART_BY_BLOCK;
+}
+
+/* Calls that wait for input or output, besides those that every processor has. */
+#define ARCH_OLD_WAITING_CALLS SYS_poll, SYS_select, SYS_epoll_wait
+
+/* A signal's frame, by its words from this many before the interrupted pc on. */
+enum { ARCH_FRAME_PC = REG_RIP - REG_RCX, ARCH_FRAME_WORDS = REG_OLDMASK - REG_RCX + 1 };
+
+static inline bool arch_is_signal_frame(const uint64_t *words)
+{
+    return (words[REG_CSGSFS - REG_RCX] & UINT64_C(0xffff00000000ffff)) ==
+           UINT64_C(0x002b000000000033);
+}
+
+static inline bool arch_frame_is_in_call(const uint64_t *words)
+{
+    return words[0] == words[ARCH_FRAME_PC] || words[0] == words[ARCH_FRAME_PC] + 2;
+}
+
+static inline uint64_t arch_frame_signal_mask(const uint64_t *words)
+{
+    return words[REG_OLDMASK - REG_RCX];
+}
+
 /* Gives a system call that has failed with `error` another result; returns whether it did. A
  * descriptor is gone even if closing it fails, so that call must never be made again. */
 static inline bool arch_state_replace_error(arch_thread_state *state, int error, int replacement)
@@ -72,3 +125,7 @@ static inline bool arch_state_replace_error(arch_thread_state *state, int error,
     state->rax = (uint64_t) - (int64_t)replacement;
     return true;
 }
+
+/* What /proc/PID/status shows for a thread whose returns are checked. */
+#define ARCH_SHADOW_STACK_LINE "x86_Thread_features:"
+#define ARCH_SHADOW_STACK_WORD "shstk"

@@ -10,25 +10,24 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CORE_LIBRARY "libcollector.so"
-
 struct module {
     const char *file;
     const char *parameter; /* loaded when this parameter is set; NULL for always */
     const char *option;    /* the option to refuse if none of its modules was built, or NULL */
     /* Sets the variables that the module needs; may be NULL. `path` has no space or colon. */
     void (*prepare)(const struct options *options, const char *path);
+    bool needs_start; /* it is of no use in a process that runs already */
 };
 
 /* In the order of LD_PRELOAD. */
 static const struct module modules[] = {
-    {"heap.so", NULL, NULL, NULL},
-    {"live.so", "live", "--live", NULL},
-    {"mpi.so", "live", NULL, NULL},
-    {"java.so", "j", "-j on", NULL},
-    {"perl.so", "script", "--script-frames on", NULL},
-    {"ruby.so", "script", "--script-frames on", NULL},
-    {"python.so", "script", "--script-frames on", script_prepare_python},
+    {"heap.so", NULL, NULL, NULL, false},
+    {"live.so", "live", "--live", NULL, false},
+    {"mpi.so", "live", NULL, NULL, true},
+    {"java.so", "j", "-j on", NULL, true},
+    {"perl.so", "script", "--script-frames on", NULL, false},
+    {"ruby.so", "script", "--script-frames on", NULL, false},
+    {"python.so", "script", "--script-frames on", script_prepare_python, false},
 };
 #define MODULE_COUNT (sizeof modules / sizeof *modules)
 
@@ -72,9 +71,9 @@ static void require_module_for(const char *option)
 }
 
 /* Takes over `path`. Returns the new entry, which lasts until the list changes. */
-static const char *add_library(char **list, char *path)
+static const char *add_library(char **list, char *path, const char *way)
 {
-    char *entry = preload_path(path);
+    char *entry = way ? mem_format("%s/%s", way, basename(path)) : preload_path(path);
     char *longer = *list ? mem_format("%s:%s", *list, entry) : mem_string(entry);
     size_t start = strlen(longer) - strlen(entry);
     free(entry);
@@ -84,18 +83,19 @@ static const char *add_library(char **list, char *path)
     return longer + start;
 }
 
-char *modules_choose(const struct options *options)
+char *modules_choose(const struct options *options, const char *way)
 {
     char *list = NULL;
     for (const struct module *module = modules; module < modules + MODULE_COUNT; module++) {
-        if (module->parameter && !options_parameter(options, module->parameter))
+        if ((module->parameter && !options_parameter(options, module->parameter)) ||
+            (options->pid && module->needs_start))
             continue;
         if (module->parameter && !is_built(module)) {
             if (module->option)
                 require_module_for(module->option);
             continue;
         }
-        const char *entry = add_library(&list, path_of(module->file));
+        const char *entry = add_library(&list, path_of(module->file), way);
         if (module->prepare)
             module->prepare(options, entry);
     }
@@ -103,8 +103,8 @@ char *modules_choose(const struct options *options)
         char *path = realpath(options->modules.items[i], NULL);
         if (!path)
             fail("cannot load %s: %s", options->modules.items[i], strerror(errno));
-        add_library(&list, path);
+        add_library(&list, path, NULL);
     }
-    add_library(&list, path_of(CORE_LIBRARY));
+    add_library(&list, path_of(MODULES_CORE_LIBRARY), way);
     return list;
 }

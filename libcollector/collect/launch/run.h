@@ -9,13 +9,22 @@
 #include <string.h>
 #include <sys/types.h>
 
+/* The folders as the processes have them, which differ from ours in a container. */
+struct process_view {
+    const char *experiment, *libraries; /* in /proc/PID/maps */
+    const char *libraries_path;         /* in their load maps */
+    bool has_other_root;
+};
+
 struct run {
     struct options options;
     struct destination destination;
     struct volume volume;
     struct exp_tree *tree;
     char *parameters;
-    pid_t child;
+    struct process_view view;
+    pid_t child; /* the first process, as its own PID namespace knows it */
+    uint32_t child_namespace;
     uint64_t birth;   /* of `collect`, as /proc gives it */
     bool is_outlived; /* the work is about to go on in the background */
 };

@@ -8,9 +8,11 @@
 #include "experiments/write/author.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static size_t mapped_size;
@@ -81,4 +83,15 @@ void tree_file_take_over(struct exp_tree *tree)
 void tree_file_end(struct exp_tree *tree)
 {
     __atomic_store_n(&tree->author.is_gone, true, __ATOMIC_RELEASE);
+}
+
+/* libc has no use for this thread's list, since we have no robust mutex. */
+void tree_file_tell_of_death(struct exp_tree *tree)
+{
+    static struct robust_list entry;
+    static struct robust_list_head head;
+    entry.next = &head.list;
+    head = (struct robust_list_head){{&entry}, (char *)&tree->supervised - (char *)&entry, NULL};
+    tree->supervised = (uint32_t)gettid();
+    syscall(SYS_set_robust_list, &head, sizeof head);
 }

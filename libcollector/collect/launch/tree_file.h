@@ -17,3 +17,5 @@ void tree_file_share_with_children(struct exp_tree *tree);
 void tree_file_take_over(struct exp_tree *tree);
 /* Says that `collect` will change no file any more. */
 void tree_file_end(struct exp_tree *tree);
+/* From the first thread: has the kernel mark it if we die; see exp_is_abandoned. */
+void tree_file_tell_of_death(struct exp_tree *tree);

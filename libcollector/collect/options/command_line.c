@@ -78,6 +78,21 @@ static bool records_every_block(const struct options *options)
             options_parameter(options, "live"));
 }
 
+static void check_attaching(const struct options *options, const char *program)
+{
+    const char *option = options->modules.count                                  ? "--module"
+                         : options_parameter(options, "j")                       ? "-j on"
+                         : strcmp(options_parameter(options, "scan"), "on") == 0 ? "--scan on"
+                         : options_parameter(options, "dump")                    ? "--dump"
+                         : options_parameter(options, "dump_fd")                 ? "--dump-fd"
+                                                                                 : NULL;
+    if (program)
+        fail("'-P' attaches to a process that runs already, so there is no place for '%s'",
+             program);
+    if (option)
+        fail("'%s' needs the program from its start, so it cannot go with '-P'", option);
+}
+
 void command_line_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){.reading_period = DEFAULT_READING_PERIOD};
@@ -98,7 +113,9 @@ void command_line_parse(struct options *options, int argc, char **argv)
         if (expected)
             fail("bad value '%s' for option '%s': expected %s", value, option->name, expected);
     }
-    if (next >= argc)
+    if (options->pid)
+        check_attaching(options, argv[next]);
+    else if (next >= argc)
         fail("no program to run; usage: collect [OPTION...] [--] PROGRAM [ARG...]");
     options->command = argv + next;
 
@@ -106,6 +123,6 @@ void command_line_parse(struct options *options, int argc, char **argv)
     if (pause && marker && strtol(pause, NULL, 10) == strtol(marker, NULL, 10))
         fail("options '-y' and '-l' need different signals");
     statistics_options_finish(options);
-    if (!records_every_block(options))
+    if (options->pid || !records_every_block(options))
         options_set_parameter(options, "scan", "off");
 }

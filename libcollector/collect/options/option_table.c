@@ -2,6 +2,7 @@
 
 #include "experiments/base/memory.h"
 #include "experiments/base/quantity.h"
+#include "experiments/format/layout.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/options/signal_name.h"
 #include "libcollector/collect/options/statistics_options.h"
@@ -14,7 +15,6 @@
 #include <string.h>
 
 #define MIN_DEPTH 2
-#define MAX_DEPTH 4096
 #define MIN_READING_PERIOD MILLISECOND
 /* Keeps sums of times from wrapping. */
 #define LONGEST_TIME (UINT64_C(1) << 62)
@@ -60,6 +60,16 @@ static const char *apply_heap(struct options *options, const char *value)
         options_set_parameter(options, "H", mem_format("%" PRIu64 "-%" PRIu64, least, below));
     else
         return "on, off, N1 or N1-N2, in bytes with N1 below N2";
+    return NULL;
+}
+
+static const char *apply_process(struct options *options, const char *value)
+{
+    uint64_t pid;
+    if (!quantity_parse_id(value, &pid) || pid == 0 || pid > INT32_MAX)
+        return "the id of one process";
+    options->pid = (uint32_t)pid;
+    options_set_parameter(options, EXP_ATTACHED_PARAMETER, "on");
     return NULL;
 }
 
@@ -218,8 +228,8 @@ static const char *apply_quiet(struct options *options, const char *value)
 static const char *apply_depth(struct options *options, const char *value)
 {
     uint64_t depth;
-    if (!quantity_parse_count(value, &depth) || depth < MIN_DEPTH || depth > MAX_DEPTH)
-        return "a number from " AS_TEXT(MIN_DEPTH) " to " AS_TEXT(MAX_DEPTH);
+    if (!quantity_parse_count(value, &depth) || depth < MIN_DEPTH || depth > EXP_MAX_DEPTH)
+        return "a number from " AS_TEXT(MIN_DEPTH) " to " AS_TEXT(EXP_MAX_DEPTH);
     set_number(options, "depth", depth);
     return NULL;
 }
@@ -267,6 +277,7 @@ static const char *print_help(struct options *options, const char *value)
 {
     (void)options, (void)value;
     puts("Usage: collect [OPTION...] [--] PROGRAM [ARG...]\n"
+         "       collect [OPTION...] -P PID\n"
          "Runs PROGRAM and records its heap into an experiment, for `analyzer` to read.\n");
     for (const struct option_entry *option = option_table; option->name; option++)
         printf("  %s %-*s %s\n", option->name, 23 - (int)strlen(option->name),
@@ -287,6 +298,8 @@ static const char *print_version(struct options *options, const char *value)
 const struct option_entry option_table[] = {
     {"-H", "on|off|N1[-N2]", "heap", apply_heap,
      "trace the heap (default), or sizes N1 to below N2"},
+    {"-P", "PID", "attach", apply_process,
+     "attach to a running process, until Ctrl-C or -t"},
     {"-o", "NAME.er", "output", apply_name,
      "name the experiment (default test.N.er)"},
     {"-O", "NAME.er", "overwrite", apply_replaced_name,

@@ -15,6 +15,7 @@ struct word_list {
 
 struct options {
     char **command; /* the program and its arguments, ended by NULL */
+    uint32_t pid;   /* of the process to attach to, in place of that; or 0 */
     const char *name;
     const char *directory;
     bool replace;

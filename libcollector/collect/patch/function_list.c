@@ -19,12 +19,12 @@ bool has_full_symbols(const struct sym_elf *file)
     return find_table(file, SHT_SYMTAB, &(GElf_Shdr){0});
 }
 
-void functions_each(const struct sym_elf *file,
-                    void (*visit)(void *context, const struct function *function), void *context)
+static void symbols_each(const struct sym_elf *file, uint32_t table_type, bool wants_data,
+                         void (*visit)(void *context, const struct function *function),
+                         void *context)
 {
     GElf_Shdr table, names;
-    if (gelf_getclass(file->elf) != ELFCLASS64 ||
-        (!find_table(file, SHT_SYMTAB, &table) && !find_table(file, SHT_DYNSYM, &table)) ||
+    if (gelf_getclass(file->elf) != ELFCLASS64 || !find_table(file, table_type, &table) ||
         !gelf_getshdr(elf_getscn(file->elf, table.sh_link), &names))
         return;
     const unsigned char *symbols = sym_elf_section_bytes(file, &table);
@@ -35,11 +35,31 @@ void functions_each(const struct sym_elf *file,
         Elf64_Sym symbol;
         memcpy(&symbol, symbols + i * sizeof symbol, sizeof symbol);
         int type = ELF64_ST_TYPE(symbol.st_info);
-        if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF &&
-            symbol.st_name < names.sh_size)
+        if ((type == STT_FUNC || type == STT_GNU_IFUNC || (wants_data && type == STT_OBJECT)) &&
+            symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.sh_size)
             visit(context, &(struct function){text + symbol.st_name, symbol.st_value,
-                                              type == STT_FUNC ? symbol.st_size : 0});
+                                              type == STT_GNU_IFUNC ? 0 : symbol.st_size});
     }
+}
+
+void functions_each(const struct sym_elf *file,
+                    void (*visit)(void *context, const struct function *function), void *context)
+{
+    symbols_each(file, has_full_symbols(file) ? SHT_SYMTAB : SHT_DYNSYM, false, visit, context);
+}
+
+static void match(void *context, const struct function *function)
+{
+    struct function *wanted = context;
+    if (*function->name == *wanted->name && strcmp(function->name, wanted->name) == 0)
+        *wanted = *function;
+}
+
+struct function exported_symbol(const struct sym_elf *file, const char *name)
+{
+    struct function wanted = {.name = name};
+    symbols_each(file, SHT_DYNSYM, true, match, &wanted);
+    return wanted;
 }
 
 static void append(void *context, const struct function *function)

@@ -24,6 +24,9 @@ bool has_full_symbols(const struct sym_elf *file);
 void functions_each(const struct sym_elf *file,
                     void (*visit)(void *context, const struct function *function), void *context);
 
+/* A function or a variable; its address is 0 if there is none. */
+struct function exported_symbol(const struct sym_elf *file, const char *name);
+
 /* `symbols` is the binary, or its debug file. The caller frees the items. */
 struct function_list function_list_read(const struct sym_elf *binary,
                                         const struct sym_elf *symbols);

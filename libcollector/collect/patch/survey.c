@@ -137,9 +137,7 @@ static struct survey survey_allocator(struct work work, bool wants_reach)
 static struct sym_elf *open_debug_file(struct sym_store *store, const struct sym_elf *binary,
                                        const char *root)
 {
-    const char *path = string_set_format(&store->strings, "%s%s", root, binary->path);
-    const char *folder = string_set_format(&store->strings, "%s" SYM_SYSTEM_DEBUG_DIR, root);
-    struct sym_elf *debug = sym_locate_debug_file(store, binary, path, *root ? folder : NULL);
+    struct sym_elf *debug = sym_locate_debug_file_under(store, binary, root);
     if (debug && has_full_symbols(debug))
         return debug;
     sym_elf_close(debug);

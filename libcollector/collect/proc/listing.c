@@ -7,6 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A folder that was handed to the process shows as the root. Only a file that `looks_right` is then
+ * taken for one of its own, if it lies there or in a sub-experiment. */
+static bool lies_in(const char *folder, const char *name, bool looks_right)
+{
+    const char *rest = proc_after(name, folder);
+    return rest && (folder[1] || (looks_right && (!strchr(rest, '/') || *rest == '_')));
+}
+
 static enum backing backing_of(const struct smaps_subject *subject, const char *name,
                                bool is_shared)
 {
@@ -16,16 +24,17 @@ static enum backing backing_of(const struct smaps_subject *subject, const char *
         return BACKED_BY_BREAK;
     if (proc_after(name, "[stack"))
         return BACKED_BY_STACK;
-    if (proc_after(name, subject->experiment))
-        return BACKED_BY_EXPERIMENT;
-    if (proc_after(name, subject->libraries))
-        return BACKED_BY_OUR_LIBRARY;
     if (proc_after(name, "/dev/zero"))
         return is_shared ? BACKED_BY_SHARED_MEMORY : BACKED_BY_NOTHING;
-    if (is_shared && (proc_after(name, "/SYSV") || proc_after(name, "/dev/shm/") ||
-                      proc_after(name, "/memfd:") || proc_after(name, "[anon_shmem:")))
+    if (is_shared && !(subject && lies_in(subject->experiment, name, false)) &&
+        (proc_after(name, "/SYSV") || proc_after(name, "/dev/shm/") ||
+         proc_after(name, "/memfd:") || proc_after(name, "[anon_shmem:")))
         return BACKED_BY_SHARED_MEMORY;
-    return BACKED_BY_FILE;
+    if (subject && lies_in(subject->experiment, name, is_shared))
+        return BACKED_BY_EXPERIMENT;
+    return subject && lies_in(subject->libraries, name, !is_shared && strstr(name, ".so"))
+               ? BACKED_BY_OUR_LIBRARY
+               : BACKED_BY_FILE;
 }
 
 /* START-END ACCESS OFFSET DEVICE INODE NAME */
@@ -37,10 +46,8 @@ static struct mapping begin_mapping(const struct smaps_subject *subject, char *l
         return mapping;
     memcpy(mapping.access, line + 1, sizeof mapping.access);
     mapping.offset = strtoull(line + 1 + sizeof mapping.access, &line, 16);
-    for (int field = 0; field < 2; field++) {
-        line += strspn(line, " ");
-        line += strcspn(line, " ");
-    }
+    line += strspn(line, " ");
+    mapping.inode = strtoull(line + strcspn(line, " "), &line, 10);
     mapping.name = line + strspn(line, " ");
     mapping.backing = backing_of(subject, mapping.name, mapping.access[3] == 's');
     return mapping;
@@ -78,6 +85,22 @@ bool listing_each(FILE *listing, const struct smaps_subject *subject,
     free(heading);
     free(line);
     return !ferror(listing) && saw_control;
+}
+
+void listing_each_briefly(uint32_t id, void (*visit)(void *context, const struct mapping *mapping),
+                          void *context)
+{
+    FILE *listing = proc_open(id, "maps");
+    if (!listing)
+        return;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, listing) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        struct mapping mapping = begin_mapping(NULL, line);
+        visit(context, &mapping);
+    }
+    free(line);
+    fclose(listing);
 }
 
 /* With MADV_DONTDUMP and MADV_RANDOM. */

@@ -27,7 +27,7 @@ enum backing {
 };
 
 struct mapping {
-    uint64_t start, end, offset;
+    uint64_t start, end, offset, inode;
     uint64_t resident, anonymous, swapped, shared; /* bytes */
     char access[4];
     enum backing backing;
@@ -37,6 +37,10 @@ struct mapping {
 /* Gives whether the listing was read to its end, and held the subject's `control`. */
 bool listing_each(FILE *listing, const struct smaps_subject *subject,
                   void (*visit)(void *context, const struct mapping *mapping), void *context);
+
+/* From /proc/ID/maps, which has neither sizes nor flags. */
+void listing_each_briefly(uint32_t id, void (*visit)(void *context, const struct mapping *mapping),
+                          void *context);
 
 /* Whether the collector has mapped it for itself. */
 bool mapping_is_marked(const struct mapping *mapping);

@@ -1,7 +1,10 @@
 #include "libcollector/collect/proc/status.h"
 
 #include "experiments/write/author.h"
+#include "libcollector/arch/arch.h"
 #include "libcollector/collect/units.h"
+
+#include ARCH_HEADER(threads.h)
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -59,24 +62,47 @@ uint64_t proc_stat_field(uint32_t id, enum stat_field field)
     return stat_number_in(text, field);
 }
 
+static uint32_t number_in(const char *text)
+{
+    return (uint32_t)strtoul(text, NULL, 10);
+}
+
+static void take_ids(struct proc_status *status, const char *text)
+{
+    status->id_count = 0;
+    while ((text = strchr(text, '\t')) && status->id_count < PROC_MOST_NAMESPACES)
+        status->ids[status->id_count++] = status->own_id = number_in(++text);
+}
+
 static void take_line(struct proc_status *status, const char *line)
 {
     const char *value;
     if ((value = proc_after(line, "State:\t"))) {
         status->is_alive = *value != 'Z' && *value != 'X';
         status->is_asleep = *value == 'S';
+        status->is_stopped = *value == 'T';
     } else if ((value = proc_after(line, "TracerPid:"))) {
-        status->is_traced = strtoul(value, NULL, 10) != 0;
-    } else if (proc_after(line, "Pid:\t") || proc_after(line, "NSpid:\t")) {
-        status->own_id = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+        status->tracer = number_in(value);
+    } else if ((value = proc_after(line, "Tgid:"))) {
+        status->process = number_in(value);
+    } else if ((value = proc_after(line, "Pid:")) || (value = proc_after(line, "NSpid:"))) {
+        take_ids(status, value);
     } else if ((value = proc_after(line, "Uid:\t"))) {
-        status->user = (uint32_t)strtoul(value + strcspn(value, "\t"), NULL, 10);
+        status->user = number_in(value + strcspn(value, "\t"));
+    } else if ((value = proc_after(line, "Gid:\t"))) {
+        status->group = number_in(value + strcspn(value, "\t"));
+    } else if ((value = proc_after(line, "FDSize:"))) {
+        status->descriptor_table = number_in(value);
+    } else if ((value = proc_after(line, ARCH_SHADOW_STACK_LINE))) {
+        status->has_shadow_stack = strstr(value, ARCH_SHADOW_STACK_WORD);
+    } else if ((value = proc_after(line, "Seccomp_filters:"))) {
+        status->filter_count = number_in(value);
     } else if ((value = proc_after(line, "VmHWM:"))) {
         status->peak_resident = proc_kibibytes(value);
     } else if ((value = proc_after(line, "RssAnon:")) || (value = proc_after(line, "VmSwap:"))) {
         status->private_bytes += proc_kibibytes(value);
     } else if ((value = proc_after(line, "Seccomp:"))) {
-        status->has_seccomp = strtoul(value, NULL, 10) != 0;
+        status->seccomp = number_in(value);
     } else if ((value = proc_after(line, "voluntary_ctxt_switches:")) ||
                (value = proc_after(line, "nonvoluntary_ctxt_switches:"))) {
         status->switches += strtoull(value, NULL, 10);
@@ -93,4 +119,35 @@ struct proc_status proc_status(uint32_t id)
         take_line(&status, line);
     fclose(file);
     return status;
+}
+
+uint64_t proc_descriptor_limit(uint32_t id)
+{
+    uint64_t limit = 0;
+    FILE *file = proc_open(id, "limits");
+    if (!file)
+        return 0;
+    const char *value;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if ((value = proc_after(line, "Max open files")))
+            limit = strtoull(value, NULL, 10);
+    fclose(file);
+    return limit;
+}
+
+bool proc_call_of(uint32_t id, struct proc_call *call)
+{
+    char line[256], *next = line;
+    FILE *file = proc_open(id, "syscall");
+    if (!file)
+        return false;
+    call->number = fgets(line, sizeof line, file) ? strtol(line, &next, 10) : -1;
+    fclose(file);
+    if (next == line || call->number < 0)
+        return false;
+    for (size_t i = 0; i < sizeof call->arguments / sizeof *call->arguments; i++)
+        call->arguments[i] = strtoull(next, &next, 16);
+    call->sp = strtoull(next, &next, 16);
+    call->pc = strtoull(next, &next, 16);
+    return true;
 }

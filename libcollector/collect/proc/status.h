@@ -24,13 +24,30 @@ bool proc_each_number(uint32_t id, const char *folder,
 /* A number in `stat`; 0 if it cannot be read. */
 uint64_t proc_stat_field(uint32_t id, enum stat_field field);
 
+enum { PROC_MOST_NAMESPACES = 33 };
+
 struct proc_status {
-    bool is_alive, is_asleep, is_traced, has_seccomp;
-    uint32_t user;     /* the effective one */
-    uint32_t own_id;   /* in its own PID namespace */
-    uint64_t switches; /* how often it has left the processor */
+    bool is_alive, is_asleep, is_stopped, has_shadow_stack;
+    uint32_t process, tracer; /* the second may be 0 */
+    uint32_t seccomp, filter_count;
+    uint32_t user, group;                         /* the effective ones */
+    uint32_t ids[PROC_MOST_NAMESPACES], id_count; /* in each PID namespace, from ours down */
+    uint32_t own_id;                              /* the last of them */
+    uint32_t descriptor_table;                    /* its present size */
+    uint64_t switches;                            /* how often it has left the processor */
     uint64_t peak_resident, private_bytes;
 };
 
 /* All zero if it cannot be read. */
 struct proc_status proc_status(uint32_t id);
+
+/* The soft one; 0 if it cannot be read. */
+uint64_t proc_descriptor_limit(uint32_t id);
+
+struct proc_call {
+    long number;
+    uint64_t arguments[6], sp, pc;
+};
+
+/* False unless the thread is at rest in a system call. */
+bool proc_call_of(uint32_t id, struct proc_call *call);

@@ -2,20 +2,19 @@
 
 #include "experiments/base/memory.h"
 #include "libcollector/collect/proc/status.h"
+#include "libcollector/collect/proc/tracing.h"
 #include "libcollector/collect/scan/permission.h"
 #include "libcollector/collect/units.h"
-
-#include ARCH_HEADER(threads.h)
 
 #include <elf.h>
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #define PATIENCE (2 * SECOND)
 /* A thread in a hook may need a lock that a stopped one has. After this, all get another turn. */
@@ -23,9 +22,7 @@
 #define NAP_MICROSECONDS 20
 #define LAST_NAPS 100
 
-/* The kernel's own: the call is made again, unless a handler of the program's runs first. */
-enum { RESTART_UNLESS_HANDLED = 514 };
-enum { CALL_ARGUMENTS = 6, MOST_VECTOR_WORDS = 2048 };
+enum { MOST_VECTOR_WORDS = 2048 };
 
 static long trace(int request, const struct held_thread *thread, long address, void *data)
 {
@@ -57,22 +54,13 @@ static bool would_end_short(long call, const uint64_t *arguments)
     return call == SYS_writev || call == SYS_sendmsg || call == SYS_sendfile;
 }
 
-/* The line is the call's number, its arguments and the stack pointer. */
 static bool leave_asleep(struct held_thread *thread)
 {
-    char line[256], *next = line;
-    FILE *file = proc_open((uint32_t)thread->id, "syscall");
-    if (!file)
+    struct proc_call call;
+    if (!proc_call_of((uint32_t)thread->id, &call) || !would_end_short(call.number, call.arguments))
         return false;
-    long call = fgets(line, sizeof line, file) ? strtol(line, &next, 10) : -1;
-    fclose(file);
-    uint64_t words[CALL_ARGUMENTS + 1];
-    for (size_t i = 0; next != line && i < COUNT_OF(words); i++)
-        words[i] = strtoull(next, &next, 16);
-    if (next == line || !would_end_short(call, words))
-        return false;
-    add_registers(thread, words, sizeof words);
-    thread->stack_start = words[CALL_ARGUMENTS] - ARCH_RED_ZONE;
+    add_registers(thread, call.arguments, sizeof call.arguments);
+    thread->stack_start = call.sp - ARCH_RED_ZONE;
     return true;
 }
 
@@ -84,7 +72,7 @@ static enum held_state seize(struct scan_subject *subject, const struct held_thr
     int error = errno;
     struct proc_status status = proc_status((uint32_t)thread->id);
     if (status.is_alive)
-        subject_fail(subject, status.is_traced ? EXP_SCAN_TRACED : EXP_SCAN_NOT_HELD, error);
+        subject_fail(subject, status.tracer ? EXP_SCAN_TRACED : EXP_SCAN_NOT_HELD, error);
     return THREAD_GONE;
 }
 
@@ -119,25 +107,17 @@ static void admit(void *context, uint32_t id)
     }
 }
 
-/* Asking does not use the stop up, as waiting for it would. */
 static bool has_stopped(struct held_thread *thread, arch_thread_state *state)
 {
-    siginfo_t cause;
-    struct iovec span = {state, sizeof *state};
-    if (trace(PTRACE_GETSIGINFO, thread, 0, &cause) != 0 ||
-        trace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &span) != 0)
+    if (!tracing_has_stopped(thread->id, state, &thread->signal))
         return false;
-    thread->signal = cause.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : cause.si_signo;
-    /* epoll_wait and a few others fail after a stop. */
-    if (arch_state_replace_error(state, EINTR, RESTART_UNLESS_HANDLED))
-        trace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &span);
     thread->state = THREAD_STOPPED;
     return true;
 }
 
 static void resume(struct held_thread *thread, int request)
 {
-    trace(request, thread, 0, (void *)(intptr_t)thread->signal);
+    tracing_resume(thread->id, request, thread->signal);
     thread->state = THREAD_RUNS;
 }
 

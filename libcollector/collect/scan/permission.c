@@ -15,7 +15,7 @@ struct trial {
 
 static bool survives(const struct trial *trial)
 {
-    if (!proc_status((uint32_t)getpid()).has_seccomp)
+    if (!proc_status((uint32_t)getpid()).seccomp)
         return true;
     /* Without a signal at its end, so that the wait for the program does not reap it. */
     pid_t child = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);

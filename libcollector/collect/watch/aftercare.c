@@ -129,6 +129,13 @@ static void end_own_namespace(const struct care *care)
         usleep(LOOK_PERIOD / 1000);
 }
 
+struct tally aftercare_finish(struct run *run, struct supervisor *supervisor,
+                              struct watcher *watcher)
+{
+    finish(&(struct care){run, supervisor, watcher, false});
+    return supervisor_tally(supervisor);
+}
+
 struct aftermath aftercare_arrange(struct run *run, struct supervisor *supervisor,
                                    struct watcher *watcher)
 {
@@ -146,7 +153,6 @@ struct aftermath aftercare_arrange(struct run *run, struct supervisor *superviso
             return aftermath;
         aftermath = (struct aftermath){.fork_error = errno};
     }
-    finish(&care);
-    aftermath.tally = supervisor_tally(supervisor);
+    aftermath.tally = aftercare_finish(run, supervisor, watcher);
     return aftermath;
 }

@@ -12,6 +12,9 @@ struct aftermath {
     bool ended_others; /* we are a PID namespace's first process, whose end is that of all */
 };
 
+/* Finishes the work of both, whatever is left running. */
+struct tally aftercare_finish(struct run *run, struct supervisor *supervisor,
+                              struct watcher *watcher);
 /* Finishes the work of both, or hands it on. Call it after supervisor_note_end. */
 struct aftermath aftercare_arrange(struct run *run, struct supervisor *supervisor,
                                    struct watcher *watcher);

@@ -5,8 +5,8 @@
 #include "experiments/edit/files.h"
 #include "experiments/format/archive.h"
 #include "experiments/format/layout.h"
-#include "libcollector/collect/launch/modules.h"
 #include "libcollector/collect/message.h"
+#include "libcollector/collect/proc/status.h"
 #include "libcollector/collect/watch/archive_copy.h"
 #include "libcollector/collect/watch/running_binary.h"
 #include "libcollector/collect/watch/xml_file.h"
@@ -49,11 +49,12 @@ static bool is_inside(const char *path, const char *folder)
 static bool is_wanted(const struct archiver *archiver, const char *path)
 {
     static const char *const system_folders[] = {"/usr", "/lib", "/lib64", "/bin", "/sbin"};
-    if (path[0] != '/' || is_inside(path, modules_directory()))
+    if (path[0] != '/' || is_inside(path, archiver->run->view.libraries_path))
         return false;
     if (archiver->run->options.archive == ARCHIVE_ALL)
         return true;
-    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
+    /* A container's system is not the one on which the experiment will be read. */
+    for (size_t i = 0; !archiver->run->view.has_other_root && i < COUNT_OF(system_folders); i++)
         if (is_inside(path, system_folders[i]))
             return false;
     return true;
@@ -93,10 +94,12 @@ static void enqueue_debug_file(struct archiver *archiver, struct sym_elf *file)
 
 static void enqueue_debug_files(struct archiver *archiver, const struct sym_elf *binary)
 {
-    struct sym_elf *debug = sym_locate_debug_file(&archiver->store, binary, binary->path, NULL);
+    struct sym_store *store = &archiver->store;
+    struct proc_path root =
+        archiver->run->view.has_other_root ? proc_root(archiver->pid) : (struct proc_path){""};
+    struct sym_elf *debug = sym_locate_debug_file_under(store, binary, root.text);
     const struct sym_elf *with_dwarf = debug ? debug : binary;
-    struct sym_elf *shared =
-        sym_locate_alternate(&archiver->store, with_dwarf, with_dwarf->path, NULL);
+    struct sym_elf *shared = sym_locate_alternate(store, with_dwarf, with_dwarf->path, NULL);
     enqueue_debug_file(archiver, debug);
     enqueue_debug_file(archiver, shared);
 }

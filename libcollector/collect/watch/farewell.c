@@ -41,7 +41,8 @@ static void take_element(void *context, struct exp_element *element)
 /* The tasks of srun are no descendants of it. */
 static bool runs_srun(const struct run *run)
 {
-    return !run->destination.is_rank && strcmp(basename(run->options.command[0]), "srun") == 0;
+    return !run->destination.is_rank && !run->options.pid &&
+           strcmp(basename(run->options.command[0]), "srun") == 0;
 }
 
 static void repeat_logs(const struct run *run)
@@ -69,6 +70,8 @@ static void tell_of_stop(const struct run *run, const struct exp_stop *stop, con
     double seconds = stop->time > start ? (double)(stop->time - start) / SECOND : 0;
     if (stop->reason == EXP_STOP_ERROR) {
         complain("%s stopped after %.3f s: %s", whose, seconds, strerror((int)stop->error));
+    } else if (stop->reason == EXP_STOP_DETACHED) {
+        say("detached after %.3f s", seconds);
     } else if (stop->reason != EXP_STOP_NONE) {
         say("%s stopped after %.3f s: %s", whose, seconds,
             stop->reason == EXP_STOP_DURATION     ? "the end of the span (-t)"
@@ -133,7 +136,18 @@ static char *quoted_for_shell(const char *path)
     return quoted.data;
 }
 
-void farewell_print(const struct run *run, const struct aftermath *aftermath)
+static void tell_of_unused_prefixes(const struct surveyor *surveyor)
+{
+    const struct string_set *found = &surveyor->prefixes_found;
+    for (size_t i = 0; i < surveyor->prefixes->count; i++)
+        if (string_set_find(found, surveyor->prefixes->items[i]) == found->list.count)
+            say("warning: no binary's symbols show a function %smalloc, which --allocator asked "
+                "for",
+                surveyor->prefixes->items[i]);
+}
+
+void farewell_print(const struct run *run, const struct surveyor *surveyor,
+                    const struct aftermath *aftermath)
 {
     /* A dump may have been appended through another opening of the same file. */
     if (options_parameter(&run->options, "dump_fd"))
@@ -144,6 +158,7 @@ void farewell_print(const struct run *run, const struct aftermath *aftermath)
         return;
     }
     repeat_logs(run);
+    tell_of_unused_prefixes(surveyor);
     tell_of_losses(run, &aftermath->tally);
     tell_of_survivors(aftermath);
     if (!run->destination.announces)

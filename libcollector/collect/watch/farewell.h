@@ -3,4 +3,5 @@
 
 #include "libcollector/collect/watch/aftercare.h"
 
-void farewell_print(const struct run *run, const struct aftermath *aftermath);
+void farewell_print(const struct run *run, const struct surveyor *surveyor,
+                    const struct aftermath *aftermath);

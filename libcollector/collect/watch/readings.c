@@ -3,7 +3,6 @@
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
 #include "libcollector/collect/doorbell.h"
-#include "libcollector/collect/launch/modules.h"
 #include "libcollector/collect/watch/allowance.h"
 #include "libcollector/collect/watch/smaps.h"
 
@@ -39,8 +38,8 @@ struct readings *readings_create(const struct run *run)
     readings->run = run;
     readings->file = -1;
     readings->is_frugal = options_keep_only_statistics(&run->options);
-    readings->experiment = smaps_spelling(run->destination.path);
-    readings->libraries = smaps_spelling(modules_directory());
+    readings->experiment = smaps_spelling(run->view.experiment);
+    readings->libraries = smaps_spelling(run->view.libraries);
     readings->periodic = (struct allowance){.one_in = 20, .burst = 20 * MILLISECOND};
     readings->requested = (struct allowance){.one_in = 10, .burst = 200 * MILLISECOND};
     return readings;

@@ -70,7 +70,7 @@ static bool is_image_of_child(const struct supervisor *supervisor, struct exp_co
     const struct run *run = supervisor->run;
     uint32_t namespace = exp_control_author(control)->pid_namespace;
     return (pid_t)control->pid == run->child && !supervisor->has_noted_end &&
-           (!namespace || namespace == run->tree->author.pid_namespace);
+           (!namespace || namespace == run->child_namespace);
 }
 
 static bool admit_newcomers(struct supervisor *supervisor)
@@ -305,6 +305,16 @@ struct supervisor *supervisor_create(const struct run *run, struct surveyor *sur
     roster_open(&supervisor->roster, run->destination.directory);
     run->tree->supervised = true;
     return supervisor;
+}
+
+bool supervisor_admit(struct supervisor *supervisor, uint32_t user)
+{
+    return tenants_admit(&supervisor->tenants, supervisor->run, user, EXP_NEED_EXEC);
+}
+
+void supervisor_adopt_files(struct supervisor *supervisor, uint32_t user)
+{
+    tenants_adopt_files(&supervisor->tenants, supervisor->run, user);
 }
 
 void supervisor_start(struct supervisor *supervisor)

@@ -21,6 +21,9 @@ struct supervisor;
 /* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code. */
 struct supervisor *supervisor_create(const struct run *run, struct surveyor *surveyor,
                                      uint32_t *watcher_bell);
+/* Before it starts, for a first process that is another user's; see tenants.h. */
+bool supervisor_admit(struct supervisor *supervisor, uint32_t user);
+void supervisor_adopt_files(struct supervisor *supervisor, uint32_t user);
 void supervisor_start(struct supervisor *supervisor);
 /* Stops the thread, and notes how the program has ended. */
 void supervisor_note_end(struct supervisor *supervisor, int wait_status, uint64_t end_time);

@@ -74,6 +74,13 @@ static bool let_in(struct tenants *tenants, const struct run *run, uint32_t user
     return true;
 }
 
+bool tenants_admit(struct tenants *tenants, const struct run *run, uint32_t user,
+                   enum exp_need need)
+{
+    return let_in(tenants, run, user, EXP_NEED_FORK) &&
+           (need != EXP_NEED_EXEC || let_in(tenants, run, user, EXP_NEED_EXEC));
+}
+
 void tenants_serve(struct tenants *tenants, const struct run *run, struct exp_control *control)
 {
     uint32_t need = doorbell_read(&control->need);
@@ -83,8 +90,7 @@ void tenants_serve(struct tenants *tenants, const struct run *run, struct exp_co
     uint32_t user = geteuid() == 0 && run_takes_newcomers(run)
                         ? proc_status(exp_author_in_proc(exp_control_author(control))).user
                         : 0;
-    if (user && !(let_in(tenants, run, user, EXP_NEED_FORK) &&
-                  (need != EXP_NEED_EXEC || let_in(tenants, run, user, EXP_NEED_EXEC))))
+    if (user && !tenants_admit(tenants, run, user, need))
         tenants->error = errno;
     /* If the need has grown meanwhile, the next round sees to it. */
     __atomic_compare_exchange_n(&control->need, &need, EXP_NEED_NONE, false, __ATOMIC_SEQ_CST,
@@ -141,11 +147,48 @@ static bool take_entry(int directory, const char *name, void *context)
     return true;
 }
 
+struct adoption {
+    struct tenants *tenants;
+    const struct run *run;
+    uint32_t user;
+};
+
+static bool adopt_file(int top, const char *name, void *context)
+{
+    const struct adoption *adoption = context;
+    struct tenants *tenants = adoption->tenants;
+    struct stat status;
+    if (fstatat(top, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_uid != adoption->user)
+        return true;
+    take_file(
+        &(struct takeover){.folder_mode = adoption->run->destination.mode, .group = getegid()}, top,
+        name);
+    struct access_list list;
+    int file = exp_open_regular(top, name, O_RDONLY);
+    if (!access_list_init(&list, file)) {
+        exp_close_file(file);
+        return true;
+    }
+    *MEM_APPEND(tenants->adopted, tenants->adopted_count) = list;
+    if (!access_list_grant(&list, &adoption->user, 1, R_OK | W_OK))
+        tenants->error = errno;
+    return true;
+}
+
+void tenants_adopt_files(struct tenants *tenants, const struct run *run, uint32_t user)
+{
+    exp_each_entry(run->destination.directory, adopt_file, &(struct adoption){tenants, run, user});
+}
+
 void tenants_dismiss(struct tenants *tenants, const struct run *run, bool may_be_recording)
 {
     const struct destination *destination = &run->destination;
     while (tenants->door_count)
         access_list_deinit(&tenants->doors[--tenants->door_count]);
+    while (tenants->adopted_count)
+        access_list_deinit(&tenants->adopted[--tenants->adopted_count]);
+    free(tenants->adopted);
     struct stat top;
     /* Where root is not the owner of what it makes, owners tell nothing. */
     if (has_any(tenants) && fchmod(destination->directory, destination->mode) == 0 &&

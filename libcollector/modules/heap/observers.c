@@ -1,18 +1,22 @@
 #include "libcollector/modules/heap/observers.h"
 
+#include "libcollector/bind/symbols.h"
 #include "libcollector/include/heap_observer.h"
 #include "libcollector/modules/heap/record.h"
 
+#include <dlfcn.h>
+
 #pragma weak __heapledger_observe_heap
 
+static __typeof__(__heapledger_observe_heap) *observer;
 static bool is_publishing;
 static size_t (*count_generations)(void);
 static size_t last_generation;
 
 static void pass_on(struct heapledger_lane *lane, const Heap_packet *packet)
 {
-    if (__heapledger_observe_heap)
-        __heapledger_observe_heap(lane, packet);
+    if (observer)
+        observer(lane, packet);
     if (is_publishing)
         record_publish(lane, *packet);
 }
@@ -40,12 +44,25 @@ void __heapledger_count_generations(size_t (*count)(void))
     recorder.divert = pass_on_after_generation;
 }
 
+/* In an attached process it is loaded after us, and stays when a later run does not want it. */
+static void find_observer(void)
+{
+    observer = __heapledger_observe_heap;
+    if (!symbols_came_late())
+        return;
+    observer = __collector_extension.parameter("live")
+                   ? dlsym(RTLD_DEFAULT, "__heapledger_observe_heap")
+                   : NULL;
+    count_generations = NULL;
+}
+
 bool observers_init(bool publishes)
 {
     is_publishing = publishes;
-    if (__heapledger_observe_heap && !count_generations)
-        recorder.divert = publishes ? pass_on : __heapledger_observe_heap;
-    return publishes || __heapledger_observe_heap;
+    find_observer();
+    if (!count_generations)
+        recorder.divert = observer && publishes ? pass_on : observer;
+    return publishes || observer;
 }
 
 void observers_restart(void)

@@ -1,5 +1,7 @@
 #include "libcollector/modules/heap/sampling.h"
 
+#include <string.h>
+
 enum { BUCKET_COUNT = 1 << SAMPLING_BUCKET_BITS, SLOTS_PER_NODE = 3, NODES_PER_SLAB = 8192 };
 enum { FRACTION_BITS = 32, FILTER_STUCK = UINT8_MAX };
 
@@ -81,6 +83,11 @@ bool sampling_selects(size_t size)
 
 void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed)
 {
+    /* The samples of an earlier attachment. */
+    if (mean) {
+        memset(sampling_filter, 0, sizeof sampling_filter);
+        memset(buckets, 0, sizeof buckets);
+    }
     mean = mean_bytes;
     has_fixed_seed = has_seed;
     thread_seed = has_fixed_seed ? next_random(&seed) : arch_ticks();

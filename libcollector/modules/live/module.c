@@ -27,6 +27,7 @@ static int init(CollectorInterface *collector)
     if (!HOST)
         return COL_ERROR_HEAPINIT;
     statistics.collector = collector;
+    statistics.forks = 0;
     statistics.cutoff_time = HOST->cutoff_time();
     statistics.frame_capacity = 2 * HOST->depth() + SPARE_FRAMES;
     statistics.by_script_line = HOST->parameter("script");
@@ -44,6 +45,7 @@ static int open_experiment(const char *directory)
     (void)directory;
     statistics.pid = (uint64_t)EXP_SYSCALL(getpid);
     store_open(HOST->anchored_directory());
+    statistics.openings++;
     statistics.is_open = true;
     return COL_ERROR_NONE;
 }

@@ -16,7 +16,7 @@ static __thread union THREAD_STATE(
     struct account *freeing_account;
     struct account *allocating_account;
     struct account *last_account;
-    uint32_t counted_in; /* 1 + the `forks` of the process that has counted this thread */
+    uint32_t counted_in; /* the `openings` when this thread was last counted */
 ) thread;
 // clang-format on
 
@@ -208,7 +208,7 @@ observe_allocation(struct account *account, struct heapledger_lane *lane, const 
 /* Lanes and accounts pass from thread to thread, so their number would be too low. */
 static void count_thread(void)
 {
-    uint32_t mark = statistics.forks + 1;
+    uint32_t mark = statistics.openings;
     if (thread.counted_in != mark &&
         __atomic_exchange_n(&thread.counted_in, mark, __ATOMIC_RELAXED) != mark)
         __atomic_add_fetch(&statistics.header->threads, 1, __ATOMIC_RELAXED);

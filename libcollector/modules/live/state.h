@@ -23,6 +23,7 @@ struct statistics_state {
     bool is_open; /* this process has an experiment */
     bool by_script_line;
     uint32_t forks;        /* that lie between this process and the start of its program */
+    uint32_t openings;     /* of an experiment, here and in those processes */
     uint64_t sample_bytes; /* 0 without `--sample` */
     uint64_t pid;          /* getpid() gives another in the helper of run_with_descriptor */
     size_t frame_capacity; /* holds any stack */

@@ -68,8 +68,10 @@ static enum script_presence attach(void)
     if (!&Py_Version || Py_Version >> 16 != PY_VERSION_HEX >> 16 ||
         PyCode_Type.tp_basicsize != offsetof(PyCodeObject, co_code_adaptive))
         return SCRIPT_OTHER_BUILD;
-    destroy_code = PyCode_Type.tp_dealloc;
-    PyCode_Type.tp_dealloc = count_death;
+    if (!destroy_code) {
+        destroy_code = PyCode_Type.tp_dealloc;
+        __atomic_store_n(&PyCode_Type.tp_dealloc, count_death, __ATOMIC_RELEASE);
+    }
     return SCRIPT_PRESENT;
 }
 
