@@ -130,6 +130,7 @@ static bool start(struct exp_attach_request *request)
     objects_init();
     if (!load_modules(request))
         return false;
+    allocators_find_module();
     if (!lineage_open_attached())
         return refuse(request, "it cannot write to the experiment: ",
                       strerrordesc_np((int)process.tree->failed_error));

@@ -31,11 +31,16 @@ static struct {
 static const struct link_map *last_at_start;
 static uint32_t unanswered_generation; /* a late answer could come at any time there */
 
+static patch_hook_finder *hook_for = __heapledger_hook_for;
+
+void allocators_find_module(void)
+{
+    hook_for = (patch_hook_finder *)dlsym(RTLD_DEFAULT, "__heapledger_hook_for");
+}
+
 void *allocators_hook_for(const struct exp_patch_site *site)
 {
-    if (__heapledger_hook_for)
-        return __heapledger_hook_for(site);
-    return NULL;
+    return hook_for(site);
 }
 
 void allocators_warn(const char *path, const char *obstacle)
@@ -117,7 +122,7 @@ static const char *patch(size_t index, const struct exp_patch_answer *answer,
         plans[i] = answer->plans[i % EXP_PLANS_PER_ANSWER];
         plans[i].address += batch.objects[index]->l_addr;
     }
-    const char *obstacle = patches_prepare(plans, count, allocators_hook_for);
+    const char *obstacle = patches_prepare(plans, count, hook_for);
     return obstacle ? obstacle : patches_apply(plans, count);
 }
 
@@ -174,7 +179,7 @@ static bool add_to_batch(const struct link_map *object)
 
 static void search(const struct link_map *first, const struct link_map *last)
 {
-    if (process_ensure_started() != PROCESS_RECORDING || !__heapledger_hook_for)
+    if (process_ensure_started() != PROCESS_RECORDING || !hook_for)
         return;
     for (const struct link_map *object = first; object != last->l_next; object = object->l_next) {
         if (!may_have_allocator(object) || add_to_batch(object))

@@ -8,7 +8,9 @@
 /* Looks at all that is loaded, unless that was done. Only before the program has threads. */
 void allocators_search_at_start(void);
 
-/* The hook for a site of an allocator's function; NULL without a module that has such hooks. */
+/* In an attached process, once the module with the hooks has been loaded. */
+void allocators_find_module(void);
+/* From that module. */
 void *allocators_hook_for(const struct exp_patch_site *site);
 /* For a binary whose allocator is left alone. */
 void allocators_warn(const char *path, const char *obstacle);
