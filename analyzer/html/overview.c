@@ -1,5 +1,7 @@
 #include "analyzer/html/overview.h"
 
+#include "analyzer/output/attached.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -25,6 +27,7 @@ static void write_heading(const struct findings *found, struct json *json)
     const struct model_process *killed = model_killed_program(model, 0);
     if (killed)
         json_signed(json, "signal", killed->end_status);
+    json_string(json, "attached_until", attachment_end_text(model_attachment(model)));
     json_unsigned(json, "peak_blocks", found->totals.peak_blocks);
     json_bool(json, "from_statistics", found->model->from_statistics);
     json_bool(json, "has_history", model_has_history(model));

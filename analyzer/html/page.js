@@ -116,6 +116,7 @@ function showHeading() {
         formatSeconds(data.duration),
         counted(data.process_count, "process", "processes"),
         data.signal && `ended by signal ${data.signal}`,
+        data.attached && `attached in mid-life, ${data.attached_until}: earlier blocks are unknown`,
         `${data.kind} memory`,
         data.selection && `only ${data.selection}`,
         ...Object.entries(data.other_peaks).map(

@@ -18,6 +18,7 @@ enum gap {
     /* Frees alone. */
     GAP_NO_TRACE,
     /* Classes alone. */
+    GAP_ATTACHED,
     GAP_SCAN_OFF,
     GAP_STOPPED,
     GAP_RUNNING,

@@ -72,6 +72,14 @@ bool model_is_cut(const struct model *model)
     return false;
 }
 
+enum attachment model_attachment(const struct model *model)
+{
+    for (size_t i = 0; i < model->experiment_count; i++)
+        if (model->experiments[i].attachment)
+            return model->experiments[i].attachment;
+    return ATTACHMENT_NONE;
+}
+
 bool model_has_history(const struct model *model)
 {
     for (size_t i = 0; i < model->experiment_count; i++)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/model/account.h"
+#include "analyzer/model/attachment.h"
 #include "analyzer/model/gaps.h"
 #include "analyzer/model/pointer_graph.h"
 #include "analyzer/model/selection.h"
@@ -102,6 +103,8 @@ struct model_process {
     char *lineage, *command;
     uint64_t start_time, end_time;
     bool running;
+    bool began_in_mid_life; /* it has blocks from before an attach */
+    bool is_detached;       /* it went on after an attached recording */
     enum exp_end end;
     int end_status;                      /* -1 if it was not recorded */
     struct level levels[EXP_KIND_COUNT]; /* of its own blocks, and those that have passed to it */
@@ -144,6 +147,7 @@ struct model_experiment {
     uint64_t duration;  /* up to the end of the window */
     uint64_t unix_time; /* of its start, in seconds; or 0 */
     struct window window;
+    enum attachment attachment;
     bool has_notes;               /* of the levels of live statistics */
     bool cut;                     /* the window ended before the recording */
     struct model_marker *markers; /* in time order */
@@ -171,6 +175,7 @@ struct ledger {
     uint64_t calls[ENTRY_POINT_LIMIT], failed_calls[ENTRY_POINT_LIMIT];
     uint64_t unknown_frees;
     uint64_t unexpected_frees; /* those that no fork, pause, filter or sampling explains */
+    uint64_t earlier_frees;    /* of blocks from before an attach; they are not among the unknown */
     uint64_t doubly_allocated;
     uint64_t blocks_by_reach[REACH_COUNT]; /* of those that have leaked */
     struct variances variances;
@@ -316,6 +321,9 @@ void model_listen(struct model *model, struct model_listener listener);
 
 /* Whether a window ended before its recording did: "leaked" means "live then". */
 bool model_is_cut(const struct model *model);
+
+/* That of the first experiment that has one. */
+enum attachment model_attachment(const struct model *model);
 
 /* False for live statistics without notes of their levels. */
 bool model_has_history(const struct model *model);

@@ -39,6 +39,8 @@ const char *metric_title(const struct findings *found, enum metric metric)
         return "Not freed";
     if (model_is_cut(model) || (model->selection->at && !model->running))
         return "Live then";
+    if (findings_end_at_detach(found))
+        return "Still live";
     return model->stopped ? "Live at stop" : "Live now";
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/output/totals.h"
 
+#include "analyzer/output/attached.h"
 #include "analyzer/output/lost.h"
 
 #include <math.h>
@@ -116,12 +117,14 @@ static void json_selection(const struct findings *found, struct json *json)
 void totals_begin(const struct findings *found, struct output *output)
 {
     char *options = selection_describe(found->model->selection);
+    bool is_selected = *options || found->model->selection->suppression_files.count;
     if (output->format == FORMAT_JSON) {
         totals_json(found, &output->json);
-    } else if (output->format == FORMAT_TEXT &&
-               (*options || found->model->selection->suppression_files.count)) {
+    } else if (output->format == FORMAT_TEXT && (is_selected || model_attachment(found->model))) {
         output_section(output, NULL);
-        totals_print(found, output);
+        attached_print_heading(found->model, output->file);
+        if (is_selected)
+            totals_print(found, output);
     }
     free(options);
 }
@@ -136,6 +139,7 @@ static void print_left(const struct findings *found, FILE *file)
     print_total(found, file, metric_title(found, metric), metric,
                 is_split ? totals->lasting_blocks : totals->leaked_blocks, unit);
     fputs(findings_saw_end(found) && totals->leaked_blocks ? ", never freed" : "", file);
+    fputs(findings_end_at_detach(found) ? ", at the detach" : "", file);
     size_t processes = leakers.all - (is_split ? leakers.passing : 0);
     if (processes > 1)
         fprintf(file, ", summed over %s processes", text_count(processes).text);
@@ -212,6 +216,7 @@ void totals_print(const struct findings *found, struct output *output)
     print_suppressed(found, file);
     print_total(found, file, "Allocated", METRIC_BYTES, totals->allocs, "call");
     fprintf(file, ", with %s free%s\n", text_count(totals->frees).text, text_plural(totals->frees));
+    attached_print_frees(found, file);
     uint64_t failed = ledger_failed_calls(&model->ledgers[found->kind]);
     if (failed)
         fprintf(file,
@@ -225,6 +230,7 @@ void totals_json(const struct findings *found, struct json *json)
     json_figures_member(json, "totals", &found->totals);
     json_string(json, "kind", kind_names[found->kind]);
     json_selection(found, json);
+    attached_json(found, json);
     json_passing(found, json);
     lost_json(found, json);
     json_unsigned(json, "events", model->event_count);

@@ -11,5 +11,6 @@ void totals_print_helpers(const struct findings *found, FILE *file);
 void totals_json(const struct findings *found, struct json *json);
 /* Those, and `recording`, `behind`, `duration` and `live`. */
 void totals_json_so_far(const struct findings *found, struct json *json);
-/* Before a view that is only a table: the totals in JSON, and in text the selection, if any. */
+/* Before a view that is only a table: the totals in JSON, and in text the attach and the selection,
+ * if any. */
 void totals_begin(const struct findings *found, struct output *output);

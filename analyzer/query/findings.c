@@ -49,6 +49,13 @@ bool findings_saw_end(const struct findings *found)
     return !model->stopped && !model->running && !model->selection->at && !model_is_cut(model);
 }
 
+bool findings_end_at_detach(const struct findings *found)
+{
+    enum attachment attachment = model_attachment(found->model);
+    return (attachment == ATTACHMENT_DETACHED || attachment == ATTACHMENT_TIMED) &&
+           !found->model->selection->at && !model_is_cut(found->model);
+}
+
 struct leakers leaking_processes(const struct findings *found)
 {
     const struct model *model = found->model;

@@ -55,6 +55,8 @@ static inline enum metric findings_usual_metric(const struct findings *found)
 
 /* Whether what is left has leaked, and is not merely live at some moment. */
 bool findings_saw_end(const struct findings *found);
+/* Whether it is what was still live when `collect -P` detached. */
+bool findings_end_at_detach(const struct findings *found);
 /* Whether some processes are unfinished, and others have ended and leaked. */
 static inline bool findings_have_ended_leaks(const struct findings *found)
 {

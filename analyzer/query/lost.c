@@ -22,6 +22,8 @@ static const struct reason gap_reasons[GAP_COUNT] = {
     [GAP_DAMAGED_EXPERIMENT] = {"damage", "the experiment is damaged; record again"},
     [GAP_NO_TRACE] = {"live_only", "live statistics keep no frees; record with -H on"},
     [GAP_JVM] = {"jvm", "a JVM uses its agent's unrecorded blocks; record without -j on"},
+    [GAP_ATTACHED] = {"attached",
+                      "unknown blocks from before the attach may hold any; record from the start"},
     [GAP_SCAN_OFF] = {"scan_off", "no snapshot was asked for; record with --scan on"},
     [GAP_STOPPED] = {"stopped", "the recording stopped early; use --scan on, and a marker (-l)"},
     [GAP_RUNNING] = {"running", "the process still runs; use --scan on, and a marker (-l)"},

@@ -1,5 +1,6 @@
 #include "analyzer/replay/family.h"
 
+#include "analyzer/replay/attached.h"
 #include "analyzer/replay/estate.h"
 #include "analyzer/replay/heap_forks.h"
 #include "analyzer/replay/pedigree.h"
@@ -80,7 +81,8 @@ static void end_start_up(struct member *child)
     struct process_heap *heap = child->parent->heap;
     uint64_t age = child->fork_time - MIN(child->fork_time, heap->source->control.start_time);
     uint64_t life = child->line_seen - MIN(child->line_seen, child->fork_time);
-    if (life / 2 > age && heap->stretches.from == heap->window_start)
+    if (life / 2 > age && !heap->stretches.lacks_start_up &&
+        heap->stretches.from == heap->window_start)
         heap->stretches.from = MAX(heap->window_start, model_time(heap, child->fork_time));
 }
 
@@ -94,6 +96,8 @@ void family_renew(struct family *family)
             place(family, member);
         member->last_seen = MAX(member->last_seen, source->running ? experiment->refresh_time
                                                                    : source->control.end_time);
+        if (process_was_detached(source))
+            member->last_seen = MAX(member->last_seen, source->stop.time);
         member->line_seen = member->last_seen;
         family->latest_time = MAX(family->latest_time, member->last_seen);
     }
@@ -170,17 +174,17 @@ static uint64_t inherited_size(const struct member *member, uint64_t address)
     return 0;
 }
 
-static bool release_inherited(void *context, const Heap_packet *packet)
+static enum inherited_release release_inherited(void *context, const Heap_packet *packet)
 {
     struct member *member = context;
     enum exp_kind kind = exp_flags_kind(packet->flags);
     uint64_t address = released_address(packet);
     uint64_t *inherited = &member->heap->model->processes[member->process].inherited_bytes;
-    if (kind == EXP_KIND_MALLOC)
-        *inherited -= MIN(*inherited, inherited_size(member, address));
+    uint64_t size = kind == EXP_KIND_MALLOC ? inherited_size(member, address) : 0;
+    *inherited -= MIN(*inherited, size);
     bool has_freed = heir_release(member, packet);
     member_note_release(member, kind, address);
-    return has_freed;
+    return has_freed ? RELEASED_BLOCK : size ? RELEASED_COPY : RELEASED_UNKNOWN;
 }
 
 void family_begin(struct family *family, struct member *member, uint32_t process, uint64_t time)

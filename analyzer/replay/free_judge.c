@@ -92,8 +92,9 @@ void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum call_fami
            packet);
 }
 
-void free_judge_unknown(struct free_judge *judge, uint64_t address)
+void free_judge_unknown(struct free_judge *judge, uint64_t address, uint64_t time)
 {
+    judge->last_unknown_time = MAX(judge->last_unknown_time, time);
     if (judge->keeps_unknown == NOT_ASKED)
         judge->keeps_unknown = gap_in_blocks(judge->source) ? NO : YES;
     if (judge->keeps_unknown == YES)
@@ -112,9 +113,12 @@ static void judge_unknown(void *context, const struct address_story *story,
 {
     struct free_judge *judge = context;
     bool is_double = story->release.time && !story->is_inside;
-    /* Its first free may be that of a block which it has inherited. */
-    if (!is_double && !story->is_inside && process_was_forked(judge->source))
+    /* Its first free may be that of a block which it has inherited, or had before the attach. */
+    if (!is_double && !story->is_inside &&
+        (judge->model->processes[judge->process].began_in_mid_life ||
+         process_was_forked(judge->source)))
         return;
+    judge->wrong_count++;
     struct wrong_free wrong = {
         .fault = is_double ? FAULT_DOUBLE : FAULT_INVALID,
         .calls[STEP_ALLOCATION] = call_of(judge, &story->allocation),
@@ -138,12 +142,14 @@ static bool deserves_reading(const struct free_judge *judge)
            (end != EXP_END_EXIT && end != EXP_END_EXEC && !judge->source->running);
 }
 
-void free_judge_end(struct free_judge *judge, uint64_t last_time)
+uint64_t free_judge_end(struct free_judge *judge)
 {
     struct model_process *process = &judge->model->processes[judge->process];
     process->gap_in_frees = gap_in_frees(judge->source);
     if (judge->unknown.count && !process->gap_in_frees && !process->hidden &&
         deserves_reading(judge))
-        address_stories_read(judge->source, &judge->unknown, last_time, judge_unknown, judge);
+        address_stories_read(judge->source, &judge->unknown, judge->last_unknown_time,
+                             judge_unknown, judge);
     id_map_clear(&judge->unknown);
+    return judge->wrong_count;
 }

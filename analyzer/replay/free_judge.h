@@ -32,12 +32,15 @@ struct free_judge {
     uint64_t start_time;
 
     struct id_map unknown; /* addresses that were freed while no block was known there */
+    uint64_t last_unknown_time;
+    uint64_t wrong_count; /* of those frees */
     enum { NOT_ASKED, YES, NO } keeps_unknown, trusts_operators;
 };
 
 /* The block was allocated at this site, by another family than `packet` is of. */
 void free_judge_mismatch(struct free_judge *judge, uint32_t site, enum call_family family,
                          uint64_t size, const Heap_packet *packet);
-void free_judge_unknown(struct free_judge *judge, uint64_t address);
-/* Reads the packets up to `last_time` again, if it must know the past of some addresses. */
-void free_judge_end(struct free_judge *judge, uint64_t last_time);
+void free_judge_unknown(struct free_judge *judge, uint64_t address, uint64_t time);
+/* Reads the packets again, if it must know the past of some addresses. Gives how many of their
+ * frees were wrong. */
+uint64_t free_judge_end(struct free_judge *judge);

@@ -1,5 +1,6 @@
 #include "analyzer/replay/gaps.h"
 
+#include "analyzer/replay/attached.h"
 #include "experiments/read/statistics.h"
 
 #include <stdlib.h>
@@ -40,10 +41,8 @@ bool process_was_paused(const struct exp_process *process)
 
 bool process_was_forked(const struct exp_process *process)
 {
-    const char *step =
-        strrchr(*process->lineage ? process->lineage : basename(process->directory), '_');
-    bool is_descendant = *process->lineage || basename(process->directory)[0] == '_';
-    return is_descendant && step && (step[1] == 'f' || step[1] == 'C');
+    const char *step = strrchr(exp_whole_lineage(process), '_');
+    return step && (step[1] == 'f' || step[1] == 'C');
 }
 
 /* The agent's blocks are not recorded, but the JVM frees them, and keeps them in its pools. */
@@ -58,10 +57,21 @@ static bool left_calls_out(const struct exp_process *process)
     return process_was_paused(process) || process_has_event(process, "suspend");
 }
 
+bool process_lacks_calls(const struct exp_process *process)
+{
+    return has_size_range(process) || process->control.lost_events || left_calls_out(process);
+}
+
 bool expects_unknown_frees(const struct exp_process *process)
 {
-    return process_was_forked(process) || has_size_range(process) || may_have_agent(process) ||
-           process->sample_bytes || process->control.lost_events || left_calls_out(process);
+    return process_was_forked(process) || process_began_in_mid_life(process) ||
+           may_have_agent(process) || process->sample_bytes || process_lacks_calls(process);
+}
+
+bool tells_earlier_frees(const struct exp_process *process)
+{
+    return process_began_in_mid_life(process) && !process->sample_bytes &&
+           !process_lacks_calls(process);
 }
 
 static bool has_warning(const struct exp_process *process, const char *code)

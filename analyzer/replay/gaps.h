@@ -11,8 +11,12 @@ bool process_was_paused(const struct exp_process *process);
 /* It started with a copy of its parent's blocks. */
 bool process_was_forked(const struct exp_process *process);
 
-/* After a fork, a pause or a loss, and with a size range or sampling. */
+/* By a size range, a pause or a loss. Unlike under sampling, no estimate stands in for them. */
+bool process_lacks_calls(const struct exp_process *process);
+/* After those, a fork or an attach, and under sampling. */
 bool expects_unknown_frees(const struct exp_process *process);
+/* The free of an unknown block can only be that of one from before the attach. */
+bool tells_earlier_frees(const struct exp_process *process);
 /* GAP_NONE if each block that the process allocated is known. */
 enum gap gap_in_blocks(const struct exp_process *process);
 /* The same, and each free too. */

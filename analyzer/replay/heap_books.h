@@ -30,7 +30,7 @@ struct space {
     struct id_map threads;       /* thread id -> 1 + its index in the model */
     struct id_map cohorts;       /* thread id -> 1 + its cohort since the last fork */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
-    uint64_t unknown_frees;
+    uint64_t unknown_frees, earlier_frees;
     uint64_t hidden_bytes; /* live, but in no level */
     struct amount clock;   /* kept only for listeners */
 };
@@ -39,6 +39,12 @@ struct space {
 struct grave {
     struct block block;
     uint32_t forks; /* before its free */
+};
+
+enum inherited_release {
+    RELEASED_UNKNOWN,
+    RELEASED_COPY,  /* of an ancestor's malloc block */
+    RELEASED_BLOCK, /* a selected one, which had passed to the process */
 };
 
 struct process_heap {
@@ -57,6 +63,7 @@ struct process_heap {
     bool filters;   /* the selection may hide blocks */
     bool is_listed; /* its blocks are those of live statistics, and had no events */
     bool is_closed; /* its process has ended */
+    bool tells_earlier_frees;
     uint64_t window_start;
     /* Set by heap_find_levels before each change, because the model's arrays move. */
     struct level *own_levels, *tree_levels;
@@ -71,8 +78,8 @@ struct process_heap {
     size_t open_fork_count;
     struct grave *graves;
     size_t grave_count, graves_after_sweep;
-    /* Is told of each release of an unknown address. True if that has freed a selected block. */
-    bool (*release_inherited)(void *context, const Heap_packet *packet);
+    /* Is told of each release of an unknown address. */
+    enum inherited_release (*release_inherited)(void *context, const Heap_packet *packet);
     void *family;
 
     struct stretches stretches;

@@ -126,7 +126,12 @@ void heap_publish_trends(const struct process_heap *heap)
 void heap_close(struct process_heap *heap)
 {
     heap->is_closed = true;
-    free_judge_end(&heap->judge, heap->last_time);
+    /* Until they were judged, the wrong frees passed for those of earlier blocks. */
+    struct space *blocks = &heap->spaces[EXP_KIND_MALLOC];
+    uint64_t wrong = free_judge_end(&heap->judge);
+    wrong = MIN(wrong, blocks->earlier_frees);
+    blocks->ledger->earlier_frees -= wrong;
+    blocks->ledger->unknown_frees += wrong;
     stretches_deinit(&heap->stretches);
     for (struct space *space = heap->spaces; space < heap->spaces + EXP_KIND_COUNT; space++) {
         name_threads(space);

@@ -1,5 +1,6 @@
 #include "analyzer/replay/process_heap.h"
 
+#include "analyzer/replay/gaps.h"
 #include "analyzer/replay/heap_forks.h"
 
 #include <stdlib.h>
@@ -27,6 +28,9 @@ struct process_heap *process_heap_create(struct model *model, uint32_t process,
     heap->window_start = model->experiments[model->processes[process].experiment].window.from;
     heap->stretches.from = heap->window_start;
     heap->stretches.sample_bytes = source->sample_bytes;
+    heap->stretches.lacks_start_up =
+        model->processes[process].began_in_mid_life && !process_was_forked(source);
+    heap->tells_earlier_frees = tells_earlier_frees(source);
     heap->loader = stack_loader_create(&model->tree, source);
     heap->judge =
         (struct free_judge){model, process, source, heap->loader, .start_time = start_time};
@@ -125,17 +129,30 @@ static void note_mismatch(struct space *space, struct block block, const Heap_pa
                             block.size, packet);
 }
 
+static enum inherited_release release_inherited(const struct process_heap *heap,
+                                                const Heap_packet *packet)
+{
+    return heap->release_inherited ? heap->release_inherited(heap->family, packet)
+                                   : RELEASED_UNKNOWN;
+}
+
 static bool release_unknown(struct space *space, const Heap_packet *packet)
 {
     struct process_heap *heap = space->heap;
     if (!released_address(packet))
         return !heap->filters;
-    if (heap->release_inherited && heap->release_inherited(heap->family, packet))
+    enum inherited_release released = release_inherited(heap, packet);
+    if (released == RELEASED_BLOCK)
         return true;
     if (space->kind == EXP_KIND_MALLOC)
-        free_judge_unknown(&heap->judge, released_address(packet));
-    space->unknown_frees++;
-    space->ledger->unknown_frees++;
+        free_judge_unknown(&heap->judge, released_address(packet), packet->time);
+    if (heap->tells_earlier_frees && released == RELEASED_UNKNOWN) {
+        space->earlier_frees++;
+        space->ledger->earlier_frees++;
+    } else {
+        space->unknown_frees++;
+        space->ledger->unknown_frees++;
+    }
     return !heap->filters;
 }
 
@@ -215,11 +232,11 @@ static bool unmap_range(struct space *space, const Heap_packet *packet)
     if (found && (packet->flags & EXP_FLAG_PAIRED) &&
         heap->model->sites[heap->origins[block_of(found).origin].site].file_backed)
         id_map_put(&space->remapping_files, packet->thread, true);
-    bool is_inherited =
-        !found && heap->release_inherited && heap->release_inherited(heap->family, packet);
+    bool is_inherited = !found && release_inherited(heap, packet) == RELEASED_BLOCK;
     /* The loader and libc map much that we never see, so this is never unexpected. */
     if (!remove_range(space, packet) && !is_inherited)
-        space->ledger->unknown_frees++;
+        ++*(heap->tells_earlier_frees ? &space->ledger->earlier_frees
+                                      : &space->ledger->unknown_frees);
     return counts || is_inherited;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/replay/replay.h"
 
+#include "analyzer/replay/attached.h"
 #include "analyzer/replay/family.h"
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/gaps.h"
@@ -125,7 +126,9 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     replay->start_time =
         experiment->tree ? experiment->tree->start_time : experiment->processes[0]->run_time;
     *MEM_APPEND(model->experiments, model->experiment_count) =
-        (struct model_experiment){.path = mem_string(experiment->path), .rank = experiment->rank};
+        (struct model_experiment){.path = mem_string(experiment->path),
+                                  .rank = experiment->rank,
+                                  .attachment = attachment_of(experiment)};
     size_t position = 0;
     const struct exp_element *run = exp_log_next_event(experiment->processes[0], "run", &position);
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
@@ -154,6 +157,7 @@ static void begin_process(struct replay *replay, struct exp_process *source, uin
         .command = mem_string(source->command),
         .start_time = since_start(replay, time),
         .running = true,
+        .began_in_mid_life = process_began_in_mid_life(source),
         .hidden = !selection_has_process(model->selection, source),
     };
     model->sample_bytes = MAX(model->sample_bytes, source->sample_bytes);
@@ -168,7 +172,8 @@ static bool outlives_recording(const struct replay *replay, const struct exp_pro
                                uint64_t time)
 {
     const struct exp_tree *tree = replay->experiment->tree;
-    bool is_stop_of_all = source->stop.reason == EXP_STOP_DURATION || (tree && tree->stop.reason);
+    bool is_stop_of_all = source->stop.reason == EXP_STOP_DURATION || (tree && tree->stop.reason) ||
+                          process_was_detached(source);
     return source->stop.reason && is_stop_of_all && source->stop.time <= time;
 }
 
@@ -179,7 +184,10 @@ static void describe_end(struct replay *replay, const struct member *member,
     struct model_process *process = &replay->model->processes[member->process];
     process->end_time = since_start(replay, ending->time);
     process->running = source->running;
-    process->end = source->control.end <= EXP_END_SIGNAL ? source->control.end : EXP_END_UNKNOWN;
+    process->is_detached = process_was_detached(source);
+    process->end = source->control.end <= EXP_END_SIGNAL && !process->is_detached
+                       ? source->control.end
+                       : EXP_END_UNKNOWN;
     process->end_status = source->has_control ? (int)source->control.end_status : -1;
     process->is_unfinished = ending->is_unfinished;
     process->is_brief =
@@ -342,6 +350,7 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
     if (step == EXP_STEP_CAUGHT_UP && batch.time != EXP_TIME_NEVER)
         reach(replay, batch.time);
     moments_read_markers(model, replay->experiment, replay->start_time);
+    own_experiment(replay)->attachment = attachment_of(replay->experiment);
     own_experiment(replay)->duration = since_start(replay, replay->latest_time);
     FOR_RUNNING (replay, member)
         read_statistics(replay, member, replay->latest_time, false);

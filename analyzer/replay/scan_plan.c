@@ -1,5 +1,6 @@
 #include "analyzer/replay/scan_plan.h"
 
+#include "analyzer/replay/attached.h"
 #include "analyzer/replay/gaps.h"
 
 #include <stdlib.h>
@@ -183,7 +184,8 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
 {
     const struct planned *own = &plan->processes[source->index];
     bool is_cut = !is_whole && plan->to != EXP_TIME_NEVER;
-    enum gap gap = gap_in_blocks(source);
+    enum gap gap =
+        process_is_attached(source) && !result->has_classes ? GAP_ATTACHED : gap_in_blocks(source);
     if (gap)
         return gap;
     if (result->has_classes && (!result->header.marker || result->header.time == plan->to))

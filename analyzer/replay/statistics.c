@@ -260,6 +260,18 @@ static void book_lives(struct statistics *own, struct stated_place *place,
         MODEL_NOTIFY(own->model, restated, &restatement);
 }
 
+/* A lower bound: each realloc of a known block is a free, but no call of it. A child's frees of its
+ * copies cannot be told from them. */
+static void book_earlier_frees(struct statistics *own, const uint64_t *counters)
+{
+    struct space *space = &own->heap->spaces[EXP_KIND_MALLOC];
+    if (!own->heap->tells_earlier_frees || own->member->parent)
+        return;
+    uint64_t count = above(counters[EXP_STATS_FREE_CALLS], counters[EXP_STATS_FREES]);
+    space->ledger->earlier_frees += count - space->earlier_frees;
+    space->earlier_frees = count;
+}
+
 static void book_reading(struct statistics *own, const struct exp_statistics *reading)
 {
     own->readings++;
@@ -278,6 +290,7 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
         }
     }
     book_peak(own, reading->totals.peak, 0);
+    book_earlier_frees(own, reading->totals.counters);
 }
 
 void statistics_read(struct statistics *statistics, uint64_t time)
@@ -399,7 +412,8 @@ static bool lacks_history(const struct statistics *own, const struct stated_plac
     return own->busy_notes < LEAST_BUSY_NOTES && !process_of(own)->is_brief &&
            place->booked.live.bytes >= LEAST_RISE &&
            place->booked.allocated.blocks >= LEAST_STEPS * ONE_BLOCK &&
-           above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4);
+           (own->heap->stretches.lacks_start_up ||
+            above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4));
 }
 
 static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)

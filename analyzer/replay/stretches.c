@@ -12,7 +12,7 @@ static bool is_start_up(const struct stretches *stretches, const struct stretch 
 {
     uint64_t least = MAX(stretches->length / ALLOCATIONS_PER_NEW_STACK,
                          MIN(LEAST_NEW_STACKS, stretches->length / 4 + 1));
-    return !stretches->sample_bytes && stretch->new_origins >= least;
+    return !stretches->sample_bytes && !stretches->lacks_start_up && stretch->new_origins >= least;
 }
 
 static void drop_first(struct stretches *stretches, size_t count)

@@ -24,11 +24,12 @@ struct stretch {
     size_t floor_count;
 };
 
-/* Starts zeroed, but for `from` and `sample_bytes`. */
+/* Starts zeroed, but for the first three. */
 struct stretches {
     uint64_t from; /* a time in the model: what comes before is no part of them */
     uint64_t sample_bytes;
-    uint64_t work; /* allocations so far; see estimated_work */
+    bool lacks_start_up; /* after an attach, stacks are new only to the recording */
+    uint64_t work;       /* allocations so far; see estimated_work */
     uint64_t next_work, length;
     struct stretch past[MOST_STRETCHES], present;
     size_t count;

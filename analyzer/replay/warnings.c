@@ -1,5 +1,6 @@
 #include "analyzer/replay/warnings.h"
 
+#include "analyzer/replay/attached.h"
 #include "analyzer/replay/gaps.h"
 #include "experiments/base/number_text.h"
 #include "experiments/format/layout.h"
@@ -30,11 +31,18 @@ static void warn_of_event(struct model *model, const struct exp_element *event)
     }
 }
 
-static void warn_of_stop(struct model *model, const struct exp_stop *stop, uint64_t start_time)
+static void warn_of_stop(struct model *model, const struct exp_process *process,
+                         uint64_t start_time)
 {
+    const struct exp_stop *stop = &process->stop;
+    if (stop_is_normal_detach(process)) {
+        model->stopped |= process_was_detached(process);
+        return;
+    }
     const char *cause = stop->reason == EXP_STOP_DURATION     ? "the end of the span given with -t"
                         : stop->reason == EXP_STOP_SIZE_LIMIT ? "the size limit given with -L"
                         : stop->reason == EXP_STOP_REQUESTED  ? "the program asked for it"
+                        : stop->reason == EXP_STOP_ABANDONED  ? "collect was killed"
                                                               : strerror((int)stop->error);
     model->stopped = true;
     model_warn(model, "stopped", true,
@@ -70,7 +78,7 @@ static void warn_of_process(struct model *model, const struct exp_process *proce
         if (strcmp(process->log[i]->name, "event") == 0)
             warn_of_event(model, process->log[i]);
     if (process->stop.reason)
-        warn_of_stop(model, &process->stop, start_time);
+        warn_of_stop(model, process, start_time);
     warn_of_options(model, process);
 
     /* Our heap module inside gprofng's collector has flags, and does record the old address. */
@@ -107,14 +115,15 @@ static void warn_of_unknown_ends(struct model *model, const struct experiment *e
 {
     const struct exp_process *program = last_image_of_first(experiment);
     if (program->has_control && program->control.end == EXP_END_UNKNOWN && !program->running &&
-        !experiment->is_supervised)
+        !experiment->is_supervised && !process_was_detached(program))
         model_warn(model, "unknown_end", true,
                    "%s: how the program ended is not known: it did not exit, and collect did not "
                    "see it end. What is shown as leaked was live at its last event",
                    experiment->path);
     for (size_t i = 0; i < experiment->process_count && !experiment->running; i++) {
         const struct exp_process *process = experiment->processes[i];
-        if (process->is_out_of_sight && process->control.end == EXP_END_UNKNOWN)
+        if (process->is_out_of_sight && process->control.end == EXP_END_UNKNOWN &&
+            !process_was_detached(process))
             model_warn(model, "live", true,
                        "the experiment may still be being recorded, in a PID namespace or on a "
                        "machine that cannot be seen from here");

@@ -27,13 +27,15 @@ static void show_calls(const struct report *report)
 
 static void show_levels(const struct report *report)
 {
-    static const struct column columns[] = {
+    const struct column columns[] = {
         {"kind", "Kind", COLUMN_TEXT},
         {"final_bytes", "Final level", COLUMN_COUNT},
         {"peak_bytes", "High-water mark", COLUMN_COUNT},
         {"failed_calls", "Failed calls", COLUMN_COUNT},
         {"unknown_frees", "Unknown frees", COLUMN_COUNT},
         {"doubly_allocated", "Doubly allocated", COLUMN_COUNT},
+        {"earlier_frees", model_attachment(report->found->model) ? "Earlier frees" : NULL,
+         COLUMN_COUNT},
     };
     struct table *table =
         table_begin(report->output, "levels", "Levels in bytes, and irregular events", columns,
@@ -44,7 +46,8 @@ static void show_levels(const struct report *report)
         uint64_t failed = 0;
         for (unsigned entry = 0; entry < ENTRY_POINT_LIMIT; entry++)
             failed += ledger->failed_calls[entry];
-        if (kind != report->found->kind && !totals.allocs && !failed && !ledger->unknown_frees)
+        if (kind != report->found->kind && !totals.allocs && !failed && !ledger->unknown_frees &&
+            !ledger->earlier_frees)
             continue;
         table_text(table, kind_names[kind]);
         table_number(table, totals.leaked_bytes);
@@ -52,6 +55,7 @@ static void show_levels(const struct report *report)
         table_number(table, failed);
         table_number(table, ledger->unknown_frees);
         table_number(table, ledger->doubly_allocated);
+        table_number(table, ledger->earlier_frees);
     }
     table_end(table);
 }

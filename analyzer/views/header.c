@@ -1,4 +1,5 @@
 /* What was recorded, where and how; from the logs alone. */
+#include "analyzer/output/attached.h"
 #include "analyzer/views/view.h"
 #include "experiments/read/files.h"
 
@@ -70,6 +71,7 @@ static void add_experiment(struct table *table, const struct experiment *experim
     add_fact(facts, "directory", exp_log_attribute(first, "process", "cwd"));
     add_fact(facts, "host", exp_log_attribute(first, "system", "hostname"));
     add_start(facts, (time_t)known->unix_time);
+    add_fact(facts, "attached", attachment_end_text(known->attachment));
     add_fact(facts, "pid", exp_log_attribute(first, "process", "pid"));
     add_owned_fact(facts, "processes", mem_format("%zu", experiment->process_count));
     add_fact(facts, "source",

@@ -12,7 +12,9 @@ static void add_end(struct table *table, const struct model_process *process)
                                         [EXP_END_EXIT] = "exit",
                                         [EXP_END_EXEC] = "exec",
                                         [EXP_END_SIGNAL] = "signal"};
-    table_text(table, process->running ? "running" : names[process->end]);
+    table_text(table, process->is_detached ? "detached"
+                      : process->running   ? "running"
+                                           : names[process->end]);
     if ((process->end == EXP_END_EXIT || process->end == EXP_END_SIGNAL) &&
         process->end_status >= 0)
         table_number(table, (uint64_t)process->end_status);

@@ -1,4 +1,5 @@
 /* One screen: the totals, then the places that made the peak, leaked and churned. */
+#include "analyzer/output/attached.h"
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
@@ -61,7 +62,9 @@ static void print_heading(const struct report *report)
                 strsignal(killed->end_status));
     if (report->found->kind != EXP_KIND_MALLOC)
         fprintf(file, "; %s memory", kind_names[report->found->kind]);
-    fputs("\n\n", file);
+    fputc('\n', file);
+    attached_print_heading(model, file);
+    fputc('\n', file);
 }
 
 static void print_other_kinds(const struct report *report)
@@ -194,7 +197,7 @@ static void share_out_places(const struct report *report, const struct place_tab
         usual[i] = i == LOST ? LOST_PLACES : USUAL_PLACES - (found->model->warning_count > 2);
     if (report->output->format != FORMAT_TEXT)
         return;
-    size_t lines = lost_lines(found), rows = 0, growing = 0;
+    size_t lines = lost_lines(found) + attached_lines(found), rows = 0, growing = 0;
     for (size_t i = 0; i < places->count; i++)
         growing += places->places[i].verdict.kind == VERDICT_GROWING;
     lines +=

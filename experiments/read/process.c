@@ -32,6 +32,12 @@ void exp_process_destroy(struct exp_process *process)
     free(process);
 }
 
+const char *exp_whole_lineage(const struct exp_process *process)
+{
+    const char *folder = basename(process->directory);
+    return !*process->lineage && *folder == '_' ? folder : process->lineage;
+}
+
 const char *exp_log_attribute(const struct exp_process *process, const char *element,
                               const char *attribute)
 {

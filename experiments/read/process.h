@@ -41,6 +41,8 @@ struct exp_process {
     struct exp_stop stop; /* its own or the tree's, whichever came first */
 };
 
+/* Also of a descendant that was opened on its own; that one ends in the folder's suffix. */
+const char *exp_whole_lineage(const struct exp_process *process);
 /* The value from the first such element of the log that has the attribute, or NULL. */
 const char *exp_log_attribute(const struct exp_process *process, const char *element,
                               const char *attribute);
