@@ -13,11 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_PLACES = 5 };
+enum { USUAL_PLACES = 5, COMMAND_WIDTH = 70 };
 
-/* These two are no figures of a site. */
+/* These are no figures of a site. */
 #define WRONG_FREES METRIC_COUNT
 #define GROWING (METRIC_COUNT + 1)
+#define RESIDENT (METRIC_COUNT + 2)
 
 static const struct gauge {
     const char *option, *title, *example;
@@ -29,6 +30,7 @@ static const struct gauge {
     {"max-lost", "lost", "a size such as 0 or 4K", METRIC_LOST_BYTES},
     {"max-errors", "wrong frees", "a number", WRONG_FREES},
     {"max-growing", "at growing places", "a size such as 0 or 1M", GROWING},
+    {"max-resident", "resident", "a size such as 500M", RESIDENT},
 };
 
 static bool is_count(const struct gauge *gauge)
@@ -45,6 +47,7 @@ static const char *gauge_name(const struct gauge *gauge)
 {
     return gauge->metric == WRONG_FREES ? "wrong_frees"
            : gauge->metric == GROWING   ? "growing_bytes"
+           : gauge->metric == RESIDENT  ? "resident_bytes"
                                         : metric_name(gauge->metric);
 }
 
@@ -52,6 +55,7 @@ static uint64_t gauge_value(const struct gauge *gauge, struct findings *found)
 {
     return gauge->metric == WRONG_FREES ? model_wrong_frees(found->model)
            : gauge->metric == GROWING   ? growing_bytes(found)
+           : gauge->metric == RESIDENT  ? model_highest_resident(found->model)
                                         : found->totals.of[gauge->metric];
 }
 
@@ -107,9 +111,8 @@ static bool parse_limits(struct gate *gate, struct exp_error *error)
     }
     if (!gate->limit_count)
         return exp_fail(
-            error,
-            "check needs --max-peak, --max-leaked, --max-allocs, --max-lost, --max-growing or "
-            "--max-errors");
+            error, "check needs --max-peak, --max-leaked, --max-allocs, --max-lost, --max-growing, "
+                   "--max-resident or --max-errors");
     if (gate->baseline && !any_growth)
         return exp_fail(error, "--baseline needs a limit that is a growth, such as +10%% or +0");
     return gate->analysis.paths.count ||
@@ -123,7 +126,11 @@ static bool can_measure(const struct gauge *gauge, struct findings *found)
         warn_of_unjudged_frees(found->model);
     if (gauge->metric == GROWING)
         warn_of_missing_history(found);
-    if (!metric_is_class(gauge->metric))
+    if (gauge->metric == RESIDENT && !model_highest_resident(found->model)) {
+        warn_of_missing_readings(found->model, true);
+        return false;
+    }
+    if (gauge->metric >= METRIC_COUNT || !metric_is_class(gauge->metric))
         return true;
     warn_of_classes(found);
     note_interpreter_losses(found);
@@ -235,8 +242,37 @@ static void add_faults(struct table *table, struct gate *gate, const struct limi
         add_wrong_frees(table, gate, limit);
     else if (limit->gauge->metric == GROWING)
         add_growing_places(table, gate, limit);
-    else
+    else if (limit->gauge->metric != RESIDENT)
         (limit->is_growth ? add_grown_places : add_largest_places)(table, gate, limit);
+}
+
+/* A resident size has no places, so the processes that exceed it stand in. */
+static void write_large_processes(struct gate *gate, uint64_t most)
+{
+    static const struct column columns[] = {{"resident_bytes", "Resident", COLUMN_BYTES},
+                                            {"pid", "Process", COLUMN_NUMBER},
+                                            {"command", "Command", COLUMN_TEXT}};
+    const struct report *report = &gate->analysis.report;
+    const struct model *model = report->found->model;
+    struct row *rows = mem_zeroed(model->process_count, sizeof *rows);
+    size_t count = 0;
+    for (uint32_t i = 0; i < model->process_count; i++)
+        if (model->processes[i].highest_resident > most)
+            rows[count++] = (struct row){{.bytes = model->processes[i].highest_resident}, i};
+    rows_sort(rows, count, METRIC_BYTES);
+    struct table *table =
+        table_begin(report->output, "processes", NULL, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < report_limit(report, count, USUAL_PLACES); i++) {
+        const struct model_process *process = &model->processes[rows[i].index];
+        char *command = text_shortened(
+            process->command, report->output->format == FORMAT_TEXT ? COMMAND_WIDTH : SIZE_MAX);
+        table_number(table, process->highest_resident);
+        table_number(table, process->pid);
+        table_text(table, command);
+        free(command);
+    }
+    table_end(table);
+    free(rows);
 }
 
 #define FAULT_COLUMNS(title, type)                                                       \
@@ -266,7 +302,9 @@ static void print_limit(struct gate *gate, const struct limit *limit)
                 limit->text + (limit->text[0] == '+'));
     fputc('\n', file);
     report->output->has_section = false;
-    if (failed) {
+    if (failed && gauge->metric == RESIDENT) {
+        write_large_processes(gate, limit->most);
+    } else if (failed) {
         const struct column columns[] = {
             FAULT_COLUMNS(gauge->metric == WRONG_FREES ? "Frees"
                           : gauge->metric == GROWING   ? "Growing"
@@ -308,6 +346,12 @@ static void write_tables(struct gate *gate)
         if (limit->value > limit->most)
             add_faults(table, gate, limit);
     table_end(table);
+    const struct limit *lowest = NULL;
+    for (const struct limit *limit = gate->limits; limit < end; limit++)
+        if (limit->gauge->metric == RESIDENT && (!lowest || limit->most < lowest->most))
+            lowest = limit;
+    if (lowest)
+        write_large_processes(gate, lowest->is_known ? lowest->most : UINT64_MAX);
 }
 
 /* Gives whether there are any. */
@@ -383,6 +427,8 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
         {gauges[4].option, "N", "the most wrong frees that pass", NULL, &gate.limit_texts[4]},
         {gauges[5].option, "SIZE", "the most bytes at growing places that pass", NULL,
          &gate.limit_texts[5]},
+        {gauges[6].option, "SIZE", "the highest resident size of a process that passes", NULL,
+         &gate.limit_texts[6]},
         {"baseline", "EXPERIMENT", "what limits such as +10% or +1M grow from", &gate.baseline,
          NULL},
         {"allow", "CODE", "pass a recording in spite of this warning", NULL, &gate.allowed},
@@ -408,7 +454,6 @@ static enum command_status run_check(char **arguments, struct exp_error *error)
     return status;
 }
 
-ANALYZER_VERB(
-    check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
-    .summary = "fail if the peak, leaks, growth, allocations or wrong frees exceed a limit",
-    .run = run_check);
+ANALYZER_VERB(check, .name = "check", .usage = "[OPTION...] EXPERIMENT...",
+              .summary = "fail if the peak, resident size, leaks, growth or counts exceed a limit",
+              .run = run_check);

@@ -80,6 +80,14 @@ enum attachment model_attachment(const struct model *model)
     return ATTACHMENT_NONE;
 }
 
+uint64_t model_highest_resident(const struct model *model)
+{
+    uint64_t highest = 0;
+    for (size_t i = 0; i < model->process_count; i++)
+        highest = MAX(highest, model->processes[i].highest_resident);
+    return highest;
+}
+
 bool model_has_history(const struct model *model)
 {
     for (size_t i = 0; i < model->experiment_count; i++)

@@ -6,6 +6,7 @@
 #include "analyzer/model/account.h"
 #include "analyzer/model/attachment.h"
 #include "analyzer/model/gaps.h"
+#include "analyzer/model/outside_heap.h"
 #include "analyzer/model/pointer_graph.h"
 #include "analyzer/model/selection.h"
 #include "analyzer/model/trend.h"
@@ -71,6 +72,7 @@ static inline bool level_raise(struct level *level, uint64_t bytes, uint64_t tim
 /* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
     uint64_t time, resident, live, mapped;
+    uint64_t excused; /* a part of `resident`: shared memory, and what was there before an attach */
     bool in_teardown; /* the process was freeing its heap in order to exit */
     bool is_bygone;   /* it has ended while others run on, or early in the run, as launchers do */
 };
@@ -84,8 +86,8 @@ static inline double footprint_gap(struct footprint footprint)
 /* The process is much bigger than its heap, and not just on its way out. */
 static inline bool footprint_is_notable(struct footprint footprint)
 {
-    return footprint_gap(footprint) > 16 << 20 && footprint.resident / 2 > footprint.live &&
-           !footprint.in_teardown;
+    uint64_t own = footprint.resident - footprint.excused;
+    return own / 2 > footprint.live && own - footprint.live > 16 << 20 && !footprint.in_teardown;
 }
 
 static inline bool footprint_tells_more(struct footprint a, struct footprint b)
@@ -116,6 +118,7 @@ struct model_process {
     bool hidden;            /* by the selection */
     uint64_t generation;    /* its runtime's collections so far, if it reports them */
     struct footprint widest_gap; /* see model_reading */
+    struct outside_heap outside; /* at the reading that showed most */
     uint64_t highest_resident;   /* by any reading, with the profiler's part */
     struct process_scan scan;    /* these two once it has ended */
     enum gap gap_in_frees;
@@ -324,6 +327,9 @@ bool model_is_cut(const struct model *model);
 
 /* That of the first experiment that has one. */
 enum attachment model_attachment(const struct model *model);
+
+/* Of any selected process; 0 if there is no reading. */
+uint64_t model_highest_resident(const struct model *model);
 
 /* False for live statistics without notes of their levels. */
 bool model_has_history(const struct model *model);

@@ -2,6 +2,7 @@
 
 #include "analyzer/output/attached.h"
 #include "analyzer/output/lost.h"
+#include "analyzer/output/resident.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -122,9 +123,10 @@ void totals_begin(const struct findings *found, struct output *output)
         totals_json(found, &output->json);
     } else if (output->format == FORMAT_TEXT && (is_selected || model_attachment(found->model))) {
         output_section(output, NULL);
-        attached_print_heading(found->model, output->file);
         if (is_selected)
             totals_print(found, output);
+        else
+            attached_print_heading(found->model, output->file);
     }
     free(options);
 }
@@ -202,6 +204,7 @@ void totals_print(const struct findings *found, struct output *output)
     const struct figures *totals = &found->totals;
     FILE *file = output->file;
     const char *unit = kind_unit(found->kind);
+    attached_print_heading(model, file);
     print_selection(found, file);
     print_total(found, file, "Peak", METRIC_PEAK_BYTES, totals->peak_blocks, unit);
     if (model->experiment_count > 1)
@@ -233,6 +236,7 @@ void totals_json(const struct findings *found, struct json *json)
     attached_json(found, json);
     json_passing(found, json);
     lost_json(found, json);
+    outside_heap_json(found, json);
     json_unsigned(json, "events", model->event_count);
     json_unsigned(json, "failed_calls", ledger_failed_calls(&model->ledgers[found->kind]));
     json_bool(json, "live_at_stop", model->stopped);

@@ -1,6 +1,7 @@
 #include "analyzer/query/caveats.h"
 
 #include "analyzer/query/folding.h"
+#include "analyzer/query/outside_heap.h"
 #include "experiments/base/number_text.h"
 
 #include <stdlib.h>
@@ -78,6 +79,7 @@ void warn_of_kind(struct model *model, enum exp_kind kind)
 {
     const struct ledger *ledger = &model->ledgers[kind];
     warn_of_selection(model, kind);
+    warn_of_outside_heap(model, kind);
     warn_of_cut_stacks(model, kind);
     for (size_t i = 0; kind == EXP_KIND_MALLOC && i < model->process_count; i++)
         if (model->processes[i].scan.has_unknown_allocator)
@@ -135,6 +137,13 @@ void warn_of_easy_pass(struct model *model, enum exp_kind kind)
                    "there are no pool blocks: the program reports them with heapledger_pool_alloc");
     else if (model_has_warning(model, "other_kind"))
         model_warn(model, "no_match", false, "there is no %s memory to check", kind_names[kind]);
+}
+
+void warn_of_missing_readings(struct model *model, bool fails_check)
+{
+    model_warn(model, "no_samples", fails_check,
+               "there is no reading of resident memory%s; collect takes them unless given -S off",
+               model->selection->at ? " of a process that ran at that moment" : "");
 }
 
 /* -1 if it is not known. */

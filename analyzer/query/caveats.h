@@ -11,6 +11,8 @@ void warn_of_default_kind(struct model *model, enum exp_kind kind);
 void warn_of_easy_pass(struct model *model, enum exp_kind kind);
 /* For a gate: a program that failed, or that ended unlike the baseline's, which may be NULL. */
 void warn_of_exit_status(struct model *model, const struct model *baseline);
+/* For a question about resident memory that no reading answers. */
+void warn_of_missing_readings(struct model *model, bool fails_check);
 /* What went wrong while looking up names; so this comes after the views. */
 void warn_of_symbols(struct model *model);
 /* Says how to get a better name for a place, if its binary is stripped or has no lines. */

@@ -207,6 +207,7 @@ static void bury(struct member *member, const struct ending *ending)
     member->estate = NULL;
     member->heap = NULL;
     free(member->listed_releases.items);
+    free(member->first_reading);
     for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
         id_map_clear(&member->released[kind]);
 }

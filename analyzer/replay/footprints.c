@@ -54,6 +54,29 @@ static bool is_wider(const struct model_reading *reading, struct footprint now,
            (gap >= before && (double)now.mapped > (double)widest.mapped + step);
 }
 
+/* After an attach the first reading may well have the widest gap, and it explains nothing. */
+static bool shows_more_blocks(struct footprint now, struct footprint widest)
+{
+    return !footprint_is_notable(widest) && now.live > widest.live + widest.live / 16;
+}
+
+void footprints_note_size(struct footprint_watch *watch, struct model_process *process,
+                          const struct exp_reading_header *header, bool is_early)
+{
+    uint64_t resident = exp_memory_resident(header);
+    bool is_attach = process->began_in_mid_life && !watch->has_reading;
+    watch->has_reading = true;
+    if (is_attach)
+        watch->earlier_resident =
+            resident - header->resident[EXP_MEMORY_PROFILER] - header->resident[EXP_MEMORY_SHARED];
+    if (is_attach || is_early)
+        watch->earlier_mark = MAX(header->peak_resident, resident);
+    /* The kernel's mark is read first, and the process may grow meanwhile. */
+    uint64_t mark = header->peak_resident > watch->earlier_mark ? header->peak_resident : 0;
+    if (!is_early)
+        process->highest_resident = MAX(process->highest_resident, MAX(mark, resident));
+}
+
 void footprints_judge(struct footprint_watch *watch, struct model *model,
                       struct model_reading *reading, struct outlook outlook)
 {
@@ -64,17 +87,16 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
                             .live = process_held_bytes(process),
                             .mapped = levels[EXP_KIND_MMAP].live,
                             .is_bygone = outlook.is_bygone && !model->selection->at};
-    /* The kernel's mark is read first, and the process may grow meanwhile. */
-    const struct exp_reading_header *header = &reading->source->header;
-    process->highest_resident =
-        MAX(process->highest_resident, MAX(header->peak_resident, exp_memory_resident(header)));
+    now.excused = MIN(now.resident, reading->source->header.resident[EXP_MEMORY_SHARED] +
+                                        watch->earlier_resident);
     if (model->selection->at) {
         reading->is_telling =
             reading->source->header.time >= watch->last_before_moment && outlook.is_there_then;
     } else {
         now.in_teardown = is_teardown(watch, process, reading, now, outlook.end);
         reading->is_telling =
-            is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak);
+            is_wider(reading, now, process->widest_gap, levels[EXP_KIND_MALLOC].peak) ||
+            (process->began_in_mid_life && shows_more_blocks(now, process->widest_gap));
     }
     if (reading->is_telling)
         process->widest_gap = now;

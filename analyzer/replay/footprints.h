@@ -8,6 +8,9 @@ struct footprint_watch {
     uint64_t last_before_moment; /* under --at: the time of that reading, as it was recorded */
     uint64_t live;               /* at the reading before */
     uint64_t steady_time;        /* of the latest reading at which the heap was not falling */
+    uint64_t earlier_resident;   /* at an attach, without shared memory and the profiler */
+    uint64_t earlier_mark;       /* the kernel's high-water mark at an attach, or before --from */
+    bool has_reading;
 };
 
 /* Ranges that overlap or are out of order mean that it is torn or damaged. */
@@ -20,6 +23,9 @@ struct outlook {
     bool is_bygone;     /* see footprint */
 };
 
+/* For every reading; one that `is_early` lies before the window. Raises `highest_resident`. */
+void footprints_note_size(struct footprint_watch *watch, struct model_process *process,
+                          const struct exp_reading_header *header, bool is_early);
 /* Sets `is_telling`, and if so the process's `widest_gap`. */
 void footprints_judge(struct footprint_watch *watch, struct model *model,
                       struct model_reading *reading, struct outlook outlook);

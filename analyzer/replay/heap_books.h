@@ -4,6 +4,7 @@
 #include "analyzer/replay/free_judge.h"
 #include "analyzer/replay/live_table.h"
 #include "analyzer/replay/stretches.h"
+#include "analyzer/replay/territory.h"
 #include "experiments/base/dense_map.h"
 #include "experiments/base/likely.h"
 #include "experiments/base/range_set.h"
@@ -30,6 +31,8 @@ struct space {
     struct id_map threads;       /* thread id -> 1 + its index in the model */
     struct id_map cohorts;       /* thread id -> 1 + its cohort since the last fork */
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
+    struct territory territory;    /* of malloc and pool blocks */
+    struct amount allocated;       /* of the selected blocks */
     uint64_t unknown_frees, earlier_frees;
     uint64_t hidden_bytes; /* live, but in no level */
     struct amount clock;   /* kept only for listeners */
@@ -164,6 +167,7 @@ HOT void space_arrive(struct space *space, const struct block *block, const Heap
     struct amount amount = space_weigh(space, block, CHANGE_ALLOCATED);
     struct origin *origin = &heap->origins[block->origin];
     origin_credit(origin, &heap->stretches, amount);
+    amount_add(&space->allocated, amount);
     ledger->calls[exp_flags_entry(packet->flags)]++;
     account_credit(&model->sites[origin->site].account, ledger->epoch, amount);
     account_credit(thread_account(heap, block), ledger->epoch, amount);

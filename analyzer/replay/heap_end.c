@@ -151,6 +151,7 @@ void heap_destroy(struct process_heap *heap, const struct ending *ending)
             if (space->blocks.slots[i].address)
                 let_block_go(space, &space->blocks.slots[i], ending);
         live_table_clear(&space->blocks);
+        territory_clear(&space->territory);
         range_set_clear(&space->mappings, let_range_go, &(struct farewell){space, ending});
         dense_map_clear(&space->origins[0]);
         dense_map_clear(&space->origins[1]);

@@ -19,6 +19,7 @@ struct member {
     struct process_heap *heap;     /* from then on, for as long as it or a descendant runs */
     struct statistics *statistics; /* while it runs, if they stand in for its packets */
     struct release_list listed_releases;
+    struct exp_memory_reading *first_reading; /* if it began in mid-life */
 
     /* From the logs. */
     bool is_placed;

@@ -1,13 +1,16 @@
 #include "analyzer/replay/observations.h"
 
+#include "analyzer/replay/attached.h"
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/listed_blocks.h"
+#include "analyzer/replay/outside_watch.h"
 #include "analyzer/replay/statistics.h"
 
 #include <stdlib.h>
 
 struct watched {
     struct footprint_watch footprints;
+    struct outside_watch outside;
     /* Under live statistics: one that waits for the levels after it. */
     struct exp_memory_reading *held;
 };
@@ -146,13 +149,22 @@ static void show_reading(struct observations *own, struct member *member,
     MODEL_NOTIFY(own->model, measured, &reading);
 }
 
-void observations_catch_up(struct observations *observations, struct member *member)
+void observations_catch_up(struct observations *observations, struct member *member,
+                           bool has_new_levels)
 {
     struct watched *watched = watched_of(observations, member->source);
+    if (has_new_levels && member->statistics)
+        outside_watch_judge(&watched->outside, member);
     if (watched->held)
         show_reading(observations, member, watched->held);
     free(watched->held);
     watched->held = NULL;
+}
+
+static bool is_after_detach(const struct exp_memory_reading *reading)
+{
+    const struct exp_process *source = reading->process;
+    return reading->header.time > source->stop.time && process_was_detached(source);
 }
 
 static void take_reading(struct observations *own, const struct exp_memory_reading *reading)
@@ -160,14 +172,24 @@ static void take_reading(struct observations *own, const struct exp_memory_readi
     struct member *member = family_member(own->family, reading->process);
     note_sign_of_life(own, reading->process, reading->header.time);
     if (member->state != MEMBER_RUNNING || own->model->processes[member->process].hidden ||
-        since_start(own, reading->header.time) < own_experiment(own)->window.from ||
-        reading_counts_twice(reading))
+        reading_counts_twice(reading) || is_after_detach(reading))
         return;
+    struct model_process *process = &own->model->processes[member->process];
+    struct watched *watched = watched_of(own, reading->process);
+    if (process->began_in_mid_life && !member->first_reading) {
+        member->first_reading = mem_zeroed(1, sizeof *reading);
+        *member->first_reading = *reading;
+    }
+    bool is_early = since_start(own, reading->header.time) < own_experiment(own)->window.from;
+    footprints_note_size(&watched->footprints, process, &reading->header, is_early);
+    if (is_early)
+        return;
+    outside_watch_measure(&watched->outside, member, reading);
     if (!member->statistics) {
+        outside_watch_judge(&watched->outside, member);
         show_reading(own, member, reading);
         return;
     }
-    struct watched *watched = watched_of(own, reading->process);
     watched->held = mem_resize(watched->held, 1, sizeof *reading);
     *watched->held = *reading;
 }
@@ -182,10 +204,10 @@ static void take_note(struct observations *own, const struct exp_level_note *not
         return;
     const struct model_process *process = &own->model->processes[member->process];
     if (note->level < process->levels[EXP_KIND_MALLOC].live - process->passed_bytes)
-        observations_catch_up(own, member);
+        observations_catch_up(own, member, false);
     statistics_take_note(member->statistics, note);
     listed_take_releases(member, note->time);
-    observations_catch_up(own, member);
+    observations_catch_up(own, member, true);
 }
 
 void observations_step(struct observations *observations)

@@ -19,4 +19,5 @@ uint64_t observations_next_time(const struct observations *observations);
 /* Takes in the next one. */
 void observations_step(struct observations *observations);
 /* For a member whose statistics have just been read, and for one that ends. */
-void observations_catch_up(struct observations *observations, struct member *member);
+void observations_catch_up(struct observations *observations, struct member *member,
+                           bool has_new_levels);

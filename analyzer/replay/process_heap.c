@@ -185,6 +185,8 @@ HOT void allocate(struct space *space, const Heap_packet *packet)
     if (unlikely(slot->address))
         overwrite(space, slot, packet);
     *slot = block;
+    if (space->kind == EXP_KIND_MALLOC || space->kind == EXP_KIND_POOL)
+        territory_note(&space->territory, block.address, block.size);
     space_arrive(space, &block, packet);
 }
 
@@ -209,6 +211,8 @@ static void map_range(struct space *space, const Heap_packet *packet)
     if (block.size == 0)
         return;
     range_set_add(&space->mappings, range_of(&block));
+    for (size_t kind = 0; space->kind == EXP_KIND_MMAP && kind < EXP_KIND_COUNT; kind++)
+        territory_forget(&space->heap->spaces[kind].territory, block.address, block.size);
     space_arrive(space, &block, packet);
 }
 

@@ -201,12 +201,13 @@ static void read_statistics(struct replay *replay, struct member *member, uint64
                             bool is_whole)
 {
     const struct model_experiment *experiment = own_experiment(replay);
-    if (is_whole || !experiment->cut || !experiment->has_notes) {
+    bool is_present = is_whole || !experiment->cut || !experiment->has_notes;
+    if (is_present) {
         statistics_read(member->statistics, time);
         if (member->claim_count)
             listed_take_releases(member, time);
     }
-    observations_catch_up(replay->observations, member);
+    observations_catch_up(replay->observations, member, is_present);
 }
 
 /* Unless `is_whole`, the replay ends before the process does. */

@@ -6,17 +6,20 @@
 
 #include <stdlib.h>
 
-enum { PAGE = 4096, REGION_SHIFT = 20, MAX_REGIONS = 1 << 16 };
+enum { PAGE = 4096 };
 
 /* One of the kernel's mappings, and what is known to lie in it. */
 struct area {
     struct exp_memory_range range;
-    uint64_t blocks, inherited, block_pages, inherited_pages, mapped; /* bytes */
+    uint64_t blocks, inherited, block_pages, inherited_pages, mapped, earlier; /* bytes */
     bool is_allocators;
 };
 
 struct survey {
     struct residency *residency;
+    const struct exp_memory_reading *reading;
+    const struct member *member;
+    struct territory heritage; /* of the inherited blocks */
     struct area areas[EXP_MEMORY_MAX_RANGES];
     size_t count;
     struct area unlisted;     /* the anonymous mappings that the reading does not list */
@@ -24,33 +27,26 @@ struct survey {
     bool is_inherited;        /* what is being counted */
 };
 
-/* The first that ends after `address`. */
-static struct area *area_from(struct survey *survey, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = survey->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct exp_memory_range *range = &survey->areas[middle].range;
-        if (range->address + range->size <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &survey->areas[low];
-}
-
 static struct area *area_at(struct survey *survey, uint64_t address)
 {
-    struct area *area = area_from(survey, address);
-    bool found = area < survey->areas + survey->count && area->range.address <= address;
-    return found ? area : &survey->unlisted;
+    size_t index = exp_reading_range_at(survey->reading, address);
+    return index < survey->count ? &survey->areas[index] : &survey->unlisted;
 }
 
-static uint64_t overlap(const struct area *area, const struct live_block *block)
+/* What was resident at these addresses when the recording began in mid-life. */
+static uint64_t resident_earlier(const struct survey *survey, uint64_t start, uint64_t size)
 {
-    uint64_t start = MAX(area->range.address, block->address);
-    uint64_t end = MIN(area->range.address + area->range.size, block->address + block->size);
-    return end > start ? end - start : 0;
+    const struct exp_memory_reading *first = survey->member->first_reading;
+    uint64_t resident = 0;
+    for (size_t i = first ? exp_reading_range_from(first, start) : 0;
+         first && i < first->header.range_count; i++) {
+        const struct exp_memory_range *range = &first->ranges[i];
+        uint64_t overlap = exp_range_overlap(range, start, size);
+        if (!overlap)
+            break;
+        resident += exp_range_share(range, overlap);
+    }
+    return resident;
 }
 
 /* A block's bytes on its first page, on the pages that it fills, and on the page after those. */
@@ -65,12 +61,6 @@ static struct layout layout_of(const struct live_block *block)
     return (struct layout){{block->address / PAGE, (block->address + block->size) / PAGE},
                            {head, tail},
                            block->size - head - tail};
-}
-
-static void note_region(struct id_map *regions, uint64_t address)
-{
-    if (!id_map_get(regions, address >> REGION_SHIFT))
-        id_map_put(regions, address >> REGION_SHIFT, address);
 }
 
 static void count_block(void *context, const struct live_block *block)
@@ -108,7 +98,7 @@ static void count_inherited(void *context, const struct live_block *block)
     struct residency *residency = survey->residency;
     struct holding *holding = holding_of(residency, block->site, true);
     count_block(survey, block);
-    note_region(&residency->regions[residency->process], block->address);
+    territory_note(&survey->heritage, block->address, block->size);
     holding->blocks += whole_blocks((uint64_t)block->amount.blocks);
     holding->bytes += (uint64_t)block->amount.bytes;
     residency->inherited_bytes += (uint64_t)block->amount.bytes;
@@ -134,6 +124,9 @@ static void hold(struct survey *survey, const struct live_block *block, uint64_t
 static void charge_block(void *context, const struct live_block *block)
 {
     struct survey *survey = context;
+    /* Its neighbours may be earlier blocks. */
+    if (resident_earlier(survey, block->address - block->address % PAGE, PAGE))
+        return;
     struct layout layout = layout_of(block);
     uint64_t share = layout.whole;
     for (size_t i = 0; i < 2; i++) {
@@ -143,42 +136,28 @@ static void charge_block(void *context, const struct live_block *block)
     hold(survey, block, share);
 }
 
-static uint64_t resident_share(const struct area *area, uint64_t bytes)
+static const struct territory *territory_of(const struct member *member)
 {
-    if (bytes >= area->range.size)
-        return area->range.resident;
-    return (uint64_t)((unsigned __int128)area->range.resident * bytes / area->range.size);
-}
-
-/* Of the addresses that malloc gave out within a mapping: whether there is one. */
-static bool find_blocks_in(struct id_map *regions, uint64_t address, uint64_t size, bool forget)
-{
-    bool found = false;
-    uint64_t first = address >> REGION_SHIFT, count = MIN((size >> REGION_SHIFT) + 2, MAX_REGIONS);
-    for (uint64_t region = first; regions->count && region < first + count; region++) {
-        uint64_t block = id_map_get(regions, region);
-        if (!block || block - address >= size)
-            continue;
-        found = true;
-        if (forget)
-            id_map_remove(regions, region);
-    }
-    return found;
+    return &member->heap->spaces[EXP_KIND_MALLOC].territory;
 }
 
 static void count_mapping(void *context, const struct live_block *block)
 {
     struct survey *survey = context;
-    struct residency *residency = survey->residency;
     /* jemalloc and its like call mmap as the program does. */
-    if (residency->model->sites[block->site].file_backed ||
-        find_blocks_in(&residency->regions[residency->process], block->address, block->size, false))
+    if (survey->residency->model->sites[block->site].file_backed ||
+        territory_meets(territory_of(survey->member), block->address, block->size) ||
+        territory_meets(&survey->heritage, block->address, block->size))
         return;
     uint64_t resident = 0;
-    for (struct area *area = area_from(survey, block->address);
-         area < survey->areas + survey->count && overlap(area, block); area++) {
-        area->mapped += overlap(area, block);
-        resident += resident_share(area, overlap(area, block));
+    for (size_t i = exp_reading_range_from(survey->reading, block->address); i < survey->count;
+         i++) {
+        struct area *area = &survey->areas[i];
+        uint64_t overlap = exp_range_overlap(&area->range, block->address, block->size);
+        if (!overlap)
+            break;
+        area->mapped += overlap;
+        resident += exp_range_share(&area->range, overlap);
     }
     hold(survey, block, resident);
 }
@@ -204,11 +183,14 @@ static void book_shared(struct residency *residency, const struct area *area, ui
 static void book_area(const struct survey *survey, const struct area *area, uint64_t *parts)
 {
     uint64_t left = area->range.resident;
-    parts[RESIDENT_MAPPINGS] += take(&left, area->mapped ? resident_share(area, area->mapped) : 0);
+    parts[RESIDENT_MAPPINGS] +=
+        take(&left, area->mapped ? exp_range_share(&area->range, area->mapped) : 0);
     parts[RESIDENT_BLOCKS] += take(&left, area->blocks);
     uint64_t inherited = take(&left, area->inherited);
     parts[RESIDENT_INHERITED] += inherited;
     book_shared(survey->residency, area, inherited);
+    if (area->is_allocators || !(area->range.flags & EXP_RANGE_AFTER_FILE))
+        parts[RESIDENT_EARLIER] += take(&left, area->earlier);
     if (survey->residency->knows_pages)
         parts[RESIDENT_BESIDE_BLOCKS] +=
             take(&left, area->block_pages - MIN(area->block_pages, area->blocks + area->inherited));
@@ -220,21 +202,34 @@ static void book_area(const struct survey *survey, const struct area *area, uint
                                                        : RESIDENT_REMAINDER] += left;
 }
 
-static void list_areas(struct survey *survey, const struct model_reading *taken)
+static uint64_t unlisted_resident(const struct exp_memory_reading *reading)
 {
-    const struct exp_memory_reading *reading = taken->source;
-    uint64_t left =
-        reading->header.resident[EXP_MEMORY_BREAK] + reading->header.resident[EXP_MEMORY_ANONYMOUS];
+    uint64_t left = exp_reading_private(&reading->header);
+    for (size_t i = 0; i < reading->header.range_count; i++)
+        take(&left, reading->ranges[i].resident);
+    return left;
+}
+
+static void list_areas(struct survey *survey)
+{
+    const struct exp_memory_reading *reading = survey->reading;
+    uint64_t left = exp_reading_private(&reading->header);
     survey->count = reading->header.range_count;
     for (size_t i = 0; i < survey->count; i++) {
-        survey->areas[i].range = reading->ranges[i];
-        survey->areas[i].range.resident = take(&left, reading->ranges[i].resident);
+        struct area *area = &survey->areas[i];
+        area->range = reading->ranges[i];
+        area->range.resident = take(&left, area->range.resident);
+        area->earlier = resident_earlier(survey, area->range.address, area->range.size);
     }
     survey->unlisted.range.resident = left;
-    const struct id_map *regions = &survey->residency->regions[taken->process];
-    for (size_t i = 0; i < regions->capacity; i++)
-        if (regions->slots[i].value)
-            area_at(survey, regions->slots[i].value)->is_allocators = true;
+    if (survey->member->first_reading)
+        survey->unlisted.earlier = unlisted_resident(survey->member->first_reading);
+    for (const struct member *member = survey->member; member;
+         member = member->fork ? member->parent : NULL) {
+        const struct territory *territory = territory_of(member);
+        for (size_t i = 0; i < territory->count; i++)
+            area_at(survey, territory->regions[i].address)->is_allocators = true;
+    }
 }
 
 static void survey_heap(struct survey *survey, const struct member *member)
@@ -296,11 +291,9 @@ static void note_reading(void *context, const struct model_reading *reading)
                   [RESIDENT_STACKS] = measured[EXP_MEMORY_STACKS],
                   [RESIDENT_PROFILER] = measured[EXP_MEMORY_PROFILER]},
         .knows_pages = !reading->source->process->sample_bytes && !is_stated,
-        .regions = residency->regions,
-        .region_count = residency->region_count,
     };
-    struct survey survey = {.residency = residency};
-    list_areas(&survey, reading);
+    struct survey survey = {residency, reading->source, .member = reading->member};
+    list_areas(&survey);
     if (is_stated)
         survey_statistics(&survey, reading);
     else
@@ -309,51 +302,20 @@ static void note_reading(void *context, const struct model_reading *reading)
         book_area(&survey, &survey.areas[i], residency->parts);
     book_area(&survey, &survey.unlisted, residency->parts);
     id_map_clear(&survey.page_bytes);
-}
-
-/* So that an arena whose blocks were all freed is still known as the allocator's. */
-static void note_change(void *context, const struct model_event *event)
-{
-    struct residency *residency = context;
-    struct id_map *regions = &residency->regions[event->process];
-    if (event->change != CHANGE_ALLOCATED)
-        return;
-    if (event->kind == EXP_KIND_MMAP)
-        find_blocks_in(regions, event->address, event->size, true);
-    else if (event->kind == EXP_KIND_MALLOC && !event->is_mapping)
-        note_region(regions, event->address);
-}
-
-static void note_beginning(void *context, uint32_t process, struct exp_process *source)
-{
-    (void)source;
-    struct residency *residency = context;
-    while (residency->region_count <= process)
-        (void)MEM_APPEND(residency->regions, residency->region_count);
-}
-
-static void note_end(void *context, uint32_t process)
-{
-    struct residency *residency = context;
-    id_map_clear(&residency->regions[process]);
+    territory_clear(&survey.heritage);
 }
 
 struct residency *residency_create(struct model *model)
 {
     struct residency *residency = mem_zeroed(1, sizeof *residency);
     residency->model = model;
-    model_listen(model, (struct model_listener){.changed = note_change,
-                                                .process_began = note_beginning,
-                                                .process_ended = note_end,
-                                                .measured = note_reading,
-                                                .context = residency});
+    model_listen(model, (struct model_listener){.measured = note_reading, .context = residency});
     return residency;
 }
 
 void residency_destroy(void *residency)
 {
     struct residency *own = residency;
-    free(own->regions);
     free(own->holdings);
     free(own->heritage);
     free(own);

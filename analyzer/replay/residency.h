@@ -8,6 +8,7 @@
 enum resident_part {
     RESIDENT_BLOCKS,
     RESIDENT_INHERITED,
+    RESIDENT_EARLIER,       /* all that was there before an attach */
     RESIDENT_BESIDE_BLOCKS, /* on the same pages */
     RESIDENT_FREE_PAGES,
     RESIDENT_MAPPINGS,
@@ -40,10 +41,6 @@ struct residency {
     bool knows_pages; /* not where blocks were sampled, or only their levels noted */
     struct holding *holdings, *heritage; /* by site */
     size_t holding_count;
-
-    /* By process: region of the address space -> an address that malloc gave out there. */
-    struct id_map *regions;
-    size_t region_count;
 };
 
 /* Before the replay. */

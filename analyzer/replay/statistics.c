@@ -117,6 +117,7 @@ static void book(struct statistics *own, struct stated_place *place, struct sums
     change_account(&model->sites[origin->site].account, epoch, &change);
     change_account(&model->threads[own->thread].account, epoch, &change);
     change_variances(own, &change);
+    amount_add(&own->heap->spaces[EXP_KIND_MALLOC].allocated, change.allocated);
     heap_find_levels(own->heap);
     own->heap->own_levels[EXP_KIND_MALLOC].live += (uint64_t)change.live.bytes;
     own->heap->tree_levels[EXP_KIND_MALLOC].live += (uint64_t)change.live.bytes;

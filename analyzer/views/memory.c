@@ -2,6 +2,7 @@
  */
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
+#include "analyzer/query/caveats.h"
 #include "analyzer/replay/residency.h"
 #include "analyzer/views/view.h"
 
@@ -19,6 +20,9 @@ static const struct {
 } part_names[RESIDENT_PART_COUNT] = {
     [RESIDENT_BLOCKS] = {"live_blocks", "live blocks"},
     [RESIDENT_INHERITED] = {"inherited_blocks", "blocks inherited at its fork"},
+    [RESIDENT_EARLIER] =
+        {"earlier_blocks",
+         "from before the attach: blocks, free space and mappings, not told apart"},
     [RESIDENT_BESIDE_BLOCKS] = {"beside_blocks",
                                 "allocator: headers and free space on pages that live blocks pin"},
     [RESIDENT_FREE_PAGES] = {"free_pages", "allocator: free pages that it has not given back"},
@@ -188,10 +192,7 @@ static bool show_memory(const struct report *report, void *state, struct exp_err
     const struct residency *residency = state;
     totals_begin(report->found, report->output);
     if (!residency->has_reading) {
-        model_warn(
-            report->found->model, "no_samples", false,
-            "there is no reading of resident memory%s; collect takes them unless given -S off",
-            report->found->model->selection->at ? " of a process that ran at that moment" : "");
+        warn_of_missing_readings(report->found->model, false);
         return true;
     }
     if (report->output->format == FORMAT_TEXT)

@@ -3,6 +3,7 @@
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/output/lost.h"
+#include "analyzer/output/resident.h"
 #include "analyzer/output/verdict.h"
 #include "analyzer/query/caveats.h"
 #include "analyzer/query/growing.h"
@@ -15,6 +16,7 @@
 #include <string.h>
 
 enum { LINE_WIDTH = 100, PLACE_COLUMN = 22, USUAL_PLACES = 5, LOST_PLACES = 3 };
+enum { OUTSIDE_HEAP_LINES = 4 }; /* the warning is long, and wraps */
 
 enum section_index { PEAK, LOST, LEAKS, CHURN, SECTION_COUNT };
 
@@ -62,9 +64,7 @@ static void print_heading(const struct report *report)
                 strsignal(killed->end_status));
     if (report->found->kind != EXP_KIND_MALLOC)
         fprintf(file, "; %s memory", kind_names[report->found->kind]);
-    fputc('\n', file);
-    attached_print_heading(model, file);
-    fputc('\n', file);
+    fputs("\n\n", file);
 }
 
 static void print_other_kinds(const struct report *report)
@@ -79,34 +79,6 @@ static void print_other_kinds(const struct report *report)
         any |= peak != 0;
     }
     fputs(any ? "\n" : "", report->output->file);
-}
-
-/* Of the process that is furthest above its live blocks, if it is twice their size. */
-static void write_footprint(const struct report *report)
-{
-    const struct model *model = report->found->model;
-    const struct model_process *widest = NULL;
-    for (size_t i = 0; i < model->process_count; i++)
-        if (!widest || footprint_tells_more(model->processes[i].widest_gap, widest->widest_gap))
-            widest = &model->processes[i];
-    if (!widest || !footprint_is_notable(widest->widest_gap) || model->from_statistics ||
-        report->found->kind != EXP_KIND_MALLOC || selection_hides_blocks(model->selection))
-        return;
-    const struct footprint *footprint = &widest->widest_gap;
-    struct json *json = &report->output->json;
-    if (report->output->format == FORMAT_JSON) {
-        json_begin_object(json, "bigger_than_heap");
-        json_unsigned(json, "pid", widest->pid);
-        json_real(json, "time", (double)footprint->time / 1e9);
-        json_unsigned(json, "resident_bytes", footprint->resident);
-        json_unsigned(json, "live_bytes", footprint->live);
-        json_end_object(json);
-    } else {
-        fprintf(report->output->file,
-                "  %-12s %9s  at %s, with only %s in live blocks: the view memory says why\n",
-                "Resident", text_bytes(footprint->resident).text,
-                text_duration(footprint->time).text, text_bytes(footprint->live).text);
-    }
 }
 
 static void print_lost_blocks(FILE *file, const struct figures *figures)
@@ -198,6 +170,7 @@ static void share_out_places(const struct report *report, const struct place_tab
     if (report->output->format != FORMAT_TEXT)
         return;
     size_t lines = lost_lines(found) + attached_lines(found), rows = 0, growing = 0;
+    lines += model_has_warning(found->model, "outside_heap") ? OUTSIDE_HEAP_LINES : 0;
     for (size_t i = 0; i < places->count; i++)
         growing += places->places[i].verdict.kind == VERDICT_GROWING;
     lines +=
@@ -323,12 +296,12 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
         print_heading(report);
         totals_print(report->found, report->output);
         lost_print_remarks(report->found, report->output->file);
-        write_footprint(report);
+        resident_print(report->found, report->output->file);
         ranks_write_balance(report);
         print_other_kinds(report);
     } else if (format == FORMAT_JSON) {
         totals_json(report->found, &report->output->json);
-        write_footprint(report);
+        bigger_than_heap_json(report->found, &report->output->json);
         ranks_write_balance(report);
     } else {
         table = report_table(report, "places", NULL, columns, COUNT_OF(columns));

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* More than any address space; sums of such values cannot overflow. */
 #define MAX_BYTES (UINT64_C(1) << 57)
@@ -141,4 +142,38 @@ const struct exp_memory_reading *exp_memory_readings_next(struct exp_memory_read
             return &readings->reading;
     }
     return NULL;
+}
+
+size_t exp_reading_range_from(const struct exp_memory_reading *reading, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = reading->header.range_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const struct exp_memory_range *range = &reading->ranges[middle];
+        if (range->address + range->size <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t exp_reading_range_at(const struct exp_memory_reading *reading, uint64_t address)
+{
+    size_t index = exp_reading_range_from(reading, address), count = reading->header.range_count;
+    return index < count && reading->ranges[index].address <= address ? index : count;
+}
+
+uint64_t exp_range_overlap(const struct exp_memory_range *range, uint64_t start, uint64_t size)
+{
+    uint64_t first = MAX(range->address, start),
+             end = MIN(range->address + range->size, start + size);
+    return end > first ? end - first : 0;
+}
+
+uint64_t exp_range_share(const struct exp_memory_range *range, uint64_t bytes)
+{
+    if (bytes >= range->size)
+        return range->resident;
+    return (uint64_t)((unsigned __int128)range->resident * bytes / range->size);
 }

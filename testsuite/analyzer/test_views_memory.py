@@ -5,6 +5,7 @@ import pytest
 
 import synthetic
 from harness import analyzer, compile_program, compile_text, record, report, require_library
+from synthetic import reading_bytes
 
 MIB = 2**20
 
@@ -74,13 +75,6 @@ def test_at_a_moment():
     late = ledger(report(experiment, view="memory"))
     assert (early["live_blocks"] // MIB, early["anonymous_mappings"]) == (40, 0)
     assert (late["live_blocks"] // MIB, round(late["anonymous_mappings"] / MIB)) == (0, 60)
-
-
-def reading_bytes(time, pid, resident, ranges, requested=False):
-    """A record of memory.samples, whose ranges are anonymous: (address, size, resident)."""
-    head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + 8, time, pid, requested,
-                       len(ranges), 0, resident, *[0] * 7)
-    return head + b"".join(struct.pack("<3QII", *each, 0, 0) for each in ranges) + bytes(8)
 
 
 def test_a_reading_taken_while_a_mapping_is_populated_gives_way():

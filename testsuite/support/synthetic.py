@@ -9,6 +9,8 @@ MMAP, JAVA, POOL, CARRIER = range(1, 5)
 PAIRED, FILE_BACKED, SAMPLED, FAILED = 8, 16, 32, 64
 BY_MALLOC, BY_REALLOC, BY_FREE = 1 << 8, 3 << 8, 5 << 8
 UNKNOWN, EXIT, EXEC, SIGNAL = range(4)
+DURATION, DETACHED, ABANDONED = 1, 5, 6
+BREAK, AFTER_FILE = 1, 2
 TRUNCATED, UNWIND_FAILED = 2**64 - 2, 2**64 - 3
 CHUNK_SIZE = 16384
 PACKET = struct.Struct("<HHIQQQQQII")
@@ -31,6 +33,16 @@ def profile(name, kind, fields, extra=""):
             "</profpckt>\n</profile>\n")
 
 
+def reading_bytes(time, pid, resident, ranges, requested=False, *, shared=0, mark=0, lineage=""):
+    """A record of memory.samples. Ranges are (address, size, resident), and may have flags."""
+    name = lineage.encode().ljust(len(lineage) // 8 * 8 + 8, b"\0")
+    segment = sum(each[2] for each in ranges if each[3:] == (BREAK,))
+    head = struct.pack("<IIQIHH9Q", 0x534d4c48, 96 + 32 * len(ranges) + len(name), time, pid,
+                       requested, len(ranges), segment, resident - segment, 0, 0, shared, 0, 0,
+                       mark, 0)
+    return head + b"".join(struct.pack("<3QII", *(*each, 0)[:4], 0) for each in ranges) + name
+
+
 class Process:
     """One process's files. Times count from the start; stacks are names, innermost first."""
 
@@ -46,6 +58,7 @@ class Process:
         self.addresses, self.stacks, self.lanes = {}, {(): 1}, {}
         self.last_time = start
         self.params, self.forks = params, 0
+        self.readings = []
 
     def fork(self, time, pid, *, orphaned=False):
         """Returns the child, which starts recording a little later."""
@@ -95,6 +108,13 @@ class Process:
     def marker(self, time, label):
         self.log += f'<event kind="sample" tstamp="{time / 1e9:.9f}" label="{escaped(label)}"/>\n'
 
+    def reading(self, time, *ranges, of=None, **options):
+        """Only the first process has the file, so it takes those `of` its descendants too."""
+        self.readings.append(reading_bytes(
+            START + time, (of or self).pid, sum(each[2] for each in ranges), ranges,
+            lineage=of.path.stem if of else "", **options))
+        (of or self).last_time = max((of or self).last_time, time)
+
     def chunks(self):
         """In falling order of their ids, as reuse may leave them."""
         chunks = []
@@ -117,4 +137,6 @@ class Process:
                            ("heaptrace", b"".join(chunks)), ("data.frameinfo", self.frames),
                            ("control", control)):
             (self.path / name).write_bytes(data)
+        if self.readings:
+            (self.path / "memory.samples").write_bytes(b"".join(self.readings))
         return self.path

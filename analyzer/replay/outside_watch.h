@@ -1,0 +1,22 @@
+/* Inside the replay: finds the reading at which a process has most private memory that its blocks
+ * do not explain. Where it cannot tell, the memory is taken to be the allocator's. */
+#pragma once
+
+#include "analyzer/replay/outside_survey.h"
+
+/* Of one process. Starts zeroed. */
+struct outside_watch {
+    struct outside_survey fullest; /* of those that are not judged yet */
+    bool has_reading, knows_survivors;
+    /* What it began with after a fork or an attach, and has kept since. */
+    uint64_t earlier;
+    /* At the last judgement. */
+    uint64_t explained; /* of the unsure bytes */
+    uint64_t live, allocated;
+};
+
+void outside_watch_measure(struct outside_watch *watch, const struct member *member,
+                           const struct exp_memory_reading *reading);
+/* Once the model has the levels that go with the readings so far. May set the process's `outside`.
+ */
+void outside_watch_judge(struct outside_watch *watch, const struct member *member);
