@@ -150,13 +150,17 @@ static void sort_range(struct surveyor *surveyor, size_t index, uint64_t residen
     result->sure.parts[OUTSIDE_MAPPED] += surveyor->mapped_resident[index] = resident - beside;
     enum outside_part part =
         range->flags & EXP_RANGE_AFTER_FILE ? OUTSIDE_STATIC_DATA : OUTSIDE_UNRECORDED;
-    bool is_glibc_heap = range->address % GLIBC_HEAP_SIZE == 0 && range->size <= GLIBC_HEAP_SIZE;
-    if (range->flags & EXP_RANGE_BREAK)
+    bool is_aligned = range->address % GLIBC_HEAP_SIZE == 0;
+    if (range->flags & EXP_RANGE_BREAK) {
         sort_segment(surveyor, contents, beside);
-    else if (contents->is_arena || (is_glibc_heap && !has_no_blocks))
+    } else if (has_no_blocks && !contents->is_arena) {
+        result->sure.parts[part] += beside;
+    } else if (contents->is_arena || (is_aligned && range->size <= GLIBC_HEAP_SIZE)) {
         result->in_arenas += beside;
-    else
-        (has_no_blocks ? result->sure.parts : result->unsure)[part] += beside;
+    } else {
+        result->unsure[part] += beside;
+        result->in_aligned += is_aligned ? beside : 0;
+    }
 }
 
 struct outside_survey outside_survey_of(const struct member *member,

@@ -9,7 +9,8 @@ struct outside_survey {
     struct outside_heap sure;
     /* May hold large blocks, or blocks at addresses that are not known. */
     uint64_t unsure[OUTSIDE_PART_COUNT];
-    uint64_t in_arenas; /* what is left out */
+    uint64_t in_aligned; /* of those: where glibc's heaps for threads may have been joined */
+    uint64_t in_arenas;  /* what is left out */
 };
 
 /* A block from this size on may be a mapping of its own, so it says nothing of its neighbours. */

@@ -50,7 +50,8 @@ static struct outside_survey survey_of(struct outside_watch *watch, const struct
     uint64_t anonymous = header->resident[EXP_MEMORY_ANONYMOUS];
     /* Most readings are too small to need a look. */
     if (exp_reading_private(header) < LEAST_OUTSIDE)
-        return (struct outside_survey){.unsure[OUTSIDE_UNRECORDED] = anonymous};
+        return (struct outside_survey){.unsure[OUTSIDE_UNRECORDED] = anonymous,
+                                       .in_arenas = header->resident[EXP_MEMORY_BREAK]};
     if (anonymous >= LEAST_OUTSIDE)
         learn_survivors(watch, member);
     return outside_survey_of(member, reading);
@@ -68,15 +69,21 @@ void outside_watch_measure(struct outside_watch *watch, const struct member *mem
     survey.sure.resident = exp_memory_resident(header) - header->resident[EXP_MEMORY_PROFILER];
     survey.sure.lacks_mappings = member->statistics != NULL;
     uint64_t unnamed = possible_bytes(&survey) - survey.sure.parts[OUTSIDE_MAPPED];
-    bool has_past = process_of(member)->began_in_mid_life || process_was_forked(source);
-    watch->earlier = !watch->has_reading && has_past ? unnamed : MIN(watch->earlier, unnamed);
+    if (!watch->has_reading &&
+        (process_of(member)->began_in_mid_life || process_was_forked(source)))
+        watch->earlier = watch->earlier_with_arenas = UINT64_MAX;
+    watch->earlier = MIN(watch->earlier, unnamed);
+    watch->earlier_with_arenas = MIN(watch->earlier_with_arenas, unnamed + survey.in_arenas);
     watch->has_reading = true;
+    watch->has_segment = header->resident[EXP_MEMORY_BREAK] != 0;
+    watch->least_unsure = MIN(watch->least_unsure, unsure_bytes(&survey));
     if (watch->fullest.sure.resident && possible_bytes(&survey) < possible_bytes(&watch->fullest))
         return;
     /* What the allocator had given back by the reading that makes way, it no longer has. */
     if (watch->fullest.sure.resident)
         watch->explained = MIN(watch->explained, unsure_bytes(&watch->fullest));
     watch->fullest = survey;
+    watch->least_unsure = unsure_bytes(&survey);
 }
 
 static uint64_t cost_of(const struct space *space, uint64_t bytes)
@@ -86,18 +93,21 @@ static uint64_t cost_of(const struct space *space, uint64_t bytes)
     return (uint64_t)MIN(0x1p62, (double)bytes * (MOST_ROUNDING + MAX(0, headers)));
 }
 
-/* The most that the allocator can have outside its known arenas. It grows only by allocations, and
- * no further than the peak has needed. */
+/* The most that the allocator can have outside its known arenas. It grows only by allocations. */
 static uint64_t allowance_of(const struct outside_watch *watch, const struct member *member,
                              uint64_t live)
 {
     const struct space *space = &member->heap->spaces[EXP_KIND_MALLOC];
     if (member->heap->filters)
         return UINT64_MAX;
-    uint64_t grown = watch->explained +
-                     cost_of(space, above((uint64_t)space->allocated.bytes, watch->allocated));
+    uint64_t grown = watch->explained + cost_of(space, above((uint64_t)space->allocated.bytes,
+                                                             watch->allocated_before_reading));
     uint64_t at_peak = cost_of(space, process_of(member)->levels[EXP_KIND_MALLOC].peak);
-    return MAX(MAX(live, watch->live), MIN(grown, above(at_peak, watch->fullest.in_arenas)));
+    /* Allocators that use the heap segment keep their free space where it can be told. The others
+     * may keep a peak's worth for each thread. */
+    if (watch->has_segment)
+        grown = MIN(grown, above(at_peak, watch->fullest.in_arenas) + watch->fullest.in_aligned);
+    return MAX(MAX(live, watch->live), grown);
 }
 
 /* Takes up to `bytes` from the parts that have no mapper, and gives how many it found. */
@@ -136,20 +146,22 @@ void outside_watch_judge(struct outside_watch *watch, const struct member *membe
     const struct space *space = &member->heap->spaces[EXP_KIND_MALLOC];
     struct outside_survey *survey = &watch->fullest;
     uint64_t live = process_held_bytes(process_of(member)) + space->hidden_bytes;
-    uint64_t allowance = allowance_of(watch, member, live);
+    uint64_t allocated = (uint64_t)space->allocated.bytes;
     if (survey->sure.resident) {
         /* mremap may have moved a block that is not recorded at its new address yet. */
         excuse(survey->sure.parts, above(watch->explained, unsure_bytes(survey)));
-        watch->explained = excuse(survey->unsure, allowance);
+        uint64_t explained = excuse(survey->unsure, allowance_of(watch, member, live));
+        watch->explained = MIN(explained, watch->least_unsure);
+        /* Under live statistics the reading lies somewhere between two judgements. */
+        watch->allocated_before_reading = member->statistics ? watch->allocated : allocated;
         for (int part = 0; part < OUTSIDE_PART_COUNT; part++)
             survey->sure.parts[part] += survey->unsure[part];
-        excuse(survey->sure.parts, watch->earlier);
+        excuse(survey->sure.parts,
+               MAX(watch->earlier, above(watch->earlier_with_arenas, survey->in_arenas)));
         survey->sure.live = live;
         consider(member, &survey->sure);
-    } else {
-        watch->explained = allowance;
     }
     *survey = (struct outside_survey){0};
     watch->live = live;
-    watch->allocated = (uint64_t)space->allocated.bytes;
+    watch->allocated = allocated;
 }

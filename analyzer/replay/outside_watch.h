@@ -7,12 +7,15 @@
 /* Of one process. Starts zeroed. */
 struct outside_watch {
     struct outside_survey fullest; /* of those that are not judged yet */
-    bool has_reading, knows_survivors;
-    /* What it began with after a fork or an attach, and has kept since. */
-    uint64_t earlier;
+    uint64_t least_unsure;         /* from that one on */
+    bool has_reading, knows_survivors, has_segment;
+    /* What it began with after a fork or an attach, and has kept since: without its arenas, and
+     * with them, since the kernel may split one. */
+    uint64_t earlier, earlier_with_arenas;
     /* At the last judgement. */
     uint64_t explained; /* of the unsure bytes */
     uint64_t live, allocated;
+    uint64_t allocated_before_reading; /* what came since may not be part of `explained` yet */
 };
 
 void outside_watch_measure(struct outside_watch *watch, const struct member *member,

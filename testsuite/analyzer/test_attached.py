@@ -130,6 +130,14 @@ def test_growth_outside_the_heap_counts_from_the_first_reading():
     assert report(detach(process))["outside_heap"]["bytes"] == 100 * MIB
 
 
+def test_an_earlier_arena_that_is_split_has_not_grown():
+    process = attached()
+    process.malloc(1, OLD + 4096, 16, "request")
+    process.reading(2, (OLD, 300 * MIB, 300 * MIB))
+    process.reading(3, (OLD, 99 * MIB, 99 * MIB), (OLD + 100 * MIB, 200 * MIB, 200 * MIB))
+    assert report(detach(process))["warning_codes"] == []
+
+
 def verdict_of_leak(experiment):
     places = report(experiment, view="places")["places"]
     return next(place["verdict"] for place in places if place["function"] == "leak")

@@ -75,6 +75,15 @@ def test_an_allocators_own_memory_is_no_warning(allocator, mode):
 
 
 @MODES
+def test_nor_is_the_free_space_of_each_threads_arena(mode):
+    environment = {"LD_PRELOAD": require_library("libjemalloc.so"),
+                   "MALLOC_CONF": "dirty_decay_ms:-1,narenas:8"}
+    experiment = run_steps("arena arena arena", *mode, env=environment)
+    assert report(experiment, view="memory")["highest_resident_bytes"] > 3 * SIZE
+    assert not warning(experiment)
+
+
+@MODES
 def test_stacks_shared_memory_and_small_amounts_are_no_warning(mode):
     assert not warning(run_steps("little stack shared block reserve", *mode))
 

@@ -3,6 +3,7 @@
 #include "testsuite/programs/waiting.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -36,6 +37,27 @@ static void *leave_holes(void *unused)
         if (i % 100)
             free(blocks[i]);
     return unused;
+}
+
+/* It stays, so that the next thread gets another arena. */
+static void *free_all_and_stay(void *done)
+{
+    for (size_t i = 0; i < SIZE / SMALL; i++)
+        blocks[i] = touch(malloc(SMALL), SMALL);
+    for (size_t i = 0; i < SIZE / SMALL; i++)
+        free(blocks[i]);
+    sem_post(done);
+    pause();
+    return NULL;
+}
+
+static void in_lasting_thread(void)
+{
+    static sem_t done;
+    pthread_t thread;
+    sem_init(&done, 0, 0);
+    pthread_create(&thread, NULL, free_all_and_stay, &done);
+    sem_wait(&done);
 }
 
 static void *use_stack(void *unused)
@@ -82,6 +104,8 @@ static void take_step(const char *step)
         leave_holes(NULL);
     else if (!strcmp(step, "thread-holes"))
         in_thread(leave_holes);
+    else if (!strcmp(step, "arena"))
+        in_lasting_thread();
     else if (!strcmp(step, "stack"))
         in_thread(use_stack);
     else if (!strcmp(step, "fork") && fork())
