@@ -72,7 +72,8 @@ static inline bool level_raise(struct level *level, uint64_t bytes, uint64_t tim
 /* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
     uint64_t time, resident, live, mapped;
-    uint64_t excused; /* a part of `resident`: shared memory, and what was there before an attach */
+    uint64_t excused; /* a part of `resident`: shared memory, code, and what was there before an
+                         attach */
     bool in_teardown; /* the process was freeing its heap in order to exit */
     bool is_bygone;   /* it has ended while others run on, or early in the run, as launchers do */
 };

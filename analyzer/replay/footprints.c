@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define LONGEST_EXIT UINT64_C(1000000000)
+/* So much of a process's files may well be its binaries, which nobody expects in the heap. */
+#define USUAL_CODE (UINT64_C(32) << 20)
 
 /* A process that keeps this share of its peak to the end did not tear its heap down. */
 enum { KEPT_SHARE = 16 };
@@ -87,8 +89,9 @@ void footprints_judge(struct footprint_watch *watch, struct model *model,
                             .live = process_held_bytes(process),
                             .mapped = levels[EXP_KIND_MMAP].live,
                             .is_bygone = outlook.is_bygone && !model->selection->at};
-    now.excused = MIN(now.resident, reading->source->header.resident[EXP_MEMORY_SHARED] +
-                                        watch->earlier_resident);
+    const uint64_t *parts = reading->source->header.resident;
+    uint64_t code = MIN(parts[EXP_MEMORY_FILES], USUAL_CODE);
+    now.excused = MIN(now.resident, parts[EXP_MEMORY_SHARED] + MAX(code, watch->earlier_resident));
     if (model->selection->at) {
         reading->is_telling =
             reading->source->header.time >= watch->last_before_moment && outlook.is_there_then;

@@ -16,10 +16,10 @@ void territory_clear(struct territory *territory)
 
 void territory_widen(struct territory *territory, uint64_t middle, uint64_t size)
 {
-    uint64_t number = id_map_get(&territory->numbers, middle >> REGION_SHIFT);
+    uint64_t number = id_map_get(&territory->numbers, region_start(middle));
     if (!number) {
         *MEM_APPEND(territory->regions, territory->count) = no_blocks;
-        id_map_put(&territory->numbers, middle >> REGION_SHIFT, number = territory->count);
+        id_map_put(&territory->numbers, region_start(middle), number = territory->count);
     }
     struct region *region = &territory->regions[number - 1];
     *region = (struct region){middle, MIN(region->smallest, size), MAX(region->largest, size)};
@@ -32,9 +32,10 @@ static struct region *next_within(const struct territory *territory, uint64_t st
 {
     uint64_t span = (size >> REGION_SHIFT) + 2;
     while (*step < MIN(span, territory->count)) {
-        uint64_t number = span < territory->count
-                              ? id_map_get(&territory->numbers, (start >> REGION_SHIFT) + *step)
-                              : *step + 1;
+        uint64_t number =
+            span < territory->count
+                ? id_map_get(&territory->numbers, region_start(start) + (*step << REGION_SHIFT))
+                : *step + 1;
         ++*step;
         struct region *region = number ? &territory->regions[number - 1] : NULL;
         if (region && region->address && region->address - start < size)

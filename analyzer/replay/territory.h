@@ -18,8 +18,13 @@ struct region {
 struct territory {
     struct region *regions;
     size_t count;
-    struct id_map numbers; /* address >> REGION_SHIFT -> 1 + its index */
+    struct id_map numbers; /* a region's start -> 1 + its index */
 };
+
+static inline uint64_t region_start(uint64_t address)
+{
+    return address >> REGION_SHIFT << REGION_SHIFT;
+}
 
 void territory_clear(struct territory *territory);
 void territory_widen(struct territory *territory, uint64_t middle, uint64_t size);
@@ -27,7 +32,7 @@ void territory_widen(struct territory *territory, uint64_t middle, uint64_t size
 static inline void territory_note(struct territory *territory, uint64_t address, uint64_t size)
 {
     uint64_t middle = address + size / 2;
-    uint64_t number = id_map_get(&territory->numbers, middle >> REGION_SHIFT);
+    uint64_t number = id_map_get(&territory->numbers, region_start(middle));
     if (unlikely(!number || size < territory->regions[number - 1].smallest ||
                  size > territory->regions[number - 1].largest))
         territory_widen(territory, middle, size);

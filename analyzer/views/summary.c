@@ -205,7 +205,7 @@ static bool write_section(const struct report *report, const struct section *sec
                        ? report_limit(report, rows_above_zero(rows, places->count, metric), usual)
                        : 0;
     bool has_helpers = metric == METRIC_LASTING_BYTES && findings_have_helpers(report->found);
-    if (metric == METRIC_LASTING_BYTES)
+    if (metric == METRIC_LASTING_BYTES && places->count)
         count = places_promote_growing(places, rows, count, report_limit(report, SIZE_MAX, usual));
     if (count)
         note_if_nameless(report->found->model, &places->places[rows[0].index].frame);

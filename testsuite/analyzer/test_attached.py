@@ -102,7 +102,8 @@ def test_what_is_lost_is_not_known():
     experiment = detach(server())
     for view in ("lost", "holders"):
         found = report(experiment, view=view)
-        assert (found["scan"]["reason_code"], found["warning_codes"]) == ("attached", ["no_snapshot"])
+        assert found["scan"]["reason_code"] == "attached"
+        assert found["warning_codes"] == ["no_snapshot"]
     assert "before the attach" in analyzer("check", "--max-lost", "0", experiment, status=1).stdout
 
 

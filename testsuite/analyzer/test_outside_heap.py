@@ -35,7 +35,8 @@ def check(*arguments, status):
 def test_the_mapper_is_named_in_every_report():
     experiment = run_steps("map")
     for view in ("summary", "heap", "places", "timeline", "memory", "processes"):
-        assert "mapped by map_table in outside_heap. See --kind mmap" in warning(experiment, view=view)
+        assert "mapped by map_table in outside_heap. See --kind mmap" in \
+            warning(experiment, view=view)
     assert not warning(experiment, "--kind", "mmap")
     outside = report(experiment)["outside_heap"]
     assert outside["mapper"]["function"] == "map_table"

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define NOINLINE __attribute__((noinline, noclone))
+#define NOINLINE __attribute__((noinline))
 
 enum { SIZE = 96 << 20, SMALL = 1000, WRITABLE = PROT_READ | PROT_WRITE };
 
