@@ -72,6 +72,22 @@ bool model_is_cut(const struct model *model)
     return false;
 }
 
+enum attachment model_attachment(const struct model *model)
+{
+    for (size_t i = 0; i < model->experiment_count; i++)
+        if (model->experiments[i].attachment)
+            return model->experiments[i].attachment;
+    return ATTACHMENT_NONE;
+}
+
+uint64_t model_highest_resident(const struct model *model)
+{
+    uint64_t highest = 0;
+    for (size_t i = 0; i < model->process_count; i++)
+        highest = MAX(highest, model->processes[i].highest_resident);
+    return highest;
+}
+
 bool model_has_history(const struct model *model)
 {
     for (size_t i = 0; i < model->experiment_count; i++)

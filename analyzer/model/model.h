@@ -4,7 +4,9 @@
 #pragma once
 
 #include "analyzer/model/account.h"
+#include "analyzer/model/attachment.h"
 #include "analyzer/model/gaps.h"
+#include "analyzer/model/outside_heap.h"
 #include "analyzer/model/pointer_graph.h"
 #include "analyzer/model/selection.h"
 #include "analyzer/model/trend.h"
@@ -70,6 +72,8 @@ static inline bool level_raise(struct level *level, uint64_t bytes, uint64_t tim
 /* A process's resident size, without the profiler, and the blocks and mappings live then. */
 struct footprint {
     uint64_t time, resident, live, mapped;
+    uint64_t excused; /* a part of `resident`: shared memory, code, and what was there before an
+                         attach */
     bool in_teardown; /* the process was freeing its heap in order to exit */
     bool is_bygone;   /* it has ended while others run on, or early in the run, as launchers do */
 };
@@ -83,8 +87,8 @@ static inline double footprint_gap(struct footprint footprint)
 /* The process is much bigger than its heap, and not just on its way out. */
 static inline bool footprint_is_notable(struct footprint footprint)
 {
-    return footprint_gap(footprint) > 16 << 20 && footprint.resident / 2 > footprint.live &&
-           !footprint.in_teardown;
+    uint64_t own = footprint.resident - footprint.excused;
+    return own / 2 > footprint.live && own - footprint.live > 16 << 20 && !footprint.in_teardown;
 }
 
 static inline bool footprint_tells_more(struct footprint a, struct footprint b)
@@ -102,6 +106,8 @@ struct model_process {
     char *lineage, *command;
     uint64_t start_time, end_time;
     bool running;
+    bool began_in_mid_life; /* it has blocks from before an attach */
+    bool is_detached;       /* it went on after an attached recording */
     enum exp_end end;
     int end_status;                      /* -1 if it was not recorded */
     struct level levels[EXP_KIND_COUNT]; /* of its own blocks, and those that have passed to it */
@@ -113,6 +119,7 @@ struct model_process {
     bool hidden;            /* by the selection */
     uint64_t generation;    /* its runtime's collections so far, if it reports them */
     struct footprint widest_gap; /* see model_reading */
+    struct outside_heap outside; /* at the reading that showed most */
     uint64_t highest_resident;   /* by any reading, with the profiler's part */
     struct process_scan scan;    /* these two once it has ended */
     enum gap gap_in_frees;
@@ -144,6 +151,7 @@ struct model_experiment {
     uint64_t duration;  /* up to the end of the window */
     uint64_t unix_time; /* of its start, in seconds; or 0 */
     struct window window;
+    enum attachment attachment;
     bool has_notes;               /* of the levels of live statistics */
     bool cut;                     /* the window ended before the recording */
     struct model_marker *markers; /* in time order */
@@ -171,6 +179,7 @@ struct ledger {
     uint64_t calls[ENTRY_POINT_LIMIT], failed_calls[ENTRY_POINT_LIMIT];
     uint64_t unknown_frees;
     uint64_t unexpected_frees; /* those that no fork, pause, filter or sampling explains */
+    uint64_t earlier_frees;    /* of blocks from before an attach; they are not among the unknown */
     uint64_t doubly_allocated;
     uint64_t blocks_by_reach[REACH_COUNT]; /* of those that have leaked */
     struct variances variances;
@@ -316,6 +325,12 @@ void model_listen(struct model *model, struct model_listener listener);
 
 /* Whether a window ended before its recording did: "leaked" means "live then". */
 bool model_is_cut(const struct model *model);
+
+/* That of the first experiment that has one. */
+enum attachment model_attachment(const struct model *model);
+
+/* Of any selected process; 0 if there is no reading. */
+uint64_t model_highest_resident(const struct model *model);
 
 /* False for live statistics without notes of their levels. */
 bool model_has_history(const struct model *model);

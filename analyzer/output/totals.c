@@ -1,6 +1,8 @@
 #include "analyzer/output/totals.h"
 
+#include "analyzer/output/attached.h"
 #include "analyzer/output/lost.h"
+#include "analyzer/output/resident.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -116,12 +118,15 @@ static void json_selection(const struct findings *found, struct json *json)
 void totals_begin(const struct findings *found, struct output *output)
 {
     char *options = selection_describe(found->model->selection);
+    bool is_selected = *options || found->model->selection->suppression_files.count;
     if (output->format == FORMAT_JSON) {
         totals_json(found, &output->json);
-    } else if (output->format == FORMAT_TEXT &&
-               (*options || found->model->selection->suppression_files.count)) {
+    } else if (output->format == FORMAT_TEXT && (is_selected || model_attachment(found->model))) {
         output_section(output, NULL);
-        totals_print(found, output);
+        if (is_selected)
+            totals_print(found, output);
+        else
+            attached_print_heading(found->model, output->file);
     }
     free(options);
 }
@@ -136,6 +141,7 @@ static void print_left(const struct findings *found, FILE *file)
     print_total(found, file, metric_title(found, metric), metric,
                 is_split ? totals->lasting_blocks : totals->leaked_blocks, unit);
     fputs(findings_saw_end(found) && totals->leaked_blocks ? ", never freed" : "", file);
+    fputs(findings_end_at_detach(found) ? ", at the detach" : "", file);
     size_t processes = leakers.all - (is_split ? leakers.passing : 0);
     if (processes > 1)
         fprintf(file, ", summed over %s processes", text_count(processes).text);
@@ -198,6 +204,7 @@ void totals_print(const struct findings *found, struct output *output)
     const struct figures *totals = &found->totals;
     FILE *file = output->file;
     const char *unit = kind_unit(found->kind);
+    attached_print_heading(model, file);
     print_selection(found, file);
     print_total(found, file, "Peak", METRIC_PEAK_BYTES, totals->peak_blocks, unit);
     if (model->experiment_count > 1)
@@ -212,6 +219,7 @@ void totals_print(const struct findings *found, struct output *output)
     print_suppressed(found, file);
     print_total(found, file, "Allocated", METRIC_BYTES, totals->allocs, "call");
     fprintf(file, ", with %s free%s\n", text_count(totals->frees).text, text_plural(totals->frees));
+    attached_print_frees(found, file);
     uint64_t failed = ledger_failed_calls(&model->ledgers[found->kind]);
     if (failed)
         fprintf(file,
@@ -225,8 +233,10 @@ void totals_json(const struct findings *found, struct json *json)
     json_figures_member(json, "totals", &found->totals);
     json_string(json, "kind", kind_names[found->kind]);
     json_selection(found, json);
+    attached_json(found, json);
     json_passing(found, json);
     lost_json(found, json);
+    outside_heap_json(found, json);
     json_unsigned(json, "events", model->event_count);
     json_unsigned(json, "failed_calls", ledger_failed_calls(&model->ledgers[found->kind]));
     json_bool(json, "live_at_stop", model->stopped);
