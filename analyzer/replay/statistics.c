@@ -261,14 +261,12 @@ static void book_lives(struct statistics *own, struct stated_place *place,
         MODEL_NOTIFY(own->model, restated, &restatement);
 }
 
-/* A lower bound: each realloc of a known block is a free, but no call of it. A child's frees of its
- * copies cannot be told from them. */
-static void book_earlier_frees(struct statistics *own, const uint64_t *counters)
+/* A child's frees of its copies cannot be told from them. */
+static void book_earlier_frees(struct statistics *own, uint64_t count)
 {
     struct space *space = &own->heap->spaces[EXP_KIND_MALLOC];
     if (!own->heap->tells_earlier_frees || own->member->parent)
         return;
-    uint64_t count = above(counters[EXP_STATS_FREE_CALLS], counters[EXP_STATS_FREES]);
     space->ledger->earlier_frees += count - space->earlier_frees;
     space->earlier_frees = count;
 }
@@ -291,7 +289,7 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
         }
     }
     book_peak(own, reading->totals.peak, 0);
-    book_earlier_frees(own, reading->totals.counters);
+    book_earlier_frees(own, reading->totals.unknown_releases);
 }
 
 void statistics_read(struct statistics *statistics, uint64_t time)

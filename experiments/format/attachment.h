@@ -3,7 +3,8 @@
 #pragma once
 
 #include "experiments/format/patches.h"
-#include "experiments/write/syscall.h"
+
+#include ARCH_HEADER(system_call.h)
 
 #include <linux/futex.h>
 
@@ -31,7 +32,7 @@ struct exp_attach_request {
     uint64_t arguments, argument_count;
     uint64_t binaries, binary_count;
     int32_t doors[EXP_DOOR_COUNT]; /* or -1; the collector closes them */
-    bool refused_calls[EXP_SYSCALL_COUNT];
+    bool refused_calls[ARCH_SYSTEM_CALL_COUNT];
     /* The answer. */
     uint64_t first_site; /* where the address of the newest site is kept */
     char problem[512];

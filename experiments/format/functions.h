@@ -151,6 +151,9 @@
     X(_ZdlPvSt11align_val_tRKSt9nothrow_t, DELETE) \
     X(_ZdaPvSt11align_val_tRKSt9nothrow_t, DELETE_ARRAY)
 
+/* Maps memory before the first allocation. The hook only tells that memory from the program's. */
+#define EXP_STARTING_FUNCTIONS(X) X(jemalloc_constructor, STARTS, NONE, NONE)
+
 /* What else is patched in the libc of an attached process, whose calls are bound already. */
 // clang-format off
 #define EXP_MAPPING_CALLS(X) X(mmap) X(munmap) X(mremap) X(shmat) X(shmdt)
@@ -162,7 +165,7 @@
 #define EXP_ALL_FUNCTIONS(X)                                                                     \
     EXP_STANDARD_FUNCTIONS(X) EXP_HELPER_FUNCTIONS(X) EXP_FURTHER_FUNCTIONS(X)                   \
     EXP_BRANDED_FUNCTIONS(X) EXP_NEW_OPERATORS(X) EXP_DELETE_OPERATORS(X)                        \
-    EXP_MAPPING_CALLS(X) EXP_FOLLOWED_CALLS(X)
+    EXP_STARTING_FUNCTIONS(X) EXP_MAPPING_CALLS(X) EXP_FOLLOWED_CALLS(X)
 // clang-format on
 
 enum exp_function {

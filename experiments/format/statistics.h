@@ -65,8 +65,9 @@ struct exp_stats_account {
     uint64_t peak;          /* the highest level of the process that it saw */
     uint64_t segment_bytes; /* attached less detached, modulo 2^64 */
     uint64_t counters[EXP_STATS_COUNTER_ROOM];
-    uint64_t samples; /* under `--sample`, its allocations without their weights */
-    uint64_t reserved[3];
+    uint64_t samples;          /* under `--sample`, its allocations without their weights */
+    uint64_t unknown_releases; /* of blocks that no table held */
+    uint64_t reserved[2];
 };
 _Static_assert(sizeof(struct exp_stats_account) == 224, "on-disk size");
 
@@ -172,6 +173,7 @@ struct exp_stats_totals {
     uint64_t counters[EXP_STATS_COUNTER_COUNT];       /* since the last reset */
     uint64_t whole_counters[EXP_STATS_COUNTER_COUNT]; /* since the start: they never fall */
     uint64_t work; /* allocations recorded since the start: under `--sample`, the samples */
+    uint64_t unknown_releases;
 };
 
 static inline uint64_t exp_stats_load(const uint64_t *value)
@@ -200,6 +202,7 @@ static inline void exp_stats_totals_add(struct exp_stats_totals *totals,
     totals->peak = exp_stats_larger(totals->peak, exp_stats_load(&account->peak));
     totals->account_count++;
     totals->work += exp_stats_load(&account->samples);
+    totals->unknown_releases += exp_stats_load(&account->unknown_releases);
 }
 
 static inline void exp_stats_totals_finish(struct exp_stats_totals *totals,

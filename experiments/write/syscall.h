@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 
-#define EXP_SYSCALL_COUNT 512
+#define EXP_SYSCALL_COUNT ARCH_SYSTEM_CALL_COUNT
 
 /* Those that the program's seccomp filter might punish. Only the collector's core defines it. */
 extern

@@ -15,7 +15,8 @@ $(OBJ)/host/libcollector/arch/%.o: EXTRA_FLAGS = $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS
 $(UNIT)/memory_readings: $(call host_objects,experiments/base experiments/read experiments/pack experiments/write)
 
 $(UNIT)/smaps: $(OBJ)/host/libcollector/collect/watch/smaps.o $(OBJ)/host/experiments/base/memory.o \
-	$(OBJ)/host/experiments/read/files.o $(addprefix $(OBJ)/host/libcollector/collect/proc/,listing.o status.o)
+	$(OBJ)/host/experiments/read/files.o $(OBJ)/host/experiments/write/author.o \
+	$(addprefix $(OBJ)/host/libcollector/collect/proc/,listing.o status.o)
 
 $(UNIT)/levels $(UNIT)/statistics: \
 	$(call host_objects,$(addprefix experiments/,base read pack write))

@@ -1,5 +1,6 @@
 /* Starts the collector in a process that runs already, as often as `collect -P` asks. */
 #include "experiments/format/attachment.h"
+#include "experiments/write/syscall.h"
 #include "experiments/write/xml.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/core/capture.h"
@@ -60,6 +61,16 @@ static void forget_earlier_attachment(void)
     fork_take_number();
 }
 
+/* The kernel would join a library's zeroed data with a mapping of the program's above it, and
+ * readings would count both as ours. Another access pattern keeps them apart. */
+static void keep_apart(void *inside)
+{
+    struct dl_find_object library;
+    if (_dl_find_object(inside, &library) == 0)
+        EXP_SYSCALL(madvise, library.dlfo_map_start,
+                    (char *)library.dlfo_map_end - (char *)library.dlfo_map_start, MADV_RANDOM);
+}
+
 /* A module hides what it must not offer before other binaries can see it. */
 static bool load_module(const char *path)
 {
@@ -68,15 +79,18 @@ static bool load_module(const char *path)
         handle && wrapped.dlopen(path, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)
             ? (void (*)(CollectorInterface *))dlsym(handle, "__collector_module_init")
             : NULL;
-    if (enlist)
-        enlist(&collector_interface);
-    return enlist;
+    if (!enlist)
+        return false;
+    keep_apart((void *)enlist);
+    enlist(&collector_interface);
+    return true;
 }
 
 /* The list's last entry is the collector itself. One that is loaded may have had another path. */
 static bool load_modules(struct exp_attach_request *request)
 {
     static char path[EXP_PATH_SIZE];
+    keep_apart(path);
     for (const char *entry = process.preload, *end; (end = strchr(entry, ':')); entry = end + 1) {
         struct exp_text text = exp_text_in(path, sizeof path);
         exp_text_add_bytes(&text, entry, (size_t)(end - entry));

@@ -1,6 +1,7 @@
 #include "libcollector/follow/release.h"
 
 #include "experiments/write/mapping.h"
+#include "experiments/write/syscall.h"
 #include "libcollector/core/chunks.h"
 #include "libcollector/core/control.h"
 #include "libcollector/core/lanes.h"

@@ -192,7 +192,7 @@ def test_live_statistics_count_earlier_frees():
         int main(void) {
             void *(*unseen)(size_t) = dlsym(dlopen("libc.so.6", RTLD_NOW), "malloc");
             for (int i = 0; i < 7; i++)
-                free(unseen(10)), free(kept = malloc(10));
+                free(unseen(10)), free(realloc(kept = malloc(10), 1000));
         }"""), options=LIVE)
     log = experiment / "log.xml"
     log.write_bytes(log.read_bytes().replace(b'params="', b'params="attached:on;'))

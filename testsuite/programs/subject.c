@@ -12,15 +12,19 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -99,8 +103,9 @@ static void *wait_in(void *call)
 {
     static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER, own = PTHREAD_MUTEX_INITIALIZER;
     static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
-    if (strcmp(call, "epoll") == 0)
-        epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, -1);
+    for (int set = strcmp(call, "epoll") == 0 ? epoll_create1(0) : -1; set >= 0;)
+        if (epoll_wait(set, &(struct epoll_event){0}, 1, -1) == 0 || !getenv("EPOLL_MAY_FAIL"))
+            break;
     if (strcmp(call, "sleep") == 0)
         sleep(100000);
     if (strcmp(call, "poll") == 0)
@@ -191,6 +196,20 @@ static void start_threads(const char *mode)
         start(keep_starting, NULL);
 }
 
+/* "NUMBER kill" or "NUMBER fail", for that system call. */
+static void install_filter(const char *rule)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)strtoul(rule, NULL, 10), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K,
+                 strstr(rule, "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
+}
+
 static void obey(char *line, const char *self)
 {
     pid_t child;
@@ -211,6 +230,7 @@ static void obey(char *line, const char *self)
         /* The child serves from now on. */
         if ((child = fork()) != 0)
             _exit((await(child), 0));
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     } else if (strncmp(line, "shell ", 6) == 0) {
         CHECK(system(line + 6) == 0); // NOLINT(cert-env33-c)
     } else if (strncmp(line, "load ", 5) == 0) {
@@ -219,6 +239,11 @@ static void obey(char *line, const char *self)
         run();
     } else if (strcmp(line, "become") == 0) {
         execl(self, self, "reading", NULL);
+    } else if (strncmp(line, "filter ", 7) == 0) {
+        install_filter(line + 7);
+    } else if (strcmp(line, "deadlock") == 0) {
+        say("ok\n");
+        wait_in("mutex");
     }
 }
 

@@ -1,5 +1,6 @@
 """Running testsuite/programs/subject.c, and attaching to it."""
 import contextlib
+import ctypes
 import os
 import random
 import signal
@@ -7,10 +8,34 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import COLLECT, SANITIZER_REPORT, TIME_LIMIT, start, stop, wait_for_end, wait_until
+from harness import (COLLECT, LEAKS_ALLOWED, SANITIZER_REPORT, TIME_LIMIT, report, run, start,
+                     stop, sums, wait_for_end, wait_until)
 
+PR_SET_PTRACER = 0x59616d61
 # What a line "work", "thread", "fork" or "exec" makes known_calls() do.
 KNOWN_CALLS = {"allocs": 5000, "bytes": 1_236_000, "leaked_blocks": 1000, "leaked_bytes": 100_000}
+
+
+def let_anyone_trace():
+    """For preexec_fn. Yama lets only an ancestor trace, unless told otherwise."""
+    ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_long(-1))
+
+
+def known_calls(experiment="run.er", times=1):
+    """Asserts that the experiment holds that many rounds of them, and returns its heap report."""
+    heap = report(experiment)
+    found = sums(heap, "known_calls")
+    assert {name: found[name] for name in KNOWN_CALLS} == \
+        {name: times * value for name, value in KNOWN_CALLS.items()}
+    return heap
+
+
+def refusal(pid, *options, prefix=(), collect=COLLECT):
+    """Returns the one line with which `collect -P` gives up, having left no experiment."""
+    said = run([*prefix, collect, "-o", "refused.er", *options, "-P", pid], status=125,
+               env=LEAKS_ALLOWED).stderr
+    assert said.count("\n") == 1 and not Path("refused.er").exists(), said
+    return said
 
 
 class Subject:
@@ -18,7 +43,8 @@ class Subject:
 
     def __init__(self, *command, **options):
         self.process = start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                             stderr=subprocess.STDOUT, text=True, **options)
+                             stderr=subprocess.STDOUT, text=True, preexec_fn=let_anyone_trace,
+                             **options)
         self.pid = self.process.pid
         assert (said := self.process.stdout.readline()) == "ready\n", said
 
@@ -107,5 +133,7 @@ def kill_at_random(pid, options, within, with_helper):
     return bool(helpers)
 
 
-def wait_for_state(pid, letters):
-    wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in letters)
+def wait_for_state(pid, letter):
+    """Of all its threads."""
+    wait_until(lambda: {path.read_text().rpartition(") ")[2][0]
+                        for path in Path(f"/proc/{pid}/task").glob("*/stat")} == {letter})

@@ -44,7 +44,7 @@ def control(folder):
 
 def parameters(experiment):
     """Returns the parameters and our part of LD_PRELOAD, as `tree` has them."""
-    return (Path(experiment) / "tree").read_bytes()[152:].decode().split("\0")[:2]
+    return (Path(experiment) / "tree").read_bytes()[152:].decode(errors="replace").split("\0")[:2]
 
 
 def plain_chunks(folder):

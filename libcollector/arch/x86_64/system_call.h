@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #define ARCH_PAGE_SIZE 4096L
+#define ARCH_SYSTEM_CALL_COUNT 512
 
 /* Newer processors have only `clone`. */
 #define ARCH_IS_FORK_CALL(number) ((number) == SYS_fork)

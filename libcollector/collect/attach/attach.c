@@ -47,8 +47,7 @@ static _Noreturn void refuse(const struct attachment *attachment)
 static bool check_user(const struct target *target, struct exp_error *error)
 {
     if (target->status.has_shadow_stack)
-        return exp_fail(error, "it runs with a shadow stack; start it under collect, or with "
-                               "GLIBC_TUNABLES=glibc.cpu.x86_shstk=off");
+        return exp_fail(error, "it runs with a shadow stack; start it under collect instead");
     return geteuid() == 0 || target->status.user == geteuid() ||
            exp_fail(error, "it belongs to user %u; run collect as that user, or as root",
                     target->status.user);

@@ -3,6 +3,7 @@
 #include "experiments/edit/files.h"
 #include "experiments/write/author.h"
 
+#include <fcntl.h>
 #include <linux/mount.h>
 #include <sched.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "experiments/base/prefix.h"
 #include "experiments/format/attachment.h"
+#include "experiments/write/syscall.h"
 #include "libcollector/collect/attach/loaded_files.h"
 #include "libcollector/collect/launch/modules.h"
 
@@ -73,7 +74,9 @@ static bool check_program(struct reading *reading)
     reading->image->program = program->path;
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != ARCH_ELF_MACHINE)
         return exp_fail(reading->error, "it is a 32-bit program; build it for " ARCH_TITLE);
-    if (file_named(reading, "ld-musl") || file_named(reading, "libc.musl"))
+    size_t size = 0;
+    const unsigned char *loader = sym_elf_find_section(program->elf, ".interp", &size);
+    if (loader && memmem(loader, size, "musl", strlen("musl")))
         return exp_fail(reading->error, "it uses musl; run it on glibc, as in a Debian image");
     if (!find_loader(reading))
         return exp_fail(reading->error, "it is statically linked; link it dynamically with glibc");

@@ -2,6 +2,7 @@
  * if `collect` is killed meanwhile. Failures are as for target_open. */
 #pragma once
 
+#include "experiments/write/syscall.h"
 #include "libcollector/collect/attach/doors.h"
 #include "libcollector/collect/attach/image.h"
 

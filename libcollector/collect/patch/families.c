@@ -109,6 +109,8 @@ enum exp_function families_member(const struct families *families, const char *n
         return name[2] == 'n' || name[2] == 'd'
                    ? number_among(name, EXP_FIRST_OPERATOR, EXP_FIRST_MAPPING_CALL)
                    : EXP_FUNCTION_COUNT;
+    if (*name == 'j' && is_name(name, names[EXP_FUNCTION_jemalloc_constructor]))
+        return EXP_FUNCTION_jemalloc_constructor;
     enum exp_function number = EXP_FUNCTION_COUNT;
     if ((families->has_mimalloc && starts_with(name, "mi_")) ||
         (families->has_tcmalloc && starts_with(name, "tc_")))

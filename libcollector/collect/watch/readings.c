@@ -102,7 +102,9 @@ static void take_reading(struct readings *readings, const struct roster_entry *p
 
 struct reading_schedule readings_schedule(const struct readings *readings, uint64_t birth)
 {
-    uint64_t first = birth + MIN(FIRST_READING_AGE, readings->run->options.reading_period);
+    /* What an attached process had before is known only from its first reading. */
+    const struct options *options = &readings->run->options;
+    uint64_t first = birth + (options->pid ? 0 : MIN(FIRST_READING_AGE, options->reading_period));
     return (struct reading_schedule){birth, first, first, 0};
 }
 

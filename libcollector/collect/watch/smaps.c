@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define SMALLEST_LISTED (16 * KIBIBYTE)
+#define LARGEST_OWN_DATA (2 * MEBIBYTE)
 #define LARGEST_GUARD (64 * KIBIBYTE)
 
 struct scan {
@@ -100,7 +101,9 @@ static enum exp_memory_part part_of(const struct scan *scan, const char *flags)
         [BACKED_BY_EXPERIMENT] = EXP_MEMORY_PROFILER,
     };
     if (scan->current.backing == BACKED_BY_NOTHING) {
-        if (mapping_is_marked(&scan->current) || follows_data_of(scan, BACKED_BY_OUR_LIBRARY))
+        if (mapping_is_marked(&scan->current) ||
+            (follows_data_of(scan, BACKED_BY_OUR_LIBRARY) &&
+             scan->current.end - scan->current.start <= LARGEST_OWN_DATA))
             return EXP_MEMORY_PROFILER;
         if (is_thread_stack(scan, flags))
             return EXP_MEMORY_STACKS;

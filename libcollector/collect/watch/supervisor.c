@@ -187,12 +187,16 @@ static void set_end(struct exp_control *control, int wait_status, uint64_t time)
 /* The time stays unknown. We notice late, and its blocks would count beside later ones. */
 static void find_out_end(const struct supervisor *supervisor, const struct ward *ward)
 {
+    const struct run *run = supervisor->run;
     struct exp_control *control = ward->files.control;
     if (control->end != EXP_END_UNKNOWN || is_image_of_child(supervisor, control))
         return;
     int wait_status = fate_status(exp_control_author(control), ward->fate);
     if (wait_status >= 0)
         set_end(control, wait_status, 0);
+    /* Readers would take it for one that was detached from. */
+    else if (run->options.pid && !control->stop.reason && !run->tree->stop.reason)
+        control->end_time = run_now(run);
 }
 
 static void retire(struct supervisor *supervisor, struct ward *ward)

@@ -13,6 +13,7 @@ enum shape {
     STRETCHES,        /* in place; returns the usable size */
     RELEASES,
     RELEASES_HEAP, /* all the blocks of one of mimalloc's heaps */
+    STARTS,
 };
 
 enum { NONE = 6 };
@@ -34,6 +35,7 @@ static const struct signature {
     // clang-format off
     EXP_STANDARD_FUNCTIONS(NAMED) EXP_HELPER_FUNCTIONS(NAMED) EXP_FURTHER_FUNCTIONS(EXTRA)
     EXP_BRANDED_FUNCTIONS(EXTRA) EXP_NEW_OPERATORS(NEW) EXP_DELETE_OPERATORS(DELETE)
+    EXP_STARTING_FUNCTIONS(EXTRA)
     // clang-format on
 };
 
@@ -126,6 +128,9 @@ static void release(const struct any_call *call, struct signature signature)
         ((heap_visitor *)call->heap_visitor)(subject, true, release_visited, (void *)call->frame);
     struct request request =
         begin_release(call->frame, signature.entry, signature.shape == RELEASES ? subject : NULL);
+    if (signature.shape == STARTS)
+        request = (struct request){.lane = record_enter(call->frame, HEAPLEDGER_SKIP_NESTED),
+                                   .frame = call->frame};
     call_real(call);
     request_finish(&request);
 }

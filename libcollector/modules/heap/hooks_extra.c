@@ -25,7 +25,10 @@ static __attribute__((noinline)) uintptr_t serve(const void *frame, enum exp_fun
     static uintptr_t wrap_##name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
                                  uintptr_t f)                                                     \
     {                                                                                             \
-        return serve(HOOK_FRAME, EXP_FUNCTION_##name, (uintptr_t[]){a, b, c, d, e, f});           \
+        const uintptr_t arguments[] = {a, b, c, d, e, f};                                         \
+        uintptr_t result = serve(HOOK_FRAME, EXP_FUNCTION_##name, arguments);                     \
+        KEEP_FRAME();                                                                             \
+        return result;                                                                            \
     }
 EXTRA_FUNCTIONS(DEFINE_WRAPPER)
 

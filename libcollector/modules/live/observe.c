@@ -100,10 +100,12 @@ static __attribute__((noinline)) uint64_t release_late(struct account *account, 
 }
 
 /* The release of an address that has no block here. Returns how many calls it counts as. */
-static SLOW_PATH uint64_t release_unknown(const struct heapledger_lane *lane, uint64_t address,
+static SLOW_PATH uint64_t release_unknown(struct account *account,
+                                          const struct heapledger_lane *lane, uint64_t address,
                                           uint64_t time)
 {
     inherited_note_release(address, time);
+    account->shown->unknown_releases++;
     return !lane->paused;
 }
 
@@ -111,7 +113,7 @@ static uint64_t release_any(struct account *account, const struct heapledger_lan
                             uint64_t address, uint32_t space, uint64_t time)
 {
     uint64_t blocks = release_late(account, address, space, time);
-    return blocks ? blocks : release_unknown(lane, address, time);
+    return blocks ? blocks : release_unknown(account, lane, address, time);
 }
 
 static void observe_late_release(struct account *account, const struct heapledger_lane *lane,
@@ -135,7 +137,7 @@ ALWAYS_INLINE void observe_release(struct account *account, const struct heapled
     struct block_key key = block_key(packet->address, 0);
     struct block_spot spot = blocks_find(&key, &block);
     if (unlikely(!spot.slot)) {
-        uint64_t calls = release_unknown(lane, packet->address, packet->time);
+        uint64_t calls = release_unknown(account, lane, packet->address, packet->time);
         account->shown->counters[EXP_STATS_FREE_CALLS] += calls;
         return;
     }
