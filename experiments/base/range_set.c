@@ -81,3 +81,9 @@ void range_set_each(const struct range_set *set,
 {
     twalk_r(set->root, visit_node, &(struct range_visitor){visit, context});
 }
+
+void range_set_cover(struct range_set *set, uint64_t start, uint64_t size)
+{
+    range_set_remove(set, start, size, NULL, NULL);
+    range_set_add(set, (struct range){start, size, 0});
+}

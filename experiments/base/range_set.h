@@ -18,6 +18,8 @@ typedef void range_handler(void *context, const struct range *taken, unsigned re
 
 /* The range must overlap nothing in the set. An empty one is ignored. */
 void range_set_add(struct range_set *set, struct range range);
+/* The same without a value, in place of whatever it overlaps. */
+void range_set_cover(struct range_set *set, uint64_t start, uint64_t size);
 /* The range that holds `address`, or NULL. */
 const struct range *range_set_find(const struct range_set *set, uint64_t address);
 /* Takes out whatever lies in the given range; false if nothing did. `handler` may be NULL. */

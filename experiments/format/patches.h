@@ -9,9 +9,11 @@
 #include ARCH_HEADER(patch.h)
 
 struct exp_patch_plan {
-    uint64_t address;  /* of the jump */
-    int64_t helper;    /* from there to EXP_HEAP_VISITOR, or 0 */
-    uint64_t function; /* enum exp_function */
+    uint64_t address;   /* of the jump */
+    int64_t helper;     /* from there to EXP_HEAP_VISITOR, or 0 */
+    uint32_t function;  /* enum exp_function */
+    uint32_t calls_out; /* to code that the compiler could not see, so callers expect registers to
+                           change */
     struct arch_patch patch;
 };
 

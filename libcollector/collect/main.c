@@ -75,7 +75,7 @@ static void begin(void *context)
     create_experiment(run, kind);
     script_mention_option(&run->options, program);
     job->watcher = watcher_create(run, program);
-    job->supervisor = supervisor_create(run, &job->surveyor, watcher_bell(job->watcher));
+    job->supervisor = supervisor_create(run, &job->surveyor, program, watcher_bell(job->watcher));
     tree_file_start(run->tree, calibration_finish(first_clocks), &run->options);
     start_program(run, program, kind);
     free(program);

@@ -41,7 +41,7 @@ struct arch_kept_call {
                                    "\n.popsection\n")
 
 /* Defines stubs that call `serve` with a struct arch_kept_call. `plain_stub` leaves out the vector
- * registers, for a function whose callers cannot have seen its code. */
+ * registers, which are slow to save, for a function whose callers expect them to change. */
 #define DEFINE_KEEPING_STUBS(serve)                                                               \
     KEEPING_STUB(plain_stub, serve, "and $-16, %rsp\n", "");                                      \
     KEEPING_STUB(fxsave_stub, serve, KEEPING_ROOM "fxsave64 (%rsp)\n", "fxrstor64 (%rsp)\n");     \

@@ -50,6 +50,8 @@ bool arch_each_branch(struct arch_code code,
         if (is_direct_branch(&step))
             visit(context, code.address + at + step.length + step.raw.imm[0].value.u,
                   step.mnemonic == ZYDIS_MNEMONIC_CALL);
+        else if (step.mnemonic == ZYDIS_MNEMONIC_CALL)
+            visit(context, 0, true);
     }
     return true;
 }

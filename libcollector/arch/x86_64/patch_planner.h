@@ -22,6 +22,7 @@ const char *arch_plan_patch(struct arch_code function, struct arch_code cold,
 void arch_each_branch_to(struct arch_code code, uint64_t target,
                          void (*visit)(void *context, uint64_t address), void *context);
 
-/* Visits the targets of its direct calls and jumps. False if a part of it is no code. */
+/* Visits the targets of its direct calls and jumps, and 0 for an indirect call. False if a part of
+ * it is no code. */
 bool arch_each_branch(struct arch_code code,
                       void (*visit)(void *context, uint64_t target, bool is_call), void *context);

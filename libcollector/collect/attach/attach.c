@@ -107,7 +107,7 @@ static void begin(void *context)
         refuse(attachment);
     attachment->watcher = watcher_create(run, proc_path(operation->target.id, "exe").text);
     attachment->supervisor =
-        supervisor_create(run, attachment->surveyor, watcher_bell(attachment->watcher));
+        supervisor_create(run, attachment->surveyor, NULL, watcher_bell(attachment->watcher));
     uint32_t tenant =
         operation->target.status.user == geteuid() ? 0 : operation->target.status.user;
     if (tenant && !supervisor_admit(attachment->supervisor, tenant)) {

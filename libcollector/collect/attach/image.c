@@ -122,10 +122,9 @@ static bool check_collector(struct reading *reading)
     return true;
 }
 
-static void add_range(struct range_set *set, uint64_t start, uint64_t end)
+static void add_code(struct range_set *set, const struct loaded_file *file)
 {
-    range_set_remove(set, start, end - start, NULL, NULL);
-    range_set_add(set, (struct range){start, end - start, 0});
+    range_set_cover(set, file->code_start, file->code_end - file->code_start);
 }
 
 struct moving {
@@ -136,7 +135,7 @@ struct moving {
 static void add_moved(void *context, const struct range *range)
 {
     const struct moving *moving = context;
-    add_range(moving->set, moving->bias + range->start, moving->bias + range->start + range->size);
+    range_set_cover(moving->set, moving->bias + range->start, range->size);
 }
 
 /* In a library, all code counts as the allocator's. A program's own runs beside it. */
@@ -146,17 +145,17 @@ static void mark_allocator(struct image *image, const struct loaded_file *file,
     if (file->is_program && survey->reach.root)
         range_set_each(&survey->reach, add_moved, &(struct moving){&image->unsafe, file->bias});
     else
-        add_range(&image->unsafe, file->code_start, file->code_end);
+        add_code(&image->unsafe, file);
 }
 
 static void survey_file(struct reading *reading, const struct loaded_file *file, const char *root)
 {
     struct image *image = reading->image;
     bool is_libc = file == find_libc(reading);
-    add_range(&image->code, file->code_start, file->code_end);
+    add_code(&image->code, file);
     if (file == find_loader(reading) || !file->elf ||
         exported_symbol(file->elf, "__collector_module_init").address) {
-        add_range(&image->unsafe, file->code_start, file->code_end);
+        add_code(&image->unsafe, file);
         return;
     }
     struct survey survey =
@@ -177,7 +176,7 @@ static bool survey_files(struct reading *reading)
 {
     struct image *image = reading->image;
     struct proc_path root = proc_root(reading->target->id);
-    add_range(&image->unsafe, reading->files.kernel_code_start, reading->files.kernel_code_end);
+    range_set_cover(&image->unsafe, reading->files.kernel_code, reading->files.kernel_code_size);
     for (size_t i = 0; i < reading->files.count; i++)
         survey_file(reading, &reading->files.items[i], root.text);
     for (const struct patched_binary *one = image->binaries; one < image->binaries + image->count;

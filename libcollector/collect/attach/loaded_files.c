@@ -82,8 +82,8 @@ static void take_mapping(void *context, const struct mapping *mapping)
     struct reading *reading = context;
     struct loaded_files *files = &reading->files;
     if (strcmp(mapping->name, "[vdso]") == 0) {
-        files->kernel_code_start = mapping->start;
-        files->kernel_code_end = mapping->end;
+        files->kernel_code = mapping->start;
+        files->kernel_code_size = mapping->end - mapping->start;
     }
     if (*mapping->name != '/' || mapping->access[3] != 'p')
         return;

@@ -17,7 +17,7 @@ struct loaded_file {
 struct loaded_files {
     struct loaded_file *items;
     size_t count;
-    uint64_t kernel_code_start, kernel_code_end;
+    uint64_t kernel_code, kernel_code_size;
 };
 
 /* The paths go into `strings`. */

@@ -74,7 +74,7 @@ static void take_function(void *context, const struct function *function)
     search->has_free |= *name == 'f' && is_name(name, "free");
     /* Most of a large program's names, and long ones. */
     const char *stem =
-        starts_with(name, "_Z") || starts_with(name, "_R") ? NULL : strstr(name, "malloc");
+        *name == '_' && (name[1] == 'Z' || name[1] == 'R') ? NULL : strstr(name, "malloc");
     if (!stem)
         return;
     if (number_among(name, EXP_FIRST_BRANDED, EXP_FIRST_OPERATOR) != EXP_FUNCTION_COUNT)

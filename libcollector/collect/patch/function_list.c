@@ -2,6 +2,7 @@
 
 #include "experiments/base/memory.h"
 #include "experiments/base/order.h"
+#include "experiments/base/prefix.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -19,25 +20,44 @@ bool has_full_symbols(const struct sym_elf *file)
     return find_table(file, SHT_SYMTAB, &(GElf_Shdr){0});
 }
 
-static void symbols_each(const struct sym_elf *file, uint32_t table_type, bool wants_data,
-                         void (*visit)(void *context, const struct function *function),
-                         void *context)
+struct table {
+    const unsigned char *symbols;
+    size_t count;
+    const char *names;
+    size_t names_size;
+};
+
+/* Empty if it is missing or damaged. */
+static struct table read_table(const struct sym_elf *file, uint32_t type)
 {
-    GElf_Shdr table, names;
-    if (gelf_getclass(file->elf) != ELFCLASS64 || !find_table(file, table_type, &table) ||
-        !gelf_getshdr(elf_getscn(file->elf, table.sh_link), &names))
-        return;
-    const unsigned char *symbols = sym_elf_section_bytes(file, &table);
-    const char *text = (const char *)sym_elf_section_bytes(file, &names);
-    if (!symbols || !text || !names.sh_size || text[names.sh_size - 1])
-        return;
-    for (size_t i = 0; i < table.sh_size / sizeof(Elf64_Sym); i++) {
+    GElf_Shdr symbols, names;
+    if (gelf_getclass(file->elf) != ELFCLASS64 || !find_table(file, type, &symbols) ||
+        !gelf_getshdr(elf_getscn(file->elf, symbols.sh_link), &names))
+        return (struct table){0};
+    struct table table = {sym_elf_section_bytes(file, &symbols),
+                          symbols.sh_size / sizeof(Elf64_Sym),
+                          (const char *)sym_elf_section_bytes(file, &names), names.sh_size};
+    return table.symbols && table.names && table.names_size && !table.names[table.names_size - 1]
+               ? table
+               : (struct table){0};
+}
+
+static struct table best_table(const struct sym_elf *file)
+{
+    return read_table(file, has_full_symbols(file) ? SHT_SYMTAB : SHT_DYNSYM);
+}
+
+static void each_symbol(struct table table, bool wants_data,
+                        void (*visit)(void *context, const struct function *function),
+                        void *context)
+{
+    for (size_t i = 0; i < table.count; i++) {
         Elf64_Sym symbol;
-        memcpy(&symbol, symbols + i * sizeof symbol, sizeof symbol);
+        memcpy(&symbol, table.symbols + i * sizeof symbol, sizeof symbol);
         int type = ELF64_ST_TYPE(symbol.st_info);
         if ((type == STT_FUNC || type == STT_GNU_IFUNC || (wants_data && type == STT_OBJECT)) &&
-            symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.sh_size)
-            visit(context, &(struct function){text + symbol.st_name, symbol.st_value,
+            symbol.st_shndx != SHN_UNDEF && symbol.st_name < table.names_size)
+            visit(context, &(struct function){table.names + symbol.st_name, symbol.st_value,
                                               type == STT_GNU_IFUNC ? 0 : symbol.st_size});
     }
 }
@@ -45,7 +65,7 @@ static void symbols_each(const struct sym_elf *file, uint32_t table_type, bool w
 void functions_each(const struct sym_elf *file,
                     void (*visit)(void *context, const struct function *function), void *context)
 {
-    symbols_each(file, has_full_symbols(file) ? SHT_SYMTAB : SHT_DYNSYM, false, visit, context);
+    each_symbol(best_table(file), false, visit, context);
 }
 
 static void match(void *context, const struct function *function)
@@ -58,7 +78,7 @@ static void match(void *context, const struct function *function)
 struct function exported_symbol(const struct sym_elf *file, const char *name)
 {
     struct function wanted = {.name = name};
-    symbols_each(file, SHT_DYNSYM, true, match, &wanted);
+    each_symbol(read_table(file, SHT_DYNSYM), true, match, &wanted);
     return wanted;
 }
 
@@ -134,4 +154,17 @@ struct arch_code function_code(const struct function_list *list, const struct fu
         return (struct arch_code){segment.bytes + offset, function->address, function->size, room};
     }
     return (struct arch_code){0};
+}
+
+bool is_import_stub(const struct sym_elf *binary, uint64_t address)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+            address - header.sh_addr < header.sh_size) {
+            const char *name = sym_elf_section_name(binary, &header);
+            return name && starts_with(name, ".plt");
+        }
+    }
+    return false;
 }

@@ -38,3 +38,5 @@ const struct function *function_named(const struct function_list *list, const ch
 struct arch_code function_code(const struct function_list *list, const struct function *function);
 /* The binary's next segment of code, from `*index` on; empty after the last. */
 struct arch_code next_code_segment(const struct sym_elf *binary, int *index);
+/* Whether the address lies in a table of jumps into other binaries. */
+bool is_import_stub(const struct sym_elf *binary, uint64_t address);

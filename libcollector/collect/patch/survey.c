@@ -1,6 +1,7 @@
 #include "libcollector/collect/patch/survey.h"
 
 #include "experiments/binaries/locate.h"
+#include "libcollector/collect/patch/call_graph.h"
 #include "libcollector/collect/patch/families.h"
 
 #include <stdlib.h>
@@ -31,6 +32,8 @@ static const char *plan(struct work *work, const struct function *function,
         arch_plan_patch(function_code(list, function), function_code(list, cold), &added->patch);
     added->address = function->address + added->patch.lead;
     added->function = number;
+    added->calls_out = work->families && work->families->is_well_known &&
+                       call_graph_calls_out(list, function->address);
     const struct function *visitor =
         number == EXP_FUNCTION_mi_heap_destroy ? function_named(list, EXP_HEAP_VISITOR) : NULL;
     added->helper = visitor ? (int64_t)(visitor->address - added->address) : 0;
@@ -62,26 +65,14 @@ static const char *plan_all(struct work *work)
     return NULL;
 }
 
-static void add_to_reach(void *context, uint64_t address, bool is_call)
-{
-    (void)is_call;
-    struct work *work = context;
-    const struct function *function = function_holding(&work->list, address);
-    if (!function || range_set_find(&work->survey.reach, address))
-        return;
-    range_set_remove(&work->survey.reach, function->address, function->size, NULL, NULL);
-    range_set_add(&work->survey.reach, (struct range){function->address, function->size, 0});
-    arch_each_branch(function_code(&work->list, function), add_to_reach, work);
-}
-
 /* By direct calls, and by name for what is called through pointers. */
 static void find_reach(struct work *work)
 {
     for (size_t i = 0; i < work->survey.count; i++)
-        add_to_reach(work, work->survey.plans[i].address, true);
+        call_graph_reach(&work->list, work->survey.plans[i].address, &work->survey.reach);
     for (size_t i = 0; work->families->is_well_known && i < work->list.count; i++)
         if (is_named_as_inner(work->list.items[i].name))
-            add_to_reach(work, work->list.items[i].address, true);
+            call_graph_reach(&work->list, work->list.items[i].address, &work->survey.reach);
 }
 
 static void check_caller(void *context, uint64_t address)
@@ -92,7 +83,7 @@ static void check_caller(void *context, uint64_t address)
         member_of(work, caller->name) != EXP_FUNCTION_COUNT)
         return;
     for (size_t i = 0; i < work->survey.count; i++)
-        add_to_reach(work, work->survey.plans[i].address, true);
+        call_graph_reach(&work->list, work->survey.plans[i].address, &work->survey.reach);
     work->is_inlined |= !range_set_find(&work->survey.reach, address);
 }
 

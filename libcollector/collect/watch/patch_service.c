@@ -28,6 +28,25 @@ static const struct exp_binary_query *query_at(const struct exp_patch_mailbox *a
     return !query->text[length - 1] && strlen(query->text) < length - 1 ? query : NULL;
 }
 
+static const char *name_of_build(struct patch_service *service, const struct sym_identity *identity)
+{
+    bool has_id = *identity->build_id;
+    return string_set_format(&service->surveyor->store.strings, "%s %" PRIu64 " %" PRId64 " %s",
+                             identity->build_id, has_id ? 0 : identity->file_size,
+                             has_id ? 0 : identity->mtime, identity->path);
+}
+
+/* Closes the binary. */
+static const struct survey *add_survey(struct patch_service *service, const char *build,
+                                       struct sym_elf *binary, const char *root)
+{
+    struct survey survey = survey_binary(service->surveyor, binary, root, false);
+    sym_elf_close(binary);
+    string_set_add(&service->builds, build);
+    *MEM_APPEND(service->surveys, service->count) = survey;
+    return &service->surveys[service->count - 1];
+}
+
 static const struct survey *survey_of(struct question *question,
                                       const struct exp_binary_query *query)
 {
@@ -35,25 +54,38 @@ static const struct survey *survey_of(struct question *question,
     struct patch_service *service = question->service;
     struct sym_store *store = &service->surveyor->store;
     const char *path = string_set_intern(&store->strings, query->text + strlen(query->text) + 1);
-    const char *build = string_set_format(&store->strings, "%s %" PRIu64 " %" PRId64 " %s",
-                                          query->text, query->file_size, query->mtime, path);
+    struct running_binary running = {{path, query->text, query->file_size, query->mtime, ""},
+                                     query->code_start,
+                                     query->code_end,
+                                     question->pid,
+                                     -1};
+    const char *build = name_of_build(service, &running.identity);
     size_t number = string_set_find(&service->builds, build);
     if (number < service->count)
         return &service->surveys[number];
-    struct sym_elf *binary = running_binary_open(
-        store, &(struct running_binary){{path, query->text, query->file_size, query->mtime, ""},
-                                        query->code_start,
-                                        query->code_end,
-                                        question->pid,
-                                        -1});
-    if (!binary)
-        return &none;
-    struct survey survey =
-        survey_binary(service->surveyor, binary, proc_root(question->pid).text, false);
-    sym_elf_close(binary);
-    string_set_add(&service->builds, build);
-    *MEM_APPEND(service->surveys, service->count) = survey;
-    return &service->surveys[number];
+    struct sym_elf *binary = running_binary_open(store, &running);
+    return binary ? add_survey(service, build, binary, proc_root(question->pid).text) : &none;
+}
+
+static void survey_program(void *context)
+{
+    struct patch_service *service = context;
+    const char *cause;
+    struct sym_elf *binary = sym_elf_open(service->program, &cause);
+    if (binary)
+        add_survey(service,
+                   name_of_build(service, &(struct sym_identity){binary->path, binary->build_id,
+                                                                 binary->size, binary->mtime, ""}),
+                   binary, "");
+}
+
+void patch_service_look_ahead(struct patch_service *service)
+{
+    if (service->program)
+        service->is_broken =
+            running_binary_guard(&(struct stat){0}, survey_program, service) == ENOMEM;
+    free(service->program);
+    service->program = NULL;
 }
 
 static void find_answer(void *context)

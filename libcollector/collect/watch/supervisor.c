@@ -268,6 +268,7 @@ static void stop_if_nearly_full(const struct run *run)
 static uint64_t do_round(void *context)
 {
     struct supervisor *supervisor = context;
+    patch_service_look_ahead(&supervisor->patches);
     bool active = admit_newcomers(supervisor), call_watcher = active, more = false;
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
         tenants_serve(&supervisor->tenants, supervisor->run, ward->files.control);
@@ -297,11 +298,12 @@ static uint64_t do_round(void *context)
 }
 
 struct supervisor *supervisor_create(const struct run *run, struct surveyor *surveyor,
-                                     uint32_t *watcher_bell)
+                                     const char *program, uint32_t *watcher_bell)
 {
     struct supervisor *supervisor = mem_zeroed(1, sizeof *supervisor);
     supervisor->run = run;
     supervisor->patches.surveyor = surveyor;
+    supervisor->patches.program = program ? realpath(program, NULL) : NULL;
     supervisor->watcher_bell = watcher_bell;
     supervisor->pause = SHORTEST_PAUSE / 2;
     supervisor->worker =

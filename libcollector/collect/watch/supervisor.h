@@ -18,9 +18,10 @@ struct tally {
 
 struct supervisor;
 
-/* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code. */
+/* It rings `watcher_bell` when a process wants a reading or a snapshot, or has mapped new code.
+ * `program` is the one that is about to start, or NULL. */
 struct supervisor *supervisor_create(const struct run *run, struct surveyor *surveyor,
-                                     uint32_t *watcher_bell);
+                                     const char *program, uint32_t *watcher_bell);
 /* Before it starts, for a first process that is another user's; see tenants.h. */
 bool supervisor_admit(struct supervisor *supervisor, uint32_t user);
 void supervisor_adopt_files(struct supervisor *supervisor, uint32_t user);

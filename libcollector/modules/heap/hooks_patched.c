@@ -56,6 +56,8 @@ void *__heapledger_hook_for(const struct exp_patch_site *site)
         return plain_stub;
     real_calls.has_further_allocator = true;
     real_calls.usable_size = NULL;
+    if (site->plan.calls_out)
+        return plain_stub;
     if (!keeping_stub)
         keeping_stub = ARCH_KEEPING_STUB();
     return keeping_stub;
