@@ -25,6 +25,10 @@ struct exp_attach_binary {
  * them. */
 enum { EXP_DOOR_EXPERIMENT, EXP_DOOR_LIBRARIES, EXP_DOOR_COUNT };
 
+/* A loader that finds no way to our libraries complains on the program's standard error. So none is
+ * sent through a door for this many nanoseconds before it closes. */
+#define EXP_DOOR_CLOSING_TIME UINT64_C(50000000)
+
 struct exp_attach_request {
     uint64_t directory;     /* as the programs that it starts can reach the experiment */
     uint64_t own_directory; /* as it and its forks can */

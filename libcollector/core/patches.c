@@ -1,8 +1,8 @@
 #include "libcollector/core/patches.h"
 
-#include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/bind/overwrite.h"
+#include "libcollector/core/code_memory.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/process.h"
 #include "libcollector/include/patch_hooks.h"
@@ -13,8 +13,7 @@
 #include <sys/single_threaded.h>
 
 #define NO_CODE "the system does not let the process make or change code"
-
-enum { SMALLEST_STRIDE = 64 * 1024 };
+#define NO_ROOM "there is no free address space near its code"
 
 static struct exp_patch_site *sites;
 
@@ -60,46 +59,30 @@ static void leave_cell(uintptr_t *pc, uintptr_t *sp)
     }
 }
 
-/* Where the kernel would put it, or else below the code: above a program lies its heap. */
-static uint8_t *map_near(uintptr_t code, size_t size)
+static bool fill(const struct exp_patch_site *site, uint8_t *draft, const void *hook)
 {
-    for (uintptr_t below = 0; below < ARCH_JUMP_REACH && below < code;
-         below += SMALLEST_STRIDE + below / 16) {
-        uintptr_t start =
-            (uintptr_t)EXP_SYSCALL(mmap, below ? exp_page_floor(code - below) : 0, size, PROT_NONE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (exp_syscall_error((long)start))
-            return NULL;
-        if (start - code + ARCH_JUMP_REACH < 2 * ARCH_JUMP_REACH &&
-            !exp_syscall_error(exp_map_private((void *)start, size)))
-            return (uint8_t *)start;
-        EXP_SYSCALL(munmap, start, size);
-    }
-    return NULL;
-}
-
-static bool fill(struct exp_patch_site *site, const void *hook)
-{
-    return arch_fill_cell((uint8_t *)site->cell, &site->plan.patch, site->plan.address, hook, site);
+    return arch_fill_cell(draft, site->cell, &site->plan.patch, site->plan.address, hook, site);
 }
 
 /* Hooks are asked for last: from then on they may call the cells. */
-static const char *add_sites(struct exp_patch_site *fresh, size_t count, size_t size,
-                             patch_hook_finder *hook_for)
+static const char *add_sites(struct exp_patch_site *fresh, size_t count, uint8_t *draft,
+                             size_t size, patch_hook_finder *hook_for)
 {
+    void *cells = (void *)fresh->cell;
     for (size_t i = 0; i < count; i++)
-        if (!fill(&fresh[i], NULL))
-            return "there is no free address space near its code";
-    if (EXP_SYSCALL(mprotect, fresh->cell, size, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+        if (!fill(&fresh[i], draft + i * ARCH_CELL_SIZE, NULL))
+            return NO_ROOM;
+    if (!code_memory_fill(cells, draft, size))
+        return NO_CODE;
+    for (size_t i = 0; i < count; i++)
+        fill(&fresh[i], draft + i * ARCH_CELL_SIZE, hook_for(&fresh[i]));
+    if (!code_memory_fill(cells, draft, size))
         return NO_CODE;
     walk_leave_cell = leave_cell;
     for (struct exp_patch_site *site = fresh; site < fresh + count; site++) {
-        void *hook = hook_for(site);
-        memcpy((char *)site->cell + ARCH_CELL_HOOK, &hook, sizeof hook);
         site->next = (uintptr_t)sites;
         __atomic_store_n(&sites, site, __ATOMIC_RELEASE);
     }
-    EXP_SYSCALL(mprotect, fresh->cell, size, PROT_READ | PROT_EXEC);
     return NULL;
 }
 
@@ -120,9 +103,9 @@ const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
     uint64_t mask = process_lock();
     struct exp_patch_site *fresh = memory_keep(missing * sizeof *fresh);
     process_unlock(mask);
-    uint8_t *cells = fresh ? map_near(plans->address, size) : NULL;
+    uint8_t *cells = fresh ? code_memory_reserve(plans->address, size) : NULL;
     if (!cells)
-        return "there is no free address space near its code";
+        return NO_ROOM;
     for (const struct exp_patch_plan *plan = plans; plan < plans + count; plan++) {
         if (!find_site(plan)) {
             fresh[used] =
@@ -130,7 +113,10 @@ const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
             used++;
         }
     }
-    const char *obstacle = add_sites(fresh, missing, size, hook_for);
+    uint8_t *draft = memory_map(size);
+    const char *obstacle = draft ? add_sites(fresh, missing, draft, size, hook_for) : NO_ROOM;
+    if (draft)
+        memory_unmap(draft, size);
     if (obstacle)
         memory_unmap(cells, size);
     return obstacle;

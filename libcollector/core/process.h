@@ -15,7 +15,7 @@ enum process_state {
     PROCESS_UNRECORDED,
 };
 
-/* Of `collect -P`. */
+/* Of `collect -P`, to this process or to one that has started it. */
 enum attachment {
     ATTACHMENT_NONE,
     ATTACHMENT_LASTS,

@@ -158,7 +158,10 @@ bool __collector_attach(struct exp_attach_request *request)
 {
     static bool has_fork_handlers;
     if (!symbols_came_late())
-        return refuse(request, "it was started by collect; read that experiment instead", "");
+        return refuse(request,
+                      "it has had the collector from its start, under collect or from an attached "
+                      "parent; read that experiment, or restart it",
+                      "");
     memcpy(__collector_refused_calls, request->refused_calls, sizeof request->refused_calls);
     if (!end_earlier_attachment(request))
         return false;

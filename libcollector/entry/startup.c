@@ -143,6 +143,8 @@ static bool start_image(void)
         process.tree = NULL;
         return false;
     }
+    if (settings_value(EXP_ATTACHED_PARAMETER))
+        process.attachment = ATTACHMENT_LASTS;
     if (!process.is_rank)
         ranks_look(variables);
     process.paused = settings.starts_paused;

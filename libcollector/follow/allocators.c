@@ -142,10 +142,23 @@ static void take_answer(size_t index, const struct exp_patch_answer *answer)
         allocators_warn(path, obstacle);
 }
 
+static void note_unsearched(void)
+{
+    static uint32_t noted_generation;
+    if (noted_generation != process.generation)
+        events_note("unsearched", "collect did not answer, so some binaries were not searched for "
+                                  "an allocator of their own");
+    noted_generation = process.generation;
+}
+
 static void settle_batch(void)
 {
-    const struct exp_patch_answer *answer;
-    for (size_t next = 0; next < batch.count && (answer = ask(next, 0)); next++) {
+    for (size_t next = 0; next < batch.count; next++) {
+        const struct exp_patch_answer *answer = ask(next, 0);
+        if (!answer) {
+            note_unsearched();
+            break;
+        }
         for (size_t left = answer->binaries_without; left && next < batch.count; left--)
             note_as_plain(batch.queries[next++]);
         if (next < batch.count)

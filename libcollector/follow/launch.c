@@ -3,6 +3,7 @@
 #include "experiments/format/layout.h"
 #include "experiments/write/syscall.h"
 #include "experiments/write/xml.h"
+#include "libcollector/bind/symbols.h"
 #include "libcollector/core/events.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/memory.h"
@@ -82,6 +83,8 @@ static bool is_runnable(const struct launch *launch)
 static bool check_traceable(const struct launch *launch)
 {
     const char *name = *launch->path ? launch->path : "a program that was run";
+    if (release_is_near())
+        return false;
     const char *obstacle = obstacle_to_tracing(launch);
     if (obstacle) {
         if (is_runnable(launch))
@@ -91,7 +94,8 @@ static bool check_traceable(const struct launch *launch)
     enum program_kind kind = kind_of(launch);
     if (kind != PROGRAM_TRACEABLE)
         events_warn_about("untraced", name, program_kind_explanation(kind));
-    return !program_kind_rejects_preload(kind);
+    /* Only the collector would take the variables away again once the attachment is over. */
+    return process.attachment ? kind == PROGRAM_TRACEABLE : !program_kind_rejects_preload(kind);
 }
 
 bool launch_check_shell(void)
@@ -123,13 +127,13 @@ static int replace_process(const struct launch *launch, char *const *variables)
 int launch_run(const struct launch *launch)
 {
     process_ensure_started();
-    if (!process_is_in_run() || !launch->path)
+    if (!process.tree || !launch->path || (symbols_came_late() && !process_is_in_run()))
         return launch->start(launch, launch->variables);
     bool traced = check_traceable(launch);
     bool borrowed = process_is_borrowed();
     size_t size = environment_size(launch->variables);
     /* A patched execve also runs in the child of posix_spawn, on a stack of that size. */
-    size_t borrowed_room = LARGEST_ON_BORROWED_STACK / (process.attachment ? 2 : 1);
+    size_t borrowed_room = LARGEST_ON_BORROWED_STACK / (symbols_came_late() ? 2 : 1);
     bool on_stack = size <= (borrowed ? borrowed_room : LARGEST_ON_STACK);
     void *room = on_stack ? alloca(size) : memory_map(size);
     char *const *variables =

@@ -52,14 +52,31 @@ void release_finish(void)
     fork_run_hooks();
     lanes_disown_chunks();
     chunks_disown_spares();
-    exp_writer_disown(&process.writer);
     if (process.tree)
         exp_map_private(process.tree, process.tree_size);
     close_doors();
     control_restore_signals();
     patches_undo();
+    /* Last: `collect` goes by `control`. */
+    exp_writer_disown(&process.writer);
     __atomic_store_n(&process.attachment, ATTACHMENT_OVER, __ATOMIC_RELEASE);
     process_unlock(mask);
+}
+
+static bool is_run_over(void)
+{
+    return exp_is_abandoned(process.tree) ||
+           __atomic_load_n(&process.tree->stop.reason, __ATOMIC_RELAXED) != EXP_STOP_NONE;
+}
+
+bool release_is_near(void)
+{
+    if (!process.attachment)
+        return false;
+    uint64_t end = __atomic_load_n(&process.tree->stop.time, __ATOMIC_RELAXED);
+    bool needs_door = strncmp(process.preload, "/proc/", strlen("/proc/")) == 0;
+    return !process_is_in_run() || is_run_over() ||
+           (needs_door && end && process_now() + EXP_DOOR_CLOSING_TIME > end);
 }
 
 void release_now(void)
@@ -83,9 +100,6 @@ void release_if_over(void)
 {
     enum process_state state = process_state();
     if (__atomic_load_n(&process.attachment, __ATOMIC_ACQUIRE) == ATTACHMENT_LASTS &&
-        (state == PROCESS_STOPPED ||
-         (state == PROCESS_UNRECORDED &&
-          (exp_is_abandoned(process.tree) ||
-           __atomic_load_n(&process.tree->stop.reason, __ATOMIC_RELAXED) != EXP_STOP_NONE))))
+        (state == PROCESS_STOPPED || (state == PROCESS_UNRECORDED && is_run_over())))
         release_now();
 }

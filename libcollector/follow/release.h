@@ -9,6 +9,8 @@ void release_keep_doors(const int32_t descriptors[EXP_DOOR_COUNT]);
 /* Whether an exec would close the way by which the next image has to reach the experiment. */
 bool release_holds_doors(void);
 
+/* Whether it is too late to have a new program record. */
+bool release_is_near(void);
 void release_now(void);
 /* For a process that does not record: does it if the process will never record again. */
 void release_if_over(void);

@@ -16,7 +16,7 @@ static inline void *patch_site_original(const struct exp_patch_site *site)
     return (void *)(site->cell + ARCH_CELL_CODE);
 }
 
-/* The hook for a new site, whose cell is ready but for that. The site is the cell's tag. */
+/* The hook for a new site, whose way to the real function is ready. The site is the cell's tag. */
 HEAPLEDGER_EXPORT void *__heapledger_hook_for(const struct exp_patch_site *site);
 /* Once the binaries that the program starts with have been searched. */
 HEAPLEDGER_EXPORT void __heapledger_search_is_done(bool (*is_patched)(const void *function));

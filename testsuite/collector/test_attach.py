@@ -66,7 +66,8 @@ def test_the_allocator_that_the_process_uses(library):
     flags = ("-Wl,--no-as-needed", require_library(library), "-lm", "-lstdc++")
     with subject("busy", *flags) as process, Recorder(process.pid):
         process.tell("work")
-    assert known_calls()["warning_codes"] == []
+        process.tell("thread")
+    assert known_calls(times=2)["warning_codes"] == []
 
 
 @pytest.mark.parametrize("line", ["thread", "fork", "exec", "shell ./subject once"])
@@ -201,6 +202,36 @@ def test_once_collect_is_killed_the_process_stops_recording():
         assert code_of(process.pid) == before and "run.er" not in mappings(process.pid)
     assert Path("run.er/heaptrace").stat().st_size < 2 << 20
     assert report("run.er", view="summary")["attached"]["end"] == "abandoned"
+
+
+def test_the_experiment_of_a_killed_collect_can_be_replaced():
+    with subject() as process:
+        recorder = Recorder(process.pid)
+        stop(recorder.process)
+        recorder.process.stderr.close()
+        with Recorder(process.pid):
+            process.tell("work")
+    known_calls()
+
+
+def test_a_program_that_it_has_started_passes_nothing_on_after_the_detach():
+    with subject() as process:
+        with Recorder(process.pid):
+            process.tell("become", "ready")
+        process.tell("shell env > variables")
+        for _ in range(3):
+            process.tell("work")
+        assert "run.er" not in mappings(process.pid)
+    assert not {"LD_PRELOAD", "HEAPLEDGER_EXPERIMENT"} & \
+        {line.partition("=")[0] for line in Path("variables").read_text().splitlines()}
+
+
+def test_children_that_run_already_are_mentioned():
+    with subject() as process:
+        process.tell("hand over")
+        with Recorder(process.pid) as recorder:
+            pass
+        assert f"such as {process.child()}, are not recorded" in recorder.said
 
 
 SCRIPTS = {

@@ -1,5 +1,6 @@
 """collect -P across containers and users, and what it refuses."""
 import ctypes
+import mmap
 import os
 import shutil
 import stat
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from attaching import Recorder, Subject, code_of, known_calls, refusal
+from attaching import Recorder, Subject, code_of, known_calls, refusal, wait_for_state
 from harness import (BIN, BUILD, COLLECT, collect, compile_program, compile_text,
                      function_names, report, require, require_library, run, stacks_holding,
                      unavailable, wait_until)
@@ -16,7 +17,7 @@ from mounts import mounted
 
 NOBODY = 65534
 AS_NOBODY = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups")
-SYS_OPENAT, SYS_REMAP_FILE_PAGES, SYS_MOUNT = 257, 216, 165
+SYS_OPENAT, SYS_REMAP_FILE_PAGES, SYS_MOUNT, SYS_MPROTECT = 257, 216, 165, 10
 PTRACE_SEIZE = 0x4206
 WAITING = """#include <unistd.h>
     int main(void) { char byte; return write(1, "ready\\n", 6) + read(0, &byte, 1); }"""
@@ -63,6 +64,7 @@ def test_from_the_host_into_a_container(user):
         furnish(root, compile_program("subject.c"))
         with in_container(root, "--mount-proc", f"--setuid={user}", f"--setgid={user}") as process:
             pid = process.child()
+            wait_for_state(pid, "S")
             before = descriptors(pid)
             for name in ("first.er", "run.er"):
                 with Recorder(pid, name=name):
@@ -143,14 +145,17 @@ def test_after_its_libc_and_program_were_replaced():
 
 
 @pytest.mark.parametrize("rule", [f"{SYS_MOUNT} kill", f"{SYS_REMAP_FILE_PAGES} kill",
-                                  f"{SYS_REMAP_FILE_PAGES} fail"])
+                                  f"{SYS_REMAP_FILE_PAGES} fail", f"{SYS_MPROTECT} fail {mmap.PROT_EXEC}"])
 def test_under_a_filter_that_spares_what_is_needed(rule):
+    """The last is systemd's MemoryDenyWriteExecute."""
     require_root()
     with Subject(compile_program("subject.c")) as process:
         process.tell(f"filter {rule}")
+        before = code_of(process.pid)
         with Recorder(process.pid):
             process.tell("work")
         process.tell()
+        assert code_of(process.pid) == before
     known_calls()
 
 
@@ -211,7 +216,7 @@ def test_one_that_is_being_recorded():
     known_calls()
     with Subject(COLLECT, "-q", "-O", "run.er", "./subject") as launcher:
         pid = int(Path("run.er/roster").read_text().split()[0])
-        assert "it was started by collect" in refusal(pid)
+        assert "has had the collector from its start" in refusal(pid)
         launcher.tell()
 
 

@@ -196,18 +196,28 @@ static void start_threads(const char *mode)
         start(keep_starting, NULL);
 }
 
-/* "NUMBER kill" or "NUMBER fail", for that system call. */
-static void install_filter(const char *rule)
+/* For one system call, if its third argument has any of these bits, or `bits` is 0. */
+static void add_filter(uint32_t call, uint32_t bits, uint32_t action)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)strtoul(rule, NULL, 10), 0, 1),
-        BPF_STMT(BPF_RET | BPF_K,
-                 strstr(rule, "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, 0, bits != 0),
+        BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){6, steps}) == 0);
+}
+
+/* "NUMBER kill" or "NUMBER fail", and perhaps the bits. */
+static void install_filter(const char *rule)
+{
+    char *rest;
+    uint32_t call = (uint32_t)strtoul(rule, &rest, 10);
+    add_filter(call, (uint32_t)strtoul(rest + strlen(" kill"), NULL, 10),
+               strstr(rest, "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM);
 }
 
 static void obey(char *line, const char *self)

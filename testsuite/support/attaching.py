@@ -27,6 +27,7 @@ def known_calls(experiment="run.er", times=1):
     found = sums(heap, "known_calls")
     assert {name: found[name] for name in KNOWN_CALLS} == \
         {name: times * value for name, value in KNOWN_CALLS.items()}
+    assert report(experiment, view="errors")["errors"] == []
     return heap
 
 

@@ -51,28 +51,28 @@ static inline bool arch_patch_suits_thread(const struct arch_patch *patch)
     return !shadow_stack || !patch->steps[patch->step_count - 1].pushed;
 }
 
-/* The hook finds `tag` below the stack pointer, where no register is needed for it. False if
- * something is out of reach. */
-static inline bool arch_fill_cell(uint8_t *cell, const struct arch_patch *patch, uint64_t address,
-                                  const void *hook, const void *tag)
+/* Drafts what is to lie at `cell`. The hook finds `tag` below the stack pointer, where no register
+ * is needed for it. False if something is out of reach. */
+static inline bool arch_fill_cell(uint8_t *draft, uint64_t cell, const struct arch_patch *patch,
+                                  uint64_t address, const void *hook, const void *tag)
 {
     static const uint8_t head[ARCH_CELL_HOOK] = {
         0xc7, 0x44, 0x24, 0xf0, 0, 0, 0,    0,    /* movl $LOW, -16(%rsp) */
         0xc7, 0x44, 0x24, 0xf4, 0, 0, 0,    0,    /* movl $HIGH, -12(%rsp) */
         0xff, 0x25, 2,    0,    0, 0, 0xcc, 0xcc, /* jmp *HOOK(%rip) */
     };
-    memcpy(cell, head, sizeof head);
-    memcpy(cell + 4, &tag, 4);
-    memcpy(cell + 12, (const char *)&tag + 4, 4);
-    memcpy(cell + ARCH_CELL_HOOK, &hook, sizeof hook);
-    uint8_t *code = cell + ARCH_CELL_CODE, jump[ARCH_JUMP_SIZE];
+    memcpy(draft, head, sizeof head);
+    memcpy(draft + 4, &tag, 4);
+    memcpy(draft + 12, (const char *)&tag + 4, 4);
+    memcpy(draft + ARCH_CELL_HOOK, &hook, sizeof hook);
+    uint8_t *code = draft + ARCH_CELL_CODE, jump[ARCH_JUMP_SIZE];
     memcpy(code, patch->code, patch->code_size);
-    bool fits = arch_make_jump(jump, address, (uintptr_t)cell);
+    bool fits = arch_make_jump(jump, address, cell);
     for (size_t i = 0; i < patch->step_count; i++) {
         const struct arch_step *step = &patch->steps[i];
         size_t end = i + 1 < patch->step_count ? step[1].to : patch->code_size;
         if (step->distance_at)
-            fits &= arch_put_distance(code + step->distance_at, (uintptr_t)code + end,
+            fits &= arch_put_distance(code + step->distance_at, cell + ARCH_CELL_CODE + end,
                                       address + (uint64_t)step->target);
     }
     return fits;

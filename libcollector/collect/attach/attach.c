@@ -25,6 +25,8 @@
 
 #define LOOK_PERIOD (25 * MILLISECOND)
 
+enum { WAITS_FOR_RELEASE = 100 };
+
 struct attachment {
     struct run *run;
     struct surveyor *surveyor;
@@ -133,6 +135,18 @@ static bool is_alive(const struct attachment *attachment)
            proc_stat_field(attachment->process.pid, STAT_THREADS) > 1;
 }
 
+/* The time ends what counts, and the reason makes processes let go. */
+static void stop_now(const struct attachment *attachment)
+{
+    struct exp_stop *stop = &attachment->run->tree->stop;
+    uint64_t now = run_now(attachment->run);
+    if (attachment->operation.doors[EXP_DOOR_LIBRARIES].number >= 0) {
+        exp_stop_set(stop, EXP_STOP_NONE, 0, now);
+        usleep(EXP_DOOR_CLOSING_TIME / 1000);
+    }
+    exp_stop_set(stop, EXP_STOP_DETACHED, 0, now);
+}
+
 /* Returns whether the process is still there. */
 static bool await_end(const struct attachment *attachment)
 {
@@ -156,7 +170,7 @@ static bool await_end(const struct attachment *attachment)
         else if (sigtimedwait(&requests, NULL,
                               &(struct timespec){0, (long)MIN(LOOK_PERIOD, span_end - now)}) > 0 ||
                  destination_is_removed(&run->destination))
-            exp_stop_set(stop, EXP_STOP_DETACHED, 0, run_now(run));
+            stop_now(attachment);
     }
     return false;
 }
@@ -180,10 +194,15 @@ static void detach_from_entry(struct attachment *attachment, const struct roster
         return;
     struct exp_author author = *exp_control_author(files.control);
     struct target target = {.memory = -1};
-    if (!author.is_gone &&
-        target_open(&target, exp_author_in_proc(&author), &(struct exp_error){0}) &&
-        loaded_at(&target, author.address, files.control_file))
+    bool is_open = (!author.is_gone || !*entry->lineage) &&
+                   target_open(&target, exp_author_in_proc(&author), &(struct exp_error){0});
+    if (is_open && loaded_at(&target, author.address, files.control_file))
         detach_from(attachment, &target, true);
+    /* One of its threads may have begun to let go by itself. */
+    for (int i = 0;
+         is_open && i < WAITS_FOR_RELEASE && loaded_at(&target, author.address, files.control_file);
+         i++)
+        usleep(LOOK_PERIOD / 1000 / 5);
     target_close(&target);
     process_files_close(&files);
 }
@@ -208,6 +227,10 @@ static void announce(void *context)
     say("attached to %u (%s); %s", run->options.pid, basename(attachment->operation.image.program),
         run->options.span_end ? "recording until the end of -t, or Ctrl-C"
                               : "Ctrl-C ends the recording, and the process goes on");
+    uint32_t child = proc_first_child(run->options.pid);
+    if (child && proc_stat_field(child, STAT_BIRTH) <= run->birth)
+        say("its children that run already, such as %u, are not recorded; attach to each of those",
+            child);
     volume_warn(&run->volume, run->destination.name);
     script_mention_option(&run->options, attachment->operation.image.program);
 }

@@ -17,6 +17,7 @@
 #define LOST "a thread did not finish loading the collector, or the process has ended; try again"
 
 enum { HOLDS_TRIED = 5, SEARCHES_FOR_THREAD = 100, SPARE_ROOM = 64 * 1024 };
+enum { PAUSE_FOR_OTHER_TRACER = 20 * 1000 };
 
 struct step {
     const struct operation *operation;
@@ -185,6 +186,9 @@ static bool hold_all(struct step *step)
         if (crew_hold_all(&step->crew))
             return true;
         crew_release(&step->crew, 0);
+        if (step->crew.denial)
+            usleep(PAUSE_FOR_OTHER_TRACER);
+        step->crew.denial = 0;
     }
     return exp_fail(&step->foothold->error,
                     "not all of its threads can be stopped, or it has ended");

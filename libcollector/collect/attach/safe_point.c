@@ -37,10 +37,11 @@ static bool is_input_or_output(long call)
     return false;
 }
 
-/* Patches' cells are among what belongs to no binary, and so is a runtime's compiled code. */
+/* What belongs to no binary is a runtime's compiled code, or the cell of an earlier patch. */
 static bool is_safe_code(const struct image *image, uint64_t pc)
 {
-    return !range_set_find(&image->unsafe, pc) && range_set_find(&image->code, pc);
+    return !range_set_find(&image->unsafe, pc) &&
+           (!image->collector || range_set_find(&image->code, pc));
 }
 
 struct frame_check {
@@ -138,21 +139,24 @@ static bool try_all(struct search *search, bool is_stopped)
 bool safe_point_reach(struct crew *crew, const struct image *image, struct exp_error *error)
 {
     struct search search = {crew, image, 0};
-    uint64_t deadline = crew_now() + PATIENCE_SECONDS * SECOND;
+    uint64_t start = crew_now();
     for (unsigned round = 1;; round++) {
         bool is_stopped = proc_status(crew->target->id).is_stopped;
         if (try_all(&search, is_stopped))
             return true;
+        /* The helper of another `collect` may be at work for a moment. */
         errno = crew->denial;
-        if (crew->denial)
+        if (crew->denial && crew_now() - start > SECOND / 2)
             return target_explain_denial(crew->target, error);
+        is_stopped &= !crew->denial;
+        crew->denial = 0;
         if (!target_read(crew->target, image->stub_room, &(char){0}, 1))
             return exp_fail(error, "it has ended, or become another program");
         if (is_stopped)
             return exp_fail(error,
                             "it is stopped at no safe point: a thread is within malloc, libc "
                             "or the loader; continue it (kill -CONT) and try again");
-        if (crew_now() > deadline)
+        if (crew_now() - start > PATIENCE_SECONDS * SECOND)
             return exp_fail(error,
                             "no thread came to a safe point within %d s: all stayed in "
                             "malloc, libc or the loader, or waited for a lock; try again, or "

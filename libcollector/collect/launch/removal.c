@@ -2,7 +2,7 @@
 
 #include "experiments/edit/files.h"
 #include "experiments/edit/writers.h"
-#include "experiments/format/control.h"
+#include "experiments/format/attachment.h"
 #include "experiments/format/layout.h"
 #include "libcollector/collect/message.h"
 
@@ -75,6 +75,19 @@ bool remove_entry(int directory, const char *name)
     return removed || errno == ENOENT;
 }
 
+/* Its processes let go only as they next allocate. */
+static bool is_attachment_over(int directory)
+{
+    static const char parameter[] = EXP_ATTACHED_PARAMETER ":on;";
+    struct exp_tree tree;
+    int file = exp_open_regular(directory, EXP_TREE_FILE, O_RDONLY);
+    bool is_over = file >= 0 && exp_read_whole(file, &tree, sizeof tree, 0) &&
+                   (exp_is_abandoned(&tree) || tree.author.is_gone);
+    exp_close_file(file);
+    return is_over &&
+           file_begins_with(directory, EXP_TREE_FILE, parameter, strlen(parameter), SIZE_MAX);
+}
+
 void remove_experiment(const char *path)
 {
     int directory = exp_open_directory(AT_FDCWD, path);
@@ -85,7 +98,7 @@ void remove_experiment(const char *path)
     if (directory < 0 || !(holds_run(directory) || exp_each_entry(directory, belongs_to_job, NULL)))
         fail("will not replace %s: it is not an experiment", path);
     /* Doubt is no obstacle: a writer that we cannot see survives the removal of its files. */
-    if (exp_all_writers(directory) == EXP_RUNNING)
+    if (exp_all_writers(directory) == EXP_RUNNING && !is_attachment_over(directory))
         fail("will not replace %s: it is still being recorded", path);
     if (!remove_contents(directory, false) || (rmdir(path) != 0 && errno != ENOENT))
         fail("cannot replace %s: %s", path, strerror(errno));

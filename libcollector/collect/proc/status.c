@@ -121,6 +121,18 @@ struct proc_status proc_status(uint32_t id)
     return status;
 }
 
+uint32_t proc_first_child(uint32_t pid)
+{
+    char text[32];
+    snprintf(text, sizeof text, "task/%" PRIu32 "/children", pid);
+    FILE *file = proc_open(pid, text);
+    if (!file)
+        return 0;
+    uint32_t child = fgets(text, sizeof text, file) ? number_in(text) : 0;
+    fclose(file);
+    return child;
+}
+
 uint64_t proc_descriptor_limit(uint32_t id)
 {
     uint64_t limit = 0;

@@ -41,6 +41,9 @@ struct proc_status {
 /* All zero if it cannot be read. */
 struct proc_status proc_status(uint32_t id);
 
+/* The oldest that its first thread has started; 0 if there is none, or the kernel does not say. */
+uint32_t proc_first_child(uint32_t pid);
+
 /* The soft one; 0 if it cannot be read. */
 uint64_t proc_descriptor_limit(uint32_t id);
 

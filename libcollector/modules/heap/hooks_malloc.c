@@ -74,20 +74,32 @@ static __attribute__((noinline, cold)) void free_for_loader(void *block)
     free_block(block);
 }
 
-static void hook_free(void *block)
+ALWAYS_INLINE void free_for(const void *caller, void *block)
 {
     if (!block)
         return;
-    if (unlikely(real_is_loader((uintptr_t)__builtin_return_address(0))))
+    if (unlikely(real_is_loader((uintptr_t)caller)))
         free_for_loader(block);
     else
         free_block(block);
 }
-HEAPLEDGER_EXPORT __attribute__((alias("hook_free"))) void free(void *block);
+
+HEAPLEDGER_EXPORT void free(void *block)
+{
+    free_for(__builtin_return_address(0), block);
+}
+
+static void free_at_entry(void *block)
+{
+    if (unlikely(real_is_libcs_malloc((uintptr_t)__builtin_return_address(0))))
+        real_calls.free(block);
+    else
+        free_for(__builtin_return_address(0), block);
+}
 
 void *malloc_hook_for(enum exp_function function)
 {
-    return function == EXP_FUNCTION_malloc ? (void *)record_malloc : (void *)hook_free;
+    return function == EXP_FUNCTION_malloc ? (void *)record_malloc : (void *)free_at_entry;
 }
 
 static void hook_cfree(void *block)

@@ -12,6 +12,11 @@ __attribute__((used)) static void serve_patched(struct arch_kept_call *kept)
 {
     const struct exp_patch_site *site = kept->tag;
     const struct exp_patch_plan *plan = &site->plan;
+    if (unlikely(plan->function == EXP_FUNCTION_free &&
+                 real_is_libcs_malloc(kept->frame.return_address))) {
+        ((void (*)(uintptr_t))patch_site_original(site))(kept->arguments[0]);
+        return;
+    }
     if (unlikely(plan->function == EXP_FUNCTION_free && real_is_loader(kept->frame.return_address)))
         blocks_check_unloads();
     any_function_serve(
@@ -43,6 +48,14 @@ static void *hook_for_programs_allocator(const struct exp_patch_site *site)
     return plain_stub;
 }
 
+static void note_entry_of_libc(uintptr_t address)
+{
+    if (!real_calls.libc_malloc_start || address < real_calls.libc_malloc_start)
+        real_calls.libc_malloc_start = address;
+    if (address > real_calls.libc_malloc_end)
+        real_calls.libc_malloc_end = address;
+}
+
 void *__heapledger_hook_for(const struct exp_patch_site *site)
 {
     static arch_stub *keeping_stub;
@@ -50,6 +63,8 @@ void *__heapledger_hook_for(const struct exp_patch_site *site)
     if (site->plan.function >= EXP_FIRST_MAPPING_CALL)
         return mapping_hook_for((enum exp_function)site->plan.function, patch_site_original(site));
     recorder.hooks_nest = true;
+    if (real_is_libc(site->plan.address))
+        note_entry_of_libc(site->plan.address);
     if (is_programs_allocator(site->plan.address))
         return hook_for_programs_allocator(site);
     if (real_is_libc(site->plan.address))

@@ -48,6 +48,7 @@ struct real_functions {
     uintptr_t loader_start, loader_size;
     uintptr_t allocator_start, allocator_size; /* of a library that is nothing else */
     uintptr_t libc_start, libc_size;
+    uintptr_t libc_malloc_start, libc_malloc_end; /* from the first patched entry to the last */
     bool is_libcs_malloc;
     bool has_further_allocator; /* one inside a binary */
     bool resolved;
@@ -63,6 +64,12 @@ static inline bool real_is_loader(uintptr_t address)
 static inline bool real_is_libc(uintptr_t address)
 {
     return address - real_calls.libc_start < real_calls.libc_size;
+}
+
+/* As a thread ends, glibc gives the blocks in its cache to `free` a second time. */
+static inline bool real_is_libcs_malloc(uintptr_t address)
+{
+    return address >= real_calls.libc_malloc_start && address < real_calls.libc_malloc_end;
 }
 
 static inline bool real_is_allocator(uintptr_t address)
