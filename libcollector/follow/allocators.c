@@ -29,6 +29,7 @@ static struct {
     _Alignas(struct exp_binary_query) char bytes[sizeof(struct exp_patch_answer)];
 } batch;
 static const struct link_map *last_at_start;
+static bool has_warned_of_program;
 static uint32_t unanswered_generation; /* a late answer could come at any time there */
 
 static patch_hook_finder *hook_for = __heapledger_hook_for;
@@ -132,6 +133,7 @@ static void take_answer(size_t index, const struct exp_patch_answer *answer)
     if (*answer->warning)
         events_warn_about(EXP_PATCH_WARNING_CODE, path, answer->warning);
     size_t count = answer->plan_count;
+    has_warned_of_program |= !count && batch.objects[index] == _r_debug.r_map;
     if (!count)
         return;
     struct exp_patch_plan *plans = memory_map(count * sizeof *plans);
@@ -210,7 +212,7 @@ void allocators_search_at_start(void)
     for (last_at_start = _r_debug.r_map; last_at_start->l_next;)
         last_at_start = last_at_start->l_next;
     search(_r_debug.r_map, last_at_start);
-    if (__heapledger_search_is_done)
+    if (__heapledger_search_is_done && !has_warned_of_program)
         __heapledger_search_is_done(patches_cover);
 }
 

@@ -18,5 +18,6 @@ static inline void *patch_site_original(const struct exp_patch_site *site)
 
 /* The hook for a new site, whose way to the real function is ready. The site is the cell's tag. */
 HEAPLEDGER_EXPORT void *__heapledger_hook_for(const struct exp_patch_site *site);
-/* Once the binaries that the program starts with have been searched. */
+/* Once the binaries that the program starts with have been searched, unless that has
+ * explained why the program's own malloc is not recorded. */
 HEAPLEDGER_EXPORT void __heapledger_search_is_done(bool (*is_patched)(const void *function));

@@ -1,12 +1,13 @@
 """Allocators inside an executable or a library, whose entries are patched."""
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import (LIVE, PROGRAMS, collect, compile_program, compile_text, function_names,
-                     record, report, require, require_library, run, stacks_holding, sums,
-                     wait_until)
+from harness import (COLLECT, LIVE, PROGRAMS, collect, compile_program, compile_text,
+                     function_names, record, report, require, require_library, run, stacks_holding,
+                     sums, wait_until)
 
 OWN = ("--allocator", "own_")
 OWN_CALLS = {"allocs": 200, "bytes": 13_000, "leaked_blocks": 50, "leaked_bytes": 5000}
@@ -151,6 +152,13 @@ def test_inlined_copies_of_a_known_allocator_are_a_warning():
         void mi_free(void *block) { sink = block; }
         int main(void) { sink = mi_malloc(10); }""")))
     assert found["warning_codes"] == ["own_malloc"] and "has inlined copies" in found["warnings"][0]
+
+
+def test_a_sanitizer_keeps_its_stacks():
+    program = filler("", "-fsanitize=leak", "-static-liblsan")
+    said = subprocess.run([COLLECT, "-O", "run.er", program], capture_output=True, text=True).stderr
+    assert re.search(r"Direct leak.*\n.*#0 .*malloc.*\n.*#1 .* in fill ", said), said
+    assert ["sanitizer's" in warning for warning in report("run.er")["warnings"]] == [True]
 
 
 PUSH = "push %rbx; .cfi_def_cfa_offset 16"

@@ -81,6 +81,7 @@ static void take_function(void *context, const struct function *function)
         *(*name == 'm' ? &families->has_mimalloc : &families->has_tcmalloc) = true;
     families->has_mimalloc |= starts_with(name, "_mi_malloc_generic");
     families->is_well_known |= is_slow_path(name);
+    families->is_sanitizers |= strstr(name, "__interceptor_malloc") != NULL;
     for (; stem; stem = strstr(stem + 1, "malloc"))
         take_prefix(search, name, stem);
 }

@@ -11,6 +11,7 @@ struct families {
     bool has_mimalloc, has_tcmalloc;
     /* The binary shows jemalloc, mimalloc or tcmalloc, which are built apart from their callers. */
     bool is_well_known;
+    bool is_sanitizers;
 };
 
 /* Quick for a binary without any. `asked` are the prefixes of --allocator. */

@@ -126,7 +126,7 @@ const struct function *function_holding(const struct function_list *list, uint64
 const struct function *function_named(const struct function_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i].name, name) == 0)
+        if (*list->items[i].name == *name && strcmp(list->items[i].name, name) == 0)
             return &list->items[i];
     return NULL;
 }

@@ -109,7 +109,9 @@ static void give_up(struct work *work, const char *obstacle)
 
 static struct survey survey_allocator(struct work work, bool wants_reach)
 {
-    const char *obstacle = plan_all(&work);
+    const char *obstacle = work.families->is_sanitizers
+                               ? "it is a sanitizer's, whose reports would lose their stacks"
+                               : plan_all(&work);
     if (obstacle)
         give_up(&work, obstacle);
     else if (may_be_inlined(&work))
