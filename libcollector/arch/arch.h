@@ -1,5 +1,5 @@
-/* Everything that knows the processor lies in one folder beside this file. Its headers depend on
- * nothing else of ours, and are all hook-safe. Include one as ARCH_HEADER(clock.h). */
+/* Everything that knows the processor lies in one folder beside this file. It depends on
+ * nothing else of ours, and its headers are all hook-safe. Include one as ARCH_HEADER(clock.h). */
 #pragma once
 
 #define ARCH_QUOTED(path) #path

@@ -155,7 +155,7 @@ def test_inlined_copies_of_a_known_allocator_are_a_warning():
 
 
 def test_a_sanitizer_keeps_its_stacks():
-    program = filler("", "-fsanitize=leak", "-static-liblsan")
+    program = filler("", "-fsanitize=address", "-static-libasan")
     said = subprocess.run([COLLECT, "-O", "run.er", program], capture_output=True, text=True).stderr
     assert re.search(r"Direct leak.*\n.*#0 .*malloc.*\n.*#1 .* in fill ", said), said
     assert ["sanitizer's" in warning for warning in report("run.er")["warnings"]] == [True]
