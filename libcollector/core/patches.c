@@ -17,15 +17,21 @@
 
 static struct exp_patch_site *sites;
 
-#define EACH_SITE(site)                                                                 \
-    for (struct exp_patch_site *site = __atomic_load_n(&sites, __ATOMIC_ACQUIRE); site; \
-         site = (struct exp_patch_site *)site->next)
+static struct exp_patch_site *first_site(void)
+{
+    return __atomic_load_n(&sites, __ATOMIC_ACQUIRE);
+}
+
+static struct exp_patch_site *next_site(const struct exp_patch_site *site)
+{
+    return (struct exp_patch_site *)site->next;
+}
 
 static struct exp_patch_site *find_site(const struct exp_patch_plan *plan)
 {
-    EACH_SITE(site)
-    if (memcmp(&site->plan, plan, sizeof *plan) == 0)
-        return site;
+    for (struct exp_patch_site *site = first_site(); site; site = next_site(site))
+        if (memcmp(&site->plan, plan, sizeof *plan) == 0)
+            return site;
     return NULL;
 }
 
@@ -48,8 +54,7 @@ static bool is_as_planned(const struct exp_patch_plan *plan)
 
 static void leave_cell(uintptr_t *pc, uintptr_t *sp)
 {
-    EACH_SITE(site)
-    {
+    for (struct exp_patch_site *site = first_site(); site; site = next_site(site)) {
         if (*pc - site->cell >= ARCH_CELL_SIZE)
             continue;
         struct arch_step step = arch_step_at(&site->plan.patch, *pc - site->cell);
@@ -147,8 +152,7 @@ const char *patches_apply(const struct exp_patch_plan *plans, size_t count)
  * processor fetches in one piece. */
 void patches_undo(void)
 {
-    EACH_SITE(site)
-    {
+    for (struct exp_patch_site *site = first_site(); site; site = next_site(site)) {
         uintptr_t word, address = site->plan.address;
         if (!has_jump(site))
             continue;
@@ -164,9 +168,9 @@ void patches_undo(void)
 
 bool patches_cover(const void *function)
 {
-    EACH_SITE(site)
-    if (patch_site_function(site) == function && has_jump(site))
-        return true;
+    for (struct exp_patch_site *site = first_site(); site; site = next_site(site))
+        if (patch_site_function(site) == function && has_jump(site))
+            return true;
     return false;
 }
 

@@ -39,8 +39,8 @@ class Talker:
 
 
 @contextlib.contextmanager
-def attached(pid: int) -> Iterator[None]:
-    recorder = Talker([*collect(), "-P", str(pid)])
+def attached(pid: int, *options: str) -> Iterator[None]:
+    recorder = Talker([*collect(*options), "-P", str(pid)])
     if "attached to" not in (said := recorder.hear()):
         raise Failure(said)
     yield
@@ -48,12 +48,12 @@ def attached(pid: int) -> Iterator[None]:
     recorder.process.communicate()
 
 
-def time_past_gate(load: Command, way: str) -> float:
+def time_past_gate(load: Command, way: str, *options: str) -> float:
     shutil.rmtree(EXPERIMENT, ignore_errors=True)
     gate = ["env", f"LD_PRELOAD={loads.built('gate.c', '-shared', '-fPIC')}"]
-    program = Talker((collect("-q") if way == "launched" else []) + gate + load)
+    program = Talker((collect("-q", *options) if way == "launched" else []) + gate + load)
     program.hear()
-    with attached(program.process.pid) if way == "attached" else contextlib.nullcontext():
+    with attached(program.process.pid, *options) if way == "attached" else contextlib.nullcontext():
         taken = program.ask()
         program.process.communicate()
     return taken
@@ -61,15 +61,17 @@ def time_past_gate(load: Command, way: str) -> float:
 
 def compare_with_launching(bench: Bench) -> None:
     groups: dict[str, Counter[str]] = {}
-    for name in loads.ALL:
-        load, ways = bench.load(name), ("alone", "launched", "attached")
-        rounds = [{way: time_past_gate(load, way) for way in ways}
+    for name in (*loads.ALL, "churn --sample 512K"):
+        load, options = bench.load(name.split()[0]), name.split()[1:]
+        ways = ("alone", "launched", "attached")
+        rounds = [{way: time_past_gate(load, way, *options) for way in ways}
                   for _ in range(bench.rounds * ROUND_MULTIPLE)]
         times = {way: min(times[way] for times in rounds) for way in ways}
         bench.detail(f"{name}: " + ", ".join(f"{way} {time:.2f} s" for way, time in times.items())
                      + f"; {view('heap')['events']:,} events")
         group = "real programs" if name in loads.REAL_PROGRAMS else name
-        groups.setdefault(group, Counter()).update(times)
+        if not options:
+            groups.setdefault(group, Counter()).update(times)
     for group, total in groups.items():
         bench.at_most(f"time added when attached, over that when launched, {group}",
                       (total["attached"] - total["alone"]) / (total["launched"] - total["alone"]),

@@ -1,7 +1,8 @@
 """collect -P: what it records, and that the process comes to no harm."""
+import itertools
 import os
-import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import pytest
 
 from attaching import (Recorder, Subject, code_of, kill_at_random, known_calls, let_anyone_trace,
                        wait_for_state)
-from harness import (LEAKS_ALLOWED, LIVE, PERL, PYTHON, RUBY, analyzer, collect, compile_program,
-                     report, require, require_library, start, stop, sums)
+from harness import (COLLECT, LEAKS_ALLOWED, LIVE, PERL, PYTHON, RUBY, analyzer, collect,
+                     compile_program, report, require, require_library, start, stop, sums,
+                     wait_until)
 
 MODES = ("reading", "blocked", "busy", "signals", "forking", "loading", "threads")
 OPTIONS = ((), LIVE, ("--depth", "1000", "--free-stacks", "on"), ("--live", "--depth", "100"))
@@ -86,7 +88,7 @@ def test_an_exec_of_its_own_is_followed():
 
 
 def test_an_allocator_in_a_library_that_it_loads():
-    library = compile_program("own_allocator.c", "-DWIDTH=16", "-shared", "-fPIC", output="own.so")
+    library = compile_program("own_allocator.c", "-shared", "-fPIC", output="own.so")
     with subject() as process:
         with Recorder(process.pid, "--allocator", "own_"):
             process.tell(f"load {library}", "4950 166650 4249575 87541245 1517381580 22760723700 "
@@ -137,6 +139,7 @@ def test_it_ends_with_the_process(is_killed):
 
 
 def test_a_stopped_process_stays_stopped():
+    """SIGSTOP itself makes epoll_wait fail."""
     with subject("blocked", env={"EPOLL_MAY_FAIL": 1}) as process:
         wait_for_state(process.pid, "S")
         os.kill(process.pid, signal.SIGSTOP)
@@ -174,20 +177,54 @@ def test_the_signals_of_markers_are_given_back():
         assert process.process.wait() == -signal.SIGUSR2
 
 
-@pytest.mark.parametrize("with_helper", [False, True], ids=["collect", "and its helper"])
 @pytest.mark.parametrize("mode", ["blocked", "signals"])
-def test_killing_collect_at_any_step_harms_nothing(mode, with_helper):
-    """Only a tracer can hide a stop from epoll_wait."""
-    with subject(mode, env={"EPOLL_MAY_FAIL": 1 if with_helper else None}) as process:
+def test_killing_collect_at_a_random_moment_harms_nothing(mode):
+    with subject(mode) as process:
         before = code_of(process.pid)
         for number in range(20):
-            kill_at_random(process.pid, OPTIONS[number % 2], 0.03, with_helper)
+            kill_at_random(process.pid, OPTIONS[number % 2], 0.03)
             process.tell("work")
-            shutil.rmtree("killed.er", ignore_errors=True)
         with Recorder(process.pid):
             process.tell("work")
         assert code_of(process.pid) == before
     known_calls()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("mode", ["sleeping", "computing"])
+def test_a_borrowed_thread_finds_back_at_whichever_step_the_helper_dies(mode):
+    shim = compile_program("dying_tracer.c", "-shared", "-fPIC")
+
+    def dies_at(step, process):
+        return collect("-O", f"{step}.er", "-t", "0.001", "-P", process.pid, status=None,
+                       env={"LD_PRELOAD": shim, "LAST_STEP": step}).returncode == -signal.SIGKILL
+
+    def is_back(pid):
+        return "SigBlk:\t0000000008000000" in Path(f"/proc/{pid}/status").read_text()
+
+    program = compile_program("subject.c")
+    for step in itertools.count(1):
+        with Subject(program, mode) as process:
+            has_died = dies_at(step, process)
+            wait_until(lambda: is_back(process.pid) or process.process.poll() is not None)
+            process.tell("work")
+            with Recorder(process.pid):
+                process.tell("work")
+        if not has_died:
+            break
+    assert step > 50
+    known_calls()
+
+
+def test_a_process_that_ends_meanwhile_keeps_its_status():
+    program = compile_program("subject.c")
+    for number in range(20):
+        with Subject(program, "blocked") as process:
+            recorder = start([COLLECT, "-q", "-O", "run.er", "-P", process.pid], env=LEAKS_ALLOWED,
+                             stderr=subprocess.DEVNULL)
+            time.sleep(number / 1000)
+            process.process.stdin.close()
+            assert (process.process.wait(), recorder.wait() in (0, 125)) == (0, True)
 
 
 def test_once_collect_is_killed_the_process_stops_recording():

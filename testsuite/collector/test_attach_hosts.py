@@ -34,7 +34,8 @@ def public():
     require_root()
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o1777)
-        shutil.copytree(BIN, f"{folder}/bin", ignore=shutil.ignore_patterns("obj", "unit", "analyzer"))
+        shutil.copytree(BIN, f"{folder}/bin",
+                        ignore=shutil.ignore_patterns("obj", "unit", "analyzer"))
         shutil.copytree(BUILD / "lib", f"{folder}/lib")
         os.chdir(folder)
         yield Path(folder)
@@ -145,7 +146,8 @@ def test_after_its_libc_and_program_were_replaced():
 
 
 @pytest.mark.parametrize("rule", [f"{SYS_MOUNT} kill", f"{SYS_REMAP_FILE_PAGES} kill",
-                                  f"{SYS_REMAP_FILE_PAGES} fail", f"{SYS_MPROTECT} fail {mmap.PROT_EXEC}"])
+                                  f"{SYS_REMAP_FILE_PAGES} fail",
+                                  f"{SYS_MPROTECT} fail {mmap.PROT_EXEC}"])
 def test_under_a_filter_that_spares_what_is_needed(rule):
     """The last is systemd's MemoryDenyWriteExecute."""
     require_root()

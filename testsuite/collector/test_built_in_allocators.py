@@ -40,7 +40,7 @@ def counts(heap, function):
 
 def own_allocator(*flags, **options):
     has_wide_registers = " avx2 " in Path("/proc/cpuinfo").read_text()
-    width = ("-mavx2", "-DWIDTH=32") if has_wide_registers else ("-DWIDTH=16",)
+    width = ("-mavx2", "-DWIDTH=32") if has_wide_registers else ()
     return compile_program("own_allocator.c", *width, *flags, **options)
 
 
@@ -119,7 +119,7 @@ def test_layers_are_sampled_once():
     """If both drew, three quarters of the calls would be samples that stand for two each."""
     text = (PROGRAMS / "own_allocator.c").read_text().replace("1 << 20", "1 << 24").replace(
         "i < 100;", "i < 50000;").replace("(100 * step)", "(1 * step)")
-    program = compile_text(text, "-DWIDTH=16")
+    program = compile_text(text)
     found = report(record(program, options=(*OWN, "--sample", "64", "--seed", "1")))
     assert sums(found, "use_own")["bytes"] == pytest.approx(50000 * 31, rel=0.05)
 

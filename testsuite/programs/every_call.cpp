@@ -32,7 +32,7 @@ extern "C" __attribute__((noinline)) void every_call()
         delete[] use(new int[5]);
         delete use(new Wide);
         std::map<int, std::string> names{{i, std::string(100, 'x')}};
-        use(&names);
+        use(names[i].data());
     }
 }
 

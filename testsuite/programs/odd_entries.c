@@ -21,6 +21,10 @@ void *(*taker)(size_t) = take;
 void *own_malloc(size_t size);
 void own_free(void *block);
 
+#ifndef ENTRY
+#define ENTRY "jmp onward"
+#endif
+
 #define FUNCTION(name, code)                                                       \
     ".globl " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n" code \
     "\n.cfi_endproc\n.size " name ", . - " name "\n"

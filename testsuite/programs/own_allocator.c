@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
+#ifndef WIDTH
+#define WIDTH 16
+#endif
 #ifndef VISIBILITY
 #define VISIBILITY
 #endif

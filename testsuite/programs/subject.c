@@ -8,6 +8,7 @@
  *   forking   a thread forks children that allocate, load a library and exec
  *   loading   a thread loads and unloads a library
  *   threads   threads start and end all the time
+ *   sleeping, computing   the first thread does that, and a second one takes the lines
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -45,8 +46,8 @@ static void *earlier;
 NOINLINE static void *known_calls(void *unused)
 {
     for (int i = 0; i < 1000; i++) {
-        void *volatile block = malloc(100);
-        block = strdup("123456789");
+        sink = malloc(100);
+        void *volatile block = strdup("123456789");
         block = realloc(block, 1000);
         free(block);
         block = calloc(2, 31);
@@ -97,6 +98,28 @@ static void *churn(void *unused)
         CHECK(*(volatile int *)&errno == (int)size && sum == (double)(round + 1));
     }
     return unused;
+}
+
+static void check_signal_mask(void)
+{
+    sigset_t now;
+    sigprocmask(SIG_SETMASK, NULL, &now);
+    CHECK(sigismember(&now, SIGWINCH) && !sigismember(&now, SIGTERM));
+}
+
+static void *compute(void)
+{
+    for (volatile int *error = &errno;; check_signal_mask()) {
+        *error = EDOM;
+        double up = 0, down = 1e6;
+        uint64_t square = 0;
+        for (uint64_t i = 0; i < 1000000; i++) {
+            CHECK(up + down == 1e6 && square == i * i && *error == EDOM);
+            up += 1, down -= 1, square += 2 * i + 1;
+            __asm__ volatile("" : "+x"(up), "+x"(down), "+r"(square));
+        }
+    }
+    return NULL;
 }
 
 static void *wait_in(void *call)
@@ -269,17 +292,10 @@ static void poll_for_input(void)
     }
 }
 
-int main(int argc, char **argv)
+static const char *mode, *self;
+
+static void *serve(void *unused)
 {
-    const char *mode = argc > 1 ? argv[1] : "reading";
-    if (strcmp(mode, "once") == 0)
-        return known_calls(NULL) != NULL;
-    earlier = memset(malloc(1000000), 1, 1000000);
-    sigset_t own, now;
-    sigemptyset(&own);
-    sigaddset(&own, SIGWINCH);
-    sigprocmask(SIG_SETMASK, &own, NULL);
-    start_threads(mode);
     say("ready\n");
     for (char line[4096];; say("ok\n")) {
         if (strcmp(mode, "busy") == 0 || strcmp(mode, "signals") == 0)
@@ -289,8 +305,26 @@ int main(int argc, char **argv)
         if (length == 0)
             _exit(0);
         line[length - 1] = '\0';
-        obey(line, argv[0]);
-        sigprocmask(SIG_SETMASK, NULL, &now);
-        CHECK(sigismember(&now, SIGWINCH) && !sigismember(&now, SIGTERM));
+        obey(line, self);
+        check_signal_mask();
     }
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    self = argv[0];
+    mode = argc > 1 ? argv[1] : "reading";
+    if (strcmp(mode, "once") == 0)
+        return known_calls(NULL) != NULL;
+    earlier = memset(malloc(1000000), 1, 1000000);
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, SIGWINCH);
+    sigprocmask(SIG_SETMASK, &own, NULL);
+    start_threads(mode);
+    if (strcmp(mode, "sleeping") != 0 && strcmp(mode, "computing") != 0)
+        return serve(NULL) != NULL;
+    start(serve, NULL);
+    return (*mode == 's' ? wait_in("sleep") : compute()) != NULL;
 }

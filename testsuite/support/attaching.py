@@ -3,7 +3,6 @@ import contextlib
 import ctypes
 import os
 import random
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -111,7 +110,7 @@ class Recorder:
         assert self.process.returncode == 0 and not SANITIZER_REPORT.search(self.said), self.said
 
 
-def kill_at_random(pid, options, within, with_helper):
+def kill_at_random(pid, options, within):
     """Starts `collect -P`, and kills it within that many seconds, perhaps as it detaches."""
     recorder = start([COLLECT, "-O", "killed.er", *options, "-P", pid], stderr=subprocess.PIPE)
     if random.random() < 0.3:
@@ -119,19 +118,11 @@ def kill_at_random(pid, options, within, with_helper):
         recorder.terminate()
         within /= 4
     time.sleep(random.uniform(0, within))
-    # Stopped, it cannot wait for its helper, whose pid therefore stays the helper's.
-    recorder.send_signal(signal.SIGSTOP)
-    helpers = []
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        helpers = children(recorder.pid)
-        for helper in helpers if with_helper else ():
-            os.kill(helper, signal.SIGKILL)
     recorder.kill()
     recorder.wait()
     # A helper keeps the pipe open.
     with recorder.stderr:
         recorder.stderr.read()
-    return bool(helpers)
 
 
 def wait_for_state(pid, letter):

@@ -18,7 +18,7 @@ void arch_each_branch_to(struct arch_code code, uint64_t target,
 
 enum { SHORT_JUMP = 0xeb, SHORT_IF = 0x70, ESCAPE = 0x0f, LONG_IF = 0x80 };
 /* An indirect call and an indirect jump differ in these bits of their ModR/M byte. */
-enum { CALL_TO_JUMP = (2 ^ 4) << 3, STACK_POINTER = 4, NO_BASE = 5 };
+enum { CALL_TO_JUMP = 0x30, STACK_POINTER = 4 };
 
 typedef ZydisDecodedInstruction instruction;
 
@@ -155,7 +155,7 @@ static bool is_padding(const instruction *step)
 static const char *move_first_instructions(const struct arch_code *function,
                                            struct arch_patch *patch)
 {
-    instruction old;
+    instruction old = {0};
     for (; patch->length < ARCH_JUMP_SIZE; patch->length += old.length) {
         uint64_t at = patch->lead + patch->length;
         bool is_past_end = at >= function->size;

@@ -23,7 +23,8 @@ struct reading {
 
 static const struct loaded_file *file_named(const struct reading *reading, const char *start)
 {
-    for (size_t i = 0; i < reading->files.count; i++)
+    /* A copy that dlmopen has loaded lies below the first. */
+    for (size_t i = reading->files.count; i-- > 0;)
         if (starts_with(basename(reading->files.items[i].path), start))
             return &reading->files.items[i];
     return NULL;

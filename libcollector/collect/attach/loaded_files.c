@@ -15,6 +15,7 @@ struct reading {
     struct loaded_files files;
     const char *program;
     struct mapping first; /* the latest mapping of a file's start */
+    bool has_code;        /* that file is the last of the list */
 };
 
 /* The first page holds the headers and the build ID. */
@@ -88,19 +89,19 @@ static void take_mapping(void *context, const struct mapping *mapping)
     if (*mapping->name != '/' || mapping->access[3] != 'p')
         return;
     const char *path = keep_path(reading->strings, mapping->name);
-    struct loaded_file *last = files->count ? &files->items[files->count - 1] : NULL;
     /* Several segments may lie in a small file's first page. */
-    if (mapping->offset == 0 &&
-        (path != reading->first.name || (last && last->header == reading->first.start))) {
+    if (mapping->offset == 0 && (path != reading->first.name || reading->has_code)) {
         reading->first = *mapping;
         reading->first.name = path;
+        reading->has_code = false;
     }
     if (mapping->access[2] != 'x' || path != reading->first.name)
         return;
-    if (last && last->header == reading->first.start)
-        last->code_end = mapping->end;
+    if (reading->has_code)
+        files->items[files->count - 1].code_end = mapping->end;
     else
         add_file(reading, mapping);
+    reading->has_code = true;
 }
 
 struct loaded_files loaded_files_read(const struct target *target, struct string_set *strings)

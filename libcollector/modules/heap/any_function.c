@@ -81,10 +81,12 @@ static uintptr_t allocate(const struct any_call *call, struct signature signatur
 
 static uintptr_t construct(const struct any_call *call, struct signature signature, size_t size)
 {
+    uint64_t distance = recorder_thread.parked_bytes;
     blocks_forget_last();
     void *block = (void *)call_real(call);
     clear(signature, block, size);
-    if (!blocks_has_recorded(block))
+    /* A hook within has recorded it, or has passed over it. */
+    if (!blocks_has_recorded(block) && distance == recorder_thread.parked_bytes)
         blocks_record_allocated(call->frame, signature.entry, size, block);
     return (uintptr_t)block;
 }

@@ -97,9 +97,16 @@ static void free_at_entry(void *block)
         free_for(__builtin_return_address(0), block);
 }
 
+static void *malloc_at_entry(size_t size)
+{
+    return sampling_innermost_passes_over(size) ? real_calls.malloc(size) : record_malloc(size);
+}
+
 void *malloc_hook_for(enum exp_function function)
 {
-    return function == EXP_FUNCTION_malloc ? (void *)record_malloc : (void *)free_at_entry;
+    if (function == EXP_FUNCTION_free)
+        return (void *)free_at_entry;
+    return real_calls.is_mimalloc ? (void *)record_malloc : (void *)malloc_at_entry;
 }
 
 static void hook_cfree(void *block)

@@ -35,7 +35,8 @@ static void read_parameters(void)
     uint64_t mean = decimal_value(extension->parameter("sample"));
     const char *seed = extension->parameter("seed");
     if (mean)
-        sampling_init(mean, seed != NULL, decimal_value(seed));
+        sampling_init(seed != NULL, decimal_value(seed));
+    recorder.sampling_mean = mean;
     recorder.is_sampling = mean != 0;
     recorder.clears_blocks = is_on("scan");
     recorder.has_free_stacks = is_on("free_stacks");

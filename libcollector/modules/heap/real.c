@@ -37,6 +37,7 @@ static void find_allocator(void)
 {
     const struct link_map *object = symbols_next("malloc").object;
     real_calls.is_libcs_malloc = symbols_defines(object, "gnu_get_libc_version");
+    real_calls.is_mimalloc = symbols_defines(object, "mi_malloc");
     const char *name = strrchr(object->l_name, '/');
     bool is_allocator = strstr(name ? name : object->l_name, "malloc") != NULL;
     /* Another's, such as a sanitizer's, may not work yet when its malloc already does. */

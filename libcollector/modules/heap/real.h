@@ -50,6 +50,7 @@ struct real_functions {
     uintptr_t libc_start, libc_size;
     uintptr_t libc_malloc_start, libc_malloc_end; /* from the first patched entry to the last */
     bool is_libcs_malloc;
+    bool is_mimalloc;           /* whose malloc may call its other functions */
     bool has_further_allocator; /* one inside a binary */
     bool resolved;
 };

@@ -21,8 +21,9 @@ struct recorder {
     void (*divert)(struct heapledger_lane *lane, const Heap_packet *packet);
     uint32_t is_selective; /* sizes are filtered or sampled */
     bool is_sampling, clears_blocks, has_free_stacks;
-    bool is_unusual; /* any of those */
-    bool hooks_nest; /* the real function of one may be hooked too */
+    bool is_unusual;        /* any of those */
+    bool hooks_nest;        /* the real function of one may be hooked too */
+    uint64_t sampling_mean; /* or 0 */
     uint64_t no_stack;
     const CollectorInterface *collector;
     uint64_t smallest, too_large;

@@ -17,7 +17,8 @@ struct node {
 uint8_t sampling_filter[BUCKET_COUNT];
 static struct node *buckets[BUCKET_COUNT];
 static struct node *unused_nodes, *end_of_nodes;
-static uint64_t mean, thread_seed;
+static uint64_t thread_seed;
+static bool has_sampled;
 static bool has_fixed_seed;
 
 static uint64_t next_random(uint64_t *state)
@@ -50,7 +51,9 @@ static uint64_t draw_distance(void)
         recorder_thread.random_state = next_random(&seed);
     }
     unsigned __int128 distance = negative_log2(next_random(&recorder_thread.random_state) | 1);
-    return (uint64_t)((distance * LN_2 >> FRACTION_BITS) * mean >> FRACTION_BITS) + 1;
+    return (uint64_t)((distance * LN_2 >> FRACTION_BITS) * recorder.sampling_mean >>
+                      FRACTION_BITS) +
+           1;
 }
 
 static bool takes(size_t size)
@@ -72,23 +75,23 @@ bool sampling_selects(size_t size)
 {
     if (!recorder.hooks_nest)
         return takes(size);
-    if (!recorder_thread.bytes_to_sample && recorder_thread.parked_mean == mean)
+    if (!recorder_thread.bytes_to_sample && recorder_thread.parked_mean == recorder.sampling_mean)
         recorder_thread.bytes_to_sample = recorder_thread.parked_bytes;
     bool is_taken = takes(size);
     recorder_thread.parked_bytes = recorder_thread.bytes_to_sample;
-    recorder_thread.parked_mean = mean;
+    recorder_thread.parked_mean = recorder.sampling_mean;
     recorder_thread.bytes_to_sample = 0;
     return is_taken;
 }
 
-void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed)
+void sampling_init(bool has_seed, uint64_t seed)
 {
     /* The samples of an earlier attachment. */
-    if (mean) {
+    if (has_sampled) {
         memset(sampling_filter, 0, sizeof sampling_filter);
         memset(buckets, 0, sizeof buckets);
     }
-    mean = mean_bytes;
+    has_sampled = true;
     has_fixed_seed = has_seed;
     thread_seed = has_fixed_seed ? next_random(&seed) : arch_ticks();
 }

@@ -4,7 +4,7 @@
 #include "libcollector/modules/heap/record.h"
 
 /* Without a seed, each run draws other samples. */
-void sampling_init(uint64_t mean_bytes, bool has_seed, uint64_t seed);
+void sampling_init(bool has_seed, uint64_t seed);
 /* In a forked child. The set stays, so that its frees of inherited samples are recorded. */
 void sampling_restart(void);
 
@@ -14,6 +14,16 @@ ALWAYS_INLINE bool sampling_passes_over(size_t size)
     if (size >= recorder_thread.bytes_to_sample || recorder_thread.bytes_to_sample == 1)
         return false;
     recorder_thread.bytes_to_sample -= size + (size == 0);
+    return true;
+}
+
+/* The same where hooks nest, for a function that is known to call no other hooked one. */
+ALWAYS_INLINE bool sampling_innermost_passes_over(size_t size)
+{
+    if (size >= recorder_thread.parked_bytes || recorder_thread.parked_bytes == 1 ||
+        recorder_thread.parked_mean != recorder.sampling_mean || recorder_thread.lane->guard)
+        return false;
+    recorder_thread.parked_bytes -= size + (size == 0);
     return true;
 }
 
