@@ -104,9 +104,11 @@ static uint64_t allowance_of(const struct outside_watch *watch, const struct mem
                                                              watch->allocated_before_reading));
     uint64_t at_peak = cost_of(space, process_of(member)->levels[EXP_KIND_MALLOC].peak);
     /* Allocators that use the heap segment keep their free space where it can be told. The others
-     * may keep a peak's worth for each thread. */
+     * may keep a peak's worth for each thread, and notes are too coarse to show since when. */
     if (watch->has_segment)
         grown = MIN(grown, above(at_peak, watch->fullest.in_arenas) + watch->fullest.in_aligned);
+    else if (member->statistics)
+        grown = MAX(grown, at_peak);
     return MAX(MAX(live, watch->live), grown);
 }
 

@@ -70,6 +70,22 @@ def test_a_static_allocator_gives_the_counts_of_glibc(allocator, options):
         assert sum(stack["lost_blocks"] for stack in stacks_holding(found, "every_call")) > 990
 
 
+@pytest.mark.parametrize("allocator", STATIC)
+def test_old_pointers_in_its_free_space_hide_no_loss(allocator):
+    program = compile_text("""#include <stdlib.h>
+        __attribute__((noinline)) void lose(void) {
+            void *volatile *holders[100];
+            for (int i = 0; i < 100; i++)
+                holders[i] = malloc(200), holders[i][9] = malloc(48);
+            for (int i = 0; i < 100; i++)
+                free((void *)holders[i]);
+        }
+        int main(void) { lose(); }""", require_library(STATIC[allocator]), "-lm", "-lstdc++")
+    found = report(record(program))
+    assert sum(stack["lost_blocks"] for stack in stacks_holding(found, "lose")) >= 99
+    assert found["warning_codes"] == []
+
+
 def test_calls_by_the_constructors_of_libraries_count():
     """libstdc++ allocates its pool for exceptions before ours run."""
     jemalloc = require_library(STATIC["jemalloc"])
