@@ -218,19 +218,21 @@ def test_a_borrowed_thread_finds_back_at_whichever_step_the_helper_dies(mode):
 
 def test_a_process_that_ends_meanwhile_keeps_its_status():
     program = compile_program("subject.c")
-    for number in range(20):
+    for number, step in enumerate(["tree", "settings", "control"] * 6):
         with Subject(program, "blocked") as process:
-            recorder = start([COLLECT, "-q", "-O", "run.er", "-P", process.pid], env=LEAKS_ALLOWED,
+            recorder = start([COLLECT, "-o", f"{number}.er", "-P", process.pid], env=LEAKS_ALLOWED,
                              stderr=subprocess.DEVNULL)
-            time.sleep(number / 1000)
+            while not os.path.exists(f"{number}.er/{step}") and recorder.poll() is None:
+                continue
             process.process.stdin.close()
             assert (process.process.wait(), recorder.wait() in (0, 125)) == (0, True)
 
 
-def test_once_collect_is_killed_the_process_stops_recording():
+@pytest.mark.parametrize("options", [(), LIVE], ids=["packets", "statistics"])
+def test_once_collect_is_killed_the_process_stops_recording(options):
     with subject("blocked") as process:
         before = code_of(process.pid)
-        recorder = Recorder(process.pid)
+        recorder = Recorder(process.pid, *options)
         process.tell("work")
         stop(recorder.process)
         recorder.process.stderr.close()

@@ -101,6 +101,16 @@ def test_jemalloc_under_a_prefix(prefix):
     assert (counts(found, "fill"), found["warning_codes"]) == (FILLED, [])
 
 
+def test_a_function_that_is_only_named_like_one_is_not_hooked():
+    names = ("my_mallocx", "je_malloc", "mi_malloc", "tc_malloc")
+    found = report(record(compile_text(
+        "#include <stdlib.h>\n" +
+        "".join(f"__attribute__((noipa)) void *{name}(char *text) {{ return malloc(*text); }}\n"
+                for name in names) +
+        "int main(void) { " + "".join(f'{name}("\\7");' for name in names) + "}")))
+    assert (found["totals"]["bytes"], found["warning_codes"]) == (4 * 7, [])
+
+
 def test_hidden_in_a_library_whose_symbols_are_in_a_debug_file():
     library = filler("je_", "-shared", "-fPIC", "-Wl,--exclude-libs=ALL",
                      "-Wl,--no-as-needed", *prefixed_jemalloc("je_"), output="libfill.so")

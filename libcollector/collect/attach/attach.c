@@ -94,6 +94,14 @@ static bool create_experiment(struct attachment *attachment)
     return true;
 }
 
+/* Once more at the safe point, which may take long to find. */
+static void start_clock(void *context)
+{
+    const struct attachment *attachment = context;
+    tree_file_start(attachment->run->tree, calibration_finish(attachment->first_clocks),
+                    &attachment->run->options);
+}
+
 static void begin(void *context)
 {
     struct attachment *attachment = context;
@@ -120,8 +128,9 @@ static void begin(void *context)
         refuse(attachment);
     }
     tree_file_tell_of_death(run->tree);
-    tree_file_start(run->tree, calibration_finish(attachment->first_clocks), &run->options);
-    if (!operation_attach(operation)) {
+    tree_file_share_with_children(run->tree);
+    start_clock(attachment);
+    if (!operation_attach(operation, start_clock, attachment)) {
         exp_stop_set(&run->tree->stop, EXP_STOP_DETACHED, 0, run_now(run));
         refuse(attachment);
     }
@@ -207,8 +216,7 @@ static void detach_from_entry(struct attachment *attachment, const struct roster
     process_files_close(&files);
 }
 
-/* Forks have the patches too. One that comes later finds the run stopped, and undoes them itself.
- */
+/* Forks have the patches too. A later one finds the run stopped, and undoes them itself. */
 static void detach(void *context)
 {
     struct attachment *attachment = context;
@@ -256,8 +264,10 @@ int attach_run(struct run *run, struct surveyor *surveyor, struct clock_pair fir
     }
     if (!mem_try(detach, &attachment))
         complain("out of memory; the process gives up the recording by itself as it allocates");
-    farewell_print(run, surveyor,
-                   &(struct aftermath){
-                       .tally = aftercare_finish(run, attachment.supervisor, attachment.watcher)});
+    struct aftermath aftermath = {
+        .tally = aftercare_finish(run, attachment.supervisor, attachment.watcher)};
+    /* A descendant that has not joined the roster yet must not record for ever. */
+    __atomic_store_n(&run->tree->supervised, FUTEX_OWNER_DIED, __ATOMIC_RELEASE);
+    farewell_print(run, surveyor, &aftermath);
     return 0;
 }

@@ -25,6 +25,8 @@ struct step {
     struct crew crew;
     bool (*work)(struct step *step);
     bool is_recording;
+    void (*at_safe_point)(void *context);
+    void *context;
 };
 
 static void take_step(void *context)
@@ -197,16 +199,21 @@ static bool hold_all(struct step *step)
 static bool attach(struct step *step)
 {
     const struct image *image = &step->operation->image;
-    return safe_point_reach(&step->crew, image, &step->foothold->error) && start_recording(step) &&
-           hold_all(step) &&
+    if (!safe_point_reach(&step->crew, image, &step->foothold->error))
+        return false;
+    step->at_safe_point(step->context);
+    return start_recording(step) && hold_all(step) &&
            (entries_patch(&step->crew, step->foothold->first_site, image) ||
             exp_fail(&step->foothold->error, "its code cannot be changed: %m"));
 }
 
-bool operation_attach(struct operation *operation)
+bool operation_attach(struct operation *operation, void (*at_safe_point)(void *context),
+                      void *context)
 {
-    return run_apart(operation,
-                     (struct step){.crew = {.target = &operation->target}, .work = attach});
+    return run_apart(operation, (struct step){.crew = {.target = &operation->target},
+                                              .work = attach,
+                                              .at_safe_point = at_safe_point,
+                                              .context = context});
 }
 
 /* Any will do that does not hold the collector's lock. In a stopped process none may hold it. */

@@ -25,8 +25,10 @@ struct operation {
 };
 
 bool operation_check_filters(struct operation *operation);
-/* Loads the collector, has it open the experiment, and patches the entries. */
-bool operation_attach(struct operation *operation);
+/* Loads the collector, has it open the experiment, and patches the entries. `at_safe_point`
+ * runs in the helper. */
+bool operation_attach(struct operation *operation, void (*at_safe_point)(void *context),
+                      void *context);
 /* For the target or a fork of it: restores the entries, and has it give up the experiment if it
  * `is_recording` still. */
 bool operation_detach(struct operation *operation, const struct target *target, bool is_recording);

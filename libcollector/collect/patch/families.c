@@ -37,13 +37,16 @@ bool is_named_as_inner(const char *name)
            starts_with(name, "tc_") || strstr(name, "tcmalloc") || strstr(name, "TCMalloc");
 }
 
+/* What the names with "malloc" in them suggest. */
 struct search {
     struct families *families;
     const struct word_list *asked;
-    bool has_malloc, has_free;
+    const struct sym_elf *symbols;
+    struct string_set suspects; /* prefixes that may be jemalloc's */
+    bool has_malloc, has_mi_malloc, has_tc_malloc, has_slow_path;
 };
 
-static bool is_wanted_prefix(const struct search *search, const char *prefix)
+static bool is_asked_for(const struct search *search, const char *prefix)
 {
     for (size_t i = 0; i < search->asked->count; i++)
         if (strcmp(prefix, search->asked->items[i]) == 0)
@@ -51,17 +54,22 @@ static bool is_wanted_prefix(const struct search *search, const char *prefix)
     return false;
 }
 
-/* `stem` is where "malloc" stands in the name. Only jemalloc has a mallocx, whatever its prefix. */
+static bool is_usual_for_jemalloc(const char *prefix)
+{
+    return strcmp(prefix, "je_") == 0 || strcmp(prefix, "_rjem_") == 0;
+}
+
+/* `stem` is where "malloc" stands in the name. */
 static void take_prefix(struct search *search, const char *name, const char *stem)
 {
-    bool is_jemalloc = is_name(stem, "mallocx");
-    if (!is_jemalloc && !is_name(stem, "malloc"))
+    bool is_mallocx = is_name(stem, "mallocx");
+    if (!is_mallocx && !is_name(stem, "malloc"))
         return;
     char *prefix = mem_substring(name, (size_t)(stem - name));
-    is_jemalloc |= strcmp(prefix, "je_") == 0 || strcmp(prefix, "_rjem_") == 0;
-    search->families->is_well_known |= is_jemalloc;
     search->has_malloc |= !*prefix;
-    if (is_jemalloc || is_wanted_prefix(search, prefix))
+    if (is_mallocx || is_usual_for_jemalloc(prefix))
+        string_set_add(&search->suspects, prefix);
+    if (is_asked_for(search, prefix))
         string_set_add(&search->families->prefixes, prefix);
     free(prefix);
 }
@@ -69,32 +77,66 @@ static void take_prefix(struct search *search, const char *name, const char *ste
 static void take_function(void *context, const struct function *function)
 {
     struct search *search = context;
-    struct families *families = search->families;
     const char *name = function->name;
-    search->has_free |= *name == 'f' && is_name(name, "free");
     /* Most of a large program's names, and long ones. */
-    const char *stem =
-        *name == '_' && (name[1] == 'Z' || name[1] == 'R') ? NULL : strstr(name, "malloc");
+    bool is_mangled = *name == '_' && (name[1] == 'Z' || name[1] == 'R');
+    const char *stem = is_mangled ? NULL : strstr(name, "malloc");
     if (!stem)
         return;
     if (number_among(name, EXP_FIRST_BRANDED, EXP_FIRST_OPERATOR) != EXP_FUNCTION_COUNT)
-        *(*name == 'm' ? &families->has_mimalloc : &families->has_tcmalloc) = true;
-    families->has_mimalloc |= starts_with(name, "_mi_malloc_generic");
-    families->is_well_known |= is_slow_path(name);
-    families->is_sanitizers |= strstr(name, "__interceptor_malloc") != NULL;
+        *(*name == 'm' ? &search->has_mi_malloc : &search->has_tc_malloc) = true;
+    search->has_slow_path |= is_slow_path(name);
+    search->families->has_mimalloc |= starts_with(name, "_mi_malloc_generic");
+    search->families->is_sanitizers |= strstr(name, "__interceptor_malloc") != NULL;
     for (; stem; stem = strstr(stem + 1, "malloc"))
         take_prefix(search, name, stem);
 }
 
+struct wanted {
+    const char *prefix, *stem;
+    bool is_found;
+};
+
+static void match(void *context, const struct function *function)
+{
+    struct wanted *wanted = context;
+    wanted->is_found |= starts_with(function->name, wanted->prefix) &&
+                        is_name(function->name + strlen(wanted->prefix), wanted->stem);
+}
+
+static bool has(const struct search *search, const char *prefix, const char *stem)
+{
+    struct wanted wanted = {prefix, stem, false};
+    functions_each(search->symbols, match, &wanted);
+    return wanted.is_found;
+}
+
+static bool is_jemalloc(const struct search *search, const char *prefix)
+{
+    return has(search, prefix, "sdallocx") || has(search, prefix, "dallocx") ||
+           (is_usual_for_jemalloc(prefix) &&
+            (search->has_slow_path || has(search, prefix, "free")));
+}
+
+/* One name proves little: any function may be called my_mallocx. A family can also free. */
 bool families_find(struct families *families, const struct sym_elf *symbols,
                    const struct word_list *asked)
 {
     *families = (struct families){0};
-    struct search search = {.families = families, .asked = asked};
+    struct search search = {.families = families, .asked = asked, .symbols = symbols};
     functions_each(symbols, take_function, &search);
+    families->has_mimalloc |= search.has_mi_malloc && has(&search, "mi_", "free");
+    families->has_tcmalloc = search.has_tc_malloc && has(&search, "tc_", "free");
     bool is_branded = families->has_mimalloc || families->has_tcmalloc;
-    families->is_well_known |= is_branded;
-    if (search.has_malloc && search.has_free)
+    families->is_well_known = is_branded || search.has_slow_path;
+    for (size_t i = 0; i < search.suspects.list.count; i++) {
+        if (is_jemalloc(&search, search.suspects.list.items[i])) {
+            string_set_add(&families->prefixes, search.suspects.list.items[i]);
+            families->is_well_known = true;
+        }
+    }
+    string_set_clear(&search.suspects);
+    if (search.has_malloc && has(&search, "", "free"))
         string_set_add(&families->prefixes, "");
     return is_branded || families->prefixes.list.count;
 }

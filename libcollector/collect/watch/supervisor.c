@@ -189,9 +189,11 @@ static void find_out_end(const struct supervisor *supervisor, const struct ward 
 {
     const struct run *run = supervisor->run;
     struct exp_control *control = ward->files.control;
-    if (control->end != EXP_END_UNKNOWN || is_image_of_child(supervisor, control))
+    if (control->end != EXP_END_UNKNOWN)
         return;
-    int wait_status = fate_status(exp_control_author(control), ward->fate);
+    int wait_status = is_image_of_child(supervisor, control)
+                          ? -1
+                          : fate_status(exp_control_author(control), ward->fate);
     if (wait_status >= 0)
         set_end(control, wait_status, 0);
     /* Readers would take it for one that was detached from. */

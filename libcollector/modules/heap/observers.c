@@ -1,5 +1,6 @@
 #include "libcollector/modules/heap/observers.h"
 
+#include "experiments/format/layout.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/include/heap_observer.h"
 #include "libcollector/modules/heap/record.h"
@@ -8,10 +9,21 @@
 
 #pragma weak __heapledger_observe_heap
 
-static __typeof__(__heapledger_observe_heap) *observer;
+enum { PACKETS_BETWEEN_LOOKS = 4096 };
+
+static __typeof__(__heapledger_observe_heap) *observer, *attached_observer;
 static bool is_publishing;
 static size_t (*count_generations)(void);
 static size_t last_generation;
+
+/* A lane that gets no packets is never refilled, which is when the collector looks whether an
+ * attachment is over. */
+static void observe_attached(struct heapledger_lane *lane, const Heap_packet *packet)
+{
+    attached_observer(lane, packet);
+    if (unlikely(++recorder_thread.packets_observed % PACKETS_BETWEEN_LOOKS == 0))
+        lane->epoch = UINT64_MAX;
+}
 
 static void pass_on(struct heapledger_lane *lane, const Heap_packet *packet)
 {
@@ -60,6 +72,10 @@ bool observers_init(bool publishes)
 {
     is_publishing = publishes;
     find_observer();
+    if (observer && !publishes && __collector_extension.parameter(EXP_ATTACHED_PARAMETER)) {
+        attached_observer = observer;
+        observer = observe_attached;
+    }
     if (!count_generations)
         recorder.divert = observer && publishes ? pass_on : observer;
     return publishes || observer;

@@ -38,6 +38,7 @@ union recorder_thread THREAD_STATE(
     uint64_t random_state;
     uint64_t parked_bytes;    /* see sampling_selects */
     uint64_t parked_mean;
+    uint64_t packets_observed;
 );
 // clang-format on
 
