@@ -64,6 +64,8 @@ HL_PKG_CONFIG([ZSTD], [libzstd], [-lzstd])
 HL_REQUIRED([ZSTD], [zstd], [libzstd-dev], [zstd.h], [ZSTD_createCCtx();])
 HL_PKG_CONFIG([ZLIB], [zlib], [-lz])
 HL_REQUIRED([ZLIB], [zlib], [zlib1g-dev], [zlib.h], [zlibVersion();])
+HL_PKG_CONFIG([LZMA], [liblzma], [-llzma])
+HL_REQUIRED([LZMA], [liblzma], [liblzma-dev], [lzma.h], [lzma_version_number();])
 HL_PKG_CONFIG([ELF], [libelf], [-lelf])
 HL_REQUIRED([ELF], [libelf], [libelf-dev], [gelf.h], [elf_version(EV_CURRENT);])
 
@@ -132,6 +134,11 @@ AC_ARG_VAR([ZYDIS_LIBS], [linker flags for Zydis])
 : ${ZYDIS_LIBS=-lZydis}
 HL_OPTIONAL([ZYDIS], [Zydis 4], [libzydis-dev], [Zydis/Zydis.h],
   [ZydisDecoderDecodeInstruction(0, 0, 0, 0, 0);], [attaching and allocators inside binaries])
+
+AC_ARG_VAR([DEBUGINFOD_LIBS], [linker flags for libdebuginfod])
+HL_PKG_CONFIG([DEBUGINFOD], [libdebuginfod], [-ldebuginfod])
+HL_OPTIONAL([DEBUGINFOD], [libdebuginfod], [libdebuginfod-dev], [elfutils/debuginfod.h],
+  [debuginfod_begin();], [names from debuginfod servers])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

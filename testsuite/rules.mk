@@ -73,7 +73,8 @@ lint:
 LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
 	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) $(RUBY_CFLAGS) \
 	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
-	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS)
+	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS) \
+	$(DEBUGINFOD_CFLAGS) $(if $(HAVE_DEBUGINFOD),-DHAVE_DEBUGINFOD)
 
 # BENCH_FLAGS names sections and options; BENCH_FLAGS=--help lists them.
 bench: all
