@@ -2,7 +2,6 @@
 
 #include "experiments/base/memory.h"
 #include "libcollector/collect/launch/preload_path.h"
-#include "libcollector/collect/launch/script.h"
 #include "libcollector/collect/message.h"
 
 #include <errno.h>
@@ -27,7 +26,7 @@ static const struct module modules[] = {
     {"java.so", "j", "-j on", NULL, true},
     {"perl.so", "script", "--script-frames on", NULL, false},
     {"ruby.so", "script", "--script-frames on", NULL, false},
-    {"python.so", "script", "--script-frames on", script_prepare_python, false},
+    {"python.so", "script", "--script-frames on", NULL, false},
 };
 #define MODULE_COUNT (sizeof modules / sizeof *modules)
 

@@ -3,7 +3,6 @@
 #include "experiments/edit/files.h"
 #include "libcollector/collect/message.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +15,6 @@ enum { HEAD_SIZE = 256 };
 static const struct {
     const char *command, *language;
 } interpreters[] = {{"perl", "Perl"}, {"ruby", "Ruby"}, {"python", "Python"}};
-
-void script_prepare_python(const struct options *options, const char *module)
-{
-    (void)options;
-    (void)module;
-    if (setenv("PYTHONMALLOC", "malloc", 0) != 0)
-        fail("cannot set PYTHONMALLOC: %s", strerror(errno));
-}
 
 /* A command's name may end in a version, as python3.11 does. */
 static const char *language_of_command(const char *path)

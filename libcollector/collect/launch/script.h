@@ -3,8 +3,5 @@
 
 #include "libcollector/collect/options/options.h"
 
-/* Has Python take its small objects from malloc, unless the user has chosen an allocator. */
-void script_prepare_python(const struct options *options, const char *module);
-
 /* Mentions --script-frames if it is off and `program` is an interpreter, or a script for one. */
 void script_mention_option(const struct options *options, const char *program);
