@@ -100,7 +100,7 @@ static struct definition find_version(const struct link_map *object, const char 
     return (struct definition){object, symbol, address};
 }
 
-static struct definition find_in(const struct link_map *object, const char *name)
+struct definition symbols_in(const struct link_map *object, const char *name)
 {
     return find_version(object, name, VERSION_DEFAULT);
 }
@@ -120,13 +120,13 @@ static struct definition find_between(const struct link_map *first, const struct
     struct definition found = {0};
     for (const struct link_map *object = first; object != end && !found.object;
          object = object->l_next)
-        found = find_in(object, name);
+        found = symbols_in(object, name);
     return found;
 }
 
 bool symbols_is_module(const struct link_map *object)
 {
-    return find_in(object, "__collector_module_init").object;
+    return symbols_in(object, "__collector_module_init").object;
 }
 
 static int find_module(struct dl_phdr_info *unused, size_t size, void *context)
@@ -169,9 +169,14 @@ struct definition symbols_next(const char *name)
                : found;
 }
 
+struct definition symbols_first(const char *name)
+{
+    return find_between(_r_debug.r_map, NULL, name);
+}
+
 struct definition symbols_own(const char *name)
 {
-    return find_in(own_object(), name);
+    return symbols_in(own_object(), name);
 }
 
 struct definition symbols_next_old(const char *name)
@@ -181,7 +186,7 @@ struct definition symbols_next_old(const char *name)
          object = object->l_next) {
         found = find_version(object, name, VERSION_OLD);
         if (!found.object)
-            found = find_in(object, name);
+            found = symbols_in(object, name);
     }
     return found;
 }
@@ -194,7 +199,7 @@ struct definition symbols_earlier(const char *name)
 
 bool symbols_defines(const struct link_map *object, const char *name)
 {
-    return find_in(object, name).object != NULL;
+    return symbols_in(object, name).object != NULL;
 }
 
 static void set_word(const uintptr_t *word, uintptr_t value, int protection)
@@ -219,7 +224,7 @@ static void set_value(struct definition definition, uintptr_t value)
 /* The loader passes over a symbol whose value is 0. */
 void symbols_hide(const char *name)
 {
-    set_value(find_in(own_object(), name), 0);
+    set_value(symbols_in(own_object(), name), 0);
 }
 
 /* A word in which the loader has put, or will put, the address of another object's symbol. */
@@ -261,7 +266,7 @@ static void bind_import(const struct import *import, const void *libc)
     if (ELF64_ST_TYPE(import->symbol->st_info) != STT_FUNC)
         return;
     const char *name = import->tables->names + import->symbol->st_name;
-    uintptr_t address = (uintptr_t)find_in(libc, name).address;
+    uintptr_t address = (uintptr_t)symbols_in(libc, name).address;
     /* Without an earlier definition, another address is an older version in libc itself. */
     if (address && *import->slot != address && find_between(_r_debug.r_map, libc, name).object)
         set_word(import->slot, address, PROT_READ);
@@ -292,7 +297,7 @@ void symbols_redirect(const struct link_map *owner, struct redirection *list, si
 {
     bool any = false;
     for (size_t i = 0; owner && i < count; i++) {
-        struct definition definition = find_in(owner, list[i].name);
+        struct definition definition = symbols_in(owner, list[i].name);
         if (!definition.object || ELF64_ST_TYPE(definition.symbol->st_info) != STT_FUNC)
             continue;
         list[i].original = definition.address;

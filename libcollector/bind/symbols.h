@@ -41,6 +41,9 @@ struct definition symbols_next(const char *name);
 struct definition symbols_next_old(const char *name);
 /* A definition that callers find before this module's. */
 struct definition symbols_earlier(const char *name);
+/* The first definition of all. */
+struct definition symbols_first(const char *name);
+struct definition symbols_in(const struct link_map *object, const char *name);
 bool symbols_defines(const struct link_map *object, const char *name);
 
 /* Has this library call libc's own functions, and not replacements that the program has: one that

@@ -18,7 +18,8 @@ int capture_add_hook(heapledger_stack_hook *hook)
 {
     if (hook_count == MAX_HOOKS)
         return -1;
-    hooks[hook_count++] = hook;
+    hooks[hook_count] = hook;
+    __atomic_store_n(&hook_count, hook_count + 1, __ATOMIC_RELEASE);
     return 0;
 }
 

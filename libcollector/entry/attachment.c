@@ -16,6 +16,7 @@
 #include "libcollector/entry/interface.h"
 #include "libcollector/entry/startup.h"
 #include "libcollector/follow/allocators.h"
+#include "libcollector/follow/arrivals.h"
 #include "libcollector/follow/fork.h"
 #include "libcollector/follow/lineage.h"
 #include "libcollector/follow/privileges.h"
@@ -55,6 +56,7 @@ static void forget_earlier_attachment(void)
     modules_forget();
     capture_forget_hooks();
     control_forget_hooks();
+    arrivals_forget_hooks();
     fork_forget_hooks();
     privileges_forget_hooks();
     objects_forget();

@@ -13,6 +13,7 @@
 #include "libcollector/core/settings.h"
 #include "libcollector/core/spare_descriptor.h"
 #include "libcollector/core/stack_table.h"
+#include "libcollector/follow/arrivals.h"
 #include "libcollector/follow/fork.h"
 #include "libcollector/follow/privileges.h"
 #include "libcollector/follow/release.h"
@@ -117,4 +118,5 @@ const struct heapledger_extension __collector_extension = {
     .anchored_directory = anchored_directory,
     .cutoff_time = cutoff_time,
     .note_owner = memory_owners_note,
+    .add_load_hook = arrivals_add_hook,
 };

@@ -17,7 +17,7 @@
 #include "libcollector/core/stack_table.h"
 #include "libcollector/core/thread_names.h"
 #include "libcollector/entry/interface.h"
-#include "libcollector/follow/allocators.h"
+#include "libcollector/follow/arrivals.h"
 #include "libcollector/follow/environment.h"
 #include "libcollector/follow/exit.h"
 #include "libcollector/follow/fork.h"
@@ -216,7 +216,7 @@ void process_start(void)
 __attribute__((constructor)) static void construct(void)
 {
     process_ensure_started();
-    allocators_search_at_start();
+    arrivals_note_start();
     if (!process.tree)
         return;
     fork_install_handlers();

@@ -28,7 +28,6 @@ static struct {
     size_t count, size;
     _Alignas(struct exp_binary_query) char bytes[sizeof(struct exp_patch_answer)];
 } batch;
-static const struct link_map *last_at_start;
 static bool has_warned_of_program;
 static uint32_t unanswered_generation; /* a late answer could come at any time there */
 
@@ -205,40 +204,14 @@ static void search(const struct link_map *first, const struct link_map *last)
     settle_batch();
 }
 
-void allocators_search_at_start(void)
+void allocators_search_at_start(const struct link_map *last)
 {
-    if (last_at_start || symbols_came_late())
-        return;
-    for (last_at_start = _r_debug.r_map; last_at_start->l_next;)
-        last_at_start = last_at_start->l_next;
-    search(_r_debug.r_map, last_at_start);
+    search(_r_debug.r_map, last);
     if (__heapledger_search_is_done && !has_warned_of_program)
         __heapledger_search_is_done(patches_cover);
 }
 
-/* Only those that dlopen has added to the program's own namespace. */
-static bool is_newcomer(const struct link_map *object)
+void allocators_search_newcomer(const struct link_map *library)
 {
-    for (object = object->l_prev; object && object != last_at_start; object = object->l_prev)
-        if (!object->l_prev && !last_at_start)
-            return object == _r_debug.r_map;
-    return object != NULL;
-}
-
-/* Every binary's start-up code calls this, if it exists, before the binary's constructors. So no
- * thread can be in its allocator yet. */
-HEAPLEDGER_EXPORT void __gmon_start__(void);
-
-void __gmon_start__(void)
-{
-    int saved_errno = errno;
-    struct dl_find_object caller;
-    allocators_search_at_start();
-    if (_dl_find_object(__builtin_return_address(0), &caller) == 0 &&
-        is_newcomer(caller.dlfo_link_map) && may_have_allocator(caller.dlfo_link_map))
-        search(caller.dlfo_link_map, caller.dlfo_link_map);
-    errno = saved_errno;
-    void (*next)(void) = symbols_came_late() ? NULL : symbols_next("__gmon_start__").address;
-    if (next)
-        next();
+    search(library, library);
 }

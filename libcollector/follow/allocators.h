@@ -3,10 +3,11 @@
 
 #include "experiments/format/patches.h"
 
-#include <stddef.h>
+#include <link.h>
 
-/* Looks at all that is loaded, unless that was done. Only before the program has threads. */
-void allocators_search_at_start(void);
+/* Among the binaries that the program starts with, of which this is the last. */
+void allocators_search_at_start(const struct link_map *last);
+void allocators_search_newcomer(const struct link_map *library);
 
 /* In an attached process, once the module with the hooks has been loaded. */
 void allocators_find_module(void);

@@ -4,6 +4,7 @@
 #include "experiments/format/packet.h"
 
 #include <heapledger/extension.h>
+#include <stdbool.h>
 
 /* If a module defines this, it is called inside the hook for each packet, also under `-H off`.
  * `thread`, `packet_size` and `packet_type` are not filled in. It must preserve errno.
@@ -16,3 +17,22 @@ HEAPLEDGER_EXPORT void __heapledger_observe_heap(struct heapledger_lane *lane,
 /* For a runtime's module, from its initInterface. Before each packet the heap module then calls
  * `count`, which must be hook-safe, and writes a GENERATION packet if the result has risen. */
 HEAPLEDGER_EXPORT void __heapledger_count_generations(size_t (*count)(void));
+
+/* As CPython's PyMemAllocatorEx. A realloc to no bytes frees nothing. */
+struct wrapped_allocator {
+    void *context;
+    void *(*malloc)(void *context, size_t size);
+    void *(*calloc)(void *context, size_t count, size_t size);
+    void *(*realloc)(void *context, void *old, size_t size);
+    void (*free)(void *context, void *block);
+};
+enum { WRAPPED_ALLOCATOR_COUNT = 2 };
+
+/* Replaces the functions with hooks that record each call and pass it on. The contexts stay, so a
+ * thread may use old and new functions in any mix. `on_free` runs before each free, outside the
+ * hook's guard. Hook-safe. */
+HEAPLEDGER_EXPORT void
+__heapledger_wrap_allocators(struct wrapped_allocator allocators[WRAPPED_ALLOCATOR_COUNT],
+                             void (*on_free)(void));
+/* For a stack hook: whether one of those hooks has called it. */
+HEAPLEDGER_EXPORT bool __heapledger_is_in_wrapper(void);

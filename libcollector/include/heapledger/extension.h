@@ -55,6 +55,8 @@ enum heapledger_owner {
 typedef uint64_t heapledger_stack_hook(struct heapledger_lane *lane, uint64_t first,
                                        uint64_t stack);
 
+struct link_map;
+
 struct heapledger_extension {
     uint32_t version;
 
@@ -89,7 +91,7 @@ struct heapledger_extension {
     size_t (*stack_frames)(uint64_t stack, uint64_t *frames, size_t capacity);
     /* Call it from initInterface to have every stack's frames kept in memory too. */
     void (*keep_stacks)(void);
-    /* From initInterface only. Hooks run in the order of their addition. 0 on success. */
+    /* From initInterface or a load hook. Hooks run in the order of their addition. 0 on success. */
     int (*add_stack_hook)(heapledger_stack_hook *hook);
 
     /* The rest. */
@@ -132,6 +134,9 @@ struct heapledger_extension {
     const uint64_t *(*cutoff_time)(void);
     /* Says whose memory this is, for pointer snapshots. The collector need not have started. */
     void (*note_owner)(const void *start, size_t size, enum heapledger_owner owner);
+    /* From initInterface only. It runs for each library that dlopen adds, before the library's
+     * constructors and under the loader's lock. 0 on success. */
+    int (*add_load_hook)(void (*hook)(const struct link_map *library));
 };
 
 /* Its address is NULL in another collector. */

@@ -5,6 +5,24 @@
 #include <sys/param.h>
 #include <sys/single_threaded.h>
 
+/* What a debugging layer of a wrapped allocator may put around a block. */
+enum { MOST_PADDING = 32, HEADER_PADDING = 16 };
+
+struct heapledger_lane *blocks_enter_for_size(const void *frame, size_t size)
+{
+    uint64_t wrapped = recorder_thread.wrapped_size;
+    return wrapped && size + 1 - wrapped <= MOST_PADDING
+               ? NULL
+               : record_enter_slowly(frame, HEAPLEDGER_SKIP_NESTED);
+}
+
+struct heapledger_lane *blocks_enter_for_block(const void *frame, const void *block)
+{
+    return recorder_thread.wrapped_block - (uintptr_t)block <= HEADER_PADDING
+               ? NULL
+               : record_enter_slowly(frame, HEAPLEDGER_SKIP_NESTED);
+}
+
 bool blocks_select(const struct heapledger_lane *lane, size_t size)
 {
     /* The sampler goes first, so that it draws again whatever the rest says. */

@@ -21,11 +21,18 @@ void blocks_write_unusual(struct request request, void *block);
 void blocks_release_unusual(struct heapledger_lane *lane, const void *frame, enum exp_entry entry,
                             const void *block);
 
+/* As record_enter_slowly, but NULL for the call by which a wrapped allocator gets or frees the very
+ * block that its own hook records. */
+struct heapledger_lane *blocks_enter_for_size(const void *frame, size_t size);
+struct heapledger_lane *blocks_enter_for_block(const void *frame, const void *block);
+
 /* The stack comes before the real call, which may move an interpreter's own stack. */
 ALWAYS_INLINE struct request request_begin(const void *frame, enum exp_entry entry, size_t size)
 {
-    struct request request = {record_enter(frame, HEAPLEDGER_SKIP_NESTED), frame, entry, size, 0};
-    struct heapledger_lane *lane = request.lane;
+    struct heapledger_lane *lane = record_enter_quickly(frame);
+    if (unlikely(!lane))
+        lane = blocks_enter_for_size(frame, size);
+    struct request request = {lane, frame, entry, size, 0};
     if (likely(lane) &&
         (likely(!(lane->paused | recorder.is_selective)) || blocks_select(lane, size)))
         request.stack = record_stack(lane, frame, entry);
@@ -106,7 +113,9 @@ ALWAYS_INLINE struct request release_begin(const void *frame, enum exp_entry ent
 {
     /* The allocator will want the block's header, and reading the clock holds back its load. */
     __builtin_prefetch((const char *)block - sizeof(size_t));
-    struct request request = {record_enter(frame, HEAPLEDGER_SKIP_NESTED), frame, entry, 0, 0};
+    struct request request = {record_enter_quickly(frame), frame, entry, 0, 0};
+    if (unlikely(!request.lane))
+        request.lane = blocks_enter_for_block(frame, block);
     uint32_t flags = record_flags(EXP_KIND_MALLOC, entry);
     if (likely(request.lane && !recorder.is_unusual))
         record_write_release(request.lane, record_stamp(request.lane), block, flags);

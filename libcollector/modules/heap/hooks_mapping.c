@@ -87,7 +87,7 @@ static bool is_allocators_call(const void *caller, const struct heapledger_lane 
 {
     return real_is_allocator((uintptr_t)caller) ||
            ((!real_calls.is_libcs_malloc || real_calls.has_further_allocator) && lane &&
-            lane != lane->home && !lane->home->admits_nested);
+            lane != lane->home && (!lane->home->admits_nested || recorder_thread.wrapped_size));
 }
 
 static void note_owner(const void *start, size_t size, enum heapledger_owner owner)

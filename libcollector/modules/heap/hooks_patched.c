@@ -69,8 +69,7 @@ void *__heapledger_hook_for(const struct exp_patch_site *site)
         return hook_for_programs_allocator(site);
     if (real_is_libc(site->plan.address))
         return plain_stub;
-    real_calls.has_further_allocator = true;
-    real_calls.usable_size = NULL;
+    real_note_further_allocator();
     if (site->plan.calls_out)
         return plain_stub;
     if (!keeping_stub)

@@ -89,3 +89,10 @@ static inline void real_ensure(void)
     if (unlikely(!real_calls.resolved))
         real_resolve();
 }
+
+/* Blocks may now come from an allocator that usable_size does not know. */
+static inline void real_note_further_allocator(void)
+{
+    real_calls.has_further_allocator = true;
+    real_calls.usable_size = NULL;
+}

@@ -39,6 +39,10 @@ union recorder_thread THREAD_STATE(
     uint64_t parked_bytes;    /* see sampling_selects */
     uint64_t parked_mean;
     uint64_t packets_observed;
+    /* See hooks_wrapped.c. */
+    bool is_entering_wrapper;
+    uint64_t wrapped_size; /* one more than was asked for, or 0 */
+    uintptr_t wrapped_block;
 );
 // clang-format on
 
@@ -55,9 +59,8 @@ ALWAYS_INLINE void record_leave(struct heapledger_lane *lane)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-/* NULL if the call is not to be recorded. Either way the real functions are known afterwards. */
-ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
-                                                   enum heapledger_nesting nesting)
+/* NULL if record_enter_slowly has to decide. */
+ALWAYS_INLINE struct heapledger_lane *record_enter_quickly(const void *frame)
 {
     struct heapledger_lane *lane = recorder_thread.lane;
     if (likely(lane && !lane->guard)) {
@@ -68,7 +71,15 @@ ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
             return lane;
         record_leave(lane);
     }
-    return record_enter_slowly(frame, nesting);
+    return NULL;
+}
+
+/* NULL if the call is not to be recorded. Either way the real functions are known afterwards. */
+ALWAYS_INLINE struct heapledger_lane *record_enter(const void *frame,
+                                                   enum heapledger_nesting nesting)
+{
+    struct heapledger_lane *lane = record_enter_quickly(frame);
+    return likely(lane) ? lane : record_enter_slowly(frame, nesting);
 }
 
 /* The counter may be read early, which matters only if another thread has stamped something since.

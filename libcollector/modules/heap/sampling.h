@@ -27,6 +27,26 @@ ALWAYS_INLINE bool sampling_innermost_passes_over(size_t size)
     return true;
 }
 
+struct sampling_distances {
+    uint64_t present, parked;
+};
+
+/* Around a real call that may call malloc for the same bytes, which must not be drawn twice. */
+ALWAYS_INLINE struct sampling_distances sampling_suspend(void)
+{
+    struct sampling_distances kept = {recorder_thread.bytes_to_sample,
+                                      recorder_thread.parked_bytes};
+    if (recorder.is_sampling)
+        recorder_thread.bytes_to_sample = UINT64_MAX;
+    return kept;
+}
+
+ALWAYS_INLINE void sampling_resume(struct sampling_distances kept)
+{
+    recorder_thread.bytes_to_sample = kept.present;
+    recorder_thread.parked_bytes = kept.parked;
+}
+
 /* Whether a request is a sample. Its hook holds the guard. */
 bool sampling_selects(size_t size);
 

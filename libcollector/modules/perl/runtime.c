@@ -4,14 +4,15 @@
 #include <EXTERN.h>
 #include <perl.h>
 
+#include "libcollector/modules/perl/shutdown.h"
 #include "libcollector/modules/script/hash.h"
 #include "libcollector/modules/script/runtime.h"
+#include "libcollector/modules/script/stacks.h"
 
 #pragma weak PL_revision
 #pragma weak PL_version
 #pragma weak PL_curinterp
 #pragma weak PL_interp_size
-#pragma weak Perl_runops_standard
 #ifdef USE_ITHREADS
 #pragma weak PL_thr_key
 #pragma weak PL_current_context
@@ -37,14 +38,16 @@ static bool has_our_layout(void)
 #endif
 }
 
-static enum script_presence attach(void)
+static bool attach(const struct link_map *binary, struct exp_text *version)
 {
-    if (!Perl_runops_standard)
-        return SCRIPT_ABSENT;
-    return &PL_version && PL_revision == PERL_REVISION && PL_version == PERL_VERSION &&
-                   has_our_layout()
-               ? SCRIPT_PRESENT
-               : SCRIPT_OTHER_BUILD;
+    if (!&PL_version)
+        return false;
+    script_add_version(version, PL_revision, PL_version);
+    if (PL_revision != PERL_REVISION || PL_version != PERL_VERSION || !has_our_layout())
+        return false;
+    script_stacks_find_loop(binary, script_runtime.symbol);
+    perl_shutdown_prepare();
+    return true;
 }
 
 /* False for a context that is no call, such as a loop or an eval block. The function is NULL while
@@ -198,9 +201,12 @@ static const char *pools(void)
 
 const struct script_runtime script_runtime = {
     .name = "perl",
-    .built_for = "Perl " SCRIPT_VERSION(PERL_REVISION, PERL_VERSION),
+    .language = "Perl",
+    .symbol = "Perl_runops_standard",
+    .remedy = "the module reads only the Perl " SCRIPT_VERSION(
+        PERL_REVISION,
+        PERL_VERSION) " that it was built for, so build Heapledger with ./configure PERL=PATH",
     .attach = attach,
-    .loop = (void (*)(void))Perl_runops_standard,
     /* The thread's pointer to its interpreter outlives the interpreter. */
     .needs_loop = true,
     .walk = walk,

@@ -1,110 +1,152 @@
 /* CPython's frames, read from its internal structures. The public frame objects are made on demand,
- * which allocates and can start the garbage collector. */
-#define Py_BUILD_CORE_MODULE
-#ifndef NDEBUG
-#define NDEBUG
-#endif
-#include <Python.h>
-
-#include "libcollector/modules/script/hash.h"
+ * which allocates and can start the garbage collector. A frame's function is a code object, and its
+ * position a byte offset in that. */
 #include "libcollector/modules/script/runtime.h"
 
-#pragma weak Py_GetVersion
+#include "libcollector/modules/python/allocator.h"
+#include "libcollector/modules/python/interpreter.h"
+#include "libcollector/modules/python/lines.h"
+#include "libcollector/modules/script/hash.h"
+#include "libcollector/modules/script/stacks.h"
 
-#if PY_VERSION_HEX >= 0x030b0000 && PY_VERSION_HEX < 0x030e0000 && !defined(Py_GIL_DISABLED)
-#include <internal/pycore_frame.h>
-#include <internal/pycore_pymem.h>
+#pragma weak __heapledger_is_in_wrapper
 
-#pragma weak Py_Version
-#pragma weak PyCode_Type
-#pragma weak PyCode_Addr2Line
-#pragma weak PyGILState_GetThisThreadState
-#pragma weak _PyEval_EvalFrameDefault
-#pragma weak _PyMem_GetCurrentAllocatorName
-
-#if PY_VERSION_HEX >= 0x030d0000
-#pragma weak Py_IsFinalizing
-#define IS_FINALIZING() Py_IsFinalizing()
-#define FRAME_CODE(frame) ((PyCodeObject *)(frame)->f_executable)
-#define FRAME_POSITION(frame) ((frame)->instr_ptr)
-#else
-#pragma weak _Py_IsFinalizing
-#define IS_FINALIZING() _Py_IsFinalizing()
-#define FRAME_CODE(frame) ((frame)->f_code)
-#define FRAME_POSITION(frame) ((frame)->prev_instr)
-#endif
-
-#if PY_VERSION_HEX >= 0x030c0000
-#define FRAME_IS_SHIM(frame) ((frame)->owner == FRAME_OWNED_BY_CSTACK)
-#define FRAME_IS_ENTRY(frame) (!(frame)->previous || FRAME_IS_SHIM((frame)->previous))
-#else
-#define FRAME_IS_SHIM(frame) false
-#define FRAME_IS_ENTRY(frame) ((frame)->is_entry)
-#endif
+#define LOOP "_PyEval_EvalFrameDefault"
 
 /* The frames are a list, whose far end is not worth more steps than these past the depth. */
-enum { MAX_OUTER_STEPS = 4096, DEATH_COUNTERS = 1024 };
+enum { MAX_OUTER_STEPS = 4096, DEATH_COUNTERS = 1024, INSTRUCTION_SIZE = 2 };
+
+typedef void destructor(void *object);
 
 /* A code object is known by its address and by how many have died at addresses like it. */
 static uint32_t deaths[DEATH_COUNTERS];
-static destructor destroy_code;
+static destructor *destroy_code;
 
 static uint32_t *deaths_at(const void *code)
 {
     return &deaths[(uintptr_t)code / 16 % DEATH_COUNTERS];
 }
 
-static void count_death(PyObject *code)
+static void count_death(void *code)
 {
     __atomic_add_fetch(deaths_at(code), 1, __ATOMIC_RELAXED);
     destroy_code(code);
 }
 
-static enum script_presence attach(void)
+static bool attach(const struct link_map *binary, struct exp_text *version)
 {
-    if (!Py_GetVersion)
-        return SCRIPT_ABSENT;
-    /* The size tells builds with another object header, such as free-threaded ones. */
-    if (!&Py_Version || Py_Version >> 16 != PY_VERSION_HEX >> 16 ||
-        PyCode_Type.tp_basicsize != offsetof(PyCodeObject, co_code_adaptive))
-        return SCRIPT_OTHER_BUILD;
-    if (!destroy_code) {
-        destroy_code = PyCode_Type.tp_dealloc;
-        __atomic_store_n(&PyCode_Type.tp_dealloc, count_death, __ATOMIC_RELEASE);
+    if (!python_find(binary, version))
+        return false;
+    destructor **slot = &PYTHON_FIELD(destructor *, python.code_type, type.destructor);
+    if (*slot != count_death) {
+        /* An earlier library's code objects have vanished with it. */
+        for (size_t i = 0; destroy_code && i < DEATH_COUNTERS; i++)
+            deaths[i]++;
+        destroy_code = *slot;
+        __atomic_store_n(slot, count_death, __ATOMIC_RELEASE);
     }
-    return SCRIPT_PRESENT;
+    script_stacks_find_loop(binary, LOOP);
+    python_allocator_attach();
+    return true;
+}
+
+/* Until 3.11, a thread's state is the first that it had, also while it runs a subinterpreter. The
+ * running state is that of whoever holds the GIL, as the caller of Python's allocator must. */
+static const char *current_state(void)
+{
+    return python.layout.minor <= 11 && python.newest_interpreter() != python.main_interpreter() &&
+                   __heapledger_is_in_wrapper && __heapledger_is_in_wrapper()
+               ? python.running_state()
+               : python.state_of_thread();
+}
+
+static const char *pointer_at(const char *start, uint16_t offset)
+{
+    return __atomic_load_n((const char *const *)(start + offset), __ATOMIC_ACQUIRE);
 }
 
 /* Finalization frees the state of a daemon thread that may be here without the GIL, though not its
  * frames. So what was read from the state counts only if that had not begun afterwards. */
-static _PyInterpreterFrame *innermost_frame(void)
+static const char *innermost_frame(void)
 {
-    const PyThreadState *state = IS_FINALIZING() ? NULL : PyGILState_GetThisThreadState();
-    if (!state)
-        return NULL;
-#if PY_VERSION_HEX >= 0x030d0000
-    _PyInterpreterFrame *frame = __atomic_load_n(&state->current_frame, __ATOMIC_ACQUIRE);
-    return IS_FINALIZING() ? NULL : frame;
-#else
-    const _PyCFrame *run = __atomic_load_n(&state->cframe, __ATOMIC_ACQUIRE);
-    return IS_FINALIZING() || !run ? NULL : run->current_frame;
-#endif
+    const char *holder = python_allocator_follow() ? NULL : current_state();
+    if (holder && python.layout.state.run) {
+        holder = pointer_at(holder, python.layout.state.run);
+        holder = python.is_finalizing() ? NULL : holder;
+    }
+    const char *frame = holder ? pointer_at(holder, python.layout.state.frame) : NULL;
+    return python.is_finalizing() ? NULL : frame;
+}
+
+/* Until 3.10, frames are objects, and each has a run of the loop to itself. */
+static void add_frame_object(struct script_walk *found, const char *frame)
+{
+    intptr_t position = PYTHON_FIELD(int, frame, frame.position);
+    script_walk_add(found, PYTHON_FIELD(void *, frame, frame.code),
+                    (void *)(python.layout.minor == 9 ? position : position * INSTRUCTION_SIZE),
+                    true);
+}
+
+/* From 3.12, one stands under the frames of each run of the loop. */
+static bool is_shim(const char *frame)
+{
+    return python.layout.frame.owner &&
+           PYTHON_FIELD(char, frame, frame.owner) >= PYTHON_FIRST_SHIM_OWNER;
+}
+
+static bool is_entry(const char *frame)
+{
+    if (python.layout.frame.is_entry)
+        return PYTHON_FIELD(bool, frame, frame.is_entry);
+    const char *previous = PYTHON_FIELD(char *, frame, frame.previous);
+    return !previous || is_shim(previous);
+}
+
+static const char *instructions_of(const char *frame, const char *code)
+{
+    if (!python.layout.code.copies)
+        return code + python.layout.code.instructions;
+    const char *const *copies = (const char *const *)pointer_at(code, python.layout.code.copies);
+    return copies[1 + PYTHON_FIELD(int32_t, frame, frame.copy)];
+}
+
+/* Until 3.12, a frame that is being torn down may be linked still. The count comes first. */
+static bool is_alive(const char *code)
+{
+    return code && (python.layout.minor > 12 || *(const uint32_t *)code) &&
+           PYTHON_FIELD(char *, code, object.type) == python.code_type;
+}
+
+static void add_frame(struct script_walk *found, const char *frame)
+{
+    const char *code = (const char *)(PYTHON_FIELD(uintptr_t, frame, frame.code) &
+                                      ~(uintptr_t)PYTHON_POINTER_TAGS);
+    intptr_t position = 0;
+    bool is_shown = is_alive(code);
+    if (is_shown) {
+        position = PYTHON_FIELD(char *, frame, frame.position) - instructions_of(frame, code);
+        /* What a call allocates before its first line is for the caller's. */
+        is_shown = position / INSTRUCTION_SIZE >= PYTHON_FIELD(int, code, code.first_traceable) ||
+                   PYTHON_FIELD(char, frame, frame.owner) == PYTHON_GENERATORS_FRAME;
+    }
+    script_walk_add(found, is_shown ? code : NULL, (void *)position, is_entry(frame));
 }
 
 static void walk(struct script_walk *found)
 {
     size_t steps = found->depth + MAX_OUTER_STEPS;
-    for (_PyInterpreterFrame *frame = innermost_frame(); frame; frame = frame->previous) {
-        if (FRAME_IS_SHIM(frame))
+    for (const char *frame = innermost_frame(); frame;
+         frame = PYTHON_FIELD(char *, frame, frame.previous)) {
+        if (is_shim(frame))
             continue;
         if (steps-- == 0) {
             script_walk_skip(found);
             return;
         }
-        /* A frame that is being torn down may be linked still. */
-        bool is_shown = Py_REFCNT(FRAME_CODE(frame)) > 0 && !_PyFrame_IsIncomplete(frame);
-        script_walk_add(found, is_shown ? FRAME_CODE(frame) : NULL, FRAME_POSITION(frame),
-                        FRAME_IS_ENTRY(frame));
+        if (python.layout.frame.owner)
+            add_frame(found, frame);
+        else
+            add_frame_object(found, frame);
     }
 }
 
@@ -117,7 +159,7 @@ static uint64_t key(const struct script_frame *frame)
                      (uintptr_t)frame->position);
 }
 
-static void add_character(struct exp_text *text, Py_UCS4 character)
+static void add_character(struct exp_text *text, uint32_t character)
 {
     /* A lone low surrogate stands for a byte of a file's name that was not UTF-8. */
     bool is_byte = character < 0x80 || (character >= 0xdc80 && character <= 0xdcff);
@@ -130,51 +172,40 @@ static void add_character(struct exp_text *text, Py_UCS4 character)
 }
 
 /* PyUnicode_AsUTF8 would allocate. */
-static void add_string(struct exp_text *text, PyObject *string)
+static void add_string(struct exp_text *text, const void *string)
 {
-    for (Py_ssize_t i = 0; i < PyUnicode_GET_LENGTH(string) && !text->overflowed; i++)
-        add_character(text, PyUnicode_READ_CHAR(string, i));
+    ssize_t length = python.string_length(string);
+    for (ssize_t i = 0; i < length && !text->overflowed; i++)
+        add_character(text, python.string_character(string, i));
 }
 
 static uint32_t describe(const struct script_frame *frame, struct exp_text *function,
                          struct exp_text *file)
 {
-    PyCodeObject *code = (PyCodeObject *)frame->function;
-    add_string(function, code->co_qualname);
-    add_string(file, code->co_filename);
-    int line =
-        PyCode_Addr2Line(code, (int)((const char *)frame->position - code->co_code_adaptive));
-    return (uint32_t)(line > 0 ? line : code->co_firstlineno);
+    add_string(function, PYTHON_FIELD(void *, frame->function, code.name));
+    add_string(file, PYTHON_FIELD(void *, frame->function, code.file));
+    return python_line_at(frame->function, (intptr_t)frame->position);
 }
 
 static const char *pools(void)
 {
-    const char *allocator =
-        _PyMem_GetCurrentAllocatorName ? _PyMem_GetCurrentAllocatorName() : NULL;
-    if (allocator && strncmp(allocator, "malloc", strlen("malloc")) == 0)
-        return "Python frees most objects as it exits, so look at the peak for what a script "
-               "keeps. "
-               "It also reuses a few freed floats, tuples, lists and dicts without malloc";
-    return "Python's own pools hide objects of up to 512 bytes, because PYTHONMALLOC=malloc is not "
-           "in effect (-E and -I ignore it); the pools are under --kind mmap";
+    return python_allocator_is_wrapped()
+               ? "Python reuses a few freed objects, such as floats, tuples, lists and dicts; they "
+                 "count for the line that first allocated them"
+               : "Python's objects come from an allocator that the program has put in, so small "
+                 "ones may be hidden; look for its pools under --kind mmap";
 }
-
-#define READER                                                                  \
-    .loop = (void (*)(void))_PyEval_EvalFrameDefault, .walk = walk, .key = key, \
-    .describe = describe, .pools = pools
-
-#else /* The frames of this version are not known. */
-
-static enum script_presence attach(void)
-{
-    return Py_GetVersion ? SCRIPT_OTHER_BUILD : SCRIPT_ABSENT;
-}
-
-#define READER
-#endif
 
 const struct script_runtime script_runtime = {
     .name = "python",
-    .built_for = "Python " SCRIPT_VERSION(PY_MAJOR_VERSION, PY_MINOR_VERSION),
+    .language = "Python",
+    .symbol = "Py_GetVersion",
+    .remedy = "run the script under a release of CPython 3.9 to 3.15, or set PYTHONMALLOC=malloc "
+              "to count its small objects at least",
+    .reads_plug_in = true,
     .attach = attach,
-    READER};
+    .walk = walk,
+    .key = key,
+    .describe = describe,
+    .pools = pools,
+};

@@ -9,9 +9,6 @@
 #include <link.h>
 #include <string.h>
 
-#pragma weak rb_gc_count
-#pragma weak rb_thread_current
-
 enum { MOST_THREAD_WORDS = 256, DECOY_WORDS = 32 };
 
 static const ElfW(Phdr) * segment_at(const struct dl_phdr_info *object, const void *address)
@@ -31,15 +28,19 @@ static int keep_if_ruby(struct dl_phdr_info *object, size_t size, void *kept)
     return segment_at(object, (const void *)rb_gc_count) != NULL;
 }
 
-/* rb_gc_count is vm->objspace->count, so it starts by loading `vm`. */
+/* Both functions start by loading `vm`: one is vm->objspace, the other vm->objspace->count. */
 const void *const *hidden_vm_pointer(void)
 {
     struct dl_phdr_info ruby;
     if (!dl_iterate_phdr(keep_if_ruby, &ruby))
         return NULL;
-    const void *const *variable = arch_first_variable((const void *)rb_gc_count);
+    const void *const *variable = arch_first_variable(
+        rb_gc_get_objspace ? (const void *)rb_gc_get_objspace : (const void *)rb_gc_count);
     const ElfW(Phdr) *segment = variable ? segment_at(&ruby, variable) : NULL;
-    return segment && (segment->p_flags & PF_W) && !*variable ? variable : NULL;
+    /* It starts as NULL, so it lies beyond what the file holds. */
+    return segment && (uintptr_t)variable - ruby.dlpi_addr - segment->p_vaddr >= segment->p_filesz
+               ? variable
+               : NULL;
 }
 
 /* rb_thread_current is context->thread->self. Each word of a decoy points to that decoy, so the

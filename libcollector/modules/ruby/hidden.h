@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* These two run before any code of the interpreter. */
+/* These two run outside the interpreter's code. */
 
 /* The address of ruby_current_vm_ptr, or NULL. */
 const void *const *hidden_vm_pointer(void);

@@ -1,13 +1,13 @@
-/* The leading members of those of Ruby's structures that its public headers leave out.
+/* The leading members of Ruby's structures, and its functions, for all versions in layouts.h.
  *
  * rb_profile_frames needs none of them, but it gives code that was evaluated inside a method the
  * method's file, always starts from the top, and does not say which frames native code called. */
 #pragma once
 
-#include <ruby.h>
-#include <ruby/version.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#define VM_IS_KNOWN (RUBY_API_VERSION_CODE >= 30100 && RUBY_API_VERSION_CODE < 30400)
+typedef uintptr_t VALUE;
 
 struct vm_code_body {
     int type;
@@ -25,7 +25,6 @@ struct vm_frame {
     const struct vm_code *code;
     VALUE self;
     const VALUE *environment; /* starts with the flags */
-    const void *rest[RUBY_API_VERSION_CODE < 30300 ? 3 : 2];
 };
 
 enum { VM_FRAME_IS_ENTRY = 0x20, VM_FRAME_IS_NATIVE = 0x80 };
@@ -34,15 +33,23 @@ enum { VM_FRAME_IS_ENTRY = 0x20, VM_FRAME_IS_NATIVE = 0x80 };
 struct vm_context {
     const VALUE *stack;
     size_t stack_size;
-    const struct vm_frame *frame;
+    const VALUE *frame;
 };
 
-/* libruby exports these without declaring them. */
 #define VM_IMPORT extern __attribute__((weak, visibility("default")))
+VM_IMPORT const int ruby_api_version[3];
+VM_IMPORT int rb_during_gc(void);
+VM_IMPORT void rb_gc(void);
+VM_IMPORT size_t rb_gc_count(void);
+VM_IMPORT VALUE rb_thread_current(void);
+VM_IMPORT void rb_set_end_proc(void (*function)(VALUE), VALUE argument);
+VM_IMPORT int rb_postponed_job_register_one(unsigned flags, void (*job)(void *), void *argument);
 VM_IMPORT int ruby_thread_has_gvl_p(void);
 VM_IMPORT unsigned rb_iseq_line_no(const struct vm_code *code, size_t position);
 VM_IMPORT VALUE rb_iseq_label(const struct vm_code *code);
 VM_IMPORT VALUE rb_iseq_path(const struct vm_code *code);
-/* These only until 3.2. */
+/* Only until 3.2. */
 VM_IMPORT const void *ruby_current_vm_ptr;
 VM_IMPORT void rb_vm_exec(void);
+/* Only from 3.4. */
+VM_IMPORT void *rb_gc_get_objspace(void);

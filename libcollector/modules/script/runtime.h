@@ -5,21 +5,23 @@
 #include "libcollector/modules/script/walk.h"
 
 #include <heapledger/extension.h>
-
-enum script_presence { SCRIPT_ABSENT, SCRIPT_OTHER_BUILD, SCRIPT_PRESENT };
+#include <link.h>
 
 struct script_runtime {
-    const char *name;      /* of the module */
-    const char *built_for; /* as in "Perl 5.36" */
+    const char *name;     /* of the module */
+    const char *language; /* as in "Perl" */
+    const char *symbol;   /* a binary that defines it is the interpreter */
+    const char *remedy;   /* for one that cannot be read */
+    /* Whether it can be read if dlopen brought it. */
+    bool reads_plug_in;
 
-    /* Runs once, before any code of the interpreter. If it is present, the rest may be called. */
-    enum script_presence (*attach)(void);
-    /* The native function that runs script code; if NULL, see script_stacks_set_loop. */
-    void (*loop)(void);
-    /* Whether its state may be read only while that function is among the callers. */
+    /* Runs before any code of the interpreter, or as `collect` attaches. Adds its version to the
+     * text, and returns whether it can be read. Only then may the rest be called. */
+    bool (*attach)(const struct link_map *binary, struct exp_text *version);
+    /* Whether its state may be read only while its loop is among the callers. */
     bool needs_loop;
 
-    /* The rest runs inside a hook: it must neither allocate nor write to the interpreter. */
+    /* The rest runs inside a hook: it must neither allocate nor wait for the interpreter. */
 
     /* Adds the calling thread's frames, innermost first. */
     void (*walk)(struct script_walk *walk);
@@ -37,3 +39,11 @@ extern const struct script_runtime script_runtime;
 
 #define SCRIPT_QUOTE(text) #text
 #define SCRIPT_VERSION(major, minor) SCRIPT_QUOTE(major) "." SCRIPT_QUOTE(minor)
+
+/* For `attach`. */
+static inline void script_add_version(struct exp_text *text, unsigned major, unsigned minor)
+{
+    exp_text_add_number(text, major, 10, 1);
+    exp_text_add(text, ".");
+    exp_text_add_number(text, minor, 10, 1);
+}

@@ -3,15 +3,15 @@
 #include "libcollector/modules/script/stacks.h"
 
 #include "experiments/format/packet.h"
+#include "libcollector/bind/symbols.h"
 #include "libcollector/modules/script/hash.h"
 #include "libcollector/modules/script/merge.h"
 #include "libcollector/modules/script/runtime.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 enum { CACHE_SLOTS = 4096, FUNCTION_SIZE = 1024, FILE_SIZE = 4096 };
-enum { LOOP_UNKNOWN, LOOP_ABSENT, LOOP_POSSIBLE };
+enum { STACK_UNKNOWN, STACK_OUTSIDE, STACK_INSIDE };
 
 /* A key that comes up replaces the one in its slot. */
 struct cache {
@@ -35,6 +35,7 @@ static size_t depth;
 static _Atomic uintptr_t loop_start, loop_size;
 static uint64_t fork_count; /* part of every key of a stack, whose id is of one process only */
 static bool has_noted_pools;
+static struct dl_find_object plug_in; /* the interpreter, if dlclose could take it away */
 
 /* The value is 0 if the key is new. */
 static uint64_t *cache_value(struct cache *cache, uint64_t key)
@@ -52,16 +53,38 @@ static struct native_frames native_frames_of(struct heapledger_lane *lane)
     return native;
 }
 
-static bool may_be_in_loop(struct workspace *space, struct heapledger_lane *lane, uint64_t key)
+static bool is_plug_in_at(uintptr_t address)
 {
-    if (!loop_size)
+    struct dl_find_object found;
+    return address >= (uintptr_t)plug_in.dlfo_map_start &&
+           address < (uintptr_t)plug_in.dlfo_map_end &&
+           _dl_find_object((void *)address, &found) == 0 &&
+           found.dlfo_link_map == plug_in.dlfo_link_map &&
+           found.dlfo_map_end == plug_in.dlfo_map_end &&
+           found.dlfo_eh_frame == plug_in.dlfo_eh_frame;
+}
+
+/* A library is not unloaded while it is among a thread's callers. */
+static bool holds_plug_in(const struct native_frames *native)
+{
+    for (size_t i = 0; i < native->count; i++)
+        if (is_plug_in_at(native->frames[i]))
+            return true;
+    return false;
+}
+
+static bool may_read(struct workspace *space, struct heapledger_lane *lane, uint64_t key)
+{
+    if (!plug_in.dlfo_link_map && !(script_runtime.needs_loop && loop_size))
         return true;
     uint64_t *known = cache_value(&space->stacks, key);
-    if (*known == LOOP_UNKNOWN) {
+    if (*known == STACK_UNKNOWN) {
         struct native_frames native = native_frames_of(lane);
-        *known = merge_may_hold_loop(&native) ? LOOP_POSSIBLE : LOOP_ABSENT;
+        bool is_inside =
+            plug_in.dlfo_link_map ? holds_plug_in(&native) : merge_may_hold_loop(&native);
+        *known = is_inside ? STACK_INSIDE : STACK_OUTSIDE;
     }
-    return *known == LOOP_POSSIBLE;
+    return *known == STACK_INSIDE;
 }
 
 static uint64_t name(struct workspace *space, const struct script_frame *frame)
@@ -98,8 +121,7 @@ static uint64_t add_script_frames(struct heapledger_lane *lane, uint64_t first, 
     /* Under a signal handler or another allocation, the interpreter may be in mid-change. */
     struct workspace *space = lane == lane->home ? services->getKey(workspace_key) : NULL;
     uint64_t key = hash_word(fork_count, stack);
-    if (!space || stack == EXP_STACK_NONE ||
-        (script_runtime.needs_loop && !may_be_in_loop(space, lane, key)))
+    if (!space || stack == EXP_STACK_NONE || !may_read(space, lane, key))
         return stack;
 
     struct script_walk walk = {.frames = space->walked, .depth = depth};
@@ -117,15 +139,6 @@ static uint64_t add_script_frames(struct heapledger_lane *lane, uint64_t first, 
     return *merged;
 }
 
-static uintptr_t function_size(void (*function)(void))
-{
-    Dl_info object;
-    const ElfW(Sym) *symbol = NULL;
-    return dladdr1((void *)function, &object, (void **)&symbol, RTLD_DL_SYMENT) && symbol
-               ? symbol->st_size
-               : 0;
-}
-
 static size_t workspace_size(void)
 {
     /* The entry point, native frames with their two marks, and two marks of ours. */
@@ -140,11 +153,29 @@ void script_stacks_set_loop(uintptr_t start, size_t size)
     loop_size = size;
 }
 
+void script_stacks_find_loop(const struct link_map *binary, const char *name)
+{
+    struct definition loop = symbols_in(binary, name);
+    if (loop.symbol)
+        script_stacks_set_loop((uintptr_t)loop.address, loop.symbol->st_size);
+}
+
+void script_stacks_set_plug_in(const struct link_map *binary)
+{
+    if (!binary || _dl_find_object(binary->l_ld, &plug_in) != 0)
+        plug_in.dlfo_link_map = NULL;
+}
+
+bool script_stacks_may_replace(const struct link_map *binary)
+{
+    return plug_in.dlfo_link_map &&
+           (plug_in.dlfo_link_map == binary || !is_plug_in_at((uintptr_t)plug_in.dlfo_map_start));
+}
+
 bool script_stacks_init(const CollectorInterface *collector)
 {
     services = collector;
     depth = host->depth();
-    script_stacks_set_loop((uintptr_t)script_runtime.loop, function_size(script_runtime.loop));
     workspace_key = collector->createKey(workspace_size(), NULL, NULL);
     return workspace_key != COLLECTOR_TSD_INVALID_KEY &&
            host->add_stack_hook(add_script_frames) == 0;
