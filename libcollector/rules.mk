@@ -32,3 +32,5 @@ $(VERIFYING)/lib/heapledger/libcollector.so: $(srcdir)/libcollector/core/capture
 $(VERIFYING)/%: $(BUILD)/%
 	@mkdir -p $(@D)
 	cp $< $@
+
+$(UNIT)/patches: $(patsubst %,$(OBJ)/host/libcollector/%.o,core/patches core/code_memory bind/overwrite)

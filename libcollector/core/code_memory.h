@@ -7,5 +7,5 @@
 
 /* Within a jump's reach of `code`, or NULL. */
 void *code_memory_reserve(uintptr_t code, size_t size);
-/* No thread may be running what they held before. */
+/* Once for reserved pages: after a failure nothing in them can run. */
 bool code_memory_fill(void *pages, const void *bytes, size_t size);

@@ -1,5 +1,6 @@
 #include "libcollector/core/patches.h"
 
+#include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/bind/overwrite.h"
 #include "libcollector/core/code_memory.h"
@@ -64,25 +65,27 @@ static void leave_cell(uintptr_t *pc, uintptr_t *sp)
     }
 }
 
-static bool fill(const struct exp_patch_site *site, uint8_t *draft, const void *hook)
+static size_t size_of_hooks(size_t count)
 {
-    return arch_fill_cell(draft, site->cell, &site->plan.patch, site->plan.address, hook, site);
+    return exp_page_ceiling(count * sizeof(void *));
 }
 
-/* Hooks are asked for last: from then on they may call the cells. */
+/* Hooks are asked for once nothing can fail, since they may call the cells from then on. So their
+ * addresses lie in a page of data behind the cells, which need no second writing. */
 static const char *add_sites(struct exp_patch_site *fresh, size_t count, uint8_t *draft,
                              size_t size, patch_hook_finder *hook_for)
 {
-    void *cells = (void *)fresh->cell;
+    void **hooks = (void **)(fresh->cell + size);
     for (size_t i = 0; i < count; i++)
-        if (!fill(&fresh[i], draft + i * ARCH_CELL_SIZE, NULL))
+        if (!arch_fill_cell(draft + i * ARCH_CELL_SIZE, fresh[i].cell, &fresh[i].plan.patch,
+                            fresh[i].plan.address, &hooks[i], &fresh[i]))
             return NO_ROOM;
-    if (!code_memory_fill(cells, draft, size))
+    if (exp_syscall_error(exp_map_private(hooks, size_of_hooks(count))))
+        return NO_ROOM;
+    if (!code_memory_fill((void *)fresh->cell, draft, size))
         return NO_CODE;
     for (size_t i = 0; i < count; i++)
-        fill(&fresh[i], draft + i * ARCH_CELL_SIZE, hook_for(&fresh[i]));
-    if (!code_memory_fill(cells, draft, size))
-        return NO_CODE;
+        hooks[i] = hook_for(&fresh[i]);
     walk_leave_cell = leave_cell;
     for (struct exp_patch_site *site = fresh; site < fresh + count; site++) {
         site->next = (uintptr_t)sites;
@@ -108,7 +111,8 @@ const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
     uint64_t mask = process_lock();
     struct exp_patch_site *fresh = memory_keep(missing * sizeof *fresh);
     process_unlock(mask);
-    uint8_t *cells = fresh ? code_memory_reserve(plans->address, size) : NULL;
+    size_t reserved = size + size_of_hooks(missing);
+    uint8_t *cells = fresh ? code_memory_reserve(plans->address, reserved) : NULL;
     if (!cells)
         return NO_ROOM;
     for (const struct exp_patch_plan *plan = plans; plan < plans + count; plan++) {
@@ -123,7 +127,7 @@ const char *patches_prepare(const struct exp_patch_plan *plans, size_t count,
     if (draft)
         memory_unmap(draft, size);
     if (obstacle)
-        memory_unmap(cells, size);
+        memory_unmap(cells, reserved);
     return obstacle;
 }
 

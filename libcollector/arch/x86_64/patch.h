@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { ARCH_JUMP_SIZE = 5, ARCH_FETCH_SIZE = 16 };
-enum { ARCH_CELL_SIZE = 96, ARCH_CELL_HOOK = 24, ARCH_CELL_CODE = 32 };
+enum { ARCH_CELL_SIZE = 96, ARCH_CELL_CODE = 32 };
 #define ARCH_JUMP_REACH (UINT64_C(1) << 30)
 
 /* One instruction of the moved code. */
@@ -51,23 +51,24 @@ static inline bool arch_patch_suits_thread(const struct arch_patch *patch)
     return !shadow_stack || !patch->steps[patch->step_count - 1].pushed;
 }
 
-/* Drafts what is to lie at `cell`. The hook finds `tag` below the stack pointer, where no register
- * is needed for it. False if something is out of reach. */
+/* Drafts what is to lie at `cell`. It calls the hook that `*hook` holds then, which finds `tag`
+ * below the stack pointer, where no register is needed for it. False if something is out of reach.
+ */
 static inline bool arch_fill_cell(uint8_t *draft, uint64_t cell, const struct arch_patch *patch,
-                                  uint64_t address, const void *hook, const void *tag)
+                                  uint64_t address, void *const *hook, const void *tag)
 {
-    static const uint8_t head[ARCH_CELL_HOOK] = {
-        0xc7, 0x44, 0x24, 0xf0, 0, 0, 0,    0,    /* movl $LOW, -16(%rsp) */
-        0xc7, 0x44, 0x24, 0xf4, 0, 0, 0,    0,    /* movl $HIGH, -12(%rsp) */
-        0xff, 0x25, 2,    0,    0, 0, 0xcc, 0xcc, /* jmp *HOOK(%rip) */
+    static const uint8_t head[] = {
+        0xc7, 0x44, 0x24, 0xf0, 0, 0, 0, 0, /* movl $LOW, -16(%rsp) */
+        0xc7, 0x44, 0x24, 0xf4, 0, 0, 0, 0, /* movl $HIGH, -12(%rsp) */
+        0xff, 0x25, 0,    0,    0, 0,       /* jmp *HOOK(%rip) */
     };
     memcpy(draft, head, sizeof head);
     memcpy(draft + 4, &tag, 4);
     memcpy(draft + 12, (const char *)&tag + 4, 4);
-    memcpy(draft + ARCH_CELL_HOOK, &hook, sizeof hook);
     uint8_t *code = draft + ARCH_CELL_CODE, jump[ARCH_JUMP_SIZE];
     memcpy(code, patch->code, patch->code_size);
     bool fits = arch_make_jump(jump, address, cell);
+    fits &= arch_put_distance(draft + sizeof head - 4, cell + sizeof head, (uintptr_t)hook);
     for (size_t i = 0; i < patch->step_count; i++) {
         const struct arch_step *step = &patch->steps[i];
         size_t end = i + 1 < patch->step_count ? step[1].to : patch->code_size;
