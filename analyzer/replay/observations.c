@@ -164,7 +164,9 @@ void observations_catch_up(struct observations *observations, struct member *mem
 static bool is_after_detach(const struct exp_memory_reading *reading)
 {
     const struct exp_process *source = reading->process;
-    return reading->header.time > source->stop.time && process_was_detached(source);
+    /* A very short span (-t) may end before the process joins, and its first reading counts. */
+    uint64_t end = MAX(source->stop.time, source->control.start_time + 1);
+    return reading->header.time > end && process_was_detached(source);
 }
 
 static void take_reading(struct observations *own, const struct exp_memory_reading *reading)

@@ -307,3 +307,15 @@ def test_script_frames_only_when_asked_for(language):
             lines = {frame.get("line") for stack in large for frame in stack["frames"]
                      if "leak" in (frame.get("function") or "")}
             assert large and lines == ({4} if wanted == "on" else set())
+
+
+@pytest.mark.parametrize("mode", ["reading", "busy"])
+@pytest.mark.parametrize("options", [(), LIVE], ids=["traced", "live"])
+def test_the_shortest_attachment_has_a_reading(mode, options):
+    with subject(mode) as process:
+        with Recorder(process.pid, *options, name="ended.er"):
+            assert Path("ended.er/memory.samples").exists(), "it is taken before collect says so"
+        Recorder(process.pid, *options, "-t", "1ms", name="timed.er").wait()
+    for name in ("ended.er", "timed.er"):
+        parts = {part["part"]: part["bytes"] for part in report(name, view="memory")["ledger"]}
+        assert parts["files"] > 0 and parts["profiler"] > 0

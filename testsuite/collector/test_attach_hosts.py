@@ -69,6 +69,7 @@ def test_from_the_host_into_a_container(user):
             before = descriptors(pid)
             for name in ("first.er", "run.er"):
                 with Recorder(pid, name=name):
+                    assert Path(name, "memory.samples").exists()
                     for line in ("work", "fork", "exec"):
                         process.tell(line)
                     added = [path for number, path in descriptors(pid).items()

@@ -16,6 +16,7 @@
 #include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/farewell.h"
 #include "libcollector/collect/watch/fault_guard.h"
+#include "libcollector/collect/watch/readings.h"
 #include "libcollector/collect/watch/roster.h"
 
 #include <signal.h>
@@ -228,6 +229,12 @@ static void detach(void *context)
     detach_from(attachment, &attachment->operation.target, false);
 }
 
+static void take_first_reading(void *context)
+{
+    const struct attachment *attachment = context;
+    readings_take_first(watcher_readings(attachment->watcher), attachment->operation.target.id);
+}
+
 static void announce(void *context)
 {
     const struct attachment *attachment = context;
@@ -252,6 +259,7 @@ int attach_run(struct run *run, struct surveyor *surveyor, struct clock_pair fir
         fail("out of memory");
     launch_release_descriptors();
     supervisor_start(attachment.supervisor);
+    mem_try(take_first_reading, &attachment);
     watcher_start(attachment.watcher);
     mem_try(announce, &attachment);
 

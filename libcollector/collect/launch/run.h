@@ -41,3 +41,11 @@ static inline bool run_takes_newcomers(const struct run *run)
     return !(following && strcmp(following, "off") == 0) &&
            __atomic_load_n(&run->tree->stop.reason, __ATOMIC_RELAXED) == EXP_STOP_NONE;
 }
+
+/* The latest time that counts for a process, or UINT64_MAX while no stop is in sight. A very short
+ * span (-t) ends even before an attached process has joined. */
+static inline uint64_t run_last_moment(const struct run *run, const struct exp_control *control)
+{
+    uint64_t stop = __atomic_load_n(&run->tree->stop.time, __ATOMIC_RELAXED);
+    return !stop ? UINT64_MAX : stop > control->start_time + 1 ? stop - 1 : control->start_time + 1;
+}

@@ -122,10 +122,18 @@ static bool look_at_files(struct note_taker *taker, struct subject *subject,
     uint64_t now = run_now(taker->run);
     bool has_ended = process_files_confirm_end(files);
     subject->seen_time = has_ended ? last_time_of(subject, files->control, now) : now;
+    /* Without any note, the first reading of an attached process would have no level beside it. */
+    bool is_owed_one =
+        taker->run->options.pid && !*subject->track.lineage && !subject->track.has_note;
     if (has_stopped(&taker->run->tree->stop, subject->seen_time) ||
-        has_stopped(&files->control->stop, subject->seen_time) ||
-        (has_ended && is_crowded_out(taker, subject)))
+        has_stopped(&files->control->stop, subject->seen_time)) {
+        if (!is_owed_one)
+            return false;
+        subject->seen_time = MIN(subject->seen_time, run_last_moment(taker->run, files->control));
+        has_ended = true;
+    } else if (has_ended && is_crowded_out(taker, subject)) {
         return false;
+    }
     int file = exp_open_regular(files->directory, EXP_STATS_FILE, O_RDWR);
     if (has_ended)
         take_note(taker, subject, file, EXP_LEVEL_LAST, true);

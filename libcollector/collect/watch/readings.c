@@ -2,7 +2,9 @@
 
 #include "experiments/base/memory.h"
 #include "experiments/edit/files.h"
+#include "experiments/edit/process_files.h"
 #include "libcollector/collect/doorbell.h"
+#include "libcollector/collect/launch/modules.h"
 #include "libcollector/collect/watch/allowance.h"
 #include "libcollector/collect/watch/smaps.h"
 
@@ -20,6 +22,7 @@
 #define NOTABLE_CHANGE (4 * MEBIBYTE)
 #define NOTABLE_SHARE 8
 #define LONGEST_PERIOD (UINT64_C(1) << 62)
+#define TRIES_FOR_FIRST 5
 
 struct readings {
     const struct run *run;
@@ -81,30 +84,58 @@ static void write_record(struct readings *readings, const char *lineage)
         __atomic_add_fetch(&readings->run->tree->size_used, header->size, __ATOMIC_RELAXED);
 }
 
+/* Into `latest`. False unless the process has the file `witness` mapped, and keeps still enough. */
+static bool measure(struct readings *readings, const struct roster_entry *process,
+                    const char *witness, uint16_t flags)
+{
+    struct smaps_subject subject = {process->number_in_proc, witness, readings->experiment,
+                                    readings->libraries};
+    uint64_t start = run_now(readings->run);
+    if (!smaps_read(&subject, &readings->latest))
+        return false;
+    struct exp_reading_header *header = &readings->latest.header;
+    header->time = start + (run_now(readings->run) - start) / 2;
+    header->pid = process->pid;
+    header->flags = flags;
+    return true;
+}
+
 static void take_reading(struct readings *readings, const struct roster_entry *process,
                          uint16_t flags)
 {
     if (has_stopped(readings))
         return;
     char *control = smaps_control_path(readings->experiment, process->lineage);
-    struct smaps_subject subject = {process->number_in_proc, control, readings->experiment,
-                                    readings->libraries};
-    uint64_t start = run_now(readings->run);
-    if (smaps_read(&subject, &readings->latest)) {
-        struct exp_reading_header *header = &readings->latest.header;
-        header->time = start + (run_now(readings->run) - start) / 2;
-        header->pid = process->pid;
-        header->flags = flags;
+    if (measure(readings, process, control, flags))
         write_record(readings, process->lineage);
-    }
     free(control);
+}
+
+void readings_take_first(struct readings *readings, uint32_t number_in_proc)
+{
+    const struct run *run = readings->run;
+    struct process_files files;
+    if (!run->options.reading_period ||
+        !process_files_open(&files, run->destination.directory, "."))
+        return;
+    struct roster_entry process = {.pid = (uint32_t)run->child, .number_in_proc = number_in_proc};
+    /* After a very short span (-t) it has let go of `control`, but the collector stays. */
+    char *collector = mem_format("%s" MODULES_CORE_LIBRARY, readings->libraries);
+    bool is_taken = false;
+    for (int i = 0; i < TRIES_FOR_FIRST && !is_taken; i++)
+        is_taken = measure(readings, &process, collector, 0);
+    if (is_taken) {
+        uint64_t *time = &readings->latest.header.time;
+        *time = MIN(*time, run_last_moment(run, files.control));
+        write_record(readings, process.lineage);
+    }
+    free(collector);
+    process_files_close(&files);
 }
 
 struct reading_schedule readings_schedule(const struct readings *readings, uint64_t birth)
 {
-    /* What an attached process had before is known only from its first reading. */
-    const struct options *options = &readings->run->options;
-    uint64_t first = birth + (options->pid ? 0 : MIN(FIRST_READING_AGE, options->reading_period));
+    uint64_t first = birth + MIN(FIRST_READING_AGE, readings->run->options.reading_period);
     return (struct reading_schedule){birth, first, first, 0};
 }
 

@@ -147,6 +147,11 @@ uint32_t *watcher_bell(struct watcher *watcher)
     return &watcher->bell;
 }
 
+struct readings *watcher_readings(struct watcher *watcher)
+{
+    return watcher->readings;
+}
+
 void watcher_start(struct watcher *watcher)
 {
     watcher->worker.stopping = false;

@@ -10,6 +10,8 @@ struct watcher;
 /* Call before the program runs, since it may remove its own file. */
 struct watcher *watcher_create(const struct run *run, const char *program);
 uint32_t *watcher_bell(struct watcher *watcher);
+/* Only until watcher_start. */
+struct readings *watcher_readings(struct watcher *watcher);
 /* Also after watcher_finish, and in a child that was forked since. */
 void watcher_start(struct watcher *watcher);
 /* Once the program has ended: archives what is left. */
