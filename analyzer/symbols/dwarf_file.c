@@ -7,6 +7,8 @@
 
 /* A file may have this many items, and one for each of its bytes. Real ones have one in ten. */
 enum { SPARE_ITEMS = 4 << 20, LETTERS_AN_ITEM = 32 };
+/* An extract counts as its original, within reason. */
+enum { MAX_EXTRACT_RATIO = 16 };
 
 /* As in ELF, section 0 is empty. Range lists are left out: see ranges.c. */
 enum { EXPOSED_SECTIONS = 1 + SYM_RANGES };
@@ -110,7 +112,7 @@ struct sym_dwarf *sym_dwarf_open(struct sym_store *store, const struct sym_elf *
 {
     struct sym_dwarf *file = mem_zeroed(1, sizeof *file);
     *file = (struct sym_dwarf){.store = store, .elf = elf, .access = {file, &methods}};
-    file->items_left = elf->size + SPARE_ITEMS;
+    file->items_left = MIN(elf->original_size, elf->size * MAX_EXTRACT_RATIO) + SPARE_ITEMS;
     sym_sections_init(file->sections, store, elf, split);
     if (!file->sections[SYM_INFO].name)
         return file;

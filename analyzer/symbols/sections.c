@@ -1,5 +1,7 @@
 #include "analyzer/symbols/sections.h"
 
+#include "experiments/base/prefix.h"
+
 #include <endian.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -7,27 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#ifndef ELFCOMPRESS_ZSTD
-#define ELFCOMPRESS_ZSTD 2
-#endif
-
-/* Beyond what deflate can reach, and far beyond what DWARF does. */
-enum { MAX_COMPRESSION_RATIO = 2048 };
 enum { INFLATE_STEP = 128 * 1024 };
-
-static const char *const stems[SYM_SECTION_COUNT] = {
-    [SYM_INFO] = "info",         [SYM_ABBREV] = "abbrev",
-    [SYM_STR] = "str",           [SYM_STR_OFFSETS] = "str_offsets",
-    [SYM_LINE] = "line",         [SYM_LINE_STR] = "line_str",
-    [SYM_ARANGES] = "aranges",   [SYM_ADDR] = "addr",
-    [SYM_CU_INDEX] = "cu_index", [SYM_RANGES] = "ranges",
-    [SYM_RNGLISTS] = "rnglists",
-};
-
-static const char *after_prefix(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
 
 static void skip_header(struct sym_section *section, size_t header_size, uint32_t compression,
                         uint64_t size)
@@ -36,7 +18,7 @@ static void skip_header(struct sym_section *section, size_t header_size, uint32_
     section->stored_size -= header_size;
     section->compression = compression;
     section->size = size;
-    section->damaged = size / MAX_COMPRESSION_RATIO > section->stored_size;
+    section->damaged = size / SYM_MAX_COMPRESSION_RATIO > section->stored_size;
 }
 
 static void read_elf_compression(struct sym_section *section, const struct sym_elf *file,
@@ -61,16 +43,6 @@ static void read_gnu_compression(struct sym_section *section)
     skip_header(section, MAGIC_SIZE + sizeof size, ELFCOMPRESS_ZLIB, be64toh(size));
 }
 
-static int identify(const char *stem, bool split)
-{
-    for (int id = 0; id < SYM_SECTION_COUNT; id++) {
-        const char *suffix = after_prefix(stem, stems[id]);
-        if (suffix && strcmp(suffix, split && id != SYM_CU_INDEX ? ".dwo" : "") == 0)
-            return id;
-    }
-    return -1;
-}
-
 void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sym_store *store,
                        const struct sym_elf *file, bool split)
 {
@@ -79,23 +51,21 @@ void sym_sections_init(struct sym_section sections[SYM_SECTION_COUNT], struct sy
         if (!gelf_getshdr(next, &header) || header.sh_type == SHT_NOBITS || header.sh_size == 0)
             continue;
         const char *name = sym_elf_section_name(file, &header);
-        const char *gnu_stem = after_prefix(name, ".zdebug_");
-        const char *stem = gnu_stem ? gnu_stem : after_prefix(name, ".debug_");
-        int id = identify(stem, split);
+        int id = sym_section_id(name, split);
         if (id < 0)
             continue;
         /* Of several with one name, the last: gcc puts type units before the compilation unit. */
         struct sym_section *section = &sections[id];
-        *section =
-            (struct sym_section){.name = string_set_format(&store->strings, ".debug_%s", stem),
-                                 .size = header.sh_size,
-                                 .stored = sym_elf_section_bytes(file, &header),
-                                 .stored_size = header.sh_size};
+        *section = (struct sym_section){
+            .name = string_set_format(&store->strings, ".debug%s", strchr(name, '_')),
+            .size = header.sh_size,
+            .stored = sym_elf_section_bytes(file, &header),
+            .stored_size = header.sh_size};
         if (!section->stored)
             section->damaged = true;
         else if (header.sh_flags & SHF_COMPRESSED)
             read_elf_compression(section, file, next);
-        else if (gnu_stem)
+        else if (starts_with(name, ".zdebug_"))
             read_gnu_compression(section);
     }
 }
@@ -106,6 +76,8 @@ static void end_stream(struct sym_section *section)
         inflateEnd(section->stream);
     free(section->stream);
     section->stream = NULL;
+    ZSTD_freeDCtx(section->zstd_stream);
+    section->zstd_stream = NULL;
 }
 
 void sym_sections_deinit(struct sym_section sections[SYM_SECTION_COUNT])
@@ -122,11 +94,8 @@ static bool start_inflating(struct sym_section *section)
     section->inflated = calloc(1, section->size + 1);
     if (!section->inflated)
         return false;
-    if (section->compression == ELFCOMPRESS_ZSTD) {
-        section->ready = section->size;
-        return ZSTD_decompress(section->inflated, section->size, section->stored,
-                               section->stored_size) == section->size;
-    }
+    if (section->compression == ELFCOMPRESS_ZSTD)
+        return (section->zstd_stream = ZSTD_createDCtx());
     section->stream = mem_zeroed(1, sizeof *section->stream);
     return section->compression == ELFCOMPRESS_ZLIB && inflateInit(section->stream) == Z_OK;
 }
@@ -151,12 +120,26 @@ static bool inflate_more(struct sym_section *section)
     return status == Z_OK || status == Z_STREAM_END;
 }
 
+static bool inflate_more_zstd(struct sym_section *section)
+{
+    ZSTD_inBuffer in = {section->stored, section->stored_size, section->zstd_consumed};
+    ZSTD_outBuffer out = {section->inflated + section->ready,
+                          at_most(section->size - section->ready, INFLATE_STEP), 0};
+    bool went_on = !ZSTD_isError(ZSTD_decompressStream(section->zstd_stream, &out, &in)) &&
+                   (out.pos || in.pos > section->zstd_consumed);
+    section->zstd_consumed = in.pos;
+    section->ready += out.pos;
+    if (section->ready == section->size)
+        end_stream(section);
+    return went_on;
+}
+
 unsigned char *sym_section_prefix(struct sym_section *section, uint64_t size)
 {
     if (section->compression && !section->inflated && !section->damaged)
         section->damaged = !start_inflating(section);
-    while (section->stream && !section->damaged && section->ready < size)
-        section->damaged = !inflate_more(section);
+    while ((section->stream || section->zstd_stream) && !section->damaged && section->ready < size)
+        section->damaged = !(section->stream ? inflate_more : inflate_more_zstd)(section);
     if (section->damaged)
         return NULL;
     return section->compression ? section->inflated : section->stored;

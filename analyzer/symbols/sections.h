@@ -1,23 +1,9 @@
 /* The DWARF sections of an ELF file, each inflated when first needed. */
 #pragma once
 
+#include "experiments/binaries/dwarf_sections.h"
 #include "experiments/binaries/elf_file.h"
 #include "experiments/binaries/store.h"
-
-enum sym_section_id {
-    SYM_INFO,
-    SYM_ABBREV,
-    SYM_STR,
-    SYM_STR_OFFSETS,
-    SYM_LINE,
-    SYM_LINE_STR,
-    SYM_ARANGES,
-    SYM_ADDR,
-    SYM_CU_INDEX,
-    SYM_RANGES,
-    SYM_RNGLISTS,
-    SYM_SECTION_COUNT
-};
 
 struct sym_section {
     const char *name; /* NULL if the file lacks it */
@@ -27,7 +13,9 @@ struct sym_section {
     uint32_t compression; /* ELFCOMPRESS_..., or 0 */
     unsigned char *inflated;
     uint64_t ready;            /* bytes of `inflated` */
-    struct z_stream_s *stream; /* until all are */
+    struct z_stream_s *stream; /* until all are, one of these two */
+    struct ZSTD_DCtx_s *zstd_stream;
+    uint64_t zstd_consumed;
     bool damaged;
 };
 

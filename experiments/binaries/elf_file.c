@@ -1,6 +1,7 @@
 #include "experiments/binaries/elf_file.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/format/archive.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>
@@ -28,22 +29,29 @@ static void scan_notes(struct sym_elf *file, Elf_Data *notes)
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             sym_format_build_id(bytes + content, note.n_descsz, file->build_id);
+        if (note.n_type == EXP_EXTRACT_NOTE_TYPE && note.n_namesz == sizeof EXP_EXTRACT_NOTE_NAME &&
+            memcmp(bytes + name, EXP_EXTRACT_NOTE_NAME, note.n_namesz) == 0 &&
+            note.n_descsz == sizeof file->original_size)
+            memcpy(&file->original_size, bytes + content, note.n_descsz);
     }
 }
 
 /* A dwz file has only sections, and a fully stripped binary only segments. */
-static void read_build_id(struct sym_elf *file)
+static void read_notes(struct sym_elf *file)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
             scan_notes(file, elf_getdata(section, NULL));
+    if (file->build_id[0])
+        return;
     GElf_Phdr segment;
     for (int i = 0; !file->build_id[0] && gelf_getphdr(file->elf, i, &segment); i++)
         if (segment.p_type == PT_NOTE)
             scan_notes(file,
                        elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset, segment.p_filesz,
                                             segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+    file->has_build_id_in_segment = file->build_id[0];
 }
 
 /* These return why they failed, or NULL. */
@@ -88,7 +96,8 @@ static const char *read_headers(struct sym_elf *file)
     if (header.e_shoff > file->size ||
         (uint64_t)header.e_shnum * header.e_shentsize > file->size - header.e_shoff)
         return "truncated ELF file";
-    read_build_id(file);
+    file->original_size = file->size;
+    read_notes(file);
     return NULL;
 }
 
@@ -124,6 +133,15 @@ bool sym_elf_address(const struct sym_elf *file, uint64_t file_offset, uint64_t 
         }
     }
     return false;
+}
+
+Elf_Scn *sym_elf_section_of_type(const struct sym_elf *file, uint32_t type)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == type)
+            return section;
+    return NULL;
 }
 
 const char *sym_elf_section_name(const struct sym_elf *file, const GElf_Shdr *header)

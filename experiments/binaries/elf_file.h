@@ -12,8 +12,10 @@ struct sym_elf {
     Elf *elf;
     unsigned char *image;
     size_t size;
+    uint64_t original_size; /* of the file that this is the archive's extract of; else `size` */
     int64_t mtime;
     char build_id[SYM_BUILD_ID_SIZE]; /* hex; empty if there is none */
+    bool has_build_id_in_segment;     /* and in no section */
 };
 
 /* Opens regular files only. On failure returns NULL, with a static text in `cause`. */
@@ -23,6 +25,8 @@ void sym_elf_close(struct sym_elf *file);
 /* False if no loadable segment holds the offset. */
 bool sym_elf_address(const struct sym_elf *file, uint64_t file_offset, uint64_t *address);
 
+/* The first of that type, or NULL. */
+Elf_Scn *sym_elf_section_of_type(const struct sym_elf *file, uint32_t type);
 /* NULL if the name cannot be read. */
 const char *sym_elf_section_name(const struct sym_elf *file, const GElf_Shdr *header);
 /* A section's bytes as they are in the file; NULL if it has none, or they lie outside. */

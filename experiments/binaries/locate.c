@@ -26,8 +26,8 @@ static const char *difference(const struct sym_elf *file, const struct sym_ident
         return strcasecmp(file->build_id, identity->build_id) == 0
                    ? NULL
                    : "changed since the run (its build ID differs)";
-    if (identity->file_size &&
-        (file->size != identity->file_size || (check_time && file->mtime != identity->mtime)))
+    if (identity->file_size && (file->original_size != identity->file_size ||
+                                (check_time && file->mtime != identity->mtime)))
         return "changed since the run (its size or time differs)";
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "experiments/edit/files.h"
 #include "experiments/format/layout.h"
 #include "libcollector/collect/units.h"
+#include "libcollector/collect/watch/fault_guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,17 +49,43 @@ static bool is_same_build(const struct archive_copy *copy)
     return same;
 }
 
+struct slice {
+    struct archive_copy *copy;
+    enum copy_progress progress;
+    int error;
+};
+
+static enum copy_progress write_whole(struct archive_copy *copy)
+{
+    size_t size = MIN(SLICE_SIZE, copy->source->size - copy->done);
+    if (!exp_write_at(copy->file, copy->source->image + copy->done, size, copy->done))
+        return COPY_FAILED;
+    copy->done += size;
+    return copy->done < copy->source->size ? COPY_MORE : COPY_DONE;
+}
+
+static void write_slice(void *context)
+{
+    struct slice *slice = context;
+    struct archive_copy *copy = slice->copy;
+    if (!copy->extract && !copy->done && !copy->stays_whole)
+        copy->extract = extract_create(copy->source);
+    slice->progress =
+        copy->extract ? extract_write_some(copy->extract, copy->file) : write_whole(copy);
+    slice->error = errno;
+}
+
 static enum copy_progress advance(struct archive_copy *copy, int archives)
 {
     if (copy->file < 0)
         copy->file = exp_open_regular(archives, PARTIAL_FILE, O_RDWR | O_CREAT | O_EXCL);
-    size_t size = MIN(SLICE_SIZE, copy->source->size - copy->done);
-    if (copy->file < 0 ||
-        !exp_write_at(copy->file, copy->source->image + copy->done, size, copy->done))
+    if (copy->file < 0)
         return COPY_FAILED;
-    copy->done += size;
-    if (copy->done < copy->source->size)
-        return COPY_MORE;
+    struct slice slice = {copy, COPY_FAILED, ESTALE};
+    fault_guard_run(write_slice, &slice);
+    errno = slice.error;
+    if (slice.progress != COPY_DONE)
+        return slice.progress;
     const struct timespec times[] = {{0, UTIME_OMIT}, {copy->source->mtime, 0}};
     futimens(copy->file, times);
     if (!is_same_build(copy) || !move_into_place(archives, archives, copy->name))
@@ -75,8 +102,10 @@ enum copy_progress archive_copy_step(struct archive_copy *copy, int top)
     int error = errno;
     if (progress == COPY_FAILED && archives >= 0)
         unlinkat(archives, PARTIAL_FILE, 0);
-    if (progress != COPY_MORE)
+    if (progress != COPY_MORE) {
         exp_close_file(copy->file);
+        extract_destroy(copy->extract);
+    }
     exp_close_file(archives);
     errno = error;
     return progress;

@@ -67,7 +67,7 @@ static bool is_taken(const struct archiver *archiver, const char *interned_name)
 
 /* Takes over `source`, which may be NULL. */
 static void enqueue(struct archiver *archiver, struct sym_elf *source, const char *name,
-                    const char *second_name)
+                    const char *second_name, bool stays_whole)
 {
     if (!source || is_taken(archiver, name)) {
         sym_elf_close(source);
@@ -75,7 +75,7 @@ static void enqueue(struct archiver *archiver, struct sym_elf *source, const cha
     }
     id_map_put(&archiver->taken, (uintptr_t)name, true);
     struct archive_copy *copy = mem_zeroed(1, sizeof *copy);
-    *copy = (struct archive_copy){NULL, source, name, second_name, -1, 0};
+    *copy = (struct archive_copy){NULL, source, name, second_name, stays_whole, .file = -1};
     *archiver->queue_end = copy;
     archiver->queue_end = &copy->next;
 }
@@ -89,7 +89,7 @@ static void enqueue_debug_file(struct archiver *archiver, struct sym_elf *file)
             id[0]
                 ? string_set_format(&archiver->store.strings, ".build-id/%.2s/%s.debug", id, id + 2)
                 : string_set_intern(&archiver->store.strings, slash ? slash + 1 : file->path),
-            NULL);
+            NULL, !id[0]);
 }
 
 static void enqueue_debug_files(struct archiver *archiver, const struct sym_elf *binary)
@@ -141,7 +141,7 @@ static void take_segment(void *context)
         return;
     enqueue_debug_files(archiver, binary);
     enqueue(archiver, binary, name,
-            has_two_names ? string_set_intern(&archiver->store.strings, plain) : NULL);
+            has_two_names ? string_set_intern(&archiver->store.strings, plain) : NULL, false);
 }
 
 static void take_element(void *context, struct exp_element *element)
