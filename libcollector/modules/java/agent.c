@@ -73,6 +73,7 @@ static bool subscribe(jvmtiEnv *jvmti)
         .NativeMethodBind = native_calls_bind,
         .SampledObjectAlloc = objects_allocated,
         .ObjectFree = objects_freed,
+        .GarbageCollectionFinish = objects_collected,
     };
     static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
                                         JVMTI_EVENT_NATIVE_METHOD_BIND};
@@ -92,8 +93,7 @@ static const char *attach(JavaVM *vm)
         .can_generate_object_free_events = 1,
         .can_generate_sampled_object_alloc_events = 1,
         .can_generate_native_method_bind_events = 1,
-        /* Unsafe's methods are bound before they could be named otherwise. */
-        .can_generate_early_vmstart = 1,
+        .can_generate_garbage_collection_events = 1,
     };
     jvmtiEnv *jvmti;
     java.vm = vm;

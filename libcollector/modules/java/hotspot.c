@@ -1,6 +1,7 @@
 #include "libcollector/modules/java/hotspot.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 
 enum { THREAD_IN_NATIVE = 4, LARGEST_THREAD_SIZE = 1 << 16 };
@@ -72,6 +73,59 @@ bool hotspot_flag_is_set(const char *name)
         if (pointer_at(flag + name_offset) && strcmp(pointer_at(flag + name_offset), name) == 0)
             return *pointer_at(flag + value_offset) != 0;
     return false;
+}
+
+struct method_search {
+    const char *name;
+    void *function;
+};
+
+static bool has_bytes(const struct dl_phdr_info *object, const void *start, size_t size,
+                      unsigned flags)
+{
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++) {
+        uintptr_t offset = (uintptr_t)start - (object->dlpi_addr + part->p_vaddr);
+        if (part->p_type == PT_LOAD && offset < part->p_memsz && size <= part->p_memsz - offset)
+            return (part->p_flags & flags) == flags;
+    }
+    return false;
+}
+
+/* The tables that HotSpot hands to RegisterNatives lie among its data. */
+static int search_object(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct method_search *search = context;
+    size_t name_size = strlen(search->name) + 1;
+    if (!has_bytes(object, (void *)(*java.vm)->GetEnv, 1, PF_X))
+        return 0;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr + object->dlpi_phnum;
+         part-- > object->dlpi_phdr;) {
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_W))
+            continue;
+        /* From the end, since the constant data come first and are many times as large. */
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        for (uintptr_t end = (start + part->p_filesz) & -sizeof(void *);
+             end >= start + sizeof(JNINativeMethod); end -= sizeof(void *)) {
+            const JNINativeMethod *entry = (const JNINativeMethod *)end - 1;
+            if (has_bytes(object, entry->fnPtr, 1, PF_X) &&
+                has_bytes(object, entry->signature, 1, PF_R) &&
+                has_bytes(object, entry->name, name_size, PF_R) &&
+                memcmp(entry->name, search->name, name_size) == 0) {
+                search->function = entry->fnPtr;
+                return 1;
+            }
+        }
+    }
+    return 1;
+}
+
+void *hotspot_native_method(const char *name)
+{
+    struct method_search search = {.name = name};
+    dl_iterate_phdr(search_object, &search);
+    return search.function;
 }
 
 /* A JNIEnv lies inside HotSpot's own thread object, whose address java.lang.Thread holds. */

@@ -1,12 +1,11 @@
 /* Adds the agent to the options of every JVM that the process creates. JAVA_TOOL_OPTIONS would do
  * that too, but the JVM announces it on stderr, and scripts reset it. */
 #include "libcollector/arch/arch.h"
-#include "libcollector/modules/java/state.h"
+#include "libcollector/modules/java/class_archives.h"
 
 #include ARCH_HEADER(jumping_wrapper.h)
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The JVM finds Agent_OnLoad_heapledger in this preloaded library, so no path needs quoting. */
@@ -31,33 +30,12 @@ static symbol_finder *next_dlsym(void)
     return next;
 }
 
-static bool mentions_archiving(const char *options)
-{
-    static const char *const signs[] = {"-Xshare:dump",           "-XX:ArchiveClassesAtExit",
-                                        "+RecordDynamicDumpInfo", "+AutoCreateSharedArchive",
-                                        "-XX:AOTMode=create",     "-XX:AOTCacheOutput"};
-    for (size_t i = 0; options && i < sizeof signs / sizeof *signs; i++)
-        if (strstr(options, signs[i]))
-            return true;
-    return false;
-}
-
-/* Such a JVM refuses to start with an agent. */
-static bool writes_class_archive(const JavaVMInitArgs *arguments)
-{
-    for (jint i = 0; i < arguments->nOptions; i++)
-        if (mentions_archiving(arguments->options[i].optionString))
-            return true;
-    return mentions_archiving(getenv("JAVA_TOOL_OPTIONS")) ||
-           mentions_archiving(getenv("_JAVA_OPTIONS"));
-}
-
 static bool wants_agent(const JavaVMInitArgs *arguments)
 {
     if (!java.is_recorded || !arguments || arguments->version < JNI_VERSION_1_2 ||
         arguments->nOptions < 0)
         return false;
-    if (!writes_class_archive(arguments))
+    if (!class_archive_is_written(arguments))
         return true;
     java.host->warn("java_agent", JAVA_NOT_RECORDED
                     "it writes a class archive, which it cannot do with an agent");

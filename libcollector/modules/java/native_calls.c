@@ -36,6 +36,8 @@ void native_calls_init(void)
     _dl_find_object((void *)(*java.vm)->GetEnv, &jvm_code);
     _dl_find_object((void *)native_calls_init, &own_code);
     generated_frame = java.host->name_frame("<JVM generated code>", "generated", NULL, 0);
+    real_allocate = (__typeof__(real_allocate))hotspot_native_method("allocateMemory0");
+    real_reallocate = (__typeof__(real_reallocate))hotspot_native_method("reallocateMemory0");
 }
 
 static void note_callers(JNIEnv *jni)
@@ -92,22 +94,14 @@ static bool lies_in(const struct dl_find_object *object, uint64_t address)
 void native_calls_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method,
                        void *address, void **new_address)
 {
+    (void)jvmti;
     (void)jni;
     (void)thread;
-    if (!lies_in(&jvm_code, (uintptr_t)address))
-        return;
-    char *name = NULL;
-    java.host->suspend_thread();
-    (*jvmti)->GetMethodName(jvmti, method, &name, NULL, NULL);
-    java.host->resume_thread();
-    if (name && strcmp(name, "allocateMemory0") == 0) {
-        real_allocate = (__typeof__(real_allocate))address;
+    (void)method;
+    if (address == (void *)real_allocate)
         *new_address = (void *)allocate_memory;
-    } else if (name && strcmp(name, "reallocateMemory0") == 0) {
-        real_reallocate = (__typeof__(real_reallocate))address;
+    else if (address == (void *)real_reallocate)
         *new_address = (void *)reallocate_memory;
-    }
-    java_deallocate(name);
 }
 
 /* Code that the JVM has generated lies in no object, and has no unwind tables. */

@@ -24,6 +24,8 @@ static __thread union THREAD_STATE(uint64_t pending_stack;
 /* An object that is let go at exit, to tell whether the last collection took place. */
 static jobject witness;
 
+static jlong collections, recorded_collections;
+
 uint64_t objects_pending_stack(void)
 {
     return this_thread.pending_stack;
@@ -33,6 +35,21 @@ static void record(int operation, jlong size, jlong identity)
 {
     int flags = HEAPLEDGER_RECORD_JAVA | (java.sample_bytes ? HEAPLEDGER_RECORD_SAMPLED : 0);
     __collector_heap_record(operation | flags, (size_t)size, (void *)identity);
+}
+
+/* The world is stopped, so the packet waits for the next object. */
+void objects_collected(jvmtiEnv *jvmti)
+{
+    (void)jvmti;
+    __atomic_add_fetch(&collections, 1, __ATOMIC_RELAXED);
+}
+
+static void record_collections(void)
+{
+    jlong count = __atomic_load_n(&collections, __ATOMIC_RELAXED);
+    if (count > __atomic_load_n(&recorded_collections, __ATOMIC_RELAXED) &&
+        count > __atomic_exchange_n(&recorded_collections, count, __ATOMIC_RELAXED))
+        record(HEAPLEDGER_RECORD_GENERATION, count, 0);
 }
 
 static void warn_of_loss(void)
@@ -77,6 +94,7 @@ void objects_allocated(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject obj
     if (!java_is_running() || (uint64_t)size < java.smallest ||
         (java.too_large && (uint64_t)size >= java.too_large))
         return;
+    record_collections();
     jlong identity = __atomic_fetch_add(&next_identity, 1, __ATOMIC_RELAXED);
     java.host->suspend_thread();
     uint64_t stack = stack_of(jni, type);
@@ -143,6 +161,7 @@ void objects_start(JNIEnv *jni)
     set_event(JVMTI_ENABLE, JVMTI_EVENT_OBJECT_FREE);
     set_event(JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC);
     discard_old_buffers(jni);
+    set_event(JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH);
     if (!java.sample_bytes)
         probe(jni);
 }

@@ -3,10 +3,11 @@
 
 #include "libcollector/modules/java/state.h"
 
-/* The JVMTI events SampledObjectAlloc and ObjectFree. */
+/* The JVMTI events SampledObjectAlloc, ObjectFree and GarbageCollectionFinish. */
 void objects_allocated(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type,
                        jlong size);
 void objects_freed(jvmtiEnv *jvmti, jlong tag);
+void objects_collected(jvmtiEnv *jvmti);
 
 /* At VMInit and at VMDeath. */
 void objects_start(JNIEnv *jni);
