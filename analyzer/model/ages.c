@@ -36,6 +36,7 @@ static void keep_longer_chain(struct lives *lives, struct chain chain)
 void lives_add(struct lives *sum, const struct lives *lives)
 {
     sum->blocks += lives->blocks;
+    sum->has_only_times |= lives->has_only_times;
     sum->short_lived += lives->short_lived;
     sum->freed_bytes += lives->freed_bytes;
     sum->growths += lives->growths;
@@ -141,10 +142,11 @@ static void note_change(void *context, const struct model_event *event)
 
 static void note_restatement(void *context, const struct model_restatement *restatement)
 {
-    lives_add(lives_at(context, restatement->site),
-              &(struct lives){.blocks = restatement->frees,
-                              .sums[IN_TIME] = restatement->life_sum,
-                              .longest[IN_TIME] = restatement->longest_life});
+    struct ages *ages = context;
+    if (!restatement->lives)
+        return;
+    lives_add(lives_at(ages, restatement->site), restatement->lives);
+    ages->has_generations |= restatement->lives->has_generations;
 }
 
 struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks)

@@ -11,9 +11,11 @@ struct chain {
     uint64_t steps, first_size, last_size;
 };
 
-/* Of the blocks that were freed. Live statistics know only their number and their times. */
+/* Of the blocks that were freed. Live statistics know neither the short-lived nor chains. */
 struct lives {
     double blocks, short_lived, sums[MEASURES];
+    bool has_only_times;  /* some come from the first release's live statistics */
+    bool has_generations; /* by live statistics */
     uint64_t freed_bytes, longest[MEASURES];
     uint64_t growths, moved_bytes;
     struct chain longest_chain;

@@ -233,9 +233,8 @@ struct model_restatement {
     uint64_t time;
     int64_t live_bytes;
     struct amount allocated;
-    bool is_leaving;        /* its process has ended */
-    double frees, life_sum; /* lives are in nanoseconds */
-    uint64_t longest_life;
+    bool is_leaving;           /* its process has ended */
+    const struct lives *lives; /* what has been added to them, or NULL */
 };
 
 /* A pointer snapshot, at its place among the events. */

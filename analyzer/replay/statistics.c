@@ -1,5 +1,6 @@
 #include "analyzer/replay/statistics.h"
 
+#include "analyzer/model/ages.h"
 #include "analyzer/replay/heap_forks.h"
 #include "analyzer/replay/listed_blocks.h"
 #include "analyzer/replay/process_heap.h"
@@ -22,10 +23,10 @@ struct stated_place {
     uint32_t origin;
     struct exp_stats_place before_window;
     struct sums booked;
-    struct amount counted;  /* as work, under --sample */
-    double lives, life_sum; /* as booked; notes have none */
-    uint64_t reading;       /* the last one that had it */
-    uint64_t rise_time;     /* by which its live bytes last rose */
+    struct amount counted; /* as work, under --sample */
+    struct lives lives;    /* as booked; notes have none */
+    uint64_t reading;      /* the last one that had it */
+    uint64_t rise_time;    /* by which its live bytes last rose */
 };
 
 struct statistics {
@@ -246,17 +247,34 @@ void statistics_take_note(struct statistics *statistics, const struct exp_level_
     book_peak(statistics, note->peak, above(sum, note->peak));
 }
 
-static void book_lives(struct statistics *own, struct stated_place *place,
-                       const struct exp_stats_place *now)
+static struct lives lives_of(const struct exp_statistics *reading,
+                             const struct exp_stats_place *place)
 {
-    double lives = (double)now->frees, life_sum = lives * (double)now->mean_life;
+    const struct exp_stats_lives stated[MEASURES] = {[IN_TIME] = place->in_time,
+                                                     [IN_BYTES] = place->in_bytes,
+                                                     [IN_GENERATIONS] = place->in_generations};
+    struct lives lives = {.blocks = (double)place->frees,
+                          .freed_bytes = place->freed_bytes,
+                          .has_only_times = reading->has_only_times,
+                          .has_generations = reading->generation != 0};
+    for (size_t i = 0; i < MEASURES; i++) {
+        lives.sums[i] = lives.blocks * exp_stats_mean_life(stated[i], place->frees);
+        lives.longest[i] = stated[i].longest;
+    }
+    return lives;
+}
+
+static void book_lives(struct statistics *own, struct stated_place *place, struct lives now)
+{
+    struct lives change = now;
+    change.blocks -= place->lives.blocks;
+    change.freed_bytes -= place->lives.freed_bytes;
+    for (size_t i = 0; i < MEASURES; i++)
+        change.sums[i] -= place->lives.sums[i];
+    place->lives = now;
     struct model_restatement restatement = {.site = own->heap->origins[place->origin].site,
                                             .time = model_time(own->heap, own->time),
-                                            .frees = lives - place->lives,
-                                            .life_sum = life_sum - place->life_sum,
-                                            .longest_life = now->longest_life};
-    place->lives = lives;
-    place->life_sum = life_sum;
+                                            .lives = &change};
     if (!own->heap->origins[place->origin].hidden)
         MODEL_NOTIFY(own->model, restated, &restatement);
 }
@@ -277,7 +295,7 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
     count_work(own, reading->totals.work, reading->places, reading->place_count);
     for (size_t i = 0; i < reading->place_count; i++) {
         struct stated_place *place = restate(own, &reading->places[i]);
-        book_lives(own, place, &reading->places[i]);
+        book_lives(own, place, lives_of(reading, &reading->places[i]));
         place->reading = own->readings;
     }
     /* A reset has emptied the others. */
@@ -285,7 +303,7 @@ static void book_reading(struct statistics *own, const struct exp_statistics *re
         struct stated_place *place = &own->places[i];
         if (place->reading != own->readings) {
             book(own, place, (struct sums){0}, false);
-            book_lives(own, place, &(struct exp_stats_place){0});
+            book_lives(own, place, (struct lives){0});
         }
     }
     book_peak(own, reading->totals.peak, 0);

@@ -3,8 +3,11 @@
 #include "analyzer/query/places.h"
 #include "analyzer/views/view.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+#define TITLE "Lives of freed blocks, in time and in bytes allocated meanwhile"
 
 enum {
     USUAL_PLACES = 15,
@@ -38,12 +41,13 @@ static void write_lives(const struct report *report, const struct place *places,
                         const struct row *rows, size_t count)
 {
     bool aged = ages_have_generations(report->found->ages);
+    bool is_traced = !report->found->model->from_statistics;
     const struct column columns[] = {
         {"allocs", "Allocations", COLUMN_COUNT},
         {"bytes", NULL, COLUMN_BYTES},
         {"frees", "Frees", COLUMN_COUNT},
         {"freed_bytes", "Freed", COLUMN_BYTES},
-        {"short_lived", "Short", COLUMN_PERCENT},
+        {"short_lived", is_traced ? "Short" : NULL, COLUMN_PERCENT},
         {"mean_life", "Mean life", COLUMN_DURATION},
         {"longest_life", "Longest", COLUMN_DURATION},
         {"mean_life_bytes", "In bytes", COLUMN_BYTES},
@@ -53,19 +57,29 @@ static void write_lives(const struct report *report, const struct place *places,
         PLACE_COLUMNS,
     };
     struct table *table = table_begin(report->output, "lifetimes",
-                                      "Lives of freed blocks, in time and in bytes allocated "
-                                      "meanwhile (short: under 100 allocations)",
+                                      is_traced ? TITLE " (short: under 100 allocations)" : TITLE,
                                       columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         const struct place *place = &places[rows[i].index];
         table_number(table, rows[i].figures.allocs);
         table_number(table, rows[i].figures.bytes);
         table_number(table, rows[i].figures.frees);
-        table_number(table, place->lives.freed_bytes);
-        table_real(table,
-                   MIN(1, place->lives.short_lived / (double)MAX(rows[i].figures.allocs, 1)));
+        /* Live statistics have the lives of a whole run, which a window may not cover. */
+        bool is_known = is_traced || fabs(place->lives.blocks - (double)rows[i].figures.frees) < 1;
+        bool has_all = is_known && !place->lives.has_only_times;
+        const bool knows[MEASURES] = {
+            [IN_TIME] = is_known, [IN_BYTES] = has_all, [IN_GENERATIONS] = has_all && aged};
+        if (is_known)
+            table_number(table, place->lives.freed_bytes);
+        else
+            table_text(table, NULL);
+        if (is_traced)
+            table_real(table,
+                       MIN(1, place->lives.short_lived / (double)MAX(rows[i].figures.allocs, 1)));
+        else
+            table_text(table, NULL);
         for (enum measure measure = 0; measure < MEASURES; measure++)
-            add_ages(table, &place->lives, measure, aged || measure != IN_GENERATIONS);
+            add_ages(table, &place->lives, measure, knows[measure]);
         table_place(table, &place->frame, true);
     }
     table_end(table);
@@ -118,7 +132,8 @@ static bool show_lifetimes(const struct report *report, void *state, struct exp_
     size_t shown = report_limit(report, count, USUAL_PLACES);
     write_lives(report, table.places, rows, shown);
     report_omitted(report, count - shown, "place", "places");
-    write_chains(report, table.places, rows, count);
+    if (report->found->model->event_count || !report->found->model->from_statistics)
+        write_chains(report, table.places, rows, count);
     place_table_deinit(&table);
     free(rows);
     return true;
@@ -126,4 +141,4 @@ static bool show_lifetimes(const struct report *report, void *state, struct exp_
 
 ANALYZER_VIEW(lifetimes, .name = "lifetimes",
               .summary = "how long each place's blocks live; chains of reallocs",
-              .needs_events = true, .prepare = prepare_lifetimes, .show = show_lifetimes);
+              .prepare = prepare_lifetimes, .show = show_lifetimes);

@@ -8,7 +8,10 @@
 
 #define EXP_STATS_FILE "live"
 #define EXP_STATS_MAGIC UINT32_C(0x564c4c48) /* "HLLV" */
-#define EXP_STATS_VERSION 1
+#define EXP_STATS_VERSION 2
+/* Version 1 had no ages in bytes or generations, so its tallies and blocks end early. */
+#define EXP_STATS_FIRST_TALLY_SIZE 80
+#define EXP_STATS_FIRST_BLOCK_SIZE 32
 
 /* In the order of their numbers on disk: add at the end only. */
 #define EXP_STATS_COUNTERS(X)                   \
@@ -35,7 +38,8 @@ enum exp_stats_counter {
 };
 #define EXP_STATS_COUNTER_ROOM 20
 
-/* A thread tells the others of its change to the level once that exceeds this many bytes. */
+/* A thread tells the others of its change to the level, and of what it has allocated, once that
+ * exceeds this many bytes. */
 #define EXP_STATS_DRIFT 16384
 
 struct exp_stats_header {
@@ -54,8 +58,9 @@ struct exp_stats_header {
     uint64_t threads;        /* that have allocated */
     uint64_t release_tables; /* the newest exp_stats_release_table */
     uint64_t seen_time;      /* written by `collect`: the process was still there then */
+    uint64_t generation;     /* its runtime's collections so far, if that reports them */
 };
-_Static_assert(sizeof(struct exp_stats_header) == 248, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_header) == 256, "on-disk size");
 
 /* What one thread, and those that took its place, did. Only sums over all accounts mean anything,
  * since a block may be freed by another thread. */
@@ -71,33 +76,46 @@ struct exp_stats_account {
 };
 _Static_assert(sizeof(struct exp_stats_account) == 224, "on-disk size");
 
+/* The lives of freed blocks, by one measure. */
+struct exp_stats_lives {
+    double sum; /* it would overflow an integer */
+    uint64_t longest;
+};
+
 /* An account's share in one place. */
 struct exp_stats_tally {
     uint32_t stack;  /* 0 while the slot is empty */
     uint32_t resets; /* the header's, when it was last written */
     uint64_t allocations, bytes;
     uint64_t frees, freed_bytes;
-    double life_sum; /* nanoseconds, which would overflow an integer */
-    uint64_t longest_life;
+    struct exp_stats_lives in_time;
     uint64_t earlier_blocks, earlier_bytes; /* live at the last reset, modulo 2^64 */
     uint64_t time; /* of one of its allocations, which tells what code its addresses meant */
+    struct exp_stats_lives in_bytes, in_generations;
 };
-_Static_assert(sizeof(struct exp_stats_tally) == 80, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_tally) == 112, "on-disk size");
 
 struct exp_stats_tally_table {
     uint64_t capacity;
     struct exp_stats_tally slots[];
 };
 
-enum exp_stats_block_flag { EXP_STATS_ALIGNED = 1, EXP_STATS_SEGMENT = 2, EXP_STATS_SAMPLED = 4 };
+enum exp_stats_block_flag {
+    EXP_STATS_ALIGNED = 1,
+    EXP_STATS_SEGMENT = 2,
+    EXP_STATS_SAMPLED = 4,
+    EXP_STATS_OF_MPI = 8
+};
+#define EXP_STATS_GENERATION_SHIFT 4
 
 struct exp_stats_block {
     uint64_t time; /* of its allocation; written last, and 0 while the slot is empty */
     uint64_t address, size;
     uint32_t stack;
-    uint32_t flags;
+    uint32_t flags;       /* and above them, the low bits of the generation at its allocation */
+    uint64_t bytes_until; /* all that the process had allocated then, with this block */
 };
-_Static_assert(sizeof(struct exp_stats_block) == 32, "on-disk size");
+_Static_assert(sizeof(struct exp_stats_block) == 40, "on-disk size");
 
 struct exp_stats_block_table {
     uint64_t older;
@@ -192,6 +210,18 @@ static inline uint64_t exp_stats_not_negative(uint64_t difference)
     return (int64_t)difference < 0 ? 0 : difference;
 }
 
+static inline uint32_t exp_stats_generation_bits(uint64_t generation)
+{
+    return (uint32_t)generation << EXP_STATS_GENERATION_SHIFT;
+}
+
+static inline uint32_t exp_stats_generations_since(const struct exp_stats_block *block,
+                                                   uint64_t generation)
+{
+    uint32_t birth = block->flags >> EXP_STATS_GENERATION_SHIFT;
+    return exp_stats_generation_bits(generation - birth) >> EXP_STATS_GENERATION_SHIFT;
+}
+
 /* `totals` starts zeroed. */
 static inline void exp_stats_totals_add(struct exp_stats_totals *totals,
                                         const struct exp_stats_account *account)
@@ -234,10 +264,18 @@ static inline uint64_t exp_stats_bytes_of(const struct exp_stats_tally *sum)
     return exp_stats_not_negative(sum->earlier_bytes + sum->bytes - sum->freed_bytes);
 }
 
-static inline uint64_t exp_stats_mean_life(const struct exp_stats_tally *sum)
+static inline void exp_stats_lives_add(struct exp_stats_lives *sum, struct exp_stats_lives lives)
 {
-    double mean = sum->frees ? sum->life_sum / (double)sum->frees : 0;
-    return mean >= 0 && mean < (double)sum->longest_life ? (uint64_t)mean : sum->longest_life;
+    sum->sum += lives.sum;
+    sum->longest = exp_stats_larger(sum->longest, lives.longest);
+}
+
+/* It fits an integer, whatever a damaged file holds. */
+static inline double exp_stats_mean_life(struct exp_stats_lives lives, uint64_t frees)
+{
+    double mean = frees ? lives.sum / (double)frees : 0;
+    double longest = (double)exp_stats_not_negative(lives.longest);
+    return mean >= 0 && mean < longest ? mean : longest;
 }
 
 /* True of a place that has had no block since the last reset. */
@@ -270,8 +308,9 @@ static inline void exp_stats_tally_add(struct exp_stats_tally *sum, struct exp_s
     sum->bytes += tally.bytes;
     sum->frees += tally.frees;
     sum->freed_bytes += tally.freed_bytes;
-    sum->life_sum += tally.life_sum;
-    sum->longest_life = exp_stats_larger(sum->longest_life, tally.longest_life);
+    exp_stats_lives_add(&sum->in_time, tally.in_time);
+    exp_stats_lives_add(&sum->in_bytes, tally.in_bytes);
+    exp_stats_lives_add(&sum->in_generations, tally.in_generations);
     sum->earlier_blocks += tally.earlier_blocks;
     sum->earlier_bytes += tally.earlier_bytes;
 }

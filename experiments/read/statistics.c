@@ -66,13 +66,18 @@ static bool read_slots(struct live_file *file, void *slots, size_t slot_size, ui
     return read_record(file, slots, *count * slot_size, start);
 }
 
+static bool is_first_version(const struct live_file *file)
+{
+    return file->header.version == 1;
+}
+
 static bool read_header(struct live_file *file)
 {
     if (!read_record(file, &file->header, sizeof file->header, 0))
         return false;
     if (file->header.magic != EXP_STATS_MAGIC)
         return is_damaged(file, 0);
-    return file->header.version == EXP_STATS_VERSION ||
+    return is_first_version(file) || file->header.version == EXP_STATS_VERSION ||
            exp_fail(file->error,
                     "%s/" EXP_STATS_FILE ": version %" PRIu32 " needs a newer analyzer",
                     file->directory, file->header.version);
@@ -103,16 +108,20 @@ static void add_tally(struct place_sums *places, const struct exp_stats_tally *t
 static bool read_tallies(struct live_file *file, uint64_t offset, struct place_sums *places)
 {
     struct exp_stats_tally_table table;
-    struct exp_stats_tally slots[SLOTS_PER_READ];
+    char slots[SLOTS_PER_READ * sizeof(struct exp_stats_tally)];
+    struct exp_stats_tally tally = {0};
+    size_t size = is_first_version(file) ? EXP_STATS_FIRST_TALLY_SIZE : sizeof tally;
     if (!read_record(file, &table, sizeof table, offset))
         return false;
     offset += sizeof table;
     for (size_t count; table.capacity;) {
-        if (!read_slots(file, slots, sizeof *slots, &offset, &table.capacity, &count))
+        if (!read_slots(file, slots, size, &offset, &table.capacity, &count))
             return false;
-        for (size_t i = 0; i < count; i++)
-            if (slots[i].stack)
-                add_tally(places, &slots[i], file->header.resets);
+        for (size_t i = 0; i < count; i++) {
+            memcpy(&tally, slots + i * size, size);
+            if (tally.stack)
+                add_tally(places, &tally, file->header.resets);
+        }
     }
     return true;
 }
@@ -167,8 +176,9 @@ static void list_places(struct exp_statistics *stats, const struct place_sums *p
                                          .bytes = sum->bytes,
                                          .frees = sum->frees,
                                          .freed_bytes = sum->freed_bytes,
-                                         .mean_life = exp_stats_mean_life(sum),
-                                         .longest_life = sum->longest_life};
+                                         .in_time = sum->in_time,
+                                         .in_bytes = sum->in_bytes,
+                                         .in_generations = sum->in_generations};
     }
 }
 
@@ -247,6 +257,8 @@ bool exp_stats_read(const struct exp_process *process, struct exp_statistics *st
     bool is_read = open_file(&file, process->directory, error) && read_figures(&file, stats, false);
     if (is_read) {
         stats->resets = file.header.resets;
+        stats->generation = file.header.generation;
+        stats->has_only_times = is_first_version(&file);
         stats->sample_bytes = file.header.sample_bytes;
         stats->thread_count = file.header.threads || !stats->totals.work
                                   ? file.header.threads
@@ -293,12 +305,13 @@ static bool walk_slots(struct live_file *file, uint64_t offset, uint64_t capacit
     return true;
 }
 
-static bool walk_tables(const char *directory, const struct slot_walk *walk,
-                        struct exp_error *error)
+static bool walk_tables(const char *directory, struct slot_walk *walk, struct exp_error *error)
 {
     struct live_file file;
     struct exp_stats_block_table table;
     bool is_open = open_file(&file, directory, error);
+    if (walk->visit_block && is_first_version(&file))
+        walk->slot_size = EXP_STATS_FIRST_BLOCK_SIZE;
     uint64_t offset = walk->visit_block ? file.header.block_tables : file.header.release_tables;
     while (is_open && offset && read_record(&file, &table, sizeof table, offset) &&
            (table.older < offset || is_damaged(&file, offset)) &&
@@ -310,8 +323,8 @@ static bool walk_tables(const char *directory, const struct slot_walk *walk,
 
 static void pass_block(const struct slot_walk *walk, const void *slot)
 {
-    struct exp_stats_block block;
-    memcpy(&block, slot, sizeof block);
+    struct exp_stats_block block = {0};
+    memcpy(&block, slot, walk->slot_size);
     if (!walk->stack || block.stack == walk->stack)
         walk->visit_block(&block, walk->context);
 }
@@ -320,8 +333,8 @@ bool exp_stats_each_block(const char *directory, uint64_t stack,
                           void (*visit)(const struct exp_stats_block *block, void *context),
                           void *context, struct exp_error *error)
 {
-    const struct slot_walk walk = {sizeof(struct exp_stats_block), pass_block, .stack = stack,
-                                   .visit_block = visit, .context = context};
+    struct slot_walk walk = {sizeof(struct exp_stats_block), pass_block, .stack = stack,
+                             .visit_block = visit, .context = context};
     return walk_tables(directory, &walk, error);
 }
 
@@ -335,7 +348,7 @@ bool exp_stats_each_release(const char *directory,
                             void (*visit)(uint64_t address, uint64_t time, void *context),
                             void *context, struct exp_error *error)
 {
-    const struct slot_walk walk = {sizeof(struct exp_stats_release_slot), pass_release,
-                                   .visit_release = visit, .context = context};
+    struct slot_walk walk = {sizeof(struct exp_stats_release_slot), pass_release,
+                             .visit_release = visit, .context = context};
     return walk_tables(directory, &walk, error);
 }

@@ -11,7 +11,7 @@ struct exp_stats_place {
     uint64_t live_blocks, live_bytes;
     uint64_t allocations, bytes;
     uint64_t frees, freed_bytes;
-    uint64_t mean_life, longest_life; /* of the freed blocks, in nanoseconds */
+    struct exp_stats_lives in_time, in_bytes, in_generations;
 };
 
 struct exp_statistics {
@@ -21,6 +21,8 @@ struct exp_statistics {
     uint64_t time;
     uint64_t sample_bytes; /* for exp_stats_weigh; if not 0, the figures are estimates */
     uint64_t thread_count; /* that have allocated; under `--sample`, those that had a sample */
+    uint64_t generation;
+    bool has_only_times; /* of lives, as in the files of version 1 */
     uint32_t resets;
     struct exp_stats_place *places; /* most live bytes first */
     size_t place_count;

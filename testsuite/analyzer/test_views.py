@@ -203,7 +203,6 @@ def test_a_stripped_program_shows_callers_and_how_to_get_names():
     assert folded["peak"][0]["peak_bytes"] == 400000 * 12 < wrapper["peak_bytes"]
 
 
-@pytest.mark.parametrize("view", ["sizes", "lifetimes"])
-def test_statistics_alone_give_no_table_of_zeros(view):
+def test_statistics_alone_give_no_table_of_zeros():
     experiment = record("ls", options=["--live", "-H", "off"])
-    assert analyzer(view, experiment).stdout.startswith("Warning: these are live statistics")
+    assert analyzer("sizes", experiment).stdout.startswith("Warning: these are live statistics")

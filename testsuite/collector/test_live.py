@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, COLLECT, LINKED, LIVE, PYTHON, ROOT, RUBY, WORKLOADS, collect,
+from harness import (BUILD, COLLECT, LINKED, LIVE, PERL, PYTHON, ROOT, RUBY, WORKLOADS, collect,
                      compile_program, compile_text, record, report, require, run, start, stop, sums,
                      unavailable)
 from scenario import build, check_report, execute, scenarios
@@ -24,7 +24,8 @@ def api(tmp_path_factory):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("heap", ["on", "off"])
 @pytest.mark.parametrize("case", ["calls", "segments", "places", "sizes", "reset", "suspend",
-                                  "fork", "many", "signals", "dump_failure"])
+                                  "fork", "many", "signals", "dump_failure", "ages",
+                                  "first_release"])
 def test_api(api, case, heap):
     record(api, case, options=("--live", "-H", heap))
 
@@ -172,10 +173,11 @@ def test_c_example():
     assert lines[2].startswith("  one has 4000 bytes")
 
 
-@pytest.mark.parametrize("runtime, name", [(PYTHON, "top_places.py"), (RUBY, "top_places.rb")])
+@pytest.mark.parametrize("runtime, name", [(PYTHON, "top_places.py"), (RUBY, "top_places.rb"),
+                                           (PERL, "top_places.pl")])
 def test_script_example(runtime, name):
     script = EXAMPLES / name
-    line = 1 + [text.lower().startswith("cache = ")
+    line = 1 + [text.lower().startswith(("cache = ", "my @cache = "))
                 for text in script.read_text().splitlines()].index(True)
     assert run([require(runtime), script]).stdout.startswith("inactive")
     output = collect(*LIVE, "--script-frames", "on", runtime, script).stdout

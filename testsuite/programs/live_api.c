@@ -157,6 +157,56 @@ static void check_places(void)
     EXPECT(addresses, 0);
 }
 
+static void collect_garbage(size_t count)
+{
+    __collector_heap_record(HEAPLEDGER_RECORD_GENERATION, count, NULL);
+}
+
+/* Of three large blocks, the first sees two more and a collection, and the second 30,000 bytes and
+ * three collections more. The count of collections outgrows the bits that a block has for it. */
+static void check_ages(void)
+{
+    const size_t start = ((size_t)1 << 32) - 2;
+    collect_garbage(start);
+    fill(large_site, 3);
+    void *second = many[1], *third = many[2];
+    collect_garbage(start + 1);
+    free(many[0]);
+    fill(small_site, 300);
+    collect_garbage(start + 4);
+    free(second);
+    struct heapledger_place place = named("large_site");
+    EXPECT(place.mean_life_bytes, (10000 + 35000) / 2);
+    EXPECT(place.longest_life_bytes, 35000);
+    EXPECT(place.mean_life_generations == 2.5, 1);
+    EXPECT(place.longest_life_generations, 4);
+    EXPECT(counters().generation, start + 4);
+
+    struct heapledger_block block;
+    heapledger_live_reset();
+    EXPECT(heapledger_live_blocks(place.id, &block, 1, sizeof block), 1);
+    EXPECT(block.age_bytes, 30000);
+    EXPECT(block.age_generations, 4);
+    EXPECT(named("large_site").longest_life_bytes, 0);
+    free(third);
+    EXPECT(named("large_site").mean_life_bytes, 30000);
+}
+
+/* A program that was built for the first release has shorter elements. */
+static void check_first_release(void)
+{
+    enum { PLACE_WORDS = 9, BLOCK_WORDS = 5 };
+    uint64_t places[2 * PLACE_WORDS + 1] = {0}, blocks[2 * BLOCK_WORDS + 1] = {0};
+    fill(small_site, 1);
+    fill(large_site, 3);
+    free(many[0]);
+    EXPECT(heapledger_live_places(0, (void *)places, 2, PLACE_WORDS * sizeof *places), 2);
+    EXPECT(places[1] == 10000 && places[6] == 1 && places[PLACE_WORDS + 1] == 100, 1);
+    EXPECT(heapledger_live_blocks(places[0], (void *)blocks, 2, BLOCK_WORDS * sizeof *blocks), 2);
+    EXPECT(blocks[4] == 5000 && blocks[BLOCK_WORDS + 1] == 5000, 1);
+    EXPECT(places[2 * PLACE_WORDS] | blocks[2 * BLOCK_WORDS], 0);
+}
+
 static void check_sizes(void)
 {
     uint64_t words[64];
@@ -339,6 +389,7 @@ int main(int argc, char **argv)
         CASE(inactive),   CASE(calls),          CASE(segments),   CASE(places),  CASE(sizes),
         CASE(reset),      CASE(suspend),        CASE(fork),       CASE(many),    CASE(threads),
         CASE(file_limit), CASE(no_descriptors), CASE(other_user), CASE(signals), CASE(dump_failure),
+        CASE(ages),       CASE(first_release),
     };
     for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

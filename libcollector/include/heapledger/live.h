@@ -39,6 +39,7 @@ struct heapledger_counters {
     uint64_t lost;          /* allocations left out for lack of memory */
     uint64_t stopped;       /* 1 if the recording has ended, so that the figures stand still */
     uint64_t sample_bytes;  /* the mean of `--sample`; if not 0, all figures are estimates */
+    uint64_t generation;    /* collections of the garbage so far; 0 unless a runtime reports them */
 };
 
 /* A stack, or a script's line under `--script-frames on`. */
@@ -47,12 +48,16 @@ struct heapledger_place {
     uint64_t live_bytes, live_blocks;
     uint64_t bytes, allocations;
     uint64_t freed_bytes, frees;
-    uint64_t mean_life, longest_life; /* of the freed blocks */
+    uint64_t mean_life, longest_life;             /* of the freed blocks */
+    uint64_t mean_life_bytes, longest_life_bytes; /* in what the process allocated meanwhile */
+    double mean_life_generations;
+    uint64_t longest_life_generations;
 };
 
 struct heapledger_block {
     uint64_t address, size, age;
     uint64_t counted_blocks, counted_bytes; /* what it stands for: 1 and `size`, unless a sample */
+    uint64_t age_bytes, age_generations;
 };
 
 /* 1 or 0. */

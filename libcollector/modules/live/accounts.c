@@ -4,7 +4,7 @@
 
 enum { FIRST_CAPACITY = 16 };
 
-struct told_level told_level;
+struct told told;
 static struct account *accounts;
 
 struct account *accounts_first(void)
@@ -119,5 +119,5 @@ void accounts_detach(void)
     for (struct account *account = accounts; account; account = account->next)
         account->lane = NULL;
     accounts = NULL;
-    told_level.bytes = 0;
+    told = (struct told){0};
 }

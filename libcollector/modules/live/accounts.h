@@ -12,15 +12,17 @@ struct account {
     struct account *next;
     struct exp_stats_tally_table *table; /* NULL before its first place */
     size_t tally_count;
-    int64_t drift;        /* its change to the level that `told_level` lacks */
-    uint64_t recent_peak; /* like `shown->peak`, for accounts_take_recent_peak */
+    int64_t drift;         /* its change to the level that `told.level` lacks */
+    uint64_t untold_bytes; /* of its allocations, which `told.allocated` lacks */
+    uint64_t recent_peak;  /* like `shown->peak`, for accounts_take_recent_peak */
     struct script_memo *script_memo;
 };
 
-/* On a cache line of its own. */
-extern HIDDEN struct told_level {
-    _Alignas(64) int64_t bytes;
-} told_level;
+/* What the accounts have told each other. On a cache line of its own. */
+extern HIDDEN struct told {
+    _Alignas(64) int64_t level;
+    uint64_t allocated;
+} told;
 
 /* NULL when out of memory. */
 struct account *account_of(const struct heapledger_lane *lane);
@@ -56,16 +58,32 @@ ALWAYS_INLINE void account_move_level(struct account *account, int64_t change)
 {
     int64_t drift = account->drift + change;
     if (unlikely(drift > EXP_STATS_DRIFT || drift < -EXP_STATS_DRIFT)) {
-        __atomic_add_fetch(&told_level.bytes, drift, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&told.level, drift, __ATOMIC_RELAXED);
         drift = 0;
     }
     account->drift = drift;
 }
 
+/* The clock of ages in bytes: all that the process has allocated, as far as this account knows. */
+ALWAYS_INLINE uint64_t account_byte_clock(const struct account *account)
+{
+    return __atomic_load_n(&told.allocated, __ATOMIC_RELAXED) + account->untold_bytes;
+}
+
+ALWAYS_INLINE void account_advance_byte_clock(struct account *account, uint64_t bytes)
+{
+    uint64_t untold = account->untold_bytes + bytes;
+    if (unlikely(untold > EXP_STATS_DRIFT)) {
+        __atomic_add_fetch(&told.allocated, untold, __ATOMIC_RELAXED);
+        untold = 0;
+    }
+    account->untold_bytes = untold;
+}
+
 /* Other threads may clear the peaks, so they are written only when they rise. */
 ALWAYS_INLINE void account_note_peak(struct account *account)
 {
-    int64_t level = __atomic_load_n(&told_level.bytes, __ATOMIC_RELAXED) + account->drift;
+    int64_t level = __atomic_load_n(&told.level, __ATOMIC_RELAXED) + account->drift;
     if (unlikely(level > (int64_t)exp_stats_load(&account->shown->peak)))
         __atomic_store_n(&account->shown->peak, (uint64_t)level, __ATOMIC_RELAXED);
     if (unlikely(level > (int64_t)exp_stats_load(&account->recent_peak)))

@@ -159,6 +159,7 @@ ALWAYS_INLINE bool blocks_put(table_reference table, const struct block_key *key
     spot.slot->size = block.size;
     spot.slot->stack = block.stack;
     spot.slot->flags = block.flags;
+    spot.slot->bytes_until = block.bytes_until;
     __atomic_store_n(&spot.slot->time, block.time, __ATOMIC_RELEASE);
     return true;
 }

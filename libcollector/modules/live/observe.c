@@ -63,6 +63,27 @@ ALWAYS_INLINE struct exp_stats_weight weight_of(const struct exp_stats_block *bl
                : (struct exp_stats_weight){1, block->size};
 }
 
+ALWAYS_INLINE uint64_t generation(void)
+{
+    return __atomic_load_n(&statistics.header->generation, __ATOMIC_RELAXED);
+}
+
+/* Threads may report collections out of order, and no block must seem to be born in the future. */
+static void note_generation(uint64_t count)
+{
+    for (uint64_t known = generation(); known < count;)
+        if (__atomic_compare_exchange_n(&statistics.header->generation, &known, count, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            break;
+}
+
+ALWAYS_INLINE void add_life(struct exp_stats_lives *lives, uint64_t difference, uint64_t blocks)
+{
+    uint64_t life = exp_stats_not_negative(difference);
+    exp_stats_lives_add(
+        lives, (struct exp_stats_lives){(double)(int64_t)life * (double)(int64_t)blocks, life});
+}
+
 ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats_block *block,
                                  struct exp_stats_weight weight, uint64_t time)
 {
@@ -76,11 +97,13 @@ ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats
         note_loss();
         return;
     }
-    uint64_t life = exp_stats_not_negative(time - block->time);
     tally->frees += weight.blocks;
     tally->freed_bytes += weight.bytes;
-    tally->life_sum += (double)(int64_t)life * (double)(int64_t)weight.blocks;
-    tally->longest_life = exp_stats_larger(tally->longest_life, life);
+    add_life(&tally->in_time, time - block->time, weight.blocks);
+    add_life(&tally->in_bytes, account_byte_clock(account) - block->bytes_until, weight.blocks);
+    if (unlikely(generation()))
+        add_life(&tally->in_generations, exp_stats_generations_since(block, generation()),
+                 weight.blocks);
 }
 
 /* For a block whose address the allocator has got back: the release by a realloc or shmdt, which is
@@ -175,7 +198,10 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
                      ? script_line_of(account, (uint32_t)packet->stack)
                      : (uint32_t)packet->stack,
         .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0) |
-                 (may_be_sample && (packet->flags & EXP_FLAG_SAMPLED) ? EXP_STATS_SAMPLED : 0)};
+                 (may_be_sample && (packet->flags & EXP_FLAG_SAMPLED) ? EXP_STATS_SAMPLED : 0) |
+                 exp_stats_generation_bits(generation())};
+    struct exp_stats_weight weight = weight_of(&block, may_be_sample);
+    block.bytes_until = account_byte_clock(account) + weight.bytes;
     struct block_key key = block_key(block.address, space);
     bool may_be_there;
     table_reference table = blocks_survey(&key, &may_be_there);
@@ -187,7 +213,6 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         note_loss();
         return;
     }
-    struct exp_stats_weight weight = weight_of(&block, may_be_sample);
     tally->allocations += weight.blocks;
     tally->bytes += weight.bytes;
     account->shown->counters[counter] += weight.blocks;
@@ -198,6 +223,7 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
     if (space)
         account->shown->segment_bytes += weight.bytes;
     account_move_level(account, (int64_t)weight.bytes);
+    account_advance_byte_clock(account, weight.bytes);
     account_note_peak(account);
 }
 
@@ -260,7 +286,11 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
                                                   const Heap_packet *packet)
 {
     /* A lane without a limit is in a call that began in the parent, before a handler forked. */
-    if (!is_counted(packet) || !lane->limit)
+    if (!lane->limit)
+        return;
+    if (packet->type == EXP_HEAP_GENERATION)
+        note_generation(packet->size);
+    if (!is_counted(packet))
         return;
     struct account *account = thread.last_account;
     if (!account || account->lane != lane)

@@ -95,13 +95,18 @@ void places_release(struct place_list *list)
 
 struct heapledger_place places_figures(const struct exp_stats_tally *sum)
 {
-    return (struct heapledger_place){.id = sum->stack,
-                                     .live_bytes = exp_stats_bytes_of(sum),
-                                     .live_blocks = exp_stats_blocks_of(sum),
-                                     .bytes = sum->bytes,
-                                     .allocations = sum->allocations,
-                                     .freed_bytes = sum->freed_bytes,
-                                     .frees = sum->frees,
-                                     .mean_life = exp_stats_mean_life(sum),
-                                     .longest_life = sum->longest_life};
+    return (struct heapledger_place){
+        .id = sum->stack,
+        .live_bytes = exp_stats_bytes_of(sum),
+        .live_blocks = exp_stats_blocks_of(sum),
+        .bytes = sum->bytes,
+        .allocations = sum->allocations,
+        .freed_bytes = sum->freed_bytes,
+        .frees = sum->frees,
+        .mean_life = (uint64_t)exp_stats_mean_life(sum->in_time, sum->frees),
+        .longest_life = sum->in_time.longest,
+        .mean_life_bytes = (uint64_t)(exp_stats_mean_life(sum->in_bytes, sum->frees) + 0.5),
+        .longest_life_bytes = sum->in_bytes.longest,
+        .mean_life_generations = exp_stats_mean_life(sum->in_generations, sum->frees),
+        .longest_life_generations = sum->in_generations.longest};
 }

@@ -51,7 +51,9 @@ static int read_counters(struct heapledger_counters *counters, size_t size)
                                        .segment_bytes = totals.segment_bytes,
                                        .lost = totals.lost,
                                        .stopped = has_stopped(),
-                                       .sample_bytes = statistics.sample_bytes};
+                                       .sample_bytes = statistics.sample_bytes,
+                                       .generation =
+                                           exp_stats_load(&statistics.header->generation)};
 #define COPY_COUNTER(id, name) ours.name = totals.counters[EXP_STATS_##id];
     EXP_STATS_COUNTERS(COPY_COUNTER)
 #undef COPY_COUNTER
@@ -132,16 +134,21 @@ static long name_place(uint64_t id, char *text, size_t size)
 struct block_listing {
     struct heapledger_block *blocks;
     size_t capacity, size, count;
-    uint64_t now;
+    uint64_t now, bytes_allocated;
 };
 
 static void add_block(const struct exp_stats_block *block, void *context)
 {
     struct block_listing *listing = context;
     struct exp_stats_weight weight = exp_stats_weigh(block, statistics.sample_bytes);
-    struct heapledger_block ours = {block->address, block->size,
-                                    exp_stats_not_negative(listing->now - block->time),
-                                    weight.blocks, weight.bytes};
+    struct heapledger_block ours = {
+        block->address,
+        block->size,
+        exp_stats_not_negative(listing->now - block->time),
+        weight.blocks,
+        weight.bytes,
+        exp_stats_not_negative(listing->bytes_allocated - block->bytes_until),
+        exp_stats_generations_since(block, exp_stats_load(&statistics.header->generation))};
     if (listing->count < listing->capacity)
         hand_over(listing->blocks, listing->count, listing->size, &ours, sizeof ours);
     listing->count++;
@@ -154,8 +161,14 @@ static long list_blocks(uint64_t id, struct heapledger_block *blocks, size_t cap
         return failure(EINVAL);
     if (!places_sum(id, &sum))
         return HEAPLEDGER_NOT_FOUND;
-    struct block_listing listing = {blocks, capacity, size, 0,
-                                    (uint64_t)statistics.collector->getHiResTime()};
+    struct exp_stats_totals totals;
+    accounts_totals(&totals);
+    struct block_listing listing = {blocks,
+                                    capacity,
+                                    size,
+                                    0,
+                                    (uint64_t)statistics.collector->getHiResTime(),
+                                    totals.whole_counters[EXP_STATS_BYTES_ALLOCATED]};
     blocks_each(id, add_block, &listing);
     return (long)listing.count;
 }

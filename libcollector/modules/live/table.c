@@ -16,7 +16,7 @@ enum { BUFFER_SIZE = 64 * 1024, COLUMN_WIDTH = 15, STALL_SECONDS = 5 };
 
 struct output {
     int descriptor, error;
-    bool is_csv;
+    bool is_csv, has_cell;
     size_t length;
     char buffer[BUFFER_SIZE];
 };
@@ -49,21 +49,49 @@ static void put(struct output *out, const char *text)
         put_byte(out, *text++);
 }
 
-static void put_cell(struct output *out, const char *text)
+static void start_cell(struct output *out)
 {
-    for (size_t width = strlen(text); !out->is_csv && width < COLUMN_WIDTH; width++)
-        put_byte(out, ' ');
-    put(out, text);
-    put_byte(out, out->is_csv ? ',' : ' ');
+    if (out->has_cell)
+        put_byte(out, out->is_csv ? ',' : ' ');
+    out->has_cell = true;
 }
 
-static void put_number(struct output *out, void (*put_text)(struct output *, const char *),
-                       uint64_t value)
+static void end_row(struct output *out)
 {
-    char digits[sizeof "18446744073709551615"];
-    struct exp_text text = exp_text_in(digits, sizeof digits);
+    put_byte(out, '\n');
+    out->has_cell = false;
+}
+
+static void put_cell(struct output *out, const char *title, const char *text)
+{
+    start_cell(out);
+    size_t column_width = exp_stats_larger(strlen(title), COLUMN_WIDTH);
+    for (size_t width = strlen(text); !out->is_csv && width < column_width; width++)
+        put_byte(out, ' ');
+    put(out, text);
+}
+
+struct digits {
+    char text[sizeof "18446744073709551615.000"];
+};
+
+static struct digits whole(uint64_t value)
+{
+    struct digits digits;
+    struct exp_text text = exp_text_in(digits.text, sizeof digits.text);
     exp_text_add_number(&text, value, 10, 1);
-    put_text(out, digits);
+    return digits;
+}
+
+static struct digits fractional(double value)
+{
+    struct digits digits;
+    struct exp_text text = exp_text_in(digits.text, sizeof digits.text);
+    uint64_t thousandths = (uint64_t)(value * 1000 + 0.5);
+    exp_text_add_number(&text, thousandths / 1000, 10, 1);
+    exp_text_add(&text, ".");
+    exp_text_add_number(&text, thousandths % 1000, 10, 3);
+    return digits;
 }
 
 static void put_quoted(struct output *out, const char *text)
@@ -83,7 +111,7 @@ static void put_figure(struct output *out, const char *name, uint64_t value)
     put(out, "# ");
     put(out, name);
     put(out, " ");
-    put_number(out, put, value);
+    put(out, whole(value).text);
     put(out, "\n");
 }
 
@@ -104,40 +132,59 @@ static void put_totals(struct output *out)
 #undef PUT_COUNTER
     put_figure(out, "segment_bytes", totals.segment_bytes);
     put_figure(out, "lost", totals.lost);
+    put_figure(out, "generation", exp_stats_load(&statistics.header->generation));
 }
 
-#define COLUMNS(X)                \
-    X(bytes, "bytes")             \
-    X(allocations, "allocations") \
-    X(freed_bytes, "freed_bytes") \
-    X(frees, "frees")             \
-    X(live_bytes, "live_bytes")   \
-    X(live_blocks, "live_blocks") \
-    X(mean_life, "mean_life_ns")  \
-    X(longest_life, "longest_life_ns")
+#define COLUMNS(X)                       \
+    X(bytes, "bytes", whole)             \
+    X(allocations, "allocations", whole) \
+    X(freed_bytes, "freed_bytes", whole) \
+    X(frees, "frees", whole)             \
+    X(live_bytes, "live_bytes", whole)   \
+    X(live_blocks, "live_blocks", whole) \
+    X(mean_life, "mean_life_ns", whole)  \
+    X(longest_life, "longest_life_ns", whole)
+
+#define LATER_COLUMNS(X)                                          \
+    X(mean_life_bytes, "mean_life_bytes", whole)                  \
+    X(longest_life_bytes, "longest_life_bytes", whole)            \
+    X(mean_life_generations, "mean_life_generations", fractional) \
+    X(longest_life_generations, "longest_life_generations", whole)
+
+static void put_location(struct output *out, const char *location, bool is_title)
+{
+    start_cell(out);
+    (out->is_csv && !is_title ? put_quoted : put)(out, location);
+}
+
+/* In text a location runs to the end of its line. In CSV it keeps the place that scripts know. */
+static void put_row(struct output *out, struct heapledger_place place, const char *location,
+                    bool is_title)
+{
+#define PUT_CELL(member, title, spell) \
+    put_cell(out, title, is_title ? (title) : spell(place.member).text);
+    COLUMNS(PUT_CELL)
+    if (out->is_csv)
+        put_location(out, location, is_title);
+    LATER_COLUMNS(PUT_CELL)
+#undef PUT_CELL
+    if (!out->is_csv)
+        put_location(out, location, is_title);
+    /* CSV has no place for a remark, so a last column says that the figures are estimates. */
+    if (out->is_csv && statistics.sample_bytes)
+        put_cell(out, "",
+                 is_title ? "estimated_with_sample_bytes" : whole(statistics.sample_bytes).text);
+    end_row(out);
+}
 
 static void put_table(struct output *out, const struct place_list *places, struct locator *locator)
 {
     if (!out->is_csv)
         put_totals(out);
-#define PUT_TITLE(member, title) put_cell(out, title);
-    COLUMNS(PUT_TITLE)
-#undef PUT_TITLE
-    /* CSV has no place for a remark, so a last column says that the figures are estimates. */
-    bool has_mean = out->is_csv && statistics.sample_bytes;
-    put(out, has_mean ? "location,estimated_with_sample_bytes\n" : "location\n");
-    for (size_t i = 0; i < places->count && !out->error; i++) {
-        struct heapledger_place place = places_figures(&places->sums[i]);
-#define PUT_VALUE(member, title) put_number(out, put_cell, place.member);
-        COLUMNS(PUT_VALUE)
-#undef PUT_VALUE
-        (out->is_csv ? put_quoted : put)(out, locator_text(locator, places->sums[i].stack));
-        if (has_mean) {
-            put(out, ",");
-            put_number(out, put, statistics.sample_bytes);
-        }
-        put(out, "\n");
-    }
+    put_row(out, (struct heapledger_place){0}, "location", true);
+    for (size_t i = 0; i < places->count && !out->error; i++)
+        put_row(out, places_figures(&places->sums[i]), locator_text(locator, places->sums[i].stack),
+                false);
     flush(out);
 }
 
