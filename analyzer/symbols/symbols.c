@@ -1,6 +1,8 @@
 #include "analyzer/symbols/symbols.h"
 
 #include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/debuginfod.h"
+#include "analyzer/symbols/mini_debug_info.h"
 #include "analyzer/symbols/names.h"
 #include "analyzer/symbols/symtab.h"
 #include "experiments/binaries/locate.h"
@@ -31,7 +33,9 @@ struct sym_object {
 
 struct symbolizer *sym_create(void)
 {
-    return mem_zeroed(1, sizeof(struct symbolizer));
+    struct symbolizer *symbolizer = mem_zeroed(1, sizeof *symbolizer);
+    symbolizer->store.download = sym_debuginfod_download;
+    return symbolizer;
 }
 
 static void destroy_object(struct sym_object *object)
@@ -83,9 +87,26 @@ struct sym_object *sym_open(struct symbolizer *symbolizer, const struct sym_iden
 
 static void fill(const struct sym_object *object, struct sym_table *table)
 {
-    sym_table_add(table, object->store, object->binary);
+    sym_table_add(table, object->store, object->binary, true);
     if (object->debug_file)
-        sym_table_add(table, object->store, object->debug_file);
+        sym_table_add(table, object->store, object->debug_file, false);
+}
+
+static bool has_dwarf(const struct sym_elf *file)
+{
+    size_t size;
+    return sym_elf_find_section(file, ".debug_info", &size) ||
+           sym_elf_find_section(file, ".zdebug_info", &size);
+}
+
+static struct sym_elf *find_debug_file(struct sym_store *store, const struct sym_elf *binary,
+                                       const struct sym_identity *identity)
+{
+    struct sym_elf *file =
+        sym_locate_debug_file(store, binary, identity->path, identity->archive_dir);
+    if (!file && !has_dwarf(binary))
+        file = store->download(store, SYM_DOWNLOAD_DEBUG_FILE, binary->build_id, identity->path);
+    return file ? file : sym_mini_debug_info(store, binary, identity->path);
 }
 
 /* False if there is no binary. */
@@ -97,8 +118,7 @@ static bool load(struct sym_object *object)
     object->binary = sym_locate_binary(object->store, &object->identity);
     if (!object->binary)
         return false;
-    object->debug_file = sym_locate_debug_file(object->store, object->binary, object->identity.path,
-                                               object->identity.archive_dir);
+    object->debug_file = find_debug_file(object->store, object->binary, &object->identity);
     fill(object, &object->table);
     return true;
 }

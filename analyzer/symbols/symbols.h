@@ -3,7 +3,8 @@
  *
  * Whatever these functions return belongs to the symbolizer and lasts until sym_destroy. Strings
  * are interned: equal texts have equal pointers. They come from files, so escape them on output.
- * Only one thread at a time may use symbolizers. They hold no descriptor between calls.
+ * Only one thread at a time may use symbolizers. They hold no descriptor of a file between
+ * calls. The first lookup in an object may wait for a debuginfod server.
  */
 #pragma once
 

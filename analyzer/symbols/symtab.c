@@ -1,6 +1,7 @@
 #include "analyzer/symbols/symtab.h"
 
 #include "analyzer/symbols/names.h"
+#include "analyzer/symbols/symbol_source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +24,6 @@ static bool belongs(const struct sym_table *table, const GElf_Sym *entry)
            entry->st_shndx != SHN_UNDEF;
 }
 
-static Elf_Data *find_versions(const struct sym_elf *file)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_GNU_versym)
-            return elf_getdata(section, NULL);
-    return NULL;
-}
-
 static bool is_obsolete(const char *name, Elf_Data *versions, int index)
 {
     GElf_Versym version;
@@ -41,18 +33,15 @@ static bool is_obsolete(const char *name, Elf_Data *versions, int index)
     return at && at[1] != '@';
 }
 
-/* False if the section is damaged. */
-static bool add_section(struct sym_table *table, const struct sym_elf *file, Elf_Scn *section,
-                        const GElf_Shdr *header)
+/* False if the source is damaged. */
+static bool add_source(struct sym_table *table, struct sym_source source)
 {
-    Elf_Data *entries = elf_getdata(section, NULL);
-    Elf_Data *versions = header->sh_type == SHT_DYNSYM ? find_versions(file) : NULL;
-    bool intact = entries != NULL;
+    bool intact = source.entries != NULL;
     GElf_Sym entry;
-    for (int i = 0; entries && gelf_getsym(entries, i, &entry); i++) {
+    for (int i = 0; source.entries && gelf_getsym(source.entries, i, &entry); i++) {
         if (!belongs(table, &entry))
             continue;
-        const char *name = elf_strptr(file->elf, header->sh_link, entry.st_name);
+        const char *name = sym_source_name(&source, &entry);
         intact &= name != NULL;
         if (!name || !*name)
             continue;
@@ -61,27 +50,32 @@ static bool add_section(struct sym_table *table, const struct sym_elf *file, Elf
         *MEM_APPEND(table->symbols, table->symbol_count) = (struct sym_symbol){
             .name = name,
             .local = GELF_ST_BIND(entry.st_info) == STB_LOCAL,
-            .obsolete = is_obsolete(name, versions, i),
+            .obsolete = is_obsolete(name, source.versions, i),
         };
     }
     return intact;
 }
 
-void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file)
+void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file,
+                   bool is_binary)
 {
     /* A file has one table of each type. A damaged one may list the same table many times. */
-    bool seen[2] = {false, false};
+    bool seen[2] = {false, false}, intact = true;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
             continue;
         bool *is_repeat = &seen[header.sh_type == SHT_DYNSYM];
-        if (*is_repeat || !add_section(table, file, section, &header))
-            string_set_format(&store->problems, "%s: damaged symbol table; some names are missing",
-                              file->path);
+        intact &= !*is_repeat && add_source(table, sym_source_of_section(file, section, &header));
         *is_repeat = true;
     }
+    struct sym_source exported;
+    if (is_binary && !seen[0] && !seen[1] && sym_source_of_segments(file, &exported))
+        intact = add_source(table, exported);
+    if (!intact)
+        string_set_format(&store->problems, "%s: damaged symbol table; some names are missing",
+                          file->path);
     sym_spans_sort(&table->spans);
 }
 

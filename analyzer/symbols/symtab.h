@@ -13,8 +13,10 @@ struct sym_table {
     struct sym_spans spans; /* of indexes in `symbols` */
 };
 
-/* Adds .symtab and .dynsym. The file must outlive the table. */
-void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file);
+/* Adds .symtab and .dynsym; of a binary without them, what its dynamic segment exports. The file
+ * must outlive the table. */
+void sym_table_add(struct sym_table *table, struct sym_store *store, const struct sym_elf *file,
+                   bool is_binary);
 void sym_table_deinit(struct sym_table *table);
 
 /* The readable name of the symbol that covers the address, or NULL. */

@@ -86,7 +86,7 @@ static const char *map_file(struct sym_elf *file)
 
 static const char *read_headers(struct sym_elf *file)
 {
-    if (!file->image || memcmp(file->image, ELFMAG, SELFMAG) != 0)
+    if (!file->image || file->size < EI_NIDENT || memcmp(file->image, ELFMAG, SELFMAG) != 0)
         return "not an ELF file";
     elf_version(EV_CURRENT);
     file->elf = elf_memory((char *)file->image, file->size);
@@ -112,12 +112,26 @@ struct sym_elf *sym_elf_open(const char *path, const char **cause)
     return file;
 }
 
+struct sym_elf *sym_elf_adopt(const char *path, unsigned char *image, size_t size,
+                              const char **cause)
+{
+    struct sym_elf *file = mem_zeroed(1, sizeof *file);
+    *file = (struct sym_elf){.path = path, .image = image, .is_adopted = true, .size = size};
+    if ((*cause = read_headers(file))) {
+        sym_elf_close(file);
+        return NULL;
+    }
+    return file;
+}
+
 void sym_elf_close(struct sym_elf *file)
 {
     if (!file)
         return;
     elf_end(file->elf);
-    if (file->image)
+    if (file->is_adopted)
+        free(file->image);
+    else if (file->image)
         munmap(file->image, file->size);
     free(file);
 }

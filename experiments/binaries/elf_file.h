@@ -11,6 +11,7 @@ struct sym_elf {
     const char *path; /* borrowed */
     Elf *elf;
     unsigned char *image;
+    bool is_adopted; /* so the image is no mapping */
     size_t size;
     uint64_t original_size; /* of the file that this is the archive's extract of; else `size` */
     int64_t mtime;
@@ -20,6 +21,9 @@ struct sym_elf {
 
 /* Opens regular files only. On failure returns NULL, with a static text in `cause`. */
 struct sym_elf *sym_elf_open(const char *path, const char **cause);
+/* The same for bytes from malloc, which it takes over. `path` is only for messages. */
+struct sym_elf *sym_elf_adopt(const char *path, unsigned char *image, size_t size,
+                              const char **cause);
 void sym_elf_close(struct sym_elf *file);
 
 /* False if no loadable segment holds the offset. */

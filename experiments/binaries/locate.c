@@ -68,7 +68,11 @@ struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_iden
     const char *cause;
     file = open_build(identity->path, identity, true, &cause);
     /* The kernel's code, [vdso] or linux-vdso.so.1, never had a file. */
-    if (!file && strchr(identity->path, '/'))
+    if (file || !strchr(identity->path, '/'))
+        return file;
+    if (store->download)
+        file = store->download(store, SYM_DOWNLOAD_BINARY, identity->build_id, identity->path);
+    if (!file)
         string_set_format(&store->problems,
                           "%s: %s, and the experiment has no usable copy; its "
                           "functions are shown as offsets",
@@ -189,6 +193,8 @@ struct sym_elf *sym_locate_alternate(struct sym_store *store, const struct sym_e
             open_debug_file(store, sym_path_beside(store, real ? real : path, link), &wanted);
         free(real);
     }
+    if (!alternate && store->download)
+        alternate = store->download(store, SYM_DOWNLOAD_DEBUG_FILE, build_id, link);
     if (!alternate)
         string_set_format(&store->problems,
                           "%s: its shared debug file %s is missing; some inlined "

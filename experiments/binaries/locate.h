@@ -5,7 +5,7 @@
 #include "experiments/binaries/identity.h"
 #include "experiments/binaries/store.h"
 
-/* The build that ran, from the archive or its own path. Else NULL, and a problem says why. */
+/* The build that ran, from the archive, its own path or a server. Else NULL, with a problem. */
 struct sym_elf *sym_locate_binary(struct sym_store *store, const struct sym_identity *identity);
 
 /*

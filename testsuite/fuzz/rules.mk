@@ -12,6 +12,8 @@ $(FUZZ_PROGRAMS): $(UNIT)/fuzz_%: $(OBJ)/host/testsuite/fuzz/targets/%.o $(FUZZ_
 
 $(UNIT)/fuzz_cfi: $(addprefix $(OBJ)/host/libcollector/unwind/,cfi.o eh_frame.o expression.o)
 
+$(UNIT)/fuzz_symbols: $(OBJ)/host/libcollector/collect/watch/archive_extract.o
+
 TEST_TARGETS += $(FUZZ_PROGRAMS)
 
 fuzz-programs:

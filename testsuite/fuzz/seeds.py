@@ -3,6 +3,7 @@
 Each function works in the current folder and yields inputs.
 """
 import gzip
+import lzma
 import re
 import shutil
 import struct
@@ -140,9 +141,24 @@ def dwarf():
                          "-Wl,-z,noseparate-code", compiler=compiler).read_bytes()
 
 
+def symbols():
+    """Libraries without section headers, and with MiniDebugInfo and compressed DWARF."""
+    for style in ("gnu", "sysv"):
+        library = sample("-shared", "-fPIC", "-nostdlib",
+                         f"-Wl,-z,noseparate-code,-z,norelro,--hash-style={style}")
+        run([require("llvm-objcopy"), "--strip-sections", library, "bare"])
+        yield Path("bare").read_bytes()
+    run(["objcopy", "--strip-debug", library, "mini"])
+    Path("mini.xz").write_bytes(lzma.compress(Path("mini").read_bytes(), check=lzma.CHECK_NONE))
+    run(["objcopy", "--compress-debug-sections=zstd", "--add-section", ".gnu_debugdata=mini.xz",
+         library])
+    yield library.read_bytes()
+
+
 SEEDS = {"log": experiments, "packets": experiments, "packed": packed, "pointers": pointers,
          "erlang_mtrace": erlang_mtrace, "glibc_mtrace": glibc_mtrace,
-         "suppressions": suppressions, "cfi": cfi, "dwarf": dwarf}
+         "suppressions": suppressions, "cfi": cfi, "dwarf": dwarf,
+         "symbols": symbols}
 
 
 def write(target, folder):

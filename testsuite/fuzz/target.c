@@ -40,6 +40,7 @@ void fuzz_start_afresh(void)
         if (!mkdtemp(folder) || chdir(folder) != 0)
             err(1, "%s", folder);
         atexit(remove_folder);
+        unsetenv("DEBUGINFOD_URLS"); /* No server is to be asked for made-up IDs. */
     }
     empty_folder();
 }
