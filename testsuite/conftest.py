@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-pytest.register_assert_rewrite("attaching", "harness", "scenario")
+pytest.register_assert_rewrite("attaching", "harness", "scenario", "scripting")
 pytest_plugins = ["patient"]
 
 

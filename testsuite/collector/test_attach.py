@@ -10,9 +10,9 @@ import pytest
 
 from attaching import (Recorder, Subject, code_of, kill_at_random, known_calls, let_anyone_trace,
                        wait_for_state)
-from harness import (COLLECT, LEAKS_ALLOWED, LIVE, PERL, PYTHON, RUBY, analyzer, collect,
-                     compile_program, report, require, require_library, start, stop, sums,
-                     wait_until)
+from harness import (COLLECT, LEAKS_ALLOWED, LIVE, analyzer, collect, compile_program, report,
+                     require_library, start, stop, sums, wait_until)
+from scripting import each, interpreter, language_of
 
 MODES = ("reading", "blocked", "busy", "signals", "forking", "loading", "threads")
 OPTIONS = ((), LIVE, ("--depth", "1000", "--free-stacks", "on"), ("--live", "--depth", "100"))
@@ -274,19 +274,19 @@ def test_children_that_run_already_are_mentioned():
 
 
 SCRIPTS = {
-    "python": (PYTHON, "-u", "-c", """import sys
+    "python": ("-u", "-c", """import sys
 kept = []
 def leak():
     kept.append(bytearray(1234567))
 print("ready")
 for line in sys.stdin:
     leak(); print("ok")"""),
-    "perl": (PERL, "-e", """$| = 1; my @kept;
+    "perl": ("-e", """$| = 1; my @kept;
 my $size = 1234567;
 sub leak {
     push @kept, "x" x $size }
 print "ready\\n"; while (<STDIN>) { leak(); print "ok\\n" }"""),
-    "ruby": (RUBY, "-e", """$stdout.sync = true
+    "ruby": ("-e", """$stdout.sync = true
 $kept = []
 def leak
   $kept << "x" * 1234567
@@ -295,10 +295,9 @@ puts "ready"; while $stdin.gets do leak; puts "ok" end"""),
 }
 
 
-@pytest.mark.parametrize("language", SCRIPTS)
-def test_script_frames_only_when_asked_for(language):
-    require(SCRIPTS[language][0])
-    with Subject(*SCRIPTS[language]) as process:
+@each(*SCRIPTS, "python=3.9", "python=3.12", "python=3.14t", "ruby=3.4", "ruby=4.0")
+def test_script_frames_only_when_asked_for(name):
+    with Subject(interpreter(name), *SCRIPTS[language_of(name)]) as process:
         for number, wanted in enumerate(("off", "on", "off", "on")):
             with Recorder(process.pid, "--script-frames", wanted, "--depth", 64 << number):
                 for _ in range(3):

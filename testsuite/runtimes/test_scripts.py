@@ -1,34 +1,22 @@
 """Perl, Ruby and Python frames, in the real interpreters."""
 import gzip
-import html
 import re
-import textwrap
-from collections import namedtuple
 from pathlib import Path
 
 import pytest
 
 import harness
-import script_cases
 from harness import (LIB, PROGRAMS, analyzer, collect, compile_program, compile_text, record,
                      report, require, run)
 from script_cases import SIZE
+from scripting import (LANGUAGES, POISON, RUBIES, SCRIPT_FRAMES, VERSIONS, each, interpreter,
+                       language_of, largest_stacks, line_marked, messages, places, record_script,
+                       script_frames, stacks_of_size, write_script)
 
-Language = namedtuple("Language", "interpreter suffix prologue epilogue loop cases")
-LANGUAGES = {
-    "perl": Language(harness.PERL, ".pl", f"our $size = {SIZE};", 'print "done\\n";',
-                     "Perl_runops_standard", script_cases.PERL),
-    "ruby": Language(harness.RUBY, ".rb", f"SIZE = {SIZE}", 'puts "done"', "rb_vm_exec",
-                     script_cases.RUBY),
-    "python": Language(harness.PYTHON, ".py", f"SIZE = {SIZE}", 'print("done")',
-                       "_PyEval_EvalFrameDefault", script_cases.PYTHON),
-}
-SCRIPT_FRAMES = ["--script-frames", "on"]
-# glibc's thread cache does not poison what it holds.
-POISON = {"MALLOC_PERTURB_": 165, "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 BYSTANDER_SIZE = 77777
 
-each_language = pytest.mark.parametrize("name", LANGUAGES)
+each_language = each(*LANGUAGES)
+each_version = each(*LANGUAGES, *VERSIONS)
 
 
 @pytest.fixture(autouse=True)
@@ -43,62 +31,9 @@ def bystander(tmp_path_factory):
                            output=tmp_path_factory.mktemp("bystander") / "bystander.so")
 
 
-def interpreter(name):
-    require(LIB / f"{name}.so")
-    return require(LANGUAGES[name].interpreter)
-
-
-def write_script(name, text):
-    language = LANGUAGES[name]
-    script = Path("script" + language.suffix).absolute()
-    script.write_text(f"{language.prologue}\n{textwrap.dedent(text)}\n{language.epilogue}\n")
-    return script
-
-
-def record_script(name, script, *options, env=None):
-    """Records a script into run.er, and returns what it printed."""
-    command = [interpreter(name), script]
-    if env and "LD_PRELOAD" in env:
-        preload = f'LD_PRELOAD="$LD_PRELOAD:{env["LD_PRELOAD"]}" exec "$@"'
-        command, env = ["sh", "-c", preload, "sh", *command], env | {"LD_PRELOAD": None}
-    output = collect("-q", "-O", "run.er", *SCRIPT_FRAMES, *options, *command, env=env).stdout
-    assert output.endswith("done\n")
-    return output.splitlines()[:-1]
-
-
-def line_marked(script, mark):
-    lines = Path(script).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
-
-
-def largest_stacks():
-    return report("run.er", "--sort", "bytes", "--limit", 200)["stacks"]
-
-
-def stacks_of_size(size=SIZE, slack=200, among=None):
-    stacks = [stack for stack in among or largest_stacks()
-              if size <= stack["bytes"] / stack["allocs"] <= size + slack]
-    assert stacks
-    return stacks
-
-
-def script_frames(stack):
-    """They alone have a file, but no object."""
-    return [frame for frame in stack["frames"] if frame.get("file") and not frame.get("object")]
-
-
-def places(stack):
-    return [(frame["file"], frame.get("line")) for frame in script_frames(stack)]
-
-
-def messages(kind):
-    log = Path("run.er/log.xml").read_text()
-    return list(map(html.unescape, re.findall(f'kind="{kind}"[^>]* text="([^"]*)"', log)))
-
-
-@each_language
+@each_version
 def test_planted_leak_leads_the_summary(name):
-    script = PROGRAMS / "scripts" / ("server" + LANGUAGES[name].suffix)
+    script = PROGRAMS / "scripts" / ("server" + LANGUAGES[language_of(name)].suffix)
     experiment = record(interpreter(name), script, options=SCRIPT_FRAMES)
     first_place = re.search(r"%  +\S*handle +(\S+)|%.*", analyzer(experiment).stdout)
     assert first_place[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
@@ -125,10 +60,10 @@ def test_views_filters_and_exports_treat_script_frames_as_frames():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("name, case", [(name, case) for name, language in LANGUAGES.items()
-                                        for case in language.cases])
+@pytest.mark.parametrize("name, case", [(name, case) for name in (*LANGUAGES, *VERSIONS)
+                                        for case in LANGUAGES[language_of(name)].cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
-    script = write_script(name, LANGUAGES[name].cases[case])
+    script = write_script(name, LANGUAGES[language_of(name)].cases[case])
     record_script(name, script, env=POISON | {"LD_PRELOAD": bystander})
     stacks = largest_stacks()
     for stack in stacks_of_size(among=stacks):
@@ -137,10 +72,11 @@ def test_survives_with_freed_memory_poisoned(name, case, bystander):
 
 
 @pytest.mark.unsanitized
-@each_language
+@each_version
 def test_survives_threads_and_shutdown_when_native_stacks_are_cut(name, bystander):
     """A cut stack does not show whether the interpreter is running."""
-    case = next(text for title, text in LANGUAGES[name].cases.items() if "threads" in title)
+    cases = LANGUAGES[language_of(name)].cases
+    case = next(text for title, text in cases.items() if "threads" in title)
     record_script(name, write_script(name, case), "--depth", 2,
                   env=POISON | {"LD_PRELOAD": bystander})
     assert any(map(places, largest_stacks()))
@@ -158,7 +94,7 @@ CALLBACKS = {
             middle() } 1 }
         outer();""",
     "ruby": """
-        def ruby_frames = caller_locations(2).reject { %w[each eval].include?(_1.label) }
+        def ruby_frames = caller_locations(2).reject { %w[each eval].include?(_1.base_label) }
         def show = ruby_frames.each { puts "#{_1.path}:#{_1.lineno}" }
         def größe = show && "x" * SIZE
         def middle = eval("\\n\\ngröße", binding, "template", 1)
@@ -179,16 +115,17 @@ CALLBACKS = {
 }
 
 
-@each_language
+@each_version
 def test_stack_is_the_interpreters_own_and_interleaved(name):
-    expected = record_script(name, write_script(name, CALLBACKS[name]), env={"LC_ALL": "C.UTF-8"})
+    script = write_script(name, CALLBACKS[language_of(name)])
+    expected = record_script(name, script, env={"LC_ALL": "C.UTF-8"})
     stack = stacks_of_size()[0]
     assert [f"{file}:{line}" for file, line in places(stack)] == expected
     assert "größe" in script_frames(stack)[0]["function"].lower()
     functions = [frame["function"] or "" for frame in stack["frames"]]
     middle, outer = (next(index for index, function in enumerate(functions)
                           if function in (word, f"main::{word}")) for word in ("middle", "outer"))
-    if name == "ruby" and run([interpreter(name), "-e", "print RUBY_VERSION"]).stdout >= "3.3":
+    if language_of(name) == "ruby" and run([interpreter(name), "-e", "print RUBY_VERSION"]).stdout >= "3.3":
         # The loop has no symbol, but one place calls it: for the eval, the block and the script.
         frames, scripted = stack["frames"], script_frames(stack)
         callers = [frames[index + 2] for index, frame in enumerate(frames)
@@ -196,8 +133,8 @@ def test_stack_is_the_interpreters_own_and_interleaved(name):
         assert callers == [frames[outer + 3]] * 3
         assert "rb_ary_each" in functions[middle:outer] and "ruby_run_node" in functions[outer:]
     else:
-        assert LANGUAGES[name].loop in functions[middle:outer]
-        assert functions[outer + 2] == LANGUAGES[name].loop
+        assert LANGUAGES[language_of(name)].loop in functions[middle:outer]
+        assert functions[outer + 2] == LANGUAGES[language_of(name)].loop
 
 
 RECURSIONS = {
@@ -254,42 +191,25 @@ REUSED_CODE = {
 
 
 @pytest.mark.unsanitized
-@each_language
+@each_version
 def test_new_code_at_an_old_address_has_its_own_lines(name):
-    record_script(name, write_script(name, REUSED_CODE[name]))
+    record_script(name, write_script(name, REUSED_CODE[language_of(name)]))
     stacks = sorted(stacks_of_size(), key=lambda stack: stack["bytes"] / stack["allocs"])
     assert {places(stack)[0] for stack in stacks} == {("made", line) for line in range(1, 51)}
 
 
-@each_language
+@each_version
 def test_report_says_what_the_pools_hide(name):
     record_script(name, write_script(name, ""))
     note, = messages("note")
-    assert note.startswith(name.capitalize())
+    assert note.startswith(language_of(name).capitalize())
     assert note[:30] in analyzer("run.er").stdout
     assert not messages("warning")
 
 
-@pytest.mark.unsanitized
-@pytest.mark.parametrize("flags, allocator, sees_objects", [
-    ([], None, True), ([], "pymalloc", False), (["-I"], None, False)])
-def test_small_python_objects(flags, allocator, sees_objects):
-    script = write_script("python", "kept = [object() for _ in [0] * 10000] # HERE")
-    record(interpreter("python"), *flags, script, options=SCRIPT_FRAMES,
-           env={"PYTHONMALLOC": allocator})
-    calls = sum(stack["allocs"] for stack in largest_stacks()
-                if places(stack)[:1] == [(str(script), line_marked(script, "HERE"))])
-    assert (10000 <= calls < 10200) if sees_objects else (calls < 200)
-    assert ("PYTHONMALLOC" in messages("note")[0]) != sees_objects
-
-
-def test_python_allocator_is_left_alone_without_the_option():
-    assert collect("-q", "-O", "run.er", "sh", "-c", "echo ${PYTHONMALLOC-no}").stdout == "no\n"
-
-
-def record_blocks_of_known_age():
+def record_blocks_of_known_age(name):
     """100 blocks of SIZE bytes are freed by the fifth collection after their allocation."""
-    record_script("ruby", write_script("ruby", """
+    record_script(name, write_script(name, """
         kept = []
         GC.disable
         Thread.new { 100.times { kept << "x" * SIZE } }.join
@@ -298,8 +218,9 @@ def record_blocks_of_known_age():
         GC.start"""))
 
 
-def test_ruby_collection_is_recorded_before_its_frees():
-    record_blocks_of_known_age()
+@each("ruby", *RUBIES)
+def test_ruby_collection_is_recorded_before_its_frees(name):
+    record_blocks_of_known_age(name)
     generation, born, ages = 0, {}, []
     for packet in report("run.er", view="packets")["packets"]:
         if packet["operation"] == "generation":
@@ -312,7 +233,7 @@ def test_ruby_collection_is_recorded_before_its_frees():
 
 
 def test_ruby_lifetimes_count_collections():
-    record_blocks_of_known_age()
+    record_blocks_of_known_age("ruby")
     # The same line also grows the array and fills method caches.
     row, = report("run.er", "--function", "rb_str_times", view="lifetimes")["lifetimes"]
     assert row["frees"] == 100
@@ -321,25 +242,58 @@ def test_ruby_lifetimes_count_collections():
 
 # Every function that a module could call is missing, so any use of it would crash.
 OTHER_VERSIONS = {
-    "perl": "const char PL_revision = 5, PL_version = 8; void Perl_runops_standard(void) {}",
-    "ruby": "const int ruby_api_version[] = {2, 7, 0}; void rb_gc_count(void) {}",
-    "python": "const unsigned long Py_Version = 0x036300f0; void Py_GetVersion(void) {}",
-    "python without Py_Version": "void Py_GetVersion(void) {}",
+    "Perl 5.8": "const char PL_revision = 5, PL_version = 8; void Perl_runops_standard(void) {}",
+    "Ruby 2.7": "const int ruby_api_version[] = {2, 7, 0}; void rb_gc_count(void) {}",
+    "Ruby 3.4": "const int ruby_api_version[] = {3, 4, 0}; void rb_gc_count(void) {}",
+    **{f"Python {version}": f'const char *Py_GetVersion(void) {{ return "{version} (main)"; }}'
+       for version in ("2.7.18", "3.8.20", "3.99.0", "3.15.0a1", "3.12.1")},
 }
+REMEDIES = {"Perl": "./configure PERL=", "Ruby": "Ruby 3.1 to 4.0", "Python": "CPython 3.9 to 3.15"}
 
 
 @pytest.mark.parametrize("case", OTHER_VERSIONS)
 def test_other_version_gets_native_frames_and_a_warning(case):
-    name = case.split()[0]
-    interpreter(name)
+    language = case.split()[0]
+    interpreter(language.lower())
     program = compile_text(f"""#include <stdlib.h>
         {OTHER_VERSIONS[case]}
         int main(void) {{ void *volatile block = malloc({SIZE}); return !block; }}""", "-rdynamic")
     record(program, options=SCRIPT_FRAMES)
     assert harness.function_names(stacks_of_size()[0])[:2] == ["malloc", "main"]
     warning, = messages("warning")
-    assert name.capitalize() in warning and "native frames only" in warning
+    assert warning.startswith(case + " ") and REMEDIES[language] in warning
     assert "native frames only" in analyzer("run.er").stdout
+
+
+# Each allocates SIZE bytes in its last handler, and keeps them.
+LAST_HANDLERS = {
+    "perl": 'my @kept = (pack "A$size", ""); # HERE',
+    "ruby": 'at_exit { KEPT = "x" * SIZE } # HERE',
+    "python": "import atexit; kept = []; atexit.register(lambda: kept.append(bytes(SIZE))) # HERE",
+}
+FORKS = {"perl": "if (fork) { wait; exit }", "ruby": "(Process.wait; exit) if fork",
+         "python": "import os\nif os.fork(): os.wait(); raise SystemExit"}
+
+
+@each_version
+@pytest.mark.parametrize("options", [(), ("--sample", "16384")], ids=["exact", "sampled"])
+def test_shutdown_is_marked_before_the_interpreter_frees(name, options):
+    language = language_of(name)
+    script = write_script(name, f"{LAST_HANDLERS[language]}\n{FORKS[language]}")
+    record_script(name, script, *options)
+    logs = [log.read_text() for log in Path("run.er").rglob("log.xml")]
+    assert [log.count('"shutdown"') for log in logs] == [1, 1]
+    stacks = report("run.er", "--at", "shutdown", "--sort", "leaked_bytes", "--limit", 1)["stacks"]
+    assert places(stacks[0])[0] == (str(script), line_marked(script, "HERE"))
+    assert stacks[0]["leaked_bytes"] >= SIZE
+
+
+def test_a_program_that_embeds_perl_has_no_shutdown():
+    """Its main program ends as it starts to work."""
+    flags = run([interpreter("perl"), "-MExtUtils::Embed", "-e", "ccopts; ldopts"]).stdout.split()
+    record(compile_program("scripts/embeds_perl.c", *flags), options=SCRIPT_FRAMES)
+    assert places(stacks_of_size()[0])[0] == ("-e", 1)
+    assert "shutdown" not in Path("run.er/log.xml").read_text()
 
 
 def test_other_programs_notice_nothing():

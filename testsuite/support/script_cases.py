@@ -98,10 +98,17 @@ RUBY = {
             5000.times { "y" * 1000 }
             ("x" * SIZE).size # HERE
           end
-        end.each(&:take)
+        end.each { _1.respond_to?(:take) ? _1.take : _1.value }
         # At exit, Ruby 3.3 itself frees a ractor under a thread that is still ending.
         sleep 0.01 until Ractor.count == 1
         sleep 0.3""",
+    "compiled code": """
+        RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable)
+        def make(size) = "x" * size # HERE
+        def twice(size) = [size, size].map { make(_1) }
+        3000.times { twice(1000) }
+        GC.compact
+        [1].each { twice(SIZE) }""",
     "fork": """
         def keep = "x" * SIZE # HERE
         2.times do |round|

@@ -126,6 +126,9 @@ bool families_find(struct families *families, const struct sym_elf *symbols,
     struct search search = {.families = families, .asked = asked, .symbols = symbols};
     functions_each(symbols, take_function, &search);
     families->has_mimalloc |= search.has_mi_malloc && has(&search, "mi_", "free");
+    /* CPython's serves only its objects, and is mostly inlined. The Python module sees those. */
+    if (families->has_mimalloc && !search.has_malloc && has(&search, "", "PyObject_Malloc"))
+        families->has_mimalloc = false;
     families->has_tcmalloc = search.has_tc_malloc && has(&search, "tc_", "free");
     bool is_branded = families->has_mimalloc || families->has_tcmalloc;
     families->is_well_known = is_branded || search.has_slow_path;

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 #include <sys/single_threaded.h>
 
-/* What a debugging layer of a wrapped allocator may put around a block. */
-enum { MOST_PADDING = 32, HEADER_PADDING = 16 };
+/* What two debugging layers of a wrapped allocator may put around a block, and before it. */
+enum { MOST_PADDING = 64, HEADER_PADDING = 32 };
 
 struct heapledger_lane *blocks_enter_for_size(const void *frame, size_t size)
 {
@@ -18,9 +18,10 @@ struct heapledger_lane *blocks_enter_for_size(const void *frame, size_t size)
 
 struct heapledger_lane *blocks_enter_for_block(const void *frame, const void *block)
 {
-    return recorder_thread.wrapped_block - (uintptr_t)block <= HEADER_PADDING
-               ? NULL
-               : record_enter_slowly(frame, HEAPLEDGER_SKIP_NESTED);
+    if (recorder_thread.wrapped_block - (uintptr_t)block > HEADER_PADDING)
+        return record_enter_slowly(frame, HEAPLEDGER_SKIP_NESTED);
+    recorder_thread.wrapped_block = 0;
+    return NULL;
 }
 
 bool blocks_select(const struct heapledger_lane *lane, size_t size)

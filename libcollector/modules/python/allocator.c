@@ -46,7 +46,8 @@ static void wrap(void)
  * crashes 3.12 before it has begun to start. */
 static void wrap_if_plain(void)
 {
-    if (!python.main_interpreter() || atomic_exchange(&is_wrapping, true))
+    if ((python.layout.minor == 12 && !python.main_interpreter()) ||
+        atomic_exchange(&is_wrapping, true))
         return;
     if (python.allocator_name())
         wrap();
@@ -62,8 +63,8 @@ void python_allocator_attach(void)
         wrap();
 }
 
-/* As it starts, Python replaces its allocator if PYTHONMALLOC or -X dev says so. Once its
- * main interpreter exists, it calls malloc before it makes an object, and mmap for its first pool.
+/* As it starts, Python replaces its allocator if PYTHONMALLOC or -X dev says so. It then calls
+ * malloc many times before it makes an object, and mmap for its first pool.
  */
 bool python_allocator_follow(void)
 {

@@ -9,10 +9,14 @@
 static void finish(VALUE unused)
 {
     (void)unused;
-    if (script_is_recording()) {
+    if (!script_is_recording())
+        return;
+    bool was_disabled = rb_gc_disable();
+    if (!was_disabled) {
+        rb_gc_enable();
         rb_gc();
-        script_mark_shutdown();
     }
+    script_mark_shutdown();
 }
 
 /* Blocks run in reverse order, so the first to be registered is the last. */

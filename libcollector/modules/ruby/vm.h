@@ -40,6 +40,8 @@ struct vm_context {
 VM_IMPORT const int ruby_api_version[3];
 VM_IMPORT int rb_during_gc(void);
 VM_IMPORT void rb_gc(void);
+VM_IMPORT VALUE rb_gc_disable(void);
+VM_IMPORT VALUE rb_gc_enable(void);
 VM_IMPORT size_t rb_gc_count(void);
 VM_IMPORT VALUE rb_thread_current(void);
 VM_IMPORT void rb_set_end_proc(void (*function)(VALUE), VALUE argument);
