@@ -25,5 +25,6 @@ enum sym_section_id {
     SYM_SECTION_COUNT
 };
 
-/* Which of them `.debug_STEM` or `.zdebug_STEM` is, or -1. With `split`, `.dwo` must follow. */
+/* Which of them `.debug_STEM` or `.zdebug_STEM` is, or -1. With `split`, `.dwo` must follow.
+ * `name` may be NULL. */
 int sym_section_id(const char *name, bool split);

@@ -24,24 +24,27 @@ struct extract {
     size_t unwritten;     /* sections go last to first, so the build ID shows a late overwrite */
     uint64_t start;       /* of the section in hand */
     uint64_t done;        /* of its bytes */
-    bool stays_plain;
+    bool is_compressed, stays_plain;
     uint64_t end;
     ZSTD_CCtx *compressor;
     void *buffer;
 };
 
-static const char *name_of(const struct sym_elf *source, const Elf64_Shdr *section)
+static bool name_starts_with(const struct sym_elf *source, const Elf64_Shdr *section,
+                             const char *prefix)
 {
     const char *name = sym_elf_section_name(source, section);
-    return name ? name : "";
+    return name && starts_with(name, prefix);
+}
+
+static bool has_content(const Elf64_Shdr *section)
+{
+    return section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS;
 }
 
 static bool is_needed(const struct sym_elf *source, const Elf64_Shdr *section)
 {
     switch (section->sh_type) {
-    case SHT_NULL:
-    case SHT_NOBITS:
-        return false;
     case SHT_SYMTAB:
     case SHT_DYNSYM:
     case SHT_STRTAB:
@@ -49,9 +52,9 @@ static bool is_needed(const struct sym_elf *source, const Elf64_Shdr *section)
     case SHT_NOTE:
         return true;
     }
-    const char *name = name_of(source, section);
     /* .gnu_debuglink, .gnu_debugaltlink and .gnu_debugdata */
-    return starts_with(name, ".gnu_debug") || sym_section_id(name, false) >= 0;
+    return name_starts_with(source, section, ".gnu_debug") ||
+           sym_section_id(sym_elf_section_name(source, section), false) >= 0;
 }
 
 /* False if they are damaged, or leave out what only the segments lead to. */
@@ -63,8 +66,10 @@ static bool read_sections(struct extract *extract)
         Elf64_Shdr *section = &extract->sections[i];
         if (!gelf_getshdr(elf_getscn(source->elf, i), section))
             return false;
-        if (is_needed(source, section) && (!sym_elf_section_bytes(source, section) ||
-                                           (needed += section->sh_size) > source->size))
+        if (has_content(section) && !is_needed(source, section))
+            section->sh_type = SHT_NOBITS;
+        if (has_content(section) && (!sym_elf_section_bytes(source, section) ||
+                                     (needed += section->sh_size) > source->size))
             return false;
     }
     return !source->has_build_id_in_segment &&
@@ -143,20 +148,20 @@ static bool append_compressed(struct extract *extract, int file, const void *byt
     return !ZSTD_isError(size) && append(extract, file, extract->buffer, size);
 }
 
-static void finish_section(struct extract *extract, Elf64_Shdr *section, bool is_compressed)
+static void finish_section(struct extract *extract, Elf64_Shdr *section)
 {
     uint64_t size = extract->end - extract->start;
     extract->done = 0;
     /* The reader would take it for damage, so it is written again. */
-    extract->stays_plain =
-        is_compressed && section->sh_size / SYM_MAX_COMPRESSION_RATIO > size - sizeof(Elf64_Chdr);
+    extract->stays_plain = extract->is_compressed &&
+                           section->sh_size / SYM_MAX_COMPRESSION_RATIO > size - sizeof(Elf64_Chdr);
     if (extract->stays_plain) {
         extract->end = extract->start;
         return;
     }
     section->sh_offset = extract->start;
     section->sh_size = size;
-    if (is_compressed) {
+    if (extract->is_compressed) {
         section->sh_flags |= SHF_COMPRESSED;
         section->sh_addralign = ALIGNMENT;
     }
@@ -164,23 +169,26 @@ static void finish_section(struct extract *extract, Elf64_Shdr *section, bool is
 }
 
 /* Symbol tables stay plain, since gprofng reads no compressed section. */
+static bool start_section(struct extract *extract, int file, const Elf64_Shdr *section)
+{
+    extract->is_compressed = !extract->stays_plain && section->sh_size &&
+                             !(section->sh_flags & (SHF_COMPRESSED | SHF_ALLOC)) &&
+                             name_starts_with(extract->source, section, ".debug_");
+    extract->start = align_end(extract);
+    Elf64_Chdr header = {ELFCOMPRESS_ZSTD, 0, section->sh_size, section->sh_addralign};
+    return !extract->is_compressed || append(extract, file, &header, sizeof header);
+}
+
 static bool write_slice(struct extract *extract, int file, Elf64_Shdr *section, size_t size)
 {
-    bool is_compressed = !extract->stays_plain && section->sh_size &&
-                         !(section->sh_flags & (SHF_COMPRESSED | SHF_ALLOC)) &&
-                         starts_with(name_of(extract->source, section), ".debug_");
-    if (!extract->done) {
-        Elf64_Chdr header = {ELFCOMPRESS_ZSTD, 0, section->sh_size, section->sh_addralign};
-        extract->start = align_end(extract);
-        if (is_compressed && !append(extract, file, &header, sizeof header))
-            return false;
-    }
+    if (!extract->done && !start_section(extract, file, section))
+        return false;
     const unsigned char *bytes = sym_elf_section_bytes(extract->source, section) + extract->done;
-    if (!(is_compressed ? append_compressed : append)(extract, file, bytes, size))
+    if (!(extract->is_compressed ? append_compressed : append)(extract, file, bytes, size))
         return false;
     extract->done += size;
     if (extract->done == section->sh_size)
-        finish_section(extract, section, is_compressed);
+        finish_section(extract, section);
     return true;
 }
 
@@ -209,9 +217,7 @@ enum copy_progress extract_write_some(struct extract *extract, int file)
 {
     for (size_t written = 0; extract->unwritten;) {
         Elf64_Shdr *section = &extract->sections[extract->unwritten - 1];
-        if (!is_needed(extract->source, section)) {
-            if (section->sh_type != SHT_NULL)
-                section->sh_type = SHT_NOBITS;
+        if (!has_content(section)) {
             extract->unwritten--;
             continue;
         }
