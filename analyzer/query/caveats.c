@@ -197,8 +197,8 @@ void note_if_nameless(struct model *model, const struct source_frame *frame)
             return;
     char *text =
         mem_format("%s is stripped. For names, install its debug symbols (on Debian, "
-                   "PACKAGE-dbgsym) or put them on HEAPLEDGER_DEBUG_PATH, and run analyzer "
-                   "again; or rebuild it with -g",
+                   "PACKAGE-dbgsym), put them on HEAPLEDGER_DEBUG_PATH or name their server in "
+                   "DEBUGINFOD_URLS, and run analyzer again; or rebuild it with -g",
                    basename(frame->object));
     model_note(model, "stripped", text);
     free(text);
