@@ -7,7 +7,7 @@
 #include <heapledger/live.h>
 #include <heapledger/module.h>
 
-#define LIVE_SERVICE_VERSION 1
+#define LIVE_SERVICE_VERSION 2
 
 struct live_service {
     uint32_t version;
@@ -29,6 +29,13 @@ struct live_service {
     void (*totals)(struct exp_stats_totals *totals);
     /* The highest level since the previous call. */
     uint64_t (*take_recent_peak)(void);
+
+    /* From version 2 on. From now on, blocks also count in a share if `is_member` says so of their
+     * native stack, innermost frame first. It is called inside hooks. */
+    void (*count_share)(bool (*is_member)(const uint64_t *frames, size_t count));
+    /* As the two above. Of the totals, only the level and the whole counters of calls are known. */
+    void (*share_totals)(struct exp_stats_totals *totals);
+    uint64_t (*take_recent_share_peak)(void);
 };
 
 /* Its address is NULL without live.so. */

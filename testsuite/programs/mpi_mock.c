@@ -1,4 +1,4 @@
-/* With LIB, an MPI library that has one variable of its own, since MPICH has none; with FOREIGN
+/* With LIB, an MPI library that has a variable of its own and the category MEM; with FOREIGN
  * too, one of another ABI. Without, a tool that prints that variable's index and value. */
 #include <mpi.h>
 #include <string.h>
@@ -46,12 +46,19 @@ int PMPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void 
     return (void *)handle == (void *)session ? MPI_SUCCESS : MPI_T_ERR_INVALID_HANDLE;
 }
 
+int PMPI_T_category_get_index(const char *name, int *cat_index)
+{
+    *cat_index = 0;
+    return strcmp(name, "MEM") == 0 ? MPI_SUCCESS : MPI_T_ERR_INVALID_NAME;
+}
+
 #define ALIAS(name) __attribute__((alias("PMPI_T_" #name))) __typeof__(PMPI_T_##name) MPI_T_##name
 ALIAS(pvar_get_num);
 ALIAS(pvar_get_index);
 ALIAS(pvar_session_create);
 ALIAS(pvar_handle_alloc);
 ALIAS(pvar_read);
+ALIAS(category_get_index);
 #else
 int main(void)
 {

@@ -5,23 +5,20 @@ from pathlib import Path
 import pytest
 
 import synthetic
-from harness import (ANALYZER, COLLECT, LIB, LINKED, LIVE, METRICS, PYTHON, analyzer, collect,
-                     compile_program, compile_text, record, report, require, run, sums)
+from harness import (ANALYZER, COLLECT, LIB, LINKED, LIVE, METRICS, PROGRAMS, PYTHON, analyzer,
+                     collect, compile_text, record, report, require, run, sums)
+from mpi import KINDS
 
 MEBIBYTE = 1 << 20
 SECOND = 10**9
-# UCX's shared-memory transports, so that the ranks use no network.
-LOCAL = {"UCX_TLS": "self,sm"}
 
 
 def compile_mpi(source, *flags, **options):
-    require(LIB / "mpi.so")
-    return compile_program(source, "-fno-builtin", *flags, compiler="mpicc", **options)
+    return KINDS["mpich"]().compile(source, *flags, **options)
 
 
 def mpiexec(ranks, *command, **options):
-    return run([require("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", ranks,
-                *command], env=LOCAL, **options)
+    return KINDS["mpich"]().run(ranks, *command, **options)
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +123,7 @@ ADVICE = "put collect after the launcher"
 
 
 def test_collect_before_the_launcher_says_which_order_to_use():
-    launcher = [require("mpiexec"), "-launcher", "fork", "-hosts", "127.0.0.1", "-n", 2]
+    launcher = [*KINDS["mpich"]().launcher, "-n", 2]
     assert collect("-o", "job.er", *launcher, "true").stderr.count(ADVICE) == 1
     assert analyzer("job.er").stdout.count(ADVICE) == 1
     assert ADVICE in analyzer("ranks", "job.er", status=2).stderr
@@ -145,8 +142,39 @@ def test_a_ranks_own_children_get_no_advice():
     assert ADVICE not in mpiexec(1, COLLECT, "env", "true").stderr
 
 
-def test_an_unmodified_tool_reads_the_variables():
-    result = mpiexec(2, COLLECT, *LIVE, "-o", "job.er", compile_mpi("mpi_tool.c"))
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_unmodified_tool_reads_the_variables(kind):
+    mpi = KINDS[kind]()
+    result = mpi.run(2, COLLECT, *LIVE, "-o", "job.er", mpi.compile("mpi_tool.c"))
+    assert result.stdout.count("checked") == 2
+    assert [row["rank"] for row in report("job.er", view="ranks")["ranks"]] in ([0, 1], [1, 0])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("kind", ["mpich", "openmpi"])
+def test_the_librarys_memory_is_what_the_trace_has_under_it(kind):
+    mpi = KINDS[kind]()
+    program = mpi.compile("mpi_share.c", *LINKED)
+    lines = mpi.run(2, COLLECT, "--live", "-o", "job.er", program).stdout.splitlines()
+    assert len(lines) == 2
+    parts = [word for part in ("libmpi", "libmpich", "libopen-pal", "libopen-rte", "libpmix")
+             for word in ("--object", part)]
+    for rank, level in (map(int, line.split()) for line in lines):
+        heap = report("job.er", "--rank", rank, "--to", "read", *parts)
+        called_back = sums(heap, "add_and_keep")["leaked_bytes"]
+        assert called_back == 3 * MEBIBYTE
+        mapped = report("job.er", "--kind", "mmap", "--rank", rank, "--to", "read", *parts)
+        segments = sums(mapped, "shmat")["leaked_bytes"]
+        assert level == heap["totals"]["leaked_bytes"] + segments - called_back > 5 * MEBIBYTE
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("kind", ["mpich5", "openmpi5"])
+def test_through_mpi4py(kind):
+    mpi = KINDS[kind]()
+    result = mpi.run(2, COLLECT, *LIVE, "--script-frames", "on", "-o", "job.er", mpi.python,
+                     PROGRAMS / "scripts" / "mpi_variables.py")
     assert result.stdout.count("checked") == 2
 
 
@@ -158,7 +186,7 @@ def mock(*flags):
     return ["tool.o", Path("libmock.so").absolute()]
 
 
-@pytest.mark.parametrize("flags, expected", [((), "10 variables, index 9"),
+@pytest.mark.parametrize("flags, expected", [((), "19 variables, index 18"),
                                              (("-DFOREIGN",), "1 variables, index 0")],
                          ids=["same ABI", "another ABI"])
 def test_the_librarys_own_variables_stay_reachable(flags, expected):
@@ -200,7 +228,32 @@ int main(void) {
 def test_a_library_that_a_plugin_loads_privately():
     run(["gcc", "-shared", *mock(), "-o", "tool.so"])
     result = collect(*LIVE, require(PYTHON), "-c", "import ctypes; ctypes.CDLL('./tool.so').main()")
-    assert result.stdout == "10 variables, index 9, value 42\n"
+    assert result.stdout == "19 variables, index 18, value 42\n"
+
+
+def test_the_librarys_own_category_mem_keeps_its_name():
+    run(["gcc", "-shared", *mock(), "-o", "tool.so"])
+    code = """if True:
+        import ctypes
+        mpi, index = ctypes.CDLL("./tool.so"), ctypes.c_int()
+        for name in b"heapledger", b"heapledger_MEM", b"MEM":
+            print(mpi.MPI_T_category_get_index(name, ctypes.byref(index)), index.value)"""
+    assert collect(*LIVE, require(PYTHON), "-c", code).stdout == "0 0\n0 1\n0 2\n"
+
+
+def test_another_tool_in_front_of_the_library_is_still_called():
+    wrapper = compile_text("""#define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <stdio.h>
+        int MPI_T_pvar_get_num(int *count)
+        {
+            puts("wrapped");
+            return ((int (*)(int *))dlsym(RTLD_NEXT, "MPI_T_pvar_get_num"))(count);
+        }""", "-shared", "-fPIC", output="wrapper.so")
+    tool, library = mock()
+    run(["gcc", tool, wrapper, library, "-o", "tool"])
+    lines = collect(*LIVE, "./tool").stdout.splitlines()
+    assert (lines[0], lines[-1]) == ("wrapped", "19 variables, index 18, value 42")
 
 
 def test_a_program_without_mpi_is_unharmed():

@@ -16,6 +16,7 @@ struct account {
     uint64_t untold_bytes; /* of its allocations, which `told.allocated` lacks */
     uint64_t recent_peak;  /* like `shown->peak`, for accounts_take_recent_peak */
     struct script_memo *script_memo;
+    struct share_memo *share_memo;
 };
 
 /* What the accounts have told each other. On a cache line of its own. */

@@ -6,6 +6,7 @@
 #include "libcollector/modules/live/dump.h"
 #include "libcollector/modules/live/inherited.h"
 #include "libcollector/modules/live/objects.h"
+#include "libcollector/modules/live/share.h"
 #include "libcollector/modules/live/store.h"
 
 #include <dlfcn.h>
@@ -64,6 +65,7 @@ static int detach(void)
     blocks_detach();
     inherited_detach();
     objects_detach();
+    share_detach();
     store_detach();
     dump_detach();
     return COL_ERROR_NONE;

@@ -6,6 +6,7 @@
 #include "libcollector/modules/live/inherited.h"
 #include "libcollector/modules/live/objects.h"
 #include "libcollector/modules/live/script_lines.h"
+#include "libcollector/modules/live/share.h"
 
 #define SPECIAL_FLAGS (EXP_FLAG_KIND_MASK | EXP_FLAG_FAILED)
 
@@ -68,15 +69,6 @@ ALWAYS_INLINE uint64_t generation(void)
     return __atomic_load_n(&statistics.header->generation, __ATOMIC_RELAXED);
 }
 
-/* Threads may report collections out of order, and no block must seem to be born in the future. */
-static void note_generation(uint64_t count)
-{
-    for (uint64_t known = generation(); known < count;)
-        if (__atomic_compare_exchange_n(&statistics.header->generation, &known, count, false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            break;
-}
-
 ALWAYS_INLINE void add_life(struct exp_stats_lives *lives, uint64_t difference, uint64_t blocks)
 {
     uint64_t life = exp_stats_not_negative(difference);
@@ -89,6 +81,8 @@ ALWAYS_INLINE void count_release(struct account *account, const struct exp_stats
 {
     account->shown->counters[EXP_STATS_FREES] += weight.blocks;
     account->shown->counters[EXP_STATS_BYTES_FREED] += weight.bytes;
+    if (unlikely(block->flags & EXP_STATS_IN_SHARE))
+        share_move_level(-(int64_t)weight.bytes);
     if (unlikely(block->flags & EXP_STATS_SEGMENT))
         account->shown->segment_bytes -= weight.bytes;
     account_move_level(account, -(int64_t)weight.bytes);
@@ -169,6 +163,11 @@ ALWAYS_INLINE void observe_release(struct account *account, const struct heapled
     account->shown->counters[EXP_STATS_FREE_CALLS] += weight.blocks;
     if (unlikely(block.flags & EXP_STATS_ALIGNED))
         account->shown->counters[EXP_STATS_MEMALIGN_FREE_CALLS] += weight.blocks;
+    if (unlikely(block.flags & EXP_STATS_IN_SHARE)) {
+        share_count_calls(EXP_STATS_FREE_CALLS, weight.blocks);
+        if (block.flags & EXP_STATS_ALIGNED)
+            share_count_calls(EXP_STATS_MEMALIGN_FREE_CALLS, weight.blocks);
+    }
     count_release(account, &block, weight, packet->time);
 }
 
@@ -200,6 +199,8 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         .flags = space | (counter == EXP_STATS_MEMALIGN_CALLS ? EXP_STATS_ALIGNED : 0) |
                  (may_be_sample && (packet->flags & EXP_FLAG_SAMPLED) ? EXP_STATS_SAMPLED : 0) |
                  exp_stats_generation_bits(generation())};
+    if (unlikely(share_is_member) && share_has_stack(account, lane, (uint32_t)packet->stack))
+        block.flags |= EXP_STATS_IN_SHARE;
     struct exp_stats_weight weight = weight_of(&block, may_be_sample);
     block.bytes_until = account_byte_clock(account) + weight.bytes;
     struct block_key key = block_key(block.address, space);
@@ -222,6 +223,10 @@ ALWAYS_INLINE void observe_acquisition(struct account *account, struct heapledge
         account->shown->samples++;
     if (space)
         account->shown->segment_bytes += weight.bytes;
+    if (unlikely(block.flags & EXP_STATS_IN_SHARE)) {
+        share_count_calls(counter, weight.blocks);
+        share_move_level((int64_t)weight.bytes);
+    }
     account_move_level(account, (int64_t)weight.bytes);
     account_advance_byte_clock(account, weight.bytes);
     account_note_peak(account);
@@ -288,8 +293,9 @@ static __attribute__((noinline)) void observe_any(struct heapledger_lane *lane,
     /* A lane without a limit is in a call that began in the parent, before a handler forked. */
     if (!lane->limit)
         return;
+    /* Threads may report collections out of order, and no block must seem born in the future. */
     if (packet->type == EXP_HEAP_GENERATION)
-        note_generation(packet->size);
+        raise_to(&statistics.header->generation, packet->size);
     if (!is_counted(packet))
         return;
     struct account *account = thread.last_account;

@@ -3,6 +3,7 @@
 #include "libcollector/modules/live/accounts.h"
 #include "libcollector/modules/live/blocks.h"
 #include "libcollector/modules/live/places.h"
+#include "libcollector/modules/live/share.h"
 #include "libcollector/modules/live/table.h"
 
 #include <errno.h>
@@ -216,4 +217,7 @@ const struct live_service __heapledger_live = {
     .resume = resume,
     .totals = accounts_totals,
     .take_recent_peak = accounts_take_recent_peak,
+    .count_share = share_start,
+    .share_totals = share_totals,
+    .take_recent_share_peak = share_take_recent_peak,
 };

@@ -30,3 +30,12 @@ struct statistics_state {
 };
 
 extern HIDDEN struct statistics_state statistics;
+
+/* For a value that other threads raise too. */
+static inline void raise_to(uint64_t *value, uint64_t least)
+{
+    for (uint64_t known = exp_stats_load(value); known < least;)
+        if (__atomic_compare_exchange_n(value, &known, least, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED))
+            break;
+}

@@ -12,7 +12,7 @@ static bool is_our_index(int index)
 /* MPICH 4.0, which has no variables, crashes when it is asked for one. */
 static bool is_missing(int index)
 {
-    int count;
+    int count = 0;
     return library_is_extended() && LIBRARY_CALL(pvar_get_num, &count) == MPI_SUCCESS &&
            (index < 0 || index - VARIABLE_COUNT >= count);
 }
@@ -29,7 +29,13 @@ static int shifted(int error, int *index)
     return error;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_finalize(void)
+/* With this, a script finds all the calls that it needs in the process's global symbols. */
+int MPI_T_init_thread(int required, int *provided)
+{
+    return LIBRARY_CALL(init_thread, required, provided);
+}
+
+int MPI_T_finalize(void)
 {
     int error = LIBRARY_CALL(finalize);
     if (!library_is_extended())
@@ -37,16 +43,16 @@ HEAPLEDGER_EXPORT int MPI_T_finalize(void)
     return error;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_get_num(int *num_pvar)
+int MPI_T_pvar_get_num(int *num_pvar)
 {
     return shifted(LIBRARY_CALL(pvar_get_num, num_pvar), num_pvar);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
+int MPI_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
 {
     for (int i = 0; name && pvar_index && i < VARIABLE_COUNT; i++) {
-        if (variables[i].class == var_class && strcmp(variables[i].name, name) == 0 &&
-            library_is_extended()) {
+        if (strcmp(variables[i].name, name) == 0 && library_is_extended() &&
+            library()->abi.classes[variables[i].class] == var_class) {
             *pvar_index = i;
             return MPI_SUCCESS;
         }
@@ -54,13 +60,12 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_get_index(const char *name, int var_class, int 
     return shifted(LIBRARY_CALL(pvar_get_index, name, var_class, pvar_index), pvar_index);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity,
-                                          int *var_class, MPI_Datatype *datatype,
-                                          MPI_T_enum *enumtype, char *desc, int *desc_len,
-                                          int *bind, int *readonly, int *continuous, int *atomic)
+int MPI_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosity, int *var_class,
+                        void *datatype, void **enumtype, char *desc, int *desc_len, int *bind,
+                        int *readonly, int *continuous, int *atomic)
 {
     if (is_missing(pvar_index))
-        return MPI_T_ERR_INVALID_INDEX;
+        return MPI_ERROR(invalid_index);
     if (!is_our_index(pvar_index))
         return LIBRARY_CALL(pvar_get_info, library_index(pvar_index), name, name_len, verbosity,
                             var_class, datatype, enumtype, desc, desc_len, bind, readonly,
@@ -68,19 +73,24 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_get_info(int pvar_index, char *name, int *name_
     const struct variable *variable = &variables[pvar_index];
     library_give_text(variable->name, name, name_len);
     library_give_text(variable->description, desc, desc_len);
-    GIVE(verbosity, MPI_T_VERBOSITY_USER_BASIC);
-    GIVE(var_class, variable->class);
-    GIVE(datatype, variable->class == MPI_T_PVAR_CLASS_COUNTER ? library()->unsigned_long
-                                                               : library()->unsigned_long_long);
-    GIVE(enumtype, MPI_T_ENUM_NULL);
-    GIVE(bind, MPI_T_BIND_NO_OBJECT);
+    const struct abi *abi = &library()->abi;
+    GIVE(verbosity, abi->verbosity_user_basic);
+    GIVE(var_class, abi->classes[variable->class]);
+    uintptr_t type =
+        variable->class == CLASS_COUNTER ? abi->unsigned_long : abi->unsigned_long_long;
+    if (abi->datatype_size == sizeof(int))
+        GIVE((int *)datatype, (int)type);
+    else
+        GIVE((void **)datatype, (void *)type);
+    GIVE(enumtype, NULL);
+    GIVE(bind, abi->bind_no_object);
     GIVE(readonly, 1);
     GIVE(continuous, 1);
     GIVE(atomic, 0);
     return MPI_SUCCESS;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_session_create(MPI_T_pvar_session *session)
+int MPI_T_pvar_session_create(MPI_T_pvar_session *session)
 {
     int error = LIBRARY_CALL(pvar_session_create, session);
     if (error == MPI_SUCCESS && library_is_extended() &&
@@ -89,7 +99,7 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_session_create(MPI_T_pvar_session *session)
     return error;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_session_free(MPI_T_pvar_session *session)
+int MPI_T_pvar_session_free(MPI_T_pvar_session *session)
 {
     /* First, since another thread's new session may then get its address. */
     if (session && *session)
@@ -97,16 +107,15 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_session_free(MPI_T_pvar_session *session)
     return LIBRARY_CALL(pvar_session_free, session);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index,
-                                              void *obj_handle, MPI_T_pvar_handle *handle,
-                                              int *count)
+int MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle,
+                            MPI_T_pvar_handle *handle, int *count)
 {
     if (is_missing(pvar_index))
-        return MPI_T_ERR_INVALID_INDEX;
+        return MPI_ERROR(invalid_index);
     if (!is_our_index(pvar_index))
         return LIBRARY_CALL(pvar_handle_alloc, session, library_index(pvar_index), obj_handle,
                             handle, count);
-    int error = handle ? handle_create(session, pvar_index, handle) : MPI_T_ERR_INVALID;
+    int error = handle ? handle_create(session, pvar_index, handle) : MPI_ERROR(invalid);
     if (error == MPI_SUCCESS)
         GIVE(count, 1);
     return error;
@@ -115,58 +124,55 @@ HEAPLEDGER_EXPORT int MPI_T_pvar_handle_alloc(MPI_T_pvar_session session, int pv
 /* The answer to a call on one of our handles, if nothing else is wrong with it. */
 static int answer(MPI_T_pvar_session session, MPI_T_pvar_handle handle, int otherwise)
 {
-    int error = library_is_extended() ? handle_check(session, handle) : MPI_T_ERR_NOT_INITIALIZED;
+    int error = library_is_extended() ? handle_check(session, handle) : MPI_ERROR(not_initialized);
     return error == MPI_SUCCESS ? otherwise : error;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handle)
+int MPI_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handle)
 {
     if (!handle || !handle_is_ours(*handle))
         return LIBRARY_CALL(pvar_handle_free, session, handle);
     int error =
-        library_is_extended() ? handle_destroy(session, *handle) : MPI_T_ERR_NOT_INITIALIZED;
+        library_is_extended() ? handle_destroy(session, *handle) : MPI_ERROR(not_initialized);
     if (error == MPI_SUCCESS)
-        *handle = MPI_T_PVAR_HANDLE_NULL;
+        *handle = NULL;
     return error;
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle,
-                                      void *buf)
+int MPI_T_pvar_read(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
 {
     if (!handle_is_ours(handle))
         return LIBRARY_CALL(pvar_read, session, handle, buf);
     return buf && library_is_extended() ? handle_read(session, handle, buf)
-                                        : answer(session, handle, MPI_T_ERR_INVALID);
+                                        : answer(session, handle, MPI_ERROR(invalid));
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_start(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+int MPI_T_pvar_start(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
-    return handle_is_ours(handle) ? answer(session, handle, MPI_T_ERR_PVAR_NO_STARTSTOP)
+    return handle_is_ours(handle) ? answer(session, handle, MPI_ERROR(no_start_stop))
                                   : LIBRARY_CALL(pvar_start, session, handle);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_stop(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+int MPI_T_pvar_stop(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
-    return handle_is_ours(handle) ? answer(session, handle, MPI_T_ERR_PVAR_NO_STARTSTOP)
+    return handle_is_ours(handle) ? answer(session, handle, MPI_ERROR(no_start_stop))
                                   : LIBRARY_CALL(pvar_stop, session, handle);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_reset(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
+int MPI_T_pvar_reset(MPI_T_pvar_session session, MPI_T_pvar_handle handle)
 {
-    return handle_is_ours(handle) ? answer(session, handle, MPI_T_ERR_PVAR_NO_WRITE)
+    return handle_is_ours(handle) ? answer(session, handle, MPI_ERROR(no_write))
                                   : LIBRARY_CALL(pvar_reset, session, handle);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle,
-                                       const void *buf)
+int MPI_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, const void *buf)
 {
-    return handle_is_ours(handle) ? answer(session, handle, MPI_T_ERR_PVAR_NO_WRITE)
+    return handle_is_ours(handle) ? answer(session, handle, MPI_ERROR(no_write))
                                   : LIBRARY_CALL(pvar_write, session, handle, buf);
 }
 
-HEAPLEDGER_EXPORT int MPI_T_pvar_readreset(MPI_T_pvar_session session, MPI_T_pvar_handle handle,
-                                           void *buf)
+int MPI_T_pvar_readreset(MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf)
 {
-    return handle_is_ours(handle) ? answer(session, handle, MPI_T_ERR_PVAR_NO_WRITE)
+    return handle_is_ours(handle) ? answer(session, handle, MPI_ERROR(no_write))
                                   : LIBRARY_CALL(pvar_readreset, session, handle, buf);
 }

@@ -8,9 +8,7 @@
 #include <link.h>
 #include <string.h>
 
-#define WITNESS "PMPI_T_pvar_get_num"
-
-static struct library found;
+static struct library found = {.abi.errors.not_initialized = -1};
 static bool is_found;
 
 struct search {
@@ -18,25 +16,35 @@ struct search {
     const struct link_map *owner; /* NULL if the program has no MPI */
 };
 
-/* The program may have its own copy of a library's variable, which is then the one in use. */
-static void *variable(const char *name)
+/* After library_redirect, only its second name leads to the library's own function. */
+static void *next_function(const char *second_name)
 {
-    void *copy = symbols_earlier(name).address;
-    return copy ? copy : symbols_next(name).address;
+    const char *name = second_name + 1;
+    void *next = symbols_next(name).address;
+    return next == symbols_own(name).address ? symbols_next(second_name).address : next;
 }
 
-static void check_abi(struct library *mpi)
+/* Not if a tool stands between us and the library: its search for the next function would lead back
+ * to us. */
+static bool may_redirect(const struct link_map *object, const char *second_name)
 {
-#ifdef OPEN_MPI
-    mpi->unsigned_long = variable("ompi_mpi_unsigned_long");
-    mpi->unsigned_long_long = variable("ompi_mpi_unsigned_long_long");
-    mpi->has_our_abi = mpi->unsigned_long && mpi->unsigned_long_long;
-#else
-    mpi->unsigned_long = MPI_UNSIGNED_LONG;
-    mpi->unsigned_long_long = MPI_UNSIGNED_LONG_LONG;
-    /* A variable under MPICH's ABI, and a macro under the others. */
-    mpi->has_our_abi = variable("MPI_T_PVAR_ALL_HANDLES");
-#endif
+    return symbols_next(second_name + 1).object == object &&
+           symbols_next(second_name).object == object;
+}
+
+void library_redirect(const struct link_map *object)
+{
+#define SECOND_NAME(name) "PMPI_T_" #name,
+    static const char *const names[] = {WRAPPED_FUNCTIONS(SECOND_NAME)};
+#undef SECOND_NAME
+    struct redirection list[sizeof names / sizeof *names];
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (may_redirect(object, names[i]))
+            list[count++] =
+                (struct redirection){names[i] + 1, symbols_own(names[i] + 1).address, NULL};
+    if (abi_looks_known(object))
+        symbols_redirect(object, list, count);
 }
 
 /* Not with dlsym, which allocates for each name that is missing. The list of objects is still for
@@ -45,19 +53,20 @@ static int resolve(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)object, (void)size;
     struct search *search = context;
-    search->owner = symbols_next(WITNESS).object;
+    if (!(search->owner = symbols_next(LIBRARY_WITNESS).object))
+        return 1;
 #define RESOLVE(name) \
-    search->mpi.name = (__typeof__(search->mpi.name))symbols_next("MPI_T_" #name).address;
+    search->mpi.name = (__typeof__(search->mpi.name))next_function("PMPI_T_" #name);
     WRAPPED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-    check_abi(&search->mpi);
+    search->mpi.has_known_abi = abi_find(search->owner, &search->mpi.abi);
     return 1;
 }
 
 /* Finding a global symbol does that. A plug-in may have brought MPI with RTLD_LOCAL instead. */
 static void keep_loaded(const struct link_map *owner)
 {
-    if (dlsym(RTLD_DEFAULT, WITNESS))
+    if (dlsym(RTLD_DEFAULT, LIBRARY_WITNESS))
         return;
     dlopen(owner->l_name, RTLD_LAZY | RTLD_NOLOAD);
     /* The failed look-up is not the program's. */
@@ -78,9 +87,10 @@ static void find(void)
         __atomic_store_n(&is_found, true, __ATOMIC_RELEASE);
     }
     host->unlock(mask);
-    if (!search.mpi.has_our_abi)
-        host->note("mpi", "the program's MPI is not of the kind that Heapledger was built for, so "
-                          "the MPI_T variables are not offered");
+    if (!search.mpi.has_known_abi)
+        host->note("mpi",
+                   "the program's MPI has neither MPICH's, Open MPI's nor the standard ABI, so "
+                   "the MPI_T variables are not offered");
 }
 
 const struct library *library(void)
@@ -94,7 +104,7 @@ bool library_is_extended(void)
 {
     /* The library knows whether MPI_T is initialized. */
     int count;
-    return library()->has_our_abi && live_service_is_active() &&
+    return library()->has_known_abi && live_service_is_active() &&
            LIBRARY_CALL(pvar_get_num, &count) == MPI_SUCCESS;
 }
 

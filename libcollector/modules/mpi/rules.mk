@@ -3,5 +3,4 @@ TARGETS += $(LIB)/mpi.so
 
 # Not linked with MPI: it is loaded into other programs too.
 $(LIB)/mpi.so: $(call guest_objects,libcollector/modules/mpi libcollector/bind)
-$(OBJ)/guest/libcollector/modules/mpi/%.o: EXTRA_FLAGS += $(MPI_CFLAGS)
 endif

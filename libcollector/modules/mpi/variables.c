@@ -5,23 +5,30 @@
 #include <heapledger/extension.h>
 #include <string.h>
 
-#define COUNTER(name, id, what)                                           \
-    {                                                                     \
-        name, MPI_T_PVAR_CLASS_COUNTER, EXP_STATS_##id, "Number of " what \
-    }
+// clang-format off
+#define COUNTER(scope, name, id, what) {name, scope, CLASS_COUNTER, EXP_STATS_##id, "Number of " what}
 
 /* The names are MVAPICH2's. */
+#define VARIABLES(scope, prefix, who)                                                              \
+    {prefix "mem_allocated", scope, CLASS_LEVEL, 0, "Bytes allocated by " who " and not freed"},   \
+    {prefix "mem_allocated", scope, CLASS_HIGH_WATER_MARK, 0,                                      \
+     "Most bytes allocated by " who " at one time"},                                               \
+    COUNTER(scope, prefix "num_malloc_calls", MALLOC_CALLS,                                        \
+            "calls of malloc and operator new by " who),                                           \
+    COUNTER(scope, prefix "num_calloc_calls", CALLOC_CALLS, "calls of calloc by " who),            \
+    COUNTER(scope, prefix "num_realloc_calls", REALLOC_CALLS, "calls of realloc by " who),         \
+    COUNTER(scope, prefix "num_memalign_calls", MEMALIGN_CALLS, "aligned allocations by " who),    \
+    COUNTER(scope, prefix "num_strdup_calls", STRDUP_CALLS,                                        \
+            "calls of strdup and strndup by " who),                                                \
+    COUNTER(scope, prefix "num_free_calls", FREE_CALLS,                                            \
+            "calls of free and operator delete for blocks of " who),                               \
+    COUNTER(scope, prefix "num_memalign_free_calls", MEMALIGN_FREE_CALLS,                          \
+            "frees of aligned blocks of " who)
+// clang-format on
+
 const struct variable variables[VARIABLE_COUNT] = {
-    {"mem_allocated", MPI_T_PVAR_CLASS_LEVEL, 0, "Bytes allocated by the process and not freed"},
-    {"mem_allocated", MPI_T_PVAR_CLASS_HIGHWATERMARK, 0,
-     "Most bytes allocated by the process at one time"},
-    COUNTER("num_malloc_calls", MALLOC_CALLS, "calls of malloc and operator new"),
-    COUNTER("num_calloc_calls", CALLOC_CALLS, "calls of calloc"),
-    COUNTER("num_realloc_calls", REALLOC_CALLS, "calls of realloc"),
-    COUNTER("num_memalign_calls", MEMALIGN_CALLS, "aligned allocations"),
-    COUNTER("num_strdup_calls", STRDUP_CALLS, "calls of strdup and strndup"),
-    COUNTER("num_free_calls", FREE_CALLS, "calls of free and operator delete"),
-    COUNTER("num_memalign_free_calls", MEMALIGN_FREE_CALLS, "frees of aligned blocks"),
+    VARIABLES(SCOPE_PROCESS, "", "the process"),
+    VARIABLES(SCOPE_LIBRARY, "mpi_", "the MPI library"),
 };
 
 enum { MAX_ENTRIES = 16384 };
@@ -63,31 +70,34 @@ static struct entry *add_entry(struct entry entry)
 
 static bool is_high_water_mark(const struct variable *variable)
 {
-    return variable && variable->class == MPI_T_PVAR_CLASS_HIGHWATERMARK;
+    return variable && variable->class == CLASS_HIGH_WATER_MARK;
 }
 
-/* The process's present value. For a high-water mark that is the level, and the handles that exist
+/* The present value. For a high-water mark that is the level, and the handles that exist
  * are brought up to date. */
 static uint64_t value_of(const struct variable *variable)
 {
     struct exp_stats_totals totals;
-    __heapledger_live.totals(&totals);
+    const struct live_service *live = &__heapledger_live;
+    bool is_whole = variable->scope == SCOPE_PROCESS;
+    (is_whole ? live->totals : live->share_totals)(&totals);
     if (is_high_water_mark(variable)) {
-        uint64_t peak = exp_stats_larger(__heapledger_live.take_recent_peak(), totals.level);
+        uint64_t recent = is_whole ? live->take_recent_peak() : live->take_recent_share_peak();
+        uint64_t peak = exp_stats_larger(recent, totals.level);
         for (size_t i = 0; i < entry_count; i++)
-            if (is_high_water_mark(entries[i].variable))
+            if (entries[i].variable == variable)
                 entries[i].mark = exp_stats_larger(entries[i].mark, peak);
     }
-    return variable->class == MPI_T_PVAR_CLASS_COUNTER ? totals.whole_counters[variable->counter]
-                                                       : totals.level;
+    return variable->class == CLASS_COUNTER ? totals.whole_counters[variable->counter]
+                                            : totals.level;
 }
 
 static int check(MPI_T_pvar_session session, const struct entry *entry)
 {
     if (!session || !find_entry(session))
-        return MPI_T_ERR_INVALID_SESSION;
+        return MPI_ERROR(invalid_session);
     return !entry || (entry->session == session && entry->variable) ? MPI_SUCCESS
-                                                                    : MPI_T_ERR_INVALID_HANDLE;
+                                                                    : MPI_ERROR(invalid_handle);
 }
 
 static int create(MPI_T_pvar_session session, const struct variable *variable,
@@ -97,7 +107,7 @@ static int create(MPI_T_pvar_session session, const struct variable *variable,
     if (error != MPI_SUCCESS)
         return error;
     *handle = (MPI_T_pvar_handle)add_entry((struct entry){session, variable, value_of(variable)});
-    return *handle ? MPI_SUCCESS : MPI_T_ERR_OUT_OF_HANDLES;
+    return *handle ? MPI_SUCCESS : MPI_ERROR(out_of_handles);
 }
 
 static int read_entry(MPI_T_pvar_session session, const struct entry *entry, uint64_t *value)
@@ -106,7 +116,7 @@ static int read_entry(MPI_T_pvar_session session, const struct entry *entry, uin
     if (error != MPI_SUCCESS)
         return error;
     *value = value_of(entry->variable);
-    if (entry->variable->class == MPI_T_PVAR_CLASS_COUNTER)
+    if (entry->variable->class == CLASS_COUNTER)
         *value = exp_stats_not_negative(*value - entry->mark);
     else if (is_high_water_mark(entry->variable))
         *value = entry->mark;
@@ -129,7 +139,7 @@ bool handle_is_ours(MPI_T_pvar_handle handle)
 int session_add(MPI_T_pvar_session session)
 {
     return WITH_LOCK(add_entry((struct entry){.session = session}) ? MPI_SUCCESS
-                                                                   : MPI_T_ERR_OUT_OF_SESSIONS);
+                                                                   : MPI_ERROR(out_of_sessions));
 }
 
 int handle_create(MPI_T_pvar_session session, int index, MPI_T_pvar_handle *handle)

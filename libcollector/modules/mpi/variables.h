@@ -5,11 +5,13 @@
 #include "experiments/format/statistics.h"
 #include "libcollector/modules/mpi/library.h"
 
-enum { VARIABLE_COUNT = 9 };
+enum scope { SCOPE_PROCESS, SCOPE_LIBRARY, SCOPE_COUNT };
+enum { VARIABLES_PER_SCOPE = 9, VARIABLE_COUNT = SCOPE_COUNT * VARIABLES_PER_SCOPE };
 
 struct variable {
     const char *name;
-    int class;
+    enum scope scope;
+    enum variable_class class;
     enum exp_stats_counter counter; /* if that is its class */
     const char *description;
 };
