@@ -10,10 +10,10 @@ AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
 AC_ARG_VAR([PKG_CONFIG], [pkg-config command])
-AC_ARG_VAR([PYTHON], [Python to build the module for @<:@the system's python3@:>@])
+AC_ARG_VAR([PYTHON], [Python for the tests @<:@the system's python3@:>@])
 AC_ARG_VAR([PYTEST], [command that runs pytest])
 AC_ARG_VAR([PERL], [Perl to build the module for @<:@the system's perl@:>@])
-AC_ARG_VAR([RUBY], [Ruby to build the module for @<:@the system's ruby@:>@])
+AC_ARG_VAR([RUBY], [Ruby for the tests @<:@the system's ruby@:>@])
 AC_ARG_VAR([JAVA_HOME], [JDK to build the agent with @<:@the system's default JDK@:>@])
 AC_PATH_PROG([PKG_CONFIG], [pkg-config], [false])
 dnl The system's interpreters come before those of version managers, which lead PATH.
@@ -56,6 +56,14 @@ AC_DEFUN([HL_OPTIONAL], [
       [AC_MSG_ERROR([$6 needs $2 (Debian package $3)])])
     left_out="$left_out
   $6, which needs $2 (Debian package $3)"])
+  AC_SUBST([HAVE_$1])])
+
+dnl HL_MODULE(NAME, TITLE): a part that needs nothing, and is built unless it is refused.
+AC_DEFUN([HL_MODULE], [
+  AC_ARG_WITH(m4_tolower([$1]), [AS_HELP_STRING([--without-]m4_tolower([$1]), [leave out $2])])
+  HAVE_$1=yes
+  AS_IF([test "$with_[]m4_tolower([$1])" = no], [HAVE_$1= left_out="$left_out
+  $2"])
   AC_SUBST([HAVE_$1])])
 
 HL_PKG_CONFIG([EXPAT], [expat], [-lexpat])
@@ -114,16 +122,9 @@ dnl Perl's structures depend on the macros that it was compiled with.
     split " ", $Config{ccflags}), "-I$Config{archlibexp}/CORE"' 2>/dev/null`}
 HL_OPTIONAL([PERL], [Perl's headers], [libperl-dev], [EXTERN.h perl.h], [], [the Perl module])
 
-: ${RUBY_CFLAGS=`$RUBY -e 'print "-I", RbConfig::CONFIG.fetch("rubyhdrdir"),
-    " -I", RbConfig::CONFIG.fetch("rubyarchhdrdir")' 2>/dev/null`}
-HL_OPTIONAL([RUBY], [Ruby's headers], [ruby-dev], [ruby.h ruby/debug.h], [], [the Ruby module])
-
-: ${PYTHON_CFLAGS=`$PYTHON -c 'import sysconfig; print("-I" + sysconfig.get_path("include"))' 2>/dev/null`}
-HL_OPTIONAL([PYTHON], [Python's headers], [python3-dev], [Python.h], [], [the Python module])
-
-AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
-HL_PKG_CONFIG([MPI], [mpi], [-lmpi])
-HL_OPTIONAL([MPI], [MPI], [libmpich-dev], [mpi.h], [MPI_T_finalize();], [the MPI module])
+HL_MODULE([RUBY], [the Ruby module])
+HL_MODULE([PYTHON], [the Python module])
+HL_MODULE([MPI], [the MPI module])
 
 AC_ARG_VAR([MICROHTTPD_LIBS], [linker flags for libmicrohttpd])
 HL_PKG_CONFIG([MICROHTTPD], [libmicrohttpd], [-lmicrohttpd])

@@ -70,9 +70,11 @@ STATIC_SANITIZERS = $(if $(findstring clang,$(shell $(CC) --version)),,-static-l
 lint:
 	@cd $(srcdir) && $(PYTHON) .ci/lint.py --c-flags "$(LINT_FLAGS)" $(FILES)
 
+# For the programs that the tests build.
+TEST_HEADER_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mpich python3 ruby))
 LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
-	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) $(RUBY_CFLAGS) \
-	$(PYTHON_CFLAGS) $(MPI_CFLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
+	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) \
+	$(TEST_HEADER_FLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
 	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS) \
 	$(DEBUGINFOD_CFLAGS) $(if $(HAVE_DEBUGINFOD),-DHAVE_DEBUGINFOD)
 
