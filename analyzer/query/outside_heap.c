@@ -21,8 +21,7 @@ static const struct {
     {ARROW_LIBRARY, "record with ARROW_DEFAULT_MEMORY_POOL=system"},
     {"beam?(.*)", "start Erlang with +Mea min"},
     {"@(java|libjvm.so)", "record Java objects with collect -j on"},
-    {"@(python*([0-9.])?([dmt])|libpython*.so*)",
-     "record with PYTHONMALLOC=malloc or collect --script-frames on"},
+    {"@(python*([0-9.])?([dmt])|libpython*.so*)", "record with collect --script-frames on"},
 };
 
 static bool is_notable(const struct model_process *process)

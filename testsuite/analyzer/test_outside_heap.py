@@ -107,8 +107,8 @@ def test_a_child_is_not_blamed_for_its_parents_pages(mode):
 
 def test_pythons_arenas_get_its_own_switch():
     script = "kept = [str(i) for i in range(1_500_000)]; import os; os._exit(0)"
-    assert "PYTHONMALLOC=malloc" in warning(record(require(PYTHON), "-c", script))
-    assert not warning(record(PYTHON, "-c", script, env={"PYTHONMALLOC": "malloc"}))
+    assert "--script-frames on" in warning(record(require(PYTHON), "-c", script))
+    assert not warning(record(PYTHON, "-c", script, options=["--script-frames", "on"]))
 
 
 @pytest.mark.parametrize("mapped, live, earlier_peak, warns", [

@@ -11,7 +11,7 @@ import pytest
 from attaching import (Recorder, Subject, code_of, kill_at_random, known_calls, let_anyone_trace,
                        wait_for_state)
 from harness import (COLLECT, LEAKS_ALLOWED, LIVE, analyzer, collect, compile_program, report,
-                     require_library, start, stop, sums, wait_until)
+                     require, require_library, start, stop, sums, wait_until)
 from scripting import each, interpreter, language_of
 
 MODES = ("reading", "blocked", "busy", "signals", "forking", "loading", "threads")
@@ -305,7 +305,9 @@ def test_script_frames_only_when_asked_for(name):
             large = [stack for stack in report("run.er")["stacks"] if stack["bytes"] > 1234567]
             lines = {frame.get("line") for stack in large for frame in stack["frames"]
                      if "leak" in (frame.get("function") or "")}
-            assert large and lines == ({4} if wanted == "on" else set())
+            # Free-threaded Python takes no object from malloc.
+            assert large or (name.endswith("t") and wanted == "off")
+            assert lines == ({4} if wanted == "on" else set())
 
 
 @pytest.mark.parametrize("mode", ["reading", "busy"])

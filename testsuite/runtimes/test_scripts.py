@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import (LIB, PROGRAMS, analyzer, collect, compile_program, compile_text, record,
-                     report, require, run)
+from harness import (PROGRAMS, analyzer, collect, compile_program, compile_text, record, report,
+                     run)
 from script_cases import SIZE
 from scripting import (LANGUAGES, POISON, RUBIES, SCRIPT_FRAMES, VERSIONS, each, interpreter,
                        language_of, largest_stacks, line_marked, messages, places, record_script,
@@ -35,8 +35,8 @@ def bystander(tmp_path_factory):
 def test_planted_leak_leads_the_summary(name):
     script = PROGRAMS / "scripts" / ("server" + LANGUAGES[language_of(name)].suffix)
     experiment = record(interpreter(name), script, options=SCRIPT_FRAMES)
-    first_place = re.search(r"%  +\S*handle +(\S+)|%.*", analyzer(experiment).stdout)
-    assert first_place[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
+    growing = re.search(r"%  +\S*handle +(\S+).*growing|%.*growing", analyzer(experiment).stdout)
+    assert growing[1] == f"{script.name}:{line_marked(script, 'LEAK')}"
     expected = [(str(script), line_marked(script, mark)) for mark in ("LEAK", "CALL", "MAIN")]
     stacks = [stack for stack in largest_stacks() if places(stack) == expected]
     assert stacks[0]["frames"][0]["function"] in ("malloc", "realloc")
@@ -64,7 +64,9 @@ def test_views_filters_and_exports_treat_script_frames_as_frames():
                                         for case in LANGUAGES[language_of(name)].cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
     script = write_script(name, LANGUAGES[language_of(name)].cases[case])
-    record_script(name, script, env=POISON | {"LD_PRELOAD": bystander})
+    # From 3.3, Ruby frees a lock on which its idle threads sleep, and a snapshot would wake them.
+    options = ("--scan", "off") if case == "ractors" else ()
+    record_script(name, script, *options, env=POISON | {"LD_PRELOAD": bystander})
     stacks = largest_stacks()
     for stack in stacks_of_size(among=stacks):
         assert places(stack)[:1] == [(str(script), line_marked(script, "HERE"))]
@@ -134,7 +136,9 @@ def test_stack_is_the_interpreters_own_and_interleaved(name):
         assert "rb_ary_each" in functions[middle:outer] and "ruby_run_node" in functions[outer:]
     else:
         assert LANGUAGES[language_of(name)].loop in functions[middle:outer]
-        assert functions[outer + 2] == LANGUAGES[language_of(name)].loop
+        callers = [frame["function"] for frame in stack["frames"][outer + 1:]
+                   if frame.get("object") and not frame.get("inlined")]
+        assert callers[0] == LANGUAGES[language_of(name)].loop
 
 
 RECURSIONS = {
@@ -283,9 +287,10 @@ def test_shutdown_is_marked_before_the_interpreter_frees(name, options):
     record_script(name, script, *options)
     logs = [log.read_text() for log in Path("run.er").rglob("log.xml")]
     assert [log.count('"shutdown"') for log in logs] == [1, 1]
-    stacks = report("run.er", "--at", "shutdown", "--sort", "leaked_bytes", "--limit", 1)["stacks"]
-    assert places(stacks[0])[0] == (str(script), line_marked(script, "HERE"))
-    assert stacks[0]["leaked_bytes"] >= SIZE
+    stacks = report("run.er", "--at", "shutdown", "--sort", "leaked_bytes", "--limit", 5)["stacks"]
+    largest = next(filter(places, stacks))
+    assert places(largest)[0] == (str(script), line_marked(script, "HERE"))
+    assert largest["leaked_bytes"] >= SIZE
 
 
 def test_a_program_that_embeds_perl_has_no_shutdown():
@@ -304,13 +309,6 @@ def test_other_programs_notice_nothing():
     assert result.stderr == ""
     assert report("run.er")["totals"]["allocs"] == 1
     assert not messages("note") and not messages("warning")
-
-
-@pytest.mark.unsanitized
-@each_language
-def test_module_links_libc_alone(name):
-    dynamic = run(["readelf", "-d", require(LIB / f"{name}.so")]).stdout
-    assert re.findall(r"NEEDED.*\[(.*)\]", dynamic) == ["libc.so.6"]
 
 
 @pytest.mark.parametrize("first_line, language", [

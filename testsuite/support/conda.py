@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import require, run, unavailable
 
 
-def conda(*packages):
+def conda(*packages: str) -> Path:
     """Returns the prefix of an environment that has these packages, and installs it if need be."""
     folder = os.environ.get("HEAPLEDGER_CONDA") or unavailable(
         f"{' '.join(packages)} comes from conda-forge: set HEAPLEDGER_CONDA to a folder for it")

@@ -200,8 +200,7 @@ const struct script_runtime script_runtime = {
     .name = "python",
     .language = "Python",
     .symbol = "Py_GetVersion",
-    .remedy = "run the script under a release of CPython 3.9 to 3.15, or set PYTHONMALLOC=malloc "
-              "to count its small objects at least",
+    .remedy = "run the script under a release of CPython 3.9 to 3.15",
     .reads_plug_in = true,
     .attach = attach,
     .walk = walk,
