@@ -33,7 +33,8 @@ def servers(monkeypatch):
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        self.server.answer(self)
+        with contextlib.suppress(ConnectionError):  # The client takes the quickest server's file.
+            self.server.answer(self)
 
     def log_message(self, *_):
         pass
@@ -45,8 +46,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def stall(self):
-        with contextlib.suppress(OSError):
-            self.rfile.read()  # until the client hangs up
+        self.rfile.read()  # until the client hangs up
 
 
 def serve_files(handler):
