@@ -7,7 +7,7 @@ $(LIB)/%.so:
 		$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) -o $@
 
 CORE_OBJECTS := $(call guest_objects,$(addprefix libcollector/,entry follow core bind unwind) \
-	experiments/write)
+	experiments/write) $(OBJ)/guest/libcollector/api/fortran.o
 SYMBOL_VERSIONS := $(srcdir)/libcollector/arch/$(PROCESSOR)/versions.map
 $(LIB)/libcollector.so: $(CORE_OBJECTS) $(SYMBOL_VERSIONS)
 
