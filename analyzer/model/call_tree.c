@@ -124,18 +124,26 @@ uint32_t call_tree_unmapped_frame(struct call_tree *tree, uint64_t address)
                         (struct frame){.type = FRAME_UNMAPPED, .offset = address});
 }
 
-uint32_t call_tree_named_frame(struct call_tree *tree, const struct exp_region *region)
+uint32_t call_tree_frame_named(struct call_tree *tree, const char *name, const char *role,
+                               const char *file, uint32_t line)
 {
     struct frame frame = {
         .type = FRAME_NAMED,
-        .name = string_set_intern(&tree->strings, region->name),
-        .role = string_set_intern(&tree->strings, exp_attribute(region->element, "role")),
-        .file = string_set_intern(&tree->strings, exp_attribute(region->element, "file")),
-        .line = (uint32_t)exp_attribute_number(region->element, "line", 0),
+        .name = string_set_intern(&tree->strings, name),
+        .role = string_set_intern(&tree->strings, role),
+        .file = string_set_intern(&tree->strings, file),
+        .line = line,
     };
     char *key = mem_format("%p %p %p %u", (const void *)frame.name, (const void *)frame.role,
                            (const void *)frame.file, frame.line);
     return intern_frame(tree, &tree->named_frames, key_number(tree, key), frame);
+}
+
+uint32_t call_tree_named_frame(struct call_tree *tree, const struct exp_region *region)
+{
+    return call_tree_frame_named(tree, region->name, exp_attribute(region->element, "role"),
+                                 exp_attribute(region->element, "file"),
+                                 (uint32_t)exp_attribute_number(region->element, "line", 0));
 }
 
 bool frame_has_role(const struct frame *frame, const char *role)
@@ -146,6 +154,12 @@ bool frame_has_role(const struct frame *frame, const char *role)
 bool frame_is_script(const struct frame *frame)
 {
     return frame_has_role(frame, "script") || frame_has_role(frame, "java");
+}
+
+static bool guesses_caller(const struct call_tree *tree, uint32_t frame, uint32_t caller)
+{
+    return tree->frames[frame].lacks_table && caller != STACK_EMPTY &&
+           tree->nodes[caller].frame != STACK_UNWIND_FAILED;
 }
 
 /* Most nodes come right after their caller, and those stay out of the map. */
@@ -164,6 +178,8 @@ uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
         flags |= frame;
     else if (frame_is_script(&tree->frames[frame]))
         flags |= STACK_HAS_SCRIPT;
+    if (guesses_caller(tree, frame, caller))
+        flags |= STACK_GUESSED;
     stack = tree->node_count;
     *MEM_APPEND(tree->nodes, tree->node_count) = (struct call_node){caller, frame, flags};
     if (!is_newest)
@@ -242,6 +258,8 @@ bool frame_walk_next(struct frame_walk *walk, struct source_frame *source)
         source->offset = location->address;
         source->inlined = walk->inlined_passed < location->frame_count;
     }
+    const struct call_node *node = &tree->nodes[walk->stack];
+    source->caller_is_guessed = !source->inlined && guesses_caller(tree, node->frame, node->caller);
     source->label = source->function;
     if (!source->label) {
         uint32_t function = stack_function(tree, walk->stack);

@@ -20,6 +20,7 @@ struct frame {
     uint64_t offset;
     const char *name, *role, *file; /* of a named frame */
     uint32_t line;
+    bool lacks_table;  /* its caller was guessed from the frame pointer */
     uint32_t function; /* 1 + its index in `functions`, once looked up */
 };
 
@@ -52,6 +53,7 @@ enum stack_flag {
     STACK_MISSING = 4,       /* the experiment lacks it, or a part of it */
     STACK_CUT = STACK_TRUNCATED | STACK_UNWIND_FAILED | STACK_MISSING,
     STACK_HAS_SCRIPT = 8, /* a script's or Java frame */
+    STACK_GUESSED = 16,   /* some caller was found by the frame pointer alone */
 };
 
 /* A stack is the index of its innermost node. Callers have lower indexes than their callees. */
@@ -89,6 +91,8 @@ uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segme
 uint32_t call_tree_code_frame(struct call_tree *tree, uint32_t object, uint64_t offset);
 uint32_t call_tree_unmapped_frame(struct call_tree *tree, uint64_t address);
 uint32_t call_tree_named_frame(struct call_tree *tree, const struct exp_region *region);
+uint32_t call_tree_frame_named(struct call_tree *tree, const char *name, const char *role,
+                               const char *file, uint32_t line);
 uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame);
 /* `reason` is one of the flags in STACK_CUT. */
 uint32_t call_tree_push_gap(struct call_tree *tree, uint32_t caller, enum stack_flag reason);
@@ -126,6 +130,7 @@ struct source_frame {
     uint32_t line;
     uint64_t offset;
     bool inlined;
+    bool caller_is_guessed;
 };
 
 static inline bool frame_is_native(const struct source_frame *frame)

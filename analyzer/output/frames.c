@@ -1,6 +1,7 @@
 #include "analyzer/output/frames.h"
 
 #include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/generated_name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 /* With its folder where every package has a file of that name. */
 static const char *short_path(const char *path)
 {
-    const char *name = basename(path);
+    const char *name = generated_file_is_built_in(path) ? path : basename(path);
     if (name == path || (strcmp(name, "__init__.py") != 0 && strcmp(name, "mod.rs") != 0))
         return name;
     const char *slash = memrchr(path, '/', (size_t)(name - 1 - path));
@@ -50,6 +51,8 @@ void json_frame(struct json *json, const struct source_frame *frame)
         json_unsigned(json, "line", frame->line);
     if (frame->role && strcmp(frame->role, "entry") != 0)
         json_string(json, "role", frame->role);
+    if (frame->caller_is_guessed)
+        json_bool(json, "caller_guessed", true);
     if (frame->type != FRAME_CODE && frame->type != FRAME_UNMAPPED)
         return;
     json_string(json, "object", frame->object);
@@ -72,6 +75,8 @@ void json_place(struct json *json, const struct source_frame *frame)
 void json_stack(struct json *json, struct call_tree *tree, uint32_t stack)
 {
     json_bool(json, "truncated", tree->nodes[stack].flags & STACK_CUT);
+    if (tree->nodes[stack].flags & STACK_GUESSED)
+        json_bool(json, "guessed", true);
     json_begin_array(json, "frames");
     struct frame_walk walk = {tree, stack, 0};
     size_t count = 0, gap = SIZE_MAX;

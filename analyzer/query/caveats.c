@@ -37,6 +37,20 @@ static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
                        sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
 }
 
+/* Not for the runtimes that give script frames: they keep their frame pointers. */
+static void note_guessed_stacks(struct model *model, enum exp_kind kind)
+{
+    uint32_t flags = 0;
+    for (size_t i = 0; i < model->site_count; i++) {
+        uint32_t own = model->tree.nodes[model->sites[i].stack].flags;
+        flags |= model->sites[i].kind == kind && (own & STACK_GUESSED) ? own : 0;
+    }
+    if (flags && !(flags & STACK_HAS_SCRIPT))
+        model_note(model, "guessed_stacks",
+                   "some stacks pass through code without unwind tables, whose callers are guessed "
+                   "from frame pointers");
+}
+
 static void warn_of_statistics(struct model *model)
 {
     const struct selection *selection = model->selection;
@@ -81,6 +95,7 @@ void warn_of_kind(struct model *model, enum exp_kind kind)
     warn_of_selection(model, kind);
     warn_of_outside_heap(model, kind);
     warn_of_cut_stacks(model, kind);
+    note_guessed_stacks(model, kind);
     for (size_t i = 0; kind == EXP_KIND_MALLOC && i < model->process_count; i++)
         if (model->processes[i].scan.has_unknown_allocator)
             model_warn(model, "unknown_allocator", false,

@@ -3,6 +3,7 @@
 #include "analyzer/query/allocator_name.h"
 #include "analyzer/symbols/demangling.h"
 #include "analyzer/symbols/function_name.h"
+#include "analyzer/symbols/generated_name.h"
 #include "analyzer/symbols/rust_name.h"
 #include "experiments/base/prefix.h"
 
@@ -221,7 +222,7 @@ static uint32_t script_place(struct folding *folding, uint32_t stack)
         const struct frame *frame = stack_frame(tree, stack);
         if (!frame_is_script(frame))
             continue;
-        if (!is_library(judge(folding, frame->name)))
+        if (!is_library(judge(folding, frame->name)) && !generated_file_is_built_in(frame->file))
             return stack;
         innermost = innermost ? innermost : stack;
     }

@@ -32,9 +32,10 @@ static const char *const package_folders[] = {
     "*/miniforge3/*",
     "*/*conda[23]/*",
     "*/lib/server/libjvm.so",
-    /* Modules that are built into Python and Ruby. */
+    /* Modules that are built into Python, Ruby, Erlang and node. */
     "<frozen *",
     "<internal:*",
+    "node:*",
 };
 
 /* The first that matches decides. Container images keep the application under /usr/src. */

@@ -1,6 +1,7 @@
 #include "analyzer/replay/stack_loader.h"
 
 #include "analyzer/replay/binaries.h"
+#include "analyzer/replay/generated_frames.h"
 #include "experiments/read/stacks.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ struct stack_loader {
     struct exp_process *process;
     struct exp_stacks *stacks;
     struct exp_code_map *map;
+    struct generated_frames generated;
     struct id_map regions; /* region -> 1 + its object, or 1 + its named frame */
     uint32_t *loaded;      /* by fragment number: 1 + the stack from there outward, or 0 */
     size_t loaded_count;
@@ -23,6 +25,7 @@ struct stack_loader *stack_loader_create(struct call_tree *tree, struct exp_proc
 {
     struct stack_loader *loader = mem_zeroed(1, sizeof *loader);
     *loader = (struct stack_loader){.tree = tree, .process = process};
+    loader->generated = (struct generated_frames){.tree = tree, .process = process};
     loader->gap = call_tree_push_gap(tree, STACK_EMPTY, STACK_MISSING);
     return loader;
 }
@@ -31,6 +34,7 @@ void stack_loader_destroy(struct stack_loader *loader)
 {
     exp_stacks_destroy(loader->stacks);
     exp_code_map_destroy(loader->map);
+    generated_frames_deinit(&loader->generated);
     id_map_clear(&loader->regions);
     free(loader->loaded);
     free(loader->links);
@@ -68,6 +72,22 @@ static uint32_t load_frame(struct stack_loader *loader, const struct exp_region 
                                 address - region->address + region->file_offset);
 }
 
+static uint32_t load_native_frame(struct stack_loader *loader, const struct exp_region *region,
+                                  uint64_t address, uint64_t time)
+{
+    enum code_home home = !region                                            ? CODE_IN_NO_FILE
+                          : id_map_get(&loader->map->without_table, address) ? CODE_WITHOUT_TABLE
+                                                                             : CODE_WITH_TABLE;
+    uint32_t frame;
+    if ((home != CODE_WITH_TABLE || loader->map->names_code) &&
+        generated_frames_find(&loader->generated, address, home, time, &frame,
+                              &loader->valid_until))
+        return frame;
+    frame = load_frame(loader, region, address);
+    loader->tree->frames[frame].lacks_table |= home != CODE_WITH_TABLE;
+    return frame;
+}
+
 /* A hook is in the stack when the function that it wraps calls another hook or the program. */
 static uint32_t push_frame(struct stack_loader *loader, uint32_t stack, uint64_t address,
                            uint64_t time)
@@ -75,7 +95,10 @@ static uint32_t push_frame(struct stack_loader *loader, uint32_t stack, uint64_t
     const struct exp_region *region = exp_code_map_find(loader->map, address, time);
     if (region && region->is_profiler)
         return stack;
-    return call_tree_push(loader->tree, stack, load_frame(loader, region, address));
+    bool is_our_walk = loader->process->format_version && address < EXP_NAMED_FRAME_BASE;
+    return call_tree_push(loader->tree, stack,
+                          is_our_walk ? load_native_frame(loader, region, address, time)
+                                      : load_frame(loader, region, address));
 }
 
 static uint32_t *loaded_stack(struct stack_loader *loader, const struct exp_fragment *fragment)

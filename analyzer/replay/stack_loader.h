@@ -12,5 +12,5 @@ void stack_loader_destroy(struct stack_loader *loader);
 /* The stack of a packet with this id and time. Never STACK_EMPTY: no frames make one gap. */
 uint32_t stack_loader_find(struct stack_loader *loader, uint64_t id, uint64_t time);
 /* Earlier answers hold for packets up to this time. gprofng's ids are hashes of addresses, so they
- * change their meaning when code is unmapped; ours never do. */
+ * change their meaning when code is unmapped; ours do when generated code is replaced. */
 uint64_t stack_loader_valid_until(const struct stack_loader *loader);

@@ -27,6 +27,7 @@ void stack_print(const struct report *report, uint32_t stack, bool is_first)
         text_print(file, name);
         fputs(*location ? "  " : "", file);
         text_print(file, location);
+        fputs(frame.caller_is_guessed && frame_is_native(&frame) ? " (caller guessed)" : "", file);
         fputs(frame.inlined ? " (inlined)\n" : "\n", file);
         free(name);
         free(location);

@@ -2,6 +2,7 @@
 
 #include "experiments/base/order.h"
 #include "experiments/format/layout.h"
+#include "experiments/read/generated_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,9 @@ static void take_element(void *context, struct exp_element *element)
     if (!describes_code(element)) {
         if (exp_attribute_is(element, "kind", "unmap"))
             note_unmap(map, element);
+        else if (exp_attribute_is(element, "kind", "no_table"))
+            id_map_put(&map->without_table, exp_attribute_number(element, "vaddr", 0), true);
+        map->names_code |= exp_names_code(element);
         free(element);
         return;
     }
@@ -143,6 +147,7 @@ void exp_code_map_destroy(struct exp_code_map *map)
         free(map->regions[i]->element);
         free(map->regions[i]);
     }
+    id_map_clear(&map->without_table);
     id_map_clear(&map->index->last_mapped);
     free(map->index->sorted);
     free(map->index->unmap_times);

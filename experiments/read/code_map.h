@@ -18,6 +18,8 @@ struct exp_code_map {
     struct exp_process *process;
     struct exp_region **regions; /* in the file's order */
     size_t region_count;
+    struct id_map without_table; /* the frames in files that no unwind table covers */
+    bool names_code;             /* generated_code.h has something to read */
     struct exp_code_index *index;
 };
 

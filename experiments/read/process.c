@@ -3,6 +3,7 @@
 #include "experiments/format/layout.h"
 #include "experiments/read/damage.h"
 #include "experiments/read/files.h"
+#include "experiments/read/generated_code.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct exp_process *exp_process_create(const char *top, const char *lineage)
 
 void exp_process_destroy(struct exp_process *process)
 {
+    exp_generated_code_destroy(process->code_for_children);
     for (size_t i = 0; i < process->log_count; i++)
         free(process->log[i]);
     for (size_t i = 0; i < process->data_file_count; i++)

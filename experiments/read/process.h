@@ -38,7 +38,8 @@ struct exp_process {
     bool has_started;     /* its log has the `run` event */
     bool running;         /* it could still write at the last refresh */
     bool is_out_of_sight; /* it ran where we cannot tell whether it still does */
-    struct exp_stop stop; /* its own or the tree's, whichever came first */
+    struct exp_generated_code *code_for_children; /* read once a forked child needs it */
+    struct exp_stop stop;                         /* its own or the tree's, whichever came first */
 };
 
 /* Also of a descendant that was opened on its own; that one ends in the folder's suffix. */

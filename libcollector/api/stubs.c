@@ -18,6 +18,23 @@ void collector_terminate_expt(void)
 {
 }
 
+void collector_func_load(const char *name, const char *alias, const char *file, void *address,
+                         int size, int line_count, const heapledger_line *lines)
+{
+    (void)name;
+    (void)alias;
+    (void)file;
+    (void)address;
+    (void)size;
+    (void)line_count;
+    (void)lines;
+}
+
+void collector_func_unload(void *address)
+{
+    (void)address;
+}
+
 void heapledger_pool_alloc(const void *block, size_t size)
 {
     (void)block;

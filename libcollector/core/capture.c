@@ -2,6 +2,7 @@
 
 #include "libcollector/core/lane.h"
 #include "libcollector/core/objects.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/settings.h"
 #include "libcollector/core/stack_table.h"
@@ -13,6 +14,7 @@ enum { MAX_HOOKS = 8 };
 
 static heapledger_stack_hook *hooks[MAX_HOOKS];
 static size_t hook_count;
+static bool has_more_work; /* there are hooks, or a perf map to follow */
 
 int capture_add_hook(heapledger_stack_hook *hook)
 {
@@ -20,12 +22,14 @@ int capture_add_hook(heapledger_stack_hook *hook)
         return -1;
     hooks[hook_count] = hook;
     __atomic_store_n(&hook_count, hook_count + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&has_more_work, true, __ATOMIC_RELAXED);
     return 0;
 }
 
 void capture_forget_hooks(void)
 {
     hook_count = 0;
+    has_more_work = false;
 }
 
 const uint64_t *capture_last_frames(struct heapledger_lane *open, size_t *count)
@@ -41,7 +45,10 @@ static __attribute__((noinline)) uint64_t intern_last(struct lane *lane, uint64_
     size_t count;
     capture_last_frames(&lane->open, &count);
     lane->frames[0] = first;
-    return stack_table_intern(lane->frames, count + 1);
+    uint64_t id = stack_table_intern(lane->frames, count + 1);
+    if (perf_map_exists())
+        __atomic_store_n(&has_more_work, true, __ATOMIC_RELAXED);
+    return id;
 }
 
 static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const struct hook_frame *hook,
@@ -97,9 +104,10 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
 #define verify(lane, hook, first, id) ((void)(hook))
 #endif
 
-static __attribute__((noinline)) uint64_t run_hooks(struct heapledger_lane *lane, uint64_t first,
-                                                    uint64_t id)
+static __attribute__((noinline)) uint64_t do_more_work(struct heapledger_lane *lane, uint64_t first,
+                                                       uint64_t id)
 {
+    perf_map_follow();
     /* A further lane means that this thread may be in the middle of one of them. */
     for (size_t i = 0; i < hook_count && lane == lane->home; i++)
         id = hooks[i](lane, first, id);
@@ -110,7 +118,7 @@ static inline uint64_t finish(struct lane *lane, const struct hook_frame *hook, 
                               uint64_t id)
 {
     verify(lane, hook, first, id);
-    return unlikely(hook_count) ? run_hooks(&lane->open, first, id) : id;
+    return unlikely(has_more_work) ? do_more_work(&lane->open, first, id) : id;
 }
 
 static __attribute__((noinline)) uint64_t capture_changed(struct lane *lane,

@@ -70,6 +70,7 @@ static struct object *add(const struct dl_find_object *found)
     struct object arrival = {.start = segments_start(found), .end = (uintptr_t)found->dlfo_map_end};
     arrival.identity = segments_identity(map, arrival.start) | 1;
     arrival.code_count = segments_of(map, arrival.start, &arrival.end, arrival.code);
+    rules_forget_generated(arrival.start, arrival.end);
     struct object *spare = displace_unloaded(&arrival);
     struct object *object = spare ? spare : memory_keep(sizeof *object);
     if (!object)

@@ -1,8 +1,10 @@
 #include "libcollector/core/stack_table.h"
 
+#include "libcollector/core/code_events.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/names.h"
 #include "libcollector/core/objects.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 
 #include <string.h>
@@ -19,6 +21,7 @@ struct piece {
 static _Alignas(STACK_TABLE_BITS_MASK + 1) struct stack_entry first_table[1 << FIRST_TABLE_BITS];
 uintptr_t stack_table;
 static size_t entry_count;
+static bool stored_code_without_table;
 
 /* By id, if a module wants them. */
 static struct piece **kept;
@@ -113,10 +116,12 @@ static uint64_t store_piece(struct stack_key key, const uint64_t *frames, size_t
                             uint64_t outer)
 {
     for (size_t i = 0; i < count; i++) {
-        if (frames[i] >= EXP_NAMED_FRAME_BASE)
+        if (frames[i] >= EXP_NAMED_FRAME_BASE) {
             names_publish(frames[i]);
-        else
+        } else {
             objects_publish(frames[i]);
+            stored_code_without_table |= code_events_check_frame(frames[i]);
+        }
     }
     uint64_t id;
     if (!process_has_files() ||
@@ -148,8 +153,12 @@ uint64_t stack_table_intern_linked(const uint64_t *frames, size_t count, uint64_
     uint64_t id = stack_table_find(extend(root, frames, count));
     if (!id) {
         uint64_t mask = process_lock();
+        stored_code_without_table = false;
         id = store(root, frames, count, outer);
+        bool may_have_new_names = stored_code_without_table;
         process_unlock(mask);
+        if (may_have_new_names)
+            perf_map_read();
     }
     return id;
 }

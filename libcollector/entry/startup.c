@@ -11,6 +11,7 @@
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/objects.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/scan.h"
 #include "libcollector/core/settings.h"
@@ -111,6 +112,7 @@ void startup_begin_recording(void)
 {
     stack_table_reset();
     events_log_head();
+    perf_map_begin();
     fork_log_time();
     thread_name_log_first();
     control_log_initial_state();

@@ -5,6 +5,7 @@
 #include "libcollector/core/events.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/modules.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/scan.h"
 #include "libcollector/follow/wrapped.h"
@@ -34,6 +35,7 @@ static void note_exit(int status, bool is_exit_handler)
     modules_stop();
     modules_close();
     lanes_flush_names();
+    perf_map_read();
     control_stop_if_due();
     if (deserves_last_reading(control))
         process_request_reading();

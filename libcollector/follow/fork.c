@@ -2,6 +2,7 @@
 
 #include "libcollector/core/events.h"
 #include "libcollector/core/lanes.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/lineage.h"
 #include "libcollector/follow/privileges.h"
@@ -50,6 +51,7 @@ static void prepare(void)
 {
     bool is_recording = process_ensure_started() == PROCESS_RECORDING;
     privileges_prepare_for_offspring(EXP_NEED_FORK);
+    perf_map_read();
     thread.time_of_fork = is_recording ? process_now() : 0;
 }
 

@@ -8,6 +8,7 @@
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/modules.h"
+#include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/environment.h"
 #include "libcollector/follow/privileges.h"
@@ -110,6 +111,7 @@ static int replace_process(const struct launch *launch, char *const *variables)
     uint64_t end_time = control->end_time;
     modules_stop();
     lanes_flush_names();
+    perf_map_read();
     /* A shell tries each folder of its PATH in turn. */
     if (is_runnable(launch))
         events_log_moment("exec_start");

@@ -2,6 +2,8 @@
 
 #include "experiments/base/likely.h"
 #include "experiments/format/packet.h"
+#include "libcollector/include/generated_code.h"
+#include "libcollector/unwind/frame_pointer.h"
 
 /* A saved CFA and a saved bp. */
 enum { CHECKS_PER_FRAME = 2 };
@@ -116,8 +118,11 @@ static __attribute__((noinline)) bool start_from_outermost(struct last_stack *st
     struct stack_key key = stack->root->key;
     if (stack->cut)
         key = stack_key_extend(key, EXP_FRAME_UNWIND_FAILED);
-    stack->root[1] = (struct known_frame){outermost->sp, outermost->pc,
-                                          stack_key_extend(key, outermost->pc - 1), 0};
+    /* With another bp, the walk might have gone on. */
+    stack->root[1] =
+        (struct known_frame){outermost->sp, outermost->pc, stack_key_extend(key, outermost->pc - 1),
+                             stack->cut ? NEEDS_BP : 0};
+    stack->bps[1] = outermost->bp;
     append_with_bp(stack, stack->root + 1, outermost);
     return true;
 }
@@ -192,6 +197,17 @@ bool last_stack_update(struct last_stack *stack, struct known_frame *known,
             continue;
         }
         uintptr_t bp = work_out_bp(&bp_known, frame);
+        if (rule == RULE_MISSING && !stack_is_process_entry(sp)) {
+            /* A walk that ends for the sake of other words than bp cannot be remembered. */
+            if (frame_record_fits(bp, sp, high)) {
+                if (!frame_record_is_credible(*(const struct frame_record *)bp, bp, high,
+                                              &stack->bounds))
+                    return false;
+                frame->rule = rule = RULE_OF_FRAME_POINTER;
+            } else if (__collector_code_has_own_stacks) {
+                return false;
+            }
+        }
         if (rule_kind(rule) != RULE_FROM_BP && rule_kind(rule) != RULE_REALIGNED)
             return start_from_outermost(stack, frame);
         sp = step_from_bp(rule, sp, bp, high);

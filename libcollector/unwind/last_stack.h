@@ -47,7 +47,7 @@ struct last_stack {
     uintptr_t *bps; /* by a frame's distance from the root, where it has NEEDS_BP */
     struct walked_frame *walked;
     size_t depth;
-    bool cut; /* the outermost frame has no unwind table */
+    bool cut; /* the outermost frame has neither an unwind table nor a frame pointer */
     struct stack_bounds bounds;
 };
 

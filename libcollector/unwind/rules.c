@@ -8,6 +8,7 @@
 
 uint64_t rule_cache[2][RULE_CACHE_SIZE];
 bool (*rule_admits_object)(const struct dl_find_object *object);
+static bool has_cached_generated_code;
 
 static struct eh_table table_of(const struct dl_find_object *object)
 {
@@ -104,11 +105,12 @@ unwind_rule rule_find_uncached(uintptr_t return_address)
         return (unwind_rule)entry;
 
     struct dl_find_object object;
-    if (_dl_find_object((void *)(return_address - 1), &object) != 0)
-        return RULE_MISSING;
-    unwind_rule rule = derive_rule(&object, return_address);
-    if ((rule_admits_object && !rule_admits_object(&object)) || tag > UINT32_MAX)
+    bool is_generated = _dl_find_object((void *)(return_address - 1), &object) != 0;
+    unwind_rule rule = is_generated ? RULE_MISSING : derive_rule(&object, return_address);
+    if ((!is_generated && rule_admits_object && !rule_admits_object(&object)) || tag > UINT32_MAX)
         return rule;
+    if (is_generated)
+        __atomic_store_n(&has_cached_generated_code, true, __ATOMIC_RELAXED);
     /* Entries never move, so that rules_forget cannot miss one. The clock picks a victim. */
     bool first_is_taken = rule_first_entry(return_address) != 0;
     size_t table = first_is_taken && (!entry || arch_ticks() >> 6 & 1);
@@ -128,4 +130,23 @@ void rules_forget(uintptr_t start, uintptr_t end)
                 __atomic_store_n(&rule_cache[table][index], 0, __ATOMIC_RELAXED);
         }
     }
+}
+
+void rules_forget_generated(uintptr_t start, uintptr_t end)
+{
+    if (__atomic_load_n(&has_cached_generated_code, __ATOMIC_RELAXED))
+        rules_forget(start, end);
+}
+
+bool rule_is_missing(uintptr_t return_address)
+{
+    for (size_t table = 0; table < 2; table++) {
+        uint64_t entry =
+            __atomic_load_n(&rule_cache[table][return_address % RULE_CACHE_SIZE], __ATOMIC_RELAXED);
+        if (rule_entry_is_for(entry, return_address))
+            return (unwind_rule)entry == RULE_MISSING;
+    }
+    struct dl_find_object object;
+    return _dl_find_object((void *)(return_address - 1), &object) != 0 ||
+           derive_rule(&object, return_address) == RULE_MISSING;
 }

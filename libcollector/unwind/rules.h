@@ -67,5 +67,10 @@ static inline unwind_rule rule_find(uintptr_t return_address)
 
 /* For code that was unloaded. */
 void rules_forget(uintptr_t start, uintptr_t end);
+/* For an object that has arrived, maybe where generated code was. */
+void rules_forget_generated(uintptr_t start, uintptr_t end);
+
+/* It caches nothing, and so tells nobody of an object. */
+bool rule_is_missing(uintptr_t return_address);
 
 bool rule_table_for(uintptr_t address, struct eh_table *table);

@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 extern void *__libc_stack_end;
 
@@ -59,5 +61,27 @@ bool stack_memory_read(struct stack_memory *memory, uintptr_t address, uintptr_t
         memory->readable_page = exp_page_floor(address);
     }
     *value = *(const uintptr_t *)address;
+    return true;
+}
+
+static bool is_copied(const struct stack_memory *memory, uintptr_t address, size_t size)
+{
+    return memory->copied_size >= size &&
+           address - memory->copied_from <= memory->copied_size - size;
+}
+
+bool stack_memory_copy(struct stack_memory *memory, uintptr_t address, void *bytes, size_t size)
+{
+    if (!is_copied(memory, address, size)) {
+        struct iovec to = {memory->copied, sizeof memory->copied};
+        struct iovec from = {(void *)address, sizeof memory->copied};
+        long self = EXP_SYSCALL(gettid);
+        long copied = EXP_SYSCALL(process_vm_readv, self, &to, 1, &from, 1, 0);
+        memory->copied_from = address;
+        memory->copied_size = copied > 0 ? (uintptr_t)copied : 0;
+        if (!is_copied(memory, address, size))
+            return false;
+    }
+    memcpy(bytes, memory->copied + (address - memory->copied_from), size);
     return true;
 }

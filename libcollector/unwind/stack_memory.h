@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The part of a thread's own stack that stays mapped for as long as the thread lives. */
@@ -20,6 +21,10 @@ bool stack_is_process_entry(uintptr_t sp);
 struct stack_memory {
     const struct stack_bounds *bounds;
     uintptr_t readable_page;
+    uintptr_t copied_from, copied_size;
+    char copied[128];
 };
 
 bool stack_memory_read(struct stack_memory *memory, uintptr_t address, uintptr_t *value);
+/* For memory that another thread may unmap at any time: the kernel does the reading. */
+bool stack_memory_copy(struct stack_memory *memory, uintptr_t address, void *bytes, size_t size);

@@ -2,19 +2,24 @@
 
 #include "experiments/format/packet.h"
 #include "experiments/write/syscall.h"
+#include "libcollector/include/generated_code.h"
 #include "libcollector/unwind/cfi.h"
 #include "libcollector/unwind/expression.h"
-#include "libcollector/unwind/rules.h"
+#include "libcollector/unwind/frame_pointer.h"
 
 #include <dlfcn.h>
 
 /* Damaged stacks can form a loop; no real one is this deep. */
 enum { MAX_STEPS = 1 << 24 };
 
+/* The end of a coroutine's or a signal handler's stack is unknown, so a guess goes only so far. */
+enum { MAX_GUESSED_FRAME = 64 * 1024 };
+
+bool __collector_code_has_own_stacks;
 struct code_range hook_code;
 void (*walk_leave_cell)(uintptr_t *pc, uintptr_t *sp);
 
-enum step { STEP_DONE, STEP_OUTERMOST, STEP_FAILED, STEP_NEEDS_REGISTERS };
+enum step { STEP_DONE, STEP_OUTERMOST, STEP_FAILED, STEP_NEEDS_REGISTERS, STEP_NO_TABLE };
 
 struct walker {
     struct registers registers;
@@ -22,6 +27,8 @@ struct walker {
     bool interpret;
     bool interrupted; /* the pc is an instruction that has not run, not a return address */
     bool passed_signal;
+    bool never_guesses;
+    bool on_runtime_stack;
     size_t steps;
 };
 
@@ -86,12 +93,12 @@ static enum step step_by_table(struct walker *walker)
     struct cfi_row row;
     uintptr_t address = frame_address(walker);
     if (!rule_table_for(address, &table))
-        return STEP_FAILED;
+        return STEP_NO_TABLE;
     if (!eh_find_entry(&table, address, &entry))
         return !walker->interrupted && rule_find(address + 1) == RULE_OUTERMOST ? STEP_OUTERMOST
-                                                                                : STEP_FAILED;
+                                                                                : STEP_NO_TABLE;
     if (!cfi_find_row(&table, &entry, address, &row))
-        return STEP_FAILED;
+        return STEP_NO_TABLE;
     if (row.registers[REGISTER_PC].place == CFI_UNDEFINED)
         return STEP_OUTERMOST;
     if (!apply_row(walker, &table, &row))
@@ -122,17 +129,61 @@ static enum step step_by_rule(struct walker *walker, unwind_rule rule)
                                                                                      : STEP_FAILED;
 }
 
+static enum step take_record(struct walker *walker, uintptr_t bp, struct frame_record record)
+{
+    walker->registers.value[REGISTER_SP] = bp + sizeof record;
+    walker->registers.value[REGISTER_BP] = record.caller_bp;
+    walker->registers.value[REGISTER_PC] = record.return_address;
+    walker->registers.known = REGISTERS_OF_FRAME;
+    walker->interrupted = false;
+    return STEP_DONE;
+}
+
+/* Such a stack lies in the heap, and may have been freed by now. Its last frame pointer is 0. */
+static enum step step_on_runtime_stack(struct walker *walker, uintptr_t bp)
+{
+    struct frame_record record;
+    if (bp == 0)
+        return STEP_OUTERMOST;
+    if ((walker->on_runtime_stack && bp < frame_sp(walker)) ||
+        !stack_memory_copy(&walker->memory, bp, &record, sizeof record) ||
+        !may_be_code(record.return_address, walker->memory.bounds) ||
+        rule_find(record.return_address) != RULE_MISSING)
+        return STEP_FAILED;
+    walker->on_runtime_stack = true;
+    return take_record(walker, bp, record);
+}
+
+static enum step step_by_frame_pointer(struct walker *walker)
+{
+    const struct stack_bounds *bounds = walker->memory.bounds;
+    uintptr_t sp = frame_sp(walker), bp;
+    if (walker->never_guesses || !register_get(&walker->registers, REGISTER_BP, &bp))
+        return STEP_FAILED;
+    uintptr_t end = sp >= bounds->low && sp <= bounds->high ? bounds->high : sp + MAX_GUESSED_FRAME;
+    if (walker->on_runtime_stack || !frame_record_fits(bp, sp, end))
+        return __collector_code_has_own_stacks ? step_on_runtime_stack(walker, bp) : STEP_FAILED;
+    struct frame_record record;
+    return stack_memory_read(&walker->memory, bp, &record.caller_bp) &&
+                   stack_memory_read(&walker->memory, bp + sizeof bp, &record.return_address) &&
+                   frame_record_is_credible(record, bp, end, bounds)
+               ? take_record(walker, bp, record)
+               : STEP_FAILED;
+}
+
 static enum step step(struct walker *walker)
 {
     uintptr_t sp = frame_sp(walker), pc = walker->registers.value[REGISTER_PC];
     unwind_rule rule = walker->interpret || walker->interrupted ? RULE_COMPLEX : rule_find(pc);
-    enum step result = STEP_FAILED;
+    enum step result = STEP_NO_TABLE;
     if (rule_kind(rule) == RULE_FROM_SP || rule_kind(rule) == RULE_FROM_BP)
         result = step_by_rule(walker, rule);
     else if (rule == RULE_OUTERMOST)
         result = STEP_OUTERMOST;
     else if (rule != RULE_MISSING)
         result = step_by_table(walker);
+    if (result == STEP_NO_TABLE)
+        result = stack_is_process_entry(sp) ? STEP_OUTERMOST : step_by_frame_pointer(walker);
 
     if (result != STEP_DONE)
         return result == STEP_FAILED && stack_is_process_entry(sp) ? STEP_OUTERMOST : result;
@@ -149,7 +200,8 @@ static void start(struct walker *walker, struct stack_bounds *bounds, bool inter
 {
     uintptr_t here = (uintptr_t)walker;
     stack_bounds_hold(bounds, here);
-    *walker = (struct walker){.memory = {bounds, exp_page_floor(here)}, .interpret = interpret};
+    *walker = (struct walker){.memory = {.bounds = bounds, .readable_page = exp_page_floor(here)},
+                              .interpret = interpret};
 }
 
 static void start_at_hook(struct walker *walker, const struct hook_frame *hook,
@@ -266,7 +318,7 @@ void walk_to_program(struct registers *registers, size_t libc_frames)
     struct walker walker;
     start(&walker, &bounds, true);
     registers_capture(&walker.registers);
-    walker.interrupted = true;
+    walker.interrupted = walker.never_guesses = true;
     const void *own = object_at(frame_address(&walker)), *libc = NULL;
     do {
         *registers = walker.registers;
@@ -282,6 +334,8 @@ enum walk_relation walk_relate(const struct hook_frame *hook, const struct hook_
 {
     struct walker walker;
     start_at_hook(&walker, hook, bounds);
+    /* A guess may skip the very frame that is looked for. */
+    walker.never_guesses = true;
     enum step result = STEP_DONE;
     while (result == STEP_DONE) {
         uintptr_t address = frame_address(&walker);

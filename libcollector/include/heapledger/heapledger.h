@@ -1,5 +1,5 @@
 /* Calls that a program can make to the profiler. Link with -lheapledger; without the profiler they
- * do nothing. */
+ * do nothing. Fortran can call the first four as they are, without an interface. */
 #ifndef HEAPLEDGER_H
 #define HEAPLEDGER_H
 
@@ -19,6 +19,18 @@ void collector_sample(const char *label);
 
 /* Ends the recording of this process. */
 void collector_terminate_expt(void);
+
+/* Names `size` bytes of generated code, until they are unloaded or named again. All but `name` and
+ * the range may be NULL or 0; `alias` serves only without a name. Each line holds from its offset
+ * up to the next one. The layout is that of gprofng's Lineno. */
+typedef struct heapledger_line {
+    unsigned int offset;
+    unsigned int lineno;
+} heapledger_line;
+
+void collector_func_load(const char *name, const char *alias, const char *file, void *address,
+                         int size, int line_count, const heapledger_line *lines);
+void collector_func_unload(void *address);
 
 /* Blocks of the program's own pools and arenas, for `analyzer --kind pool`. Report an allocation
  * after it is made, and a release before. */

@@ -104,12 +104,17 @@ void native_calls_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID m
         *new_address = (void *)reallocate_memory;
 }
 
-/* Code that the JVM has generated lies in no object, and has no unwind tables. */
-static bool ends_in_generated_code(const uint64_t *frames, size_t count)
+/* Code that the JVM has generated lies in no object. Returns the index of its first frame, or the
+ * count. */
+static size_t find_generated_code(const uint64_t *frames, size_t count)
 {
-    struct dl_find_object object;
-    return count >= 2 && frames[count - 1] == EXP_FRAME_UNWIND_FAILED &&
-           _dl_find_object((void *)frames[count - 2], &object) != 0;
+    struct dl_find_object object = jvm_code;
+    size_t index = 0;
+    while (index < count &&
+           (frames[index] >= EXP_NAMED_FRAME_BASE || lies_in(&object, frames[index]) ||
+            _dl_find_object((void *)frames[index], &object) == 0))
+        index++;
+    return index;
 }
 
 /* The thread's JNIEnv, if it is safe to ask for its Java stack below these frames. */
@@ -143,9 +148,10 @@ static size_t add_callers(const uint64_t *native, size_t native_count,
 uint64_t native_calls_stack(uint64_t first, const uint64_t *frames, size_t count)
 {
     struct java_scratch scratch;
-    if (!generated_frame || !ends_in_generated_code(frames, count) || !java_scratch(&scratch))
+    size_t generated = generated_frame ? find_generated_code(frames, count) : count;
+    if (generated == count || !java_scratch(&scratch))
         return 0;
-    count -= 2;
+    count = generated;
     size_t length = 0;
     scratch.stack[length++] = first;
     for (size_t i = 0; i < count; i++)
