@@ -27,6 +27,7 @@ static const struct module modules[] = {
     {"perl.so", "script", "--script-frames on", NULL, false},
     {"ruby.so", "script", "--script-frames on", NULL, false},
     {"python.so", "script", "--script-frames on", NULL, false},
+    {"jit.so", "script", NULL, NULL, true},
 };
 #define MODULE_COUNT (sizeof modules / sizeof *modules)
 

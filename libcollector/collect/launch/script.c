@@ -14,7 +14,9 @@ enum { HEAD_SIZE = 256 };
 
 static const struct {
     const char *command, *language;
-} interpreters[] = {{"perl", "Perl"}, {"ruby", "Ruby"}, {"python", "Python"}};
+} interpreters[] = {{"perl", "Perl"},       {"ruby", "Ruby"},         {"python", "Python"},
+                    {"node", "JavaScript"}, {"nodejs", "JavaScript"}, {"erl", "Erlang"},
+                    {"escript", "Erlang"}};
 
 /* A command's name may end in a version, as python3.11 does. */
 static const char *language_of_command(const char *path)

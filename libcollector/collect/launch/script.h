@@ -1,4 +1,4 @@
-/* What `collect` does for Perl, Ruby and Python. */
+/* What `collect` does for programs in a scripting language. */
 #pragma once
 
 #include "libcollector/collect/options/options.h"

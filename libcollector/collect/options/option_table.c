@@ -343,7 +343,7 @@ const struct option_entry option_table[] = {
     {"--allocator", "PREFIX", NULL, apply_allocator,
      "hook PREFIXmalloc and its family; may be repeated"},
     {"--script-frames", "on|off", NULL, apply_script_frames,
-     "Perl, Ruby and Python frames (default off)"},
+     "Perl, Ruby, Python, node, Erlang (default off)"},
     {"--live", NULL, NULL, statistics_apply,
      "keep statistics inside the process"},
     {"--dump", "PATH", NULL, statistics_apply_dump,

@@ -1,0 +1,16 @@
+/* Calls of the interface that node and V8 offer to addons. Their addresses are NULL elsewhere. */
+#pragma once
+
+#include <stdbool.h>
+
+#define NODE_CALL(mangled) __asm__("" mangled) __attribute__((weak, visibility("default")))
+
+int node_start(int count, char **arguments) NODE_CALL("_ZN4node5StartEiPPc");
+/* NULL outside a context of node's. */
+void *node_event_loop(void *isolate) NODE_CALL("_ZN4node19GetCurrentEventLoopEPN2v87IsolateE");
+void node_add_cleanup_hook(void *isolate, void (*hook)(void *), void *argument)
+    NODE_CALL("_ZN4node25AddEnvironmentCleanupHookEPN2v87IsolateEPFvPvES3_");
+
+void v8_set_flags(int *count, char **words, bool skips_unknown)
+    NODE_CALL("_ZN2v82V823SetFlagsFromCommandLineEPiPPcb");
+void *v8_current_isolate(void) NODE_CALL("_ZN2v87Isolate13TryGetCurrentEv");

@@ -1,0 +1,30 @@
+#include "libcollector/modules/jit/node_shutdown.h"
+
+#include "experiments/write/syscall.h"
+#include "libcollector/modules/jit/node_calls.h"
+
+#include <heapledger/heapledger.h>
+#include <stddef.h>
+
+/* The core defines it. */
+#pragma weak collector_sample
+
+/* A collection here would also take what the main module has kept, since that has returned. */
+static void mark(void *unused)
+{
+    (void)unused;
+    collector_sample("shutdown");
+}
+
+void node_shutdown_prepare(void)
+{
+    static bool is_prepared;
+    if (is_prepared || !v8_current_isolate || !node_event_loop || !node_add_cleanup_hook ||
+        EXP_SYSCALL(gettid) != EXP_SYSCALL(getpid))
+        return;
+    void *isolate = v8_current_isolate();
+    /* Only a context of node's has an event loop, and only there may a hook be added. */
+    is_prepared = isolate && node_event_loop(isolate);
+    if (is_prepared)
+        node_add_cleanup_hook(isolate, mark, NULL);
+}
