@@ -29,10 +29,15 @@ static const struct link_map *loaded_as(const struct object *object)
     return __atomic_load_n(&object->loaded_as, __ATOMIC_ACQUIRE);
 }
 
+static bool holds(const struct object *object, uintptr_t address)
+{
+    return loaded_as(object) && address - object->start < object->end - object->start;
+}
+
 static struct object *find_loaded(uintptr_t address)
 {
     struct object *object = first_object();
-    while (object && !(loaded_as(object) && address - object->start < object->end - object->start))
+    while (object && !holds(object, address))
         object = object->next;
     return object;
 }
@@ -102,7 +107,12 @@ void objects_init(void)
 
 void objects_publish(uintptr_t address)
 {
-    struct object *object = find_loaded(address);
+    /* A stack's frames lie in a few of what may be hundreds. */
+    static struct object *recent[16];
+    struct object **hint = &recent[(address >> 21) % (sizeof recent / sizeof *recent)];
+    if (!*hint || !holds(*hint, address))
+        *hint = find_loaded(address);
+    struct object *object = *hint;
     struct dl_find_object found;
     if (object && object->published_generation == process.generation)
         return;

@@ -11,6 +11,8 @@
 
 /* Stacks are stored in pieces counted from the outermost frame, which stacks can share. */
 enum { PIECE_FRAMES = 8, FIRST_TABLE_BITS = 8, GROWTH_BITS = 2 };
+/* A new stack mostly differs from a known one only in this many of its innermost pieces. */
+enum { INNER_PIECES = 8 };
 enum { KEPT_PER_BLOCK = 4096, MAX_KEPT_BLOCKS = 16384 };
 
 struct piece {
@@ -150,16 +152,27 @@ uint64_t stack_table_intern_linked(const uint64_t *frames, size_t count, uint64_
     struct stack_key root = stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE));
     if (outer)
         root = stack_key_extend(stack_key_extend(root, EXP_FRAME_LEAF_CHECK), outer);
-    uint64_t id = stack_table_find(extend(root, frames, count));
-    if (!id) {
-        uint64_t mask = process_lock();
-        stored_code_without_table = false;
-        id = store(root, frames, count, outer);
-        bool may_have_new_names = stored_code_without_table;
-        process_unlock(mask);
-        if (may_have_new_names)
-            perf_map_read();
+    struct stack_key keys[INNER_PIECES], key = root; /* [N % INNER_PIECES]: of the outer N pieces */
+    size_t pieces = 0;
+    for (size_t left = count, size; left > 0; left -= size) {
+        size = left < PIECE_FRAMES ? left : PIECE_FRAMES;
+        keys[pieces++ % INNER_PIECES] = key;
+        key = extend(key, frames + left - size, size);
     }
+    uint64_t id = stack_table_find(key);
+    if (id)
+        return id;
+    uint64_t mask = process_lock();
+    stored_code_without_table = false;
+    size_t known = pieces;
+    while (!id && known > 1 && pieces - known < INNER_PIECES)
+        id = stack_table_find(keys[--known % INNER_PIECES]);
+    id = id ? store(keys[known % INNER_PIECES], frames, count - known * PIECE_FRAMES, id)
+            : store(root, frames, count, outer);
+    bool may_have_new_names = stored_code_without_table;
+    process_unlock(mask);
+    if (may_have_new_names)
+        perf_map_read();
     return id;
 }
 

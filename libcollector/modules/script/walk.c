@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-void script_walk_add_outer(struct script_walk *walk, struct script_frame frame)
+struct script_frame *script_walk_next_outer(struct script_walk *walk)
 {
     size_t ring_size = script_outer_share(walk->depth);
-    if (ring_size)
-        walk->frames[walk->depth + 1 + walk->outer_count % ring_size] = frame;
+    /* Without a ring, the place of the gap will do. */
+    size_t index = ring_size ? 1 + walk->outer_count % ring_size : 0;
     walk->has_gap |= ++walk->outer_count > ring_size;
+    return &walk->frames[walk->depth + index];
 }
 
 static void reverse(struct script_frame *first, struct script_frame *end)

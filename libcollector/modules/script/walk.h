@@ -36,16 +36,19 @@ static inline bool script_walk_is_full(const struct script_walk *walk)
     return walk->count == walk->depth;
 }
 
-void script_walk_add_outer(struct script_walk *walk, struct script_frame frame);
+/* Where the next frame goes once the walk is full. */
+struct script_frame *script_walk_next_outer(struct script_walk *walk);
 
 static inline void script_walk_add(struct script_walk *walk, const void *function,
                                    const void *position, bool is_entry)
 {
-    struct script_frame frame = {.function = function, .position = position, .is_entry = is_entry};
-    if (script_walk_is_full(walk))
-        script_walk_add_outer(walk, frame);
-    else
-        walk->frames[walk->count++] = frame;
+    struct script_frame *frame =
+        script_walk_is_full(walk) ? script_walk_next_outer(walk) : &walk->frames[walk->count++];
+    /* One by one: a copy of the whole would wait for its narrow members. */
+    frame->function = function;
+    frame->position = position;
+    frame->is_entry = is_entry;
+    frame->is_gap = false;
 }
 
 /* Says that the walk, which is full, passes over some frames here. */
