@@ -229,7 +229,7 @@ static void add_growing_places(struct table *table, struct gate *gate, const str
     struct row *rows = growing_places(&places, &count);
     for (size_t i = 0; i < report_limit(&gate->analysis.report, count, USUAL_PLACES); i++) {
         struct culprit culprit = place_leak_culprit(&places, rows[i].index);
-        culprit.whole = rows[i].figures.lasting_bytes;
+        culprit.whole = rows[i].figures.kept_bytes;
         add_fault(table, limit, &places.places[rows[i].index].frame, &culprit);
     }
     free(rows);

@@ -4,8 +4,10 @@
 #include <sys/param.h>
 
 const char *const weight_keys[WEIGHT_SHOWN_COUNT] = {
-    [WEIGHT_LIVE] = "live_bytes", [WEIGHT_PEAK] = "peak_bytes", [WEIGHT_LEAKED] = "leaked_bytes",
-    [WEIGHT_LOST] = "lost_bytes", [WEIGHT_BYTES] = "bytes",     [WEIGHT_ALLOCS] = "allocs",
+    [WEIGHT_LIVE] = "live_bytes",     [WEIGHT_PEAK] = "peak_bytes",
+    [WEIGHT_LEAKED] = "leaked_bytes", [WEIGHT_KEPT] = "shutdown_bytes",
+    [WEIGHT_LOST] = "lost_bytes",     [WEIGHT_BYTES] = "bytes",
+    [WEIGHT_ALLOCS] = "allocs",
 };
 
 struct weights weights_of(const struct figures *figures)
@@ -14,6 +16,7 @@ struct weights weights_of(const struct figures *figures)
         [WEIGHT_LIVE] = figures->live_bytes,
         [WEIGHT_PEAK] = figures->peak_bytes,
         [WEIGHT_LEAKED] = figures->leaked_bytes,
+        [WEIGHT_KEPT] = figures->has_shutdown ? figures->kept_bytes : 0,
         [WEIGHT_LOST] = figures->lost_bytes,
         [WEIGHT_BYTES] = figures->bytes,
         [WEIGHT_ALLOCS] = figures->allocs,

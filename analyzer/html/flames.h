@@ -7,6 +7,7 @@ enum weight {
     WEIGHT_LIVE,
     WEIGHT_PEAK,
     WEIGHT_LEAKED,
+    WEIGHT_KEPT,
     WEIGHT_LOST,
     WEIGHT_BYTES,
     WEIGHT_ALLOCS,

@@ -37,6 +37,9 @@ function metricsOfData() {
         data.recording && {key: "live_bytes", title: "Live now", total: live.bytes,
                            note: blocks(live.blocks)},
         {key: "peak_bytes", title: "At the peak", note: peakNote, disabled: data.from_statistics},
+        data.shutdown && {key: "shutdown_bytes", title: "At shutdown",
+                          total: data.shutdown.shutdown_bytes,
+                          note: blocks(data.shutdown.shutdown_blocks)},
         (!data.recording || totals.leaked_bytes !== live.bytes)
             && {key: "leaked_bytes", title: data.leak_title, note: blocks(totals.leaked_blocks)},
         "lost_bytes" in totals && {key: "lost_bytes", title: "Lost",
@@ -87,7 +90,8 @@ function render() {
     const metric = usable.find(({key}) => key === chosenKey);
     if (!metric) {
         const ended = chosenKey === "live_bytes";
-        choose(ended ? "leaked_bytes" : usable[0].key);
+        const left = data.shutdown ? "shutdown_bytes" : "leaked_bytes";
+        choose(ended ? left : usable[0].key);
         return;
     }
     byId("metrics").replaceChildren(...metrics.map(metricButton));

@@ -76,7 +76,8 @@ static void write_tree(struct writer *writer)
     }
     json_end_array(json);
     for (enum weight weight = 0; weight < WEIGHT_SHOWN_COUNT; weight++) {
-        if (weight == WEIGHT_LOST && !writer->page->found->totals.has_classes)
+        if ((weight == WEIGHT_LOST && !writer->page->found->totals.has_classes) ||
+            (weight == WEIGHT_KEPT && !writer->page->found->totals.has_shutdown))
             continue;
         json_begin_array(json, weight_keys[weight]);
         for (size_t i = 0; i < tree->count; i++)
@@ -104,6 +105,7 @@ static void write_functions(struct writer *writer)
         json_begin_object(json, NULL);
         write_name_number(writer, "name", outline->lines[tally->line].frame.label);
         json_figures(json, &tally->inclusive);
+        json_kept(json, &tally->inclusive);
         json_unsigned(json, "live_bytes", tally->inclusive.live_bytes);
         json_end_object(json);
     }
@@ -122,6 +124,7 @@ static void write_culprits(struct writer *writer, const struct row *rows)
     json_begin_object(json, "place_callers");
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         if (metric > METRIC_LIVE_BLOCKS &&
+            (metric != METRIC_KEPT_BYTES || !places->found->totals.has_shutdown) &&
             (metric != METRIC_LOST_BYTES || !places->found->totals.has_classes))
             continue;
         json_begin_array(json, metric_name(metric));

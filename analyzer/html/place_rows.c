@@ -42,9 +42,10 @@ struct row *place_rows_sorted(const struct place_table *places, const char *colu
                               enum metric *metric, struct exp_error *error)
 {
     struct suggestion suggestion = {.typed = column};
-    for (*metric = FIRST_CLASS_METRIC; places->found->totals.has_classes && *metric < METRIC_COUNT;
-         ++*metric)
-        if (strcmp(metric_name(*metric), column) == 0)
+    const struct figures *totals = &places->found->totals;
+    for (*metric = METRIC_KEPT_BYTES; *metric < METRIC_COUNT; ++*metric)
+        if ((metric_is_class(*metric) ? totals->has_classes : totals->has_shutdown) &&
+            strcmp(metric_name(*metric), column) == 0)
             return places_ranked(places, *metric);
     size_t value = 0;
     for (; value < VALUE_COUNT && strcmp(columns[1 + value].key, column) != 0; value++)

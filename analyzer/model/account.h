@@ -65,6 +65,8 @@ enum metric {
     METRIC_LIVE_BLOCKS,
     METRIC_LASTING_BYTES,
     METRIC_LASTING_BLOCKS,
+    METRIC_KEPT_BYTES,
+    METRIC_KEPT_BLOCKS,
     FIRST_CLASS_METRIC,
     METRIC_LOST_BYTES = FIRST_CLASS_METRIC, /* directly and indirectly */
     METRIC_LOST_BLOCKS,
@@ -77,18 +79,21 @@ enum metric {
 
 /* What is live is held by processes that still run. It is a part of what is leaked. So is what
  * is lasting, which sites have: without the leaks of helpers or, if some process is unfinished, of
- * any that has ended. */
+ * any that has ended. What is kept is the same without launchers, and for a script as of its
+ * shutdown: the leaks as a user means them. */
 struct figures {
     union {
         struct {
             uint64_t peak_bytes, leaked_bytes, leaked_blocks, bytes, allocs;
             uint64_t frees, peak_blocks, live_bytes, live_blocks, lasting_bytes, lasting_blocks;
+            uint64_t kept_bytes, kept_blocks;
             uint64_t lost_bytes, lost_blocks, indirectly_lost_bytes;
             uint64_t possibly_lost_bytes, reachable_bytes, unscanned_bytes;
         };
         uint64_t of[METRIC_COUNT];
     };
-    bool has_classes; /* without a pointer snapshot, nobody knows what is lost */
+    bool has_classes;  /* without a pointer snapshot, nobody knows what is lost */
+    bool has_shutdown; /* what is kept is that of some script */
 };
 
 static inline void figures_add(struct figures *sum, const struct figures *figures)
@@ -96,6 +101,7 @@ static inline void figures_add(struct figures *sum, const struct figures *figure
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         sum->of[metric] += figures->of[metric];
     sum->has_classes |= figures->has_classes;
+    sum->has_shutdown |= figures->has_shutdown;
 }
 
 static inline uint64_t whole_blocks(uint64_t blocks)

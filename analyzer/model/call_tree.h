@@ -22,6 +22,7 @@ struct frame {
     uint32_t line;
     bool lacks_table;  /* its caller was guessed from the frame pointer */
     uint32_t function; /* 1 + its index in `functions`, once looked up */
+    uint8_t sign;      /* for script_stacks.c, once looked up */
 };
 
 /* The system's libraries that every program of a language has. */

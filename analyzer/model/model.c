@@ -33,7 +33,7 @@ void model_destroy(struct model *model)
     for (size_t i = 0; i < model->process_count; i++) {
         free(model->processes[i].lineage);
         free(model->processes[i].command);
-        free(model->processes[i].axis);
+        free(model->processes[i].axes);
     }
     for (size_t i = 0; i < model->experiment_count; i++) {
         free(model->experiments[i].path);
@@ -152,11 +152,30 @@ uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, boo
     return (uint32_t)(model->site_count - 1);
 }
 
+bool model_has_shutdown(const struct model *model)
+{
+    return model->shutdown_count && !model->has_unfinished && !model->followed;
+}
+
+static struct amount kept_of(const struct model *model, const struct site *site,
+                             struct amount lasting)
+{
+    if (site_is_launchers(site))
+        return (struct amount){0};
+    if (model_has_shutdown(model)) {
+        amount_add(&lasting, site->torn_down[false]);
+        if (model->brief_leakers < MANY_BRIEF_PROCESSES)
+            amount_add(&lasting, site->torn_down[true]);
+    }
+    return lasting;
+}
+
 struct figures model_account_figures(const struct model *model, const struct account *account,
                                      enum exp_kind kind)
 {
     struct figures figures = account_figures(account, model->ledgers[kind].epoch);
     figures.has_classes = model->has_classes && kind == EXP_KIND_MALLOC;
+    figures.has_shutdown = model_has_shutdown(model);
     return figures;
 }
 
@@ -164,7 +183,9 @@ struct figures model_site_figures(const struct model *model, const struct site *
 {
     struct figures figures = model_account_figures(model, &site->account, site->kind);
     struct amount lasting = site->account.live;
-    if (model->has_unfinished || model->followed) {
+    if (model->selection->at && !model->followed) {
+        amount_add(&lasting, site->account.leaked);
+    } else if (model->has_unfinished || model->followed) {
         amount_add(&lasting, site->still_live);
     } else {
         amount_add(&lasting, site->account.leaked);
@@ -173,6 +194,9 @@ struct figures model_site_figures(const struct model *model, const struct site *
     }
     figures.lasting_bytes = (uint64_t)lasting.bytes;
     figures.lasting_blocks = account_blocks(&site->account, (uint64_t)lasting.blocks);
+    struct amount kept = kept_of(model, site, lasting);
+    figures.kept_bytes = (uint64_t)kept.bytes;
+    figures.kept_blocks = account_blocks(&site->account, (uint64_t)kept.blocks);
     return figures;
 }
 
@@ -211,7 +235,15 @@ enum model_change model_book_leak(struct model *model, uint32_t site, struct amo
         amount_add(&own->still_live, amount);
     else if (model->processes[process].is_brief)
         amount_add(&own->left_by_brief, amount);
+    if (model->processes[process].has_shut_down)
+        model_book_kept(model, site, amount_negated(amount), process);
     return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
+}
+
+void model_book_kept(struct model *model, uint32_t site, struct amount amount, uint32_t process)
+{
+    if (!model->selection->suppression_files.count || !model_suppressing_rule(model, site))
+        amount_add(&model->sites[site].torn_down[model->processes[process].is_brief], amount);
 }
 
 bool model_is_helper(const struct model *model, uint32_t process)

@@ -37,11 +37,20 @@ struct site {
     uint8_t kind;
     bool file_backed;
     bool rose_gradually, rose_late, lacks_history; /* in some process */
-    uint32_t last_trend;                           /* 1 + its index in `trends`, or 0 */
+    bool is_uncollected; /* no collection has looked at most of what is live */
+    uint32_t last_trend; /* 1 + its index in `trends`, or 0 */
     /* Parts of what has leaked: by unfinished processes, and by brief ones. */
     struct amount still_live, left_by_brief;
+    /* What scripts had at their shutdown, less what they have leaked; the second for brief ones. */
+    struct amount torn_down[2];
+    uint64_t teardown_frees, by_launchers; /* in units of 1 / ONE_BLOCK; the latter allocations */
     struct lost_structures heads;
 };
+
+static inline bool site_is_launchers(const struct site *site)
+{
+    return site->by_launchers && site->by_launchers == (uint64_t)site->account.allocated.blocks;
+}
 
 /* What a thread allocated of one kind, whoever freed it. */
 struct model_thread {
@@ -115,7 +124,9 @@ struct model_process {
     uint64_t inherited_bytes;            /* of the malloc blocks that it has copies of */
     bool is_brief;                       /* it has ended after a moment, in a much longer run */
     bool is_unfinished;     /* the replay or the recording ended before it, or its heirs, did */
-    struct work_axis *axis; /* if it has trends */
+    bool is_launcher;       /* a shell or a small tool in front of the program */
+    bool has_shut_down;     /* what it has kept is what it had at its marker `shutdown` */
+    struct work_axis *axes; /* if it has trends */
     bool hidden;            /* by the selection */
     uint64_t generation;    /* its runtime's collections so far, if it reports them */
     struct footprint widest_gap; /* see model_reading */
@@ -130,6 +141,9 @@ static inline uint64_t process_held_bytes(const struct model_process *process)
 {
     return process->levels[EXP_KIND_MALLOC].live - process->passed_bytes + process->inherited_bytes;
 }
+
+/* Set by a script module, just before its interpreter starts to free everything. */
+#define SHUTDOWN_LABEL "shutdown"
 
 struct model_marker {
     uint64_t time;
@@ -283,8 +297,8 @@ struct model {
     struct trend *trends;
     size_t trend_count;
     struct ledger ledgers[EXP_KIND_COUNT];
-    size_t brief_leakers; /* processes */
-    bool has_unfinished;  /* processes */
+    size_t brief_leakers, launcher_count, shutdown_count; /* processes */
+    bool has_unfinished;                                  /* processes */
     uint64_t event_count;
     uint64_t sample_bytes; /* the largest mean of any process; 0 if none was sampled */
     bool stopped;          /* some recording was cut off: "leaked" means "live at stop" */
@@ -358,6 +372,10 @@ size_t model_suppressing_rule(struct model *model, uint32_t site);
  * else CHANGE_LEAKED. The caller debits the accounts. */
 enum model_change model_book_leak(struct model *model, uint32_t site, struct amount amount,
                                   uint32_t process, bool is_unfinished);
+/* For what the process had at its shutdown. */
+void model_book_kept(struct model *model, uint32_t site, struct amount amount, uint32_t process);
+/* Whether what is kept goes by the shutdown of scripts. While some run, it is what is live. */
+bool model_has_shutdown(const struct model *model);
 /* Whether it is one of many brief processes, whose leaks are shown as one. */
 bool model_is_helper(const struct model *model, uint32_t process);
 

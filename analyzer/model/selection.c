@@ -114,13 +114,18 @@ bool object_matches(const char *pattern, const char *path)
            (strncmp(basename(path), pattern, length) == 0 && basename(path)[length] == '.');
 }
 
+char *command_program(const char *command)
+{
+    bool quoted = command[0] == '\'';
+    return mem_substring(command + quoted, strcspn(command + quoted, quoted ? "'" : " "));
+}
+
 bool process_matches(const char *wanted, uint32_t pid, const char *lineage, const char *command)
 {
     uint64_t number;
     if (quantity_parse_id(wanted, &number))
         return number == pid;
-    bool quoted = command[0] == '\'';
-    char *program = mem_substring(command + quoted, strcspn(command + quoted, quoted ? "'" : " "));
+    char *program = command_program(command);
     bool found = fnmatch(wanted, lineage, 0) == 0 || path_matches(wanted, program);
     free(program);
     return found;

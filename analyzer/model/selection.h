@@ -29,7 +29,7 @@ struct selection {
     {"process", "WHICH", "only this pid, lineage or program", NULL, &(selection)->processes},     \
     {"rank", "N[-N]", "only these ranks of an MPI job", NULL, &(selection)->ranks},               \
     {"size", "MIN-MAX", "only blocks of these sizes: 64, 1K-, -4K", &(selection)->size, NULL},    \
-    {"at", "MOMENT", "the live heap at 1.5s, a marker, peak or now", &(selection)->at, NULL},     \
+    {"at", "MOMENT", "the live heap at 1.5s, a marker, peak, now or shutdown", &(selection)->at, NULL},     \
     {"from", "MOMENT", "only blocks allocated from then on", &(selection)->from, NULL},           \
     {"to", "MOMENT", "read no further; leaked is what is live then", &(selection)->to, NULL},     \
     {"suppressions", "FILE", "leaks to leave out, in LeakSanitizer's format", NULL,               \
@@ -57,3 +57,5 @@ bool selection_has_packet(const struct selection *selection, const Heap_packet *
 /* `known` remembers frames of this tree between calls. */
 bool selection_has_stack(const struct selection *selection, struct call_tree *tree, uint32_t stack,
                          struct id_map *known);
+/* The first word of a process's command, for the caller to free. */
+char *command_program(const char *command);

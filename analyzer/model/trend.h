@@ -18,6 +18,13 @@ struct work_axis {
     uint64_t sample_bytes;
 };
 
+/* A process that runs a script has variants of its axis, numbered by these bits. */
+enum {
+    AXIS_OVERHEAD = 1,  /* for the interpreter's own stacks, whose start-up lasts longer */
+    AXIS_COLLECTED = 2, /* it ends at the last collection */
+    AXIS_VARIANTS = 4
+};
+
 /* The stretches before this one may be a warm-up, so what rose in them proves nothing. */
 static inline uint32_t first_judged_stretch(uint32_t count)
 {
@@ -32,6 +39,7 @@ static inline float work_axis_step(const struct work_axis *axis, const float *le
 
 struct trend {
     uint32_t site, process;
+    uint32_t axis;                /* among those of its process */
     uint32_t previous;            /* 1 + the index of the site's trend in another process, or 0 */
     uint32_t freed_until;         /* 1 + the stretch of its last free, or 0 */
     uint64_t allocs, frees;       /* blocks */

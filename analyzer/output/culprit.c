@@ -1,5 +1,6 @@
 #include "analyzer/output/culprit.h"
 
+#include "analyzer/model/script_stacks.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/symbols/function_name.h"

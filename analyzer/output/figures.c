@@ -31,7 +31,10 @@ const char *metric_title(const struct findings *found, enum metric metric)
     const struct model *model = found->model;
     if (metric_is_class(metric))
         return class_titles[metric];
-    if (metric != METRIC_LEAKED_BYTES && metric != METRIC_LASTING_BYTES)
+    if (metric == METRIC_KEPT_BYTES && found->totals.has_shutdown)
+        return "At shutdown";
+    if (metric != METRIC_LEAKED_BYTES && metric != METRIC_LASTING_BYTES &&
+        metric != METRIC_KEPT_BYTES)
         return columns[metric].title;
     if (findings_saw_end(found))
         return columns[METRIC_LEAKED_BYTES].title;
@@ -53,18 +56,18 @@ struct table *figures_table_begin(struct output *output, const struct findings *
                                   enum metric order, const char *key, const char *title,
                                   const struct column *columns, size_t column_count)
 {
-    struct column classes[METRIC_COUNT - FIRST_CLASS_METRIC];
-    for (enum metric metric = FIRST_CLASS_METRIC; metric < METRIC_COUNT; metric++)
-        classes[metric - FIRST_CLASS_METRIC] =
-            (struct column){metric_name(metric), metric == order ? class_titles[metric] : NULL,
-                            metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES};
-    return table_begin_with(output, key, title, columns, column_count, classes,
-                            found->totals.has_classes ? COUNT_OF(classes) : 0);
+    struct column extras[METRIC_COUNT - METRIC_KEPT_BYTES] = {0};
+    for (enum metric metric = METRIC_KEPT_BYTES; metric < METRIC_COUNT; metric++)
+        if (metric_is_class(metric) ? found->totals.has_classes : found->totals.has_shutdown)
+            extras[metric - METRIC_KEPT_BYTES] = (struct column){
+                metric_name(metric), metric == order ? metric_title(found, metric) : NULL,
+                metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES};
+    return table_begin_with(output, key, title, columns, column_count, extras, COUNT_OF(extras));
 }
 
 void table_classes(struct table *table, const struct figures *figures)
 {
-    table_extras(table, &figures->of[FIRST_CLASS_METRIC]);
+    table_extras(table, &figures->of[METRIC_KEPT_BYTES]);
 }
 
 void table_figures(struct table *table, const struct figures *figures)
@@ -87,8 +90,16 @@ void json_figures(struct json *json, const struct figures *figures)
         json_unsigned(json, metric_name(metric), figures->of[metric]);
 }
 
+void json_kept(struct json *json, const struct figures *figures)
+{
+    for (enum metric metric = METRIC_KEPT_BYTES;
+         figures->has_shutdown && metric <= METRIC_KEPT_BLOCKS; metric++)
+        json_unsigned(json, metric_name(metric), figures->of[metric]);
+}
+
 void json_lasting(struct json *json, const struct figures *figures)
 {
+    json_kept(json, figures);
     if (figures->lasting_blocks == figures->leaked_blocks)
         return;
     json_unsigned(json, "lasting_bytes", figures->lasting_bytes);

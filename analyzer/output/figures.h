@@ -25,8 +25,8 @@ const char *kind_unit(enum exp_kind kind);
     {"self_bytes", "Self allocated", COLUMN_BYTES}, {"self_allocs", NULL, COLUMN_COUNT}
 // clang-format on
 
-/* For a table with FIGURE_COLUMNS. It also has the classes, if the findings do; text shows only the
- * one that is its `order`. */
+/* For a table with FIGURE_COLUMNS. It also has the classes and what scripts have kept, if the
+ * findings do; text shows only the one that is its `order`. */
 struct table *figures_table_begin(struct output *output, const struct findings *found,
                                   enum metric order, const char *key, const char *title,
                                   const struct column *columns, size_t column_count);
@@ -37,4 +37,6 @@ void table_figures(struct table *table, const struct figures *figures);
 void json_figures(struct json *json, const struct figures *figures);
 /* For a site or a place, where that differs from what it has leaked. */
 void json_lasting(struct json *json, const struct figures *figures);
+/* What it had at the shutdown of scripts, if there was one. */
+void json_kept(struct json *json, const struct figures *figures);
 void json_figures_member(struct json *json, const char *key, const struct figures *figures);

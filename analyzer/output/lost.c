@@ -8,6 +8,9 @@
 static bool is_partial(const struct findings *found)
 {
     struct scan_coverage coverage = scan_coverage_of(found->model);
+    uint64_t of_launchers = launchers_figures(found).unscanned_bytes;
+    if (of_launchers && of_launchers == found->totals.unscanned_bytes)
+        return coverage.outdated;
     return found->totals.unscanned_bytes || coverage.outdated || coverage.unscanned;
 }
 

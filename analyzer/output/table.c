@@ -17,7 +17,10 @@ struct table {
     struct output *output;
     struct column *columns; /* the extras come last */
     size_t column_count, extra_count;
-    uint64_t *extras;
+    struct extra {
+        size_t source; /* among the values that table_extras() gets */
+        uint64_t value;
+    } * extras;
     bool has_extras; /* for this row */
     size_t next_column;
     struct string_list waiting_cells;
@@ -129,11 +132,14 @@ struct table *table_begin_with(struct output *output, const char *key, const cha
     struct table *table = mem_zeroed(1, sizeof *table + count * sizeof *table->widths);
     table->output = output;
     table->columns = mem_zeroed(count, sizeof *columns);
-    for (size_t i = 0; i < count; i++)
-        table->columns[i] = i < column_count ? columns[i] : extras[i - column_count];
-    table->column_count = count;
-    table->extra_count = extra_count;
-    table->extras = mem_zeroed(extra_count, sizeof *table->extras);
+    memcpy(table->columns, columns, column_count * sizeof *columns);
+    for (size_t i = 0; i < extra_count; i++) {
+        if (extras[i].key) {
+            table->columns[column_count + table->extra_count] = extras[i];
+            MEM_APPEND(table->extras, table->extra_count)->source = i;
+        }
+    }
+    table->column_count = count = column_count + table->extra_count;
     output_section(output, title);
     if (output->format == FORMAT_JSON)
         json_begin_array(&output->json, key);
@@ -187,8 +193,8 @@ static struct short_text format_number(const struct table *table, uint64_t value
 
 void table_extras(struct table *table, const uint64_t *values)
 {
-    if (!table->has_extras)
-        memcpy(table->extras, values, table->extra_count * sizeof *values);
+    for (size_t i = 0; !table->has_extras && i < table->extra_count; i++)
+        table->extras[i].value = values[table->extras[i].source];
     table->has_extras = true;
 }
 
@@ -198,7 +204,8 @@ static void add_cell(struct table *table, const char *text, bool is_string)
     if (table->next_column + table->extra_count != table->column_count)
         return;
     for (size_t i = 0; i < table->extra_count; i++)
-        write_cell(table, table->has_extras ? format_number(table, table->extras[i]).text : NULL,
+        write_cell(table,
+                   table->has_extras ? format_number(table, table->extras[i].value).text : NULL,
                    !table->has_extras);
     table->has_extras = false;
 }

@@ -40,7 +40,8 @@ struct table;
 /* In JSON the table is the member `key`, an array of objects. */
 struct table *table_begin(struct output *output, const char *key, const char *title,
                           const struct column *columns, size_t column_count);
-/* With further columns of numbers, which end each row in CSV and JSON, and start it in text. */
+/* With further columns of numbers, which end each row in CSV and JSON, and start it in text.
+ * Those without a key are left out. */
 struct table *table_begin_with(struct output *output, const char *key, const char *title,
                                const struct column *columns, size_t column_count,
                                const struct column *extras, size_t extra_count);

@@ -21,6 +21,8 @@ static struct figures margins(const struct findings *found)
         .bytes = margin(variances->bytes),
         .leaked_bytes = margin(variances->leaked + variances->live),
         .lasting_bytes = margin(variances->unfinished + variances->live),
+        /* The sizes of those samples are not known, so this is an upper bound. */
+        .kept_bytes = margin((double)found->totals.kept_bytes * (double)found->model->sample_bytes),
         .peak_bytes = margin(variances->earlier_peaks + variances->at_peak),
     };
 }
@@ -155,6 +157,32 @@ static void print_left(const struct findings *found, FILE *file)
             leakers.passing == 1 ? " that has" : "es that have");
 }
 
+static void print_kept(const struct findings *found, FILE *file)
+{
+    if (!found->totals.has_shutdown)
+        return;
+    size_t scripts = found->model->shutdown_count;
+    print_total(found, file, metric_title(found, METRIC_KEPT_BYTES), METRIC_KEPT_BYTES,
+                found->totals.kept_blocks, kind_unit(found->kind));
+    if (scripts == 1)
+        fputs(", before the interpreter's teardown\n", file);
+    else
+        fprintf(file, ", before the teardown of %s interpreters\n", text_count(scripts).text);
+}
+
+void totals_print_launchers(const struct findings *found, FILE *file)
+{
+    struct figures figures = launchers_figures(found);
+    size_t count = found->model->launcher_count;
+    if (!figures.allocs)
+        return;
+    fprintf(file, "  %-12s %9s  process%s in front of the program, not shown below", "Shell",
+            text_count(count).text, count == 1 ? "" : "es");
+    if (figures.leaked_bytes)
+        fprintf(file, ", left %s", text_bytes(figures.leaked_bytes).text);
+    fputc('\n', file);
+}
+
 /* Of the only selected process; else 0. */
 static uint64_t inherited_bytes(const struct findings *found)
 {
@@ -213,6 +241,7 @@ void totals_print(const struct findings *found, struct output *output)
         fprintf(file, ", at %s",
                 text_duration(model->experiments[0].levels[found->kind].peak_time).text);
     fputc('\n', file);
+    print_kept(found, file);
     print_left(found, file);
     print_inherited(found, file);
     lost_print_totals(found, file);
@@ -235,6 +264,12 @@ void totals_json(const struct findings *found, struct json *json)
     json_selection(found, json);
     attached_json(found, json);
     json_passing(found, json);
+    if (found->totals.has_shutdown) {
+        json_begin_object(json, "shutdown");
+        json_unsigned(json, "processes", model->shutdown_count);
+        json_kept(json, &found->totals);
+        json_end_object(json);
+    }
     lost_json(found, json);
     outside_heap_json(found, json);
     json_unsigned(json, "events", model->event_count);

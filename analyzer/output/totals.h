@@ -14,3 +14,5 @@ void totals_json_so_far(const struct findings *found, struct json *json);
 /* Before a view that is only a table: the totals in JSON, and in text the attach and the selection,
  * if any. */
 void totals_begin(const struct findings *found, struct output *output);
+/* A line on the shell in front of the program, if there was one. */
+void totals_print_launchers(const struct findings *found, FILE *file);

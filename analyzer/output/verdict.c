@@ -46,7 +46,7 @@ char *verdict_evidence(const struct model *model, const struct verdict *verdict)
     FILE *file = buffer_open(&buffer);
     fprintf(file, "%s of %s%s freed", text_count(verdict->frees).text,
             model->sample_bytes ? "about " : "", text_count(verdict->allocs).text);
-    if (verdict->kind == VERDICT_GROWING && model->process_count > 1)
+    if (verdict->kind == VERDICT_GROWING && model->process_count - model->launcher_count > 1)
         print_processes(file, model, verdict);
     buffer_close(&buffer);
     return buffer.data;

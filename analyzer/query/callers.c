@@ -2,8 +2,6 @@
 
 #include "analyzer/query/folding.h"
 
-#include <fnmatch.h>
-
 struct caller_walk callers_from(struct frame_walk walk)
 {
     return (struct caller_walk){.rest = walk, .in_script = stack_has_script(walk.tree, walk.stack)};
@@ -34,19 +32,6 @@ struct source_frame frame_at(struct frame_walk walk)
 bool frame_is_main(const struct source_frame *frame)
 {
     return frame->type == FRAME_CODE && strcmp(frame->label, "main") == 0;
-}
-
-bool file_is_import_machinery(const char *file)
-{
-    static const char *const patterns[] = {
-        "<frozen importlib.*",     "<frozen zipimport>", "<frozen runpy>",
-        "*/importlib/__init__.py", "*/runpy.py",         "*/core_ext/kernel_require.rb*",
-        "*/bundled_gems.rb",
-    };
-    for (size_t i = 0; file && i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], file, 0) == 0)
-            return true;
-    return false;
 }
 
 bool stack_takes_trail(uint32_t stack, const struct trail *trail)

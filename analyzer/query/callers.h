@@ -17,8 +17,6 @@ bool callers_next(struct caller_walk *callers, struct source_frame *frame);
 /* The first frame of a walk that is not empty. */
 struct source_frame frame_at(struct frame_walk walk);
 bool frame_is_main(const struct source_frame *frame);
-/* What stands between an `import` or `require` and the module's code. */
-bool file_is_import_machinery(const char *file);
 
 /* Some of the frames of a stack, innermost first. */
 struct trail {

@@ -75,6 +75,19 @@ struct leakers leaking_processes(const struct findings *found)
     return leakers;
 }
 
+struct figures launchers_figures(const struct findings *found)
+{
+    const struct model *model = found->model;
+    struct figures sum = {0};
+    for (size_t i = 0; model->launcher_count && i < model->site_count; i++) {
+        if (findings_have_site(found, i) && site_is_launchers(&model->sites[i])) {
+            struct figures figures = model_site_figures(model, &model->sites[i]);
+            figures_add(&sum, &figures);
+        }
+    }
+    return sum;
+}
+
 uint64_t other_peak(const struct findings *found, enum exp_kind kind)
 {
     /* Carriers hold the blocks, so they are no other memory. */

@@ -77,5 +77,7 @@ struct leakers {
 };
 
 struct leakers leaking_processes(const struct findings *found);
+/* Of the sites that only launchers have. */
+struct figures launchers_figures(const struct findings *found);
 /* The peak of another kind that is worth pointing to, or 0. */
 uint64_t other_peak(const struct findings *found, enum exp_kind kind);

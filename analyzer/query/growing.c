@@ -14,9 +14,9 @@ struct row *growing_places(const struct place_table *table, size_t *count)
             continue;
         struct row *row = MEM_APPEND(rows, *count);
         *row = (struct row){place->figures, i};
-        row->figures.lasting_bytes = MAX(place->figures.lasting_bytes, place->verdict.rise);
+        row->figures.kept_bytes = MAX(place->figures.kept_bytes, place->verdict.rise);
     }
-    rows_sort(rows, *count, METRIC_LASTING_BYTES);
+    rows_sort(rows, *count, METRIC_KEPT_BYTES);
     return rows;
 }
 
@@ -28,7 +28,7 @@ uint64_t growing_bytes(struct findings *found)
     struct row *rows = growing_places(&places, &count);
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += rows[i].figures.lasting_bytes;
+        bytes += rows[i].figures.kept_bytes;
     free(rows);
     place_table_deinit(&places);
     return bytes;
@@ -69,6 +69,13 @@ size_t places_promote_growing(const struct place_table *table, struct row *rows,
         rows[target] = rows[i];
         rows[i] = displaced;
     }
-    rows_sort(rows, shown, METRIC_LASTING_BYTES);
+    rows_sort(rows, shown, METRIC_KEPT_BYTES);
+    for (size_t i = 0, front = 0; table->found->totals.has_shutdown && i < shown; i++) {
+        struct row row = rows[i];
+        if (is_growing(table, &row)) {
+            memmove(rows + front + 1, rows + front, (i - front) * sizeof *rows);
+            rows[front++] = row;
+        }
+    }
     return shown;
 }

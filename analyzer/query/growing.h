@@ -3,7 +3,7 @@
 
 #include "analyzer/query/places.h"
 
-/* The largest first, for the caller to free. Their `lasting_bytes` are at least their rise, which
+/* The largest first, for the caller to free. Their `kept_bytes` are at least their rise, which
  * may have been in a process that has ended. */
 struct row *growing_places(const struct place_table *table, size_t *count);
 /* The sum of those bytes. */
@@ -11,8 +11,9 @@ uint64_t growing_bytes(struct findings *found);
 /* If some place that could be growing has no verdict. */
 void warn_of_missing_history(struct findings *found);
 
-/* Of the rows by lasting bytes, places that are growing join those `shown`, or take the place of
- * the last if there is no `room`, so that a young leak is not hidden by large caches. Gives how
- * many are then shown. */
+/* Of the rows by kept bytes, places that are growing join those `shown`, or take the place of
+ * the last if there is no `room`, so that a young leak is not hidden by large caches. A script's
+ * lead, since most of what it has at shutdown is its interpreter's. Gives how many are then shown.
+ */
 size_t places_promote_growing(const struct place_table *table, struct row *rows, size_t shown,
                               size_t room);

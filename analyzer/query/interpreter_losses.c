@@ -1,24 +1,7 @@
 #include "analyzer/query/interpreter_losses.h"
 
+#include "analyzer/model/script_stacks.h"
 #include "analyzer/query/allocator_name.h"
-
-#include <fnmatch.h>
-
-static const char *interpreter_in(const char *path)
-{
-    static const struct {
-        const char *name, *pattern;
-    } interpreters[] = {
-        {"perl", "@(perl*([0-9.])|libperl.so*)"},
-        {"ruby", "@(ruby*([0-9.])|libruby*.so*)"},
-        {"python", "@(python*([0-9.])?([dmt])|libpython*.so*)"},
-        {"the JVM", "@(java|libjvm.so|libjli.so|libjava.so)"},
-    };
-    for (size_t i = 0; i < COUNT_OF(interpreters); i++)
-        if (fnmatch(interpreters[i].pattern, basename(path), FNM_EXTMATCH) == 0)
-            return interpreters[i].name;
-    return NULL;
-}
 
 /* What an extension gets from the interpreter's malloc is the extension's. */
 static const char *allocating_interpreter(struct call_tree *tree, uint32_t stack)

@@ -19,6 +19,8 @@ static const char *const metric_names[METRIC_COUNT][3] = {
     [METRIC_LIVE_BLOCKS] = {"live_blocks"},
     [METRIC_LASTING_BYTES] = {"lasting_bytes"},
     [METRIC_LASTING_BLOCKS] = {"lasting_blocks"},
+    [METRIC_KEPT_BYTES] = {"shutdown_bytes"},
+    [METRIC_KEPT_BLOCKS] = {"shutdown_blocks"},
     [METRIC_LOST_BYTES] = {"lost_bytes", "lost"},
     [METRIC_LOST_BLOCKS] = {"lost_blocks"},
     [METRIC_INDIRECTLY_LOST_BYTES] = {"indirectly_lost_bytes"},
@@ -40,7 +42,7 @@ bool metric_parse(const char *name, enum metric *metric, enum scope *scope, stru
     name += *scope == SCOPE_USUAL ? 0 : flavour + style;
     struct suggestion suggestion = {.typed = name};
     for (*metric = 0; *metric < METRIC_COUNT; ++*metric) {
-        if (!metric_is_shown(*metric, true))
+        if (!metric_is_shown(*metric, true) && *metric != METRIC_KEPT_BYTES)
             continue;
         for (size_t i = 0; i < COUNT_OF(metric_names[0]) && metric_names[*metric][i]; i++) {
             if (strcmp(metric_names[*metric][i], name) == 0)
@@ -73,12 +75,12 @@ void rows_sort(struct row *rows, size_t count, enum metric metric)
         qsort_r(rows, count, sizeof *rows, compare_rows, &metric);
 }
 
-size_t rows_sort_lasting_first(struct row *rows, size_t count)
+size_t rows_sort_kept_first(struct row *rows, size_t count)
 {
-    rows_sort(rows, count, METRIC_LASTING_BYTES);
-    size_t lasting = rows_above_zero(rows, count, METRIC_LASTING_BYTES);
-    rows_sort(rows + lasting, count - lasting, METRIC_LEAKED_BYTES);
-    return lasting;
+    rows_sort(rows, count, METRIC_KEPT_BYTES);
+    size_t kept = rows_above_zero(rows, count, METRIC_KEPT_BYTES);
+    rows_sort(rows + kept, count - kept, METRIC_LEAKED_BYTES);
+    return kept;
 }
 
 size_t rows_above_zero(const struct row *rows, size_t count, enum metric metric)

@@ -16,7 +16,7 @@ const char *metric_name(enum metric metric);
 static inline bool metric_is_count(enum metric metric)
 {
     return metric == METRIC_ALLOCS || metric == METRIC_LEAKED_BLOCKS ||
-           metric == METRIC_LOST_BLOCKS;
+           metric == METRIC_LOST_BLOCKS || metric == METRIC_KEPT_BLOCKS;
 }
 
 static inline bool metric_is_class(enum metric metric)
@@ -39,7 +39,7 @@ struct row {
 int figures_compare(const struct figures *a, const struct figures *b, enum metric metric);
 /* Largest first, and equal ones by their index. */
 void rows_sort(struct row *rows, size_t count, enum metric metric);
-/* By lasting bytes, and those that have none by leaked bytes. Gives how many have some. */
-size_t rows_sort_lasting_first(struct row *rows, size_t count);
+/* By kept bytes, and those that have none by leaked bytes. Gives how many have some. */
+size_t rows_sort_kept_first(struct row *rows, size_t count);
 /* How many of the sorted rows are not 0. */
 size_t rows_above_zero(const struct row *rows, size_t count, enum metric metric);

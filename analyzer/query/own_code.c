@@ -1,9 +1,9 @@
 #include "analyzer/query/own_code.h"
 
+#include "analyzer/model/foreign_paths.h"
 #include "analyzer/model/selection.h"
 #include "analyzer/query/callers.h"
 #include "analyzer/query/folding.h"
-#include "analyzer/query/foreign_paths.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

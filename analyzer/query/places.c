@@ -85,6 +85,8 @@ void place_table_update(struct place_table *table)
         table->places[i] = (struct place){0};
     for (uint32_t i = 0; i < model->site_count; i++) {
         /* A reset of live statistics may empty a site; its place stays. */
+        if (table->skips_launchers && site_is_launchers(&model->sites[i]))
+            continue;
         if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
             struct figures figures = figures_of(table, i);
             place_table_add(table, i, &figures);
@@ -148,7 +150,7 @@ struct culprit place_culprit(const struct place_table *table, uint32_t place, en
 struct culprit place_leak_culprit(const struct place_table *table, uint32_t place)
 {
     const struct place *own = &table->places[place];
-    enum metric metric = own->figures.lasting_bytes ? METRIC_LASTING_BYTES : METRIC_LEAKED_BYTES;
+    enum metric metric = own->figures.kept_bytes ? METRIC_KEPT_BYTES : METRIC_LEAKED_BYTES;
     struct culprit culprit = place_culprit(table, place, metric);
     if (own->verdict.kind != VERDICT_GROWING)
         return culprit;

@@ -29,6 +29,7 @@ struct place_table {
         LOST_BY_STRUCTURE,     /* a block counts where the head of its structure was allocated */
         LOST_BY_OWN_STRUCTURE, /* the same, without what an interpreter drops at its exit */
     } losses;
+    bool skips_launchers;
     struct place *places;
     size_t count;
     struct placed_site {
@@ -70,5 +71,5 @@ struct culprit {
 struct culprit stack_culprit(struct findings *found, uint32_t stack, uint64_t part, uint64_t whole);
 struct culprit site_culprit(struct findings *found, uint32_t site, uint64_t part, uint64_t whole);
 struct culprit place_culprit(const struct place_table *table, uint32_t place, enum metric metric);
-/* By lasting bytes; but of a place that is growing, the stack that has risen most. */
+/* By kept bytes; but of a place that is growing, the stack that has risen most. */
 struct culprit place_leak_culprit(const struct place_table *table, uint32_t place);

@@ -6,7 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each is a process, above the index of a trend. They are sorted, for the caller to free. */
+/* An interpreter's books grow with its heap, be that full of garbage. */
+#define LEAST_RISE_OF_OVERHEAD (256 << 10)
+
+/* Each is a process and its axis, above the index of a trend. They are sorted, for the caller to
+ * free. */
 static uint64_t *list_trends(const struct model *model, const uint32_t *sites, size_t site_count,
                              size_t *count)
 {
@@ -14,8 +18,10 @@ static uint64_t *list_trends(const struct model *model, const uint32_t *sites, s
     for (size_t i = 0; i < site_count; i++) {
         for (uint32_t number = model->sites[sites[i]].last_trend; number;) {
             const struct trend *trend = &model->trends[number - 1];
-            if (!model_is_helper(model, trend->process))
-                *MEM_APPEND(keys, *count) = (uint64_t)trend->process << 32 | (number - 1);
+            if (!model_is_helper(model, trend->process) &&
+                !model->processes[trend->process].is_launcher)
+                *MEM_APPEND(keys, *count) =
+                    ((uint64_t)trend->process * AXIS_VARIANTS + trend->axis) << 32 | (number - 1);
             number = trend->previous;
         }
     }
@@ -38,23 +44,26 @@ static struct verdict find_growth(const struct model *model, const uint64_t *key
     struct verdict verdict = {.kind = VERDICT_GROWING};
     struct growth all = {.from = UINT64_MAX};
     double largest = 0;
+    uint32_t last_process = UINT32_MAX;
     for (size_t i = 0; i < count;) {
-        struct trend sum = {.process = (uint32_t)(keys[i] >> 32)};
-        for (double steepest = -1; i < count && keys[i] >> 32 == sum.process; i++) {
+        uint32_t group = (uint32_t)(keys[i] >> 32);
+        struct trend sum = {.process = group / AXIS_VARIANTS, .axis = group % AXIS_VARIANTS};
+        for (double steepest = -1; i < count && keys[i] >> 32 == group; i++) {
             const struct trend *trend = &model->trends[(uint32_t)keys[i]];
             trend_add(&sum, trend);
             sum.site = trend->rise > steepest ? trend->site : sum.site;
             steepest = MAX(steepest, trend->rise);
         }
-        struct growth growth = growth_of(&sum, model->processes[sum.process].axis);
-        if (growth.rise <= 0)
+        struct growth growth = growth_of(&sum, &model->processes[sum.process].axes[sum.axis]);
+        if (growth.rise <= (sum.axis & AXIS_OVERHEAD ? LEAST_RISE_OF_OVERHEAD : 0))
             continue;
         if (growth.rise > largest) {
             largest = growth.rise;
             verdict.process = sum.process;
             verdict.site = sum.site;
         }
-        verdict.process_count++;
+        verdict.process_count += sum.process != last_process;
+        last_process = sum.process;
         verdict.allocs += sum.allocs;
         verdict.frees += sum.frees;
         all = (struct growth){all.rise + growth.rise, all.timed_rise + growth.timed_rise,
@@ -67,6 +76,24 @@ static struct verdict find_growth(const struct model *model, const uint64_t *key
     return verdict;
 }
 
+/* The figures as of the shutdown of scripts. */
+static struct figures before_teardown(const struct model *model, const uint32_t *sites,
+                                      size_t site_count, struct figures figures)
+{
+    uint64_t frees = 0;
+    for (size_t i = 0; i < site_count; i++)
+        frees += model->sites[sites[i]].teardown_frees;
+    figures.frees -= MIN(figures.frees, whole_blocks(frees));
+    figures.leaked_blocks = MAX(figures.leaked_blocks, figures.kept_blocks);
+    return figures;
+}
+
+static uint64_t bytes_left(const struct model *model, const struct site *site)
+{
+    struct figures figures = model_site_figures(model, site);
+    return MAX(figures.leaked_bytes, figures.kept_bytes);
+}
+
 /* It goes by the site that has most left. */
 static enum verdict_kind kind_without_growth(const struct model *model, const uint32_t *sites,
                                              size_t site_count, const struct figures *figures)
@@ -76,10 +103,11 @@ static enum verdict_kind kind_without_growth(const struct model *model, const ui
         const struct site *site = &model->sites[sites[i]];
         if (site->lacks_history)
             return VERDICT_UNKNOWN;
-        if (model_site_figures(model, site).leaked_bytes >
-            model_site_figures(model, largest).leaked_bytes)
+        if (bytes_left(model, site) > bytes_left(model, largest))
             largest = site;
     }
+    if (largest->is_uncollected)
+        return VERDICT_UNCOLLECTED;
     if (figures->frees > MAX(figures->leaked_blocks / 2, 3))
         return VERDICT_LEVELLED_OFF;
     return largest->rose_late        ? VERDICT_UNCLEAR
@@ -90,7 +118,8 @@ static enum verdict_kind kind_without_growth(const struct model *model, const ui
 struct verdict verdict_of(const struct model *model, const uint32_t *sites, size_t site_count,
                           const struct figures *figures)
 {
-    if (!figures->leaked_blocks)
+    struct figures left = before_teardown(model, sites, site_count, *figures);
+    if (!left.leaked_blocks && !model->shutdown_count)
         return (struct verdict){0};
     size_t count = 0;
     uint64_t *keys = list_trends(model, sites, site_count, &count);
@@ -98,17 +127,18 @@ struct verdict verdict_of(const struct model *model, const uint32_t *sites, size
     free(keys);
     if (verdict.process_count)
         return verdict;
-    return (struct verdict){.kind = kind_without_growth(model, sites, site_count, figures),
+    if (!left.leaked_blocks)
+        return (struct verdict){0};
+    return (struct verdict){.kind = kind_without_growth(model, sites, site_count, &left),
                             .allocs = figures->allocs,
-                            .frees = figures->frees};
+                            .frees = left.frees};
 }
 
 const char *verdict_name(enum verdict_kind kind)
 {
-    static const char *const names[] = {[VERDICT_ONE_OFF] = "one-off",
-                                        [VERDICT_LEVELLED_OFF] = "levelled off",
-                                        [VERDICT_UNCLEAR] = "unclear",
-                                        [VERDICT_GROWING] = "growing",
-                                        [VERDICT_UNKNOWN] = "no history"};
+    static const char *const names[] = {
+        [VERDICT_ONE_OFF] = "one-off",    [VERDICT_LEVELLED_OFF] = "levelled off",
+        [VERDICT_UNCLEAR] = "unclear",    [VERDICT_GROWING] = "growing",
+        [VERDICT_UNKNOWN] = "no history", [VERDICT_UNCOLLECTED] = "uncollected"};
     return names[kind];
 }

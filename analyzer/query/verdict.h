@@ -9,7 +9,8 @@ enum verdict_kind {
     VERDICT_LEVELLED_OFF,
     VERDICT_UNCLEAR,
     VERDICT_GROWING,
-    VERDICT_UNKNOWN
+    VERDICT_UNKNOWN,
+    VERDICT_UNCOLLECTED,
 };
 
 struct verdict {

@@ -12,6 +12,16 @@ bool process_has_event(const struct exp_process *process, const char *kind)
     return exp_log_next_event(process, kind, &position) != NULL;
 }
 
+bool jvm_collected_at_exit(const struct exp_process *process)
+{
+    size_t position = 0;
+    for (const struct exp_element *event;
+         (event = exp_log_next_event(process, "warning", &position));)
+        if (exp_attribute_is(event, "code", "java_uncollected"))
+            return false;
+    return !process->stop.reason && process_has_event(process, "jvm_end");
+}
+
 char *process_size_range(const struct exp_process *process)
 {
     char *range = exp_parameter(process, "H");

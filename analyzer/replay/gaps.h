@@ -5,6 +5,8 @@
 #include "experiments/read/experiment.h"
 
 bool process_has_event(const struct exp_process *process, const char *kind);
+/* Its JVM has ended with a full collection. */
+bool jvm_collected_at_exit(const struct exp_process *process);
 /* The range of sizes that was recorded, for the caller to free; NULL if all were. */
 char *process_size_range(const struct exp_process *process);
 bool process_was_paused(const struct exp_process *process);

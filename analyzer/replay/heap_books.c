@@ -66,6 +66,19 @@ uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort)
     return (uint32_t)(heap->cohort_count - 1);
 }
 
+void heap_renew_cohorts(struct process_heap *heap)
+{
+    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
+        id_map_clear(&heap->spaces[kind].cohorts);
+}
+
+void heap_advance(struct process_heap *heap, uint64_t time)
+{
+    stretches_advance(&heap->stretches, time, heap->origins, heap->origin_count);
+    if (heap_is_collected(heap) && stretches_have_begun(&heap->stretches))
+        heap_renew_cohorts(heap);
+}
+
 void space_tell_listeners(const struct space *space, struct block block, enum model_change change,
                           struct amount amount, const Heap_packet *packet)
 {

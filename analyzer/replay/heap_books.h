@@ -1,6 +1,8 @@
 /* The inside of a process_heap, and how a block that comes or goes is entered in the model. */
 #pragma once
 
+#include "analyzer/model/script_stacks.h"
+#include "analyzer/replay/collections.h"
 #include "analyzer/replay/free_judge.h"
 #include "analyzer/replay/live_table.h"
 #include "analyzer/replay/stretches.h"
@@ -12,12 +14,14 @@
 #define HOT static inline __attribute__((always_inline))
 
 /* The blocks that one thread allocated between two forks of its process. They tell which children
- * have a copy of a block, at no cost in the block itself. */
+ * have a copy of a block, at no cost in the block itself. In a collected heap they also lie within
+ * one stretch. */
 struct cohort {
     uint32_t thread; /* in the model */
     uint32_t forks;  /* before them */
     /* Lost blocks move to a cohort of their own for each site that heads their structure. */
     uint32_t head_site : 31, precedes_exit : 1;
+    uint64_t work; /* before the first of them */
 };
 
 /* One kind of memory in one process. */
@@ -86,6 +90,17 @@ struct process_heap {
     void *family;
 
     struct stretches stretches;
+    bool runs_script; /* or Java */
+    bool is_restated; /* by live statistics, in place of events */
+    struct collections collections;
+
+    /* See shutdown.h. */
+    bool has_shut_down;
+    struct origin_state {
+        struct amount live;
+        uint64_t frees;
+    } * at_shutdown;
+    size_t shutdown_origin_count;
 };
 
 struct live_block {
@@ -102,6 +117,10 @@ typedef void live_block_visitor(void *context, const struct live_block *block);
 
 struct live_block heap_describe(const struct process_heap *heap, struct block block);
 uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort);
+/* Later blocks get new cohorts. */
+void heap_renew_cohorts(struct process_heap *heap);
+/* Once its work has passed the end of a stretch. */
+void heap_advance(struct process_heap *heap, uint64_t time);
 void heap_find_levels(struct process_heap *heap);
 struct amount heap_amount(const struct process_heap *heap, const struct block *block);
 /* Of the estimate that a sample of this size gives. */
@@ -113,6 +132,11 @@ void space_tell_listeners(const struct space *space, struct block block, enum mo
 HOT uint64_t model_time(const struct process_heap *heap, uint64_t time)
 {
     return time - MIN(time, heap->start_time);
+}
+
+static inline bool heap_is_collected(const struct process_heap *heap)
+{
+    return heap->collections.frees_malloc_blocks || heap->spaces[EXP_KIND_JAVA].blocks.slots;
 }
 
 HOT uint64_t released_address(const Heap_packet *packet)
@@ -155,9 +179,12 @@ HOT void space_arrive(struct space *space, const struct block *block, const Heap
     struct model *model = heap->model;
     struct ledger *ledger = space->ledger;
     uint64_t time = model_time(heap, packet->time);
-    heap->stretches.work += unlikely(block->sampled) ? estimated_work(heap_amount(heap, block)) : 1;
+    struct origin *origin = &heap->origins[block->origin];
+    if (!origin->is_overhead)
+        heap->stretches.work +=
+            unlikely(block->sampled) ? estimated_work(heap_amount(heap, block)) : 1;
     if (unlikely(heap->stretches.work > heap->stretches.next_work))
-        stretches_advance(&heap->stretches, time, heap->origins, heap->origin_count);
+        heap_advance(heap, time);
     if (unlikely(model->listener_count))
         amount_add(&space->clock, heap_amount(heap, block));
     if (unlikely(block->hidden)) {
@@ -165,7 +192,6 @@ HOT void space_arrive(struct space *space, const struct block *block, const Heap
         return;
     }
     struct amount amount = space_weigh(space, block, CHANGE_ALLOCATED);
-    struct origin *origin = &heap->origins[block->origin];
     origin_credit(origin, &heap->stretches, amount);
     amount_add(&space->allocated, amount);
     ledger->calls[exp_flags_entry(packet->flags)]++;

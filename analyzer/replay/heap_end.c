@@ -117,12 +117,6 @@ static void name_threads(const struct space *space)
     }
 }
 
-void heap_publish_trends(const struct process_heap *heap)
-{
-    stretches_publish(&heap->stretches, heap->model, heap->process, heap->origins,
-                      heap->origin_count);
-}
-
 void heap_close(struct process_heap *heap)
 {
     heap->is_closed = true;
@@ -159,6 +153,7 @@ void heap_destroy(struct process_heap *heap, const struct ending *ending)
     dense_map_clear(&heap->origin_numbers);
     stack_loader_destroy(heap->loader);
     id_map_clear(&heap->lost_cohorts);
+    free(heap->at_shutdown);
     free(heap->graves);
     free(heap->open_forks);
     free(heap->cohorts);

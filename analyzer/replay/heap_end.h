@@ -18,8 +18,6 @@ void heap_class_all(struct process_heap *heap, enum reach reach);
 void heap_reclass(struct process_heap *heap, uint64_t address, enum reach reach, uint32_t head_site,
                   bool precedes_exit);
 
-/* Gives the model the trends of its sites as they stand. */
-void heap_publish_trends(const struct process_heap *heap);
 /* After its last packet. Its blocks stay, since a descendant may keep them. */
 void heap_close(struct process_heap *heap);
 /* The block or mapping at this address leaves the sum, as leaked or as dropped. */

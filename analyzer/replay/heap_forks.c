@@ -4,8 +4,7 @@
 
 uint32_t heap_open_fork(struct process_heap *heap)
 {
-    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
-        id_map_clear(&heap->spaces[kind].cohorts);
+    heap_renew_cohorts(heap);
     heap->last_open_fork = ++heap->forks;
     return *MEM_APPEND(heap->open_forks, heap->open_fork_count) = heap->forks;
 }

@@ -29,6 +29,11 @@ struct member {
     uint64_t line_seen; /* so was it or a descendant */
     bool is_selected, has_selected_below, has_selected_above;
 
+    /* See shutdown.h. */
+    uint64_t shutdown_time; /* or 0 */
+    bool awaits_shutdown_note;
+    bool ends_at_shutdown; /* under `--at shutdown` */
+
     /* From its fork on. */
     uint32_t fork; /* its number at the parent, or 0 if the parent's blocks are not known */
     uint32_t depth;
@@ -54,6 +59,12 @@ static inline bool member_is_outlived(const struct member *member)
 {
     return member->line_seen - MIN(member->line_seen, member->last_seen) >=
            EXP_SCAN_AUTO_NANOSECONDS;
+}
+
+/* Whether what it did at this time lies beyond the moment that was asked for. */
+static inline bool member_is_past(const struct member *member, uint64_t time)
+{
+    return member->ends_at_shutdown && time > member->shutdown_time;
 }
 
 /* At its fork, for a child whose parent runs. */

@@ -67,6 +67,11 @@ static bool fail_for_marker(const struct model_experiment *experiment, const cha
     suggestion_consider(&suggestion, "now");
     for (size_t i = 0; i < experiment->marker_count; i++)
         suggestion_consider(&suggestion, experiment->markers[i].label);
+    if (strcmp(name, SHUTDOWN_LABEL) == 0)
+        return exp_fail(error,
+                        "%s has no marker '%s'; it is set under collect --script-frames on, "
+                        "when an interpreter ends in order",
+                        experiment->path, name);
     if (suggestion.best)
         return exp_fail(error, "%s has no marker '%s'; did you mean '%s'?", experiment->path, name,
                         suggestion.best);

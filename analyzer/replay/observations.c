@@ -4,6 +4,7 @@
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/listed_blocks.h"
 #include "analyzer/replay/outside_watch.h"
+#include "analyzer/replay/shutdown.h"
 #include "analyzer/replay/statistics.h"
 
 #include <stdlib.h>
@@ -202,8 +203,9 @@ static void take_note(struct observations *own, const struct exp_level_note *not
 {
     struct member *member = family_member(own->family, note->process);
     note_sign_of_life(own, note->process, note->time);
-    if (member->state != MEMBER_RUNNING)
+    if (member->state != MEMBER_RUNNING || member_is_past(member, note->time))
         return;
+    shutdown_reach(member, note->time);
     const struct model_process *process = &own->model->processes[member->process];
     if (note->level < process->levels[EXP_KIND_MALLOC].live - process->passed_bytes)
         observations_catch_up(own, member, false);

@@ -2,6 +2,7 @@
 
 #include "analyzer/replay/gaps.h"
 #include "analyzer/replay/heap_forks.h"
+#include "analyzer/replay/script_work.h"
 
 #include <stdlib.h>
 
@@ -54,6 +55,7 @@ static uint32_t find_origin(struct process_heap *heap, uint32_t site)
                                        &model->selected_frames),
     };
     dense_map_put(&heap->origin_numbers, site, heap->origin_count);
+    script_work_admit(heap, &heap->origins[heap->origin_count - 1]);
     return (uint32_t)(heap->origin_count - 1);
 }
 
@@ -88,7 +90,8 @@ static uint32_t add_cohort(struct space *space, uint32_t id)
         id_map_put(&space->threads, id, model->thread_count);
     }
     uint32_t thread = (uint32_t)(id_map_get(&space->threads, id) - 1);
-    uint32_t cohort = heap_add_cohort(heap, (struct cohort){thread, .forks = heap->forks});
+    uint32_t cohort = heap_add_cohort(
+        heap, (struct cohort){thread, .forks = heap->forks, .work = heap->stretches.work});
     id_map_put(&space->cohorts, id, cohort + 1);
     return cohort;
 }
@@ -156,6 +159,14 @@ static bool release_unknown(struct space *space, const Heap_packet *packet)
     return !heap->filters;
 }
 
+static void note_generation(struct process_heap *heap, const Heap_packet *packet)
+{
+    enum exp_kind kind = exp_flags_kind(packet->flags);
+    heap->model->processes[heap->process].generation = packet->size;
+    collections_note_start(&heap->collections, kind, heap->stretches.work);
+    heap->collections.frees_malloc_blocks |= kind == EXP_KIND_MALLOC && heap->runs_script;
+}
+
 /* Returns whether the call counts: under a filter, only that on a selected block does. */
 HOT bool release(struct space *space, uint64_t address, const Heap_packet *packet)
 {
@@ -164,6 +175,9 @@ HOT bool release(struct space *space, uint64_t address, const Heap_packet *packe
         return release_unknown(space, packet);
     space_depart(space, &block, space_weigh(space, &block, CHANGE_FREED), CHANGE_FREED, packet);
     space_bury(space, &block);
+    if (unlikely(space->kind == EXP_KIND_JAVA))
+        collections_note_free(&space->heap->collections, space->heap->cohorts[block.cohort].work,
+                              space->heap->stretches.work, packet->time);
     if (unlikely(block.family != family_of(exp_flags_entry(packet->flags))))
         note_mismatch(space, block, packet);
     return !block.hidden;
@@ -249,7 +263,7 @@ HOT void apply(struct process_heap *heap, const Heap_packet *packet)
     uint32_t type = packet->type, flags = packet->flags;
     if (unlikely(exp_flags_kind(flags) >= EXP_KIND_COUNT || type > EXP_HEAP_UNMAP)) {
         if (type == EXP_HEAP_GENERATION)
-            heap->model->processes[heap->process].generation = packet->size;
+            note_generation(heap, packet);
         return;
     }
     struct space *space = &heap->spaces[exp_flags_kind(flags)];

@@ -4,13 +4,16 @@
 #include "analyzer/replay/family.h"
 #include "analyzer/replay/footprints.h"
 #include "analyzer/replay/gaps.h"
+#include "analyzer/replay/launchers.h"
 #include "analyzer/replay/listed_blocks.h"
 #include "analyzer/replay/moments.h"
 #include "analyzer/replay/observations.h"
 #include "analyzer/replay/process_heap.h"
 #include "analyzer/replay/progress.h"
 #include "analyzer/replay/scan_plan.h"
+#include "analyzer/replay/shutdown.h"
 #include "analyzer/replay/statistics.h"
+#include "analyzer/replay/trends.h"
 #include "analyzer/replay/warnings.h"
 #include "experiments/base/number_text.h"
 #include "experiments/read/cursor.h"
@@ -28,6 +31,7 @@ struct replay {
     struct observations *observations;
     struct family *family;
     struct scan_plan *plan;
+    const struct exp_process *program; /* see launchers.h */
     size_t first_thread;
     size_t passing_trends; /* the model's last ones, which are of running processes */
     uint64_t start_time, latest_time;
@@ -93,14 +97,29 @@ static bool find_moment(struct replay *replay, const char *name, bool is_end, ui
                                       : moment_find(own_experiment(replay), name, time, error));
 }
 
+/* Under `--at shutdown`, each script counts as of its own. */
+static bool end_at_shutdowns(struct replay *replay)
+{
+    const struct experiment *experiment = replay->experiment;
+    uint64_t last = shutdowns_asked_for(replay->model->selection, replay->family, experiment);
+    for (size_t i = 0; last && i < experiment->process_count; i++) {
+        struct member *member = family_member(replay->family, experiment->processes[i]);
+        member->ends_at_shutdown = member->shutdown_time && member->shutdown_time <= last;
+    }
+    if (last)
+        own_experiment(replay)->window.to = since_start(replay, last);
+    return last;
+}
+
 static bool find_window(struct replay *replay, struct exp_error *error)
 {
     const struct selection *selection = replay->model->selection;
     struct window *window = &own_experiment(replay)->window;
     *window = (struct window){.to = EXP_TIME_NEVER};
     return find_moment(replay, selection->from, false, &window->from, error) &&
-           find_moment(replay, selection->at ? selection->at : selection->to, true, &window->to,
-                       error) &&
+           (end_at_shutdowns(replay) ||
+            find_moment(replay, selection->at ? selection->at : selection->to, true, &window->to,
+                        error)) &&
            (window->from <= window->to ||
             exp_fail(error, "the window starts at %s, after its end at %s",
                      text_duration(window->from).text, text_duration(window->to).text));
@@ -134,6 +153,7 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
     model->experiments[replay->index].unix_time = run ? exp_attribute_number(run, "time", 0) : 0;
     replay->family = family_create(model, experiment, replay->start_time);
     moments_read_markers(model, experiment, replay->start_time);
+    shutdowns_find(replay->family, experiment);
     if (!find_window(replay, error)) {
         replay_close(replay);
         return NULL;
@@ -190,8 +210,8 @@ static void describe_end(struct replay *replay, const struct member *member,
                        : EXP_END_UNKNOWN;
     process->end_status = source->has_control ? (int)source->control.end_status : -1;
     process->is_unfinished = ending->is_unfinished;
-    process->is_brief =
-        !ending->is_unfinished && family_is_brief(replay->family, member, ending->time);
+    process->is_brief = !ending->is_unfinished && source != replay->program &&
+                        family_is_brief(replay->family, member, ending->time);
     replay->model->brief_leakers +=
         process->is_brief && process->levels[EXP_KIND_MALLOC].live > process->passed_bytes;
 }
@@ -201,8 +221,10 @@ static void read_statistics(struct replay *replay, struct member *member, uint64
                             bool is_whole)
 {
     const struct model_experiment *experiment = own_experiment(replay);
-    bool is_present = is_whole || !experiment->cut || !experiment->has_notes;
+    bool is_present =
+        ((is_whole || !experiment->cut) && !member->ends_at_shutdown) || !experiment->has_notes;
     if (is_present) {
+        shutdown_reach(member, time);
         statistics_read(member->statistics, time);
         if (member->claim_count)
             listed_take_releases(member, time);
@@ -210,19 +232,31 @@ static void read_statistics(struct replay *replay, struct member *member, uint64
     observations_catch_up(replay->observations, member, is_present);
 }
 
+static void judge_at_end(struct member *member, uint64_t time, bool is_whole)
+{
+    struct process_heap *heap = member->heap;
+    if (heap->has_shut_down || model_is_helper(heap->model, member->process))
+        return;
+    heap->collections.was_complete = is_whole && jvm_collected_at_exit(member->source);
+    heap_publish_trends(heap, time);
+}
+
 /* Unless `is_whole`, the replay ends before the process does. */
 static void end_process(struct replay *replay, struct member *member, uint64_t time, bool is_whole)
 {
     struct model *model = replay->model;
-    bool is_past = is_whole && model->selection->at;
+    bool is_past = is_whole && model->selection->at && !member->ends_at_shutdown;
     const struct ending ending = {
         member->process, time, is_past ? CHANGE_DROPPED : CHANGE_LEAKED,
         !is_past && (!is_whole || outlives_recording(replay, member->source, time))};
+    shutdown_reach(member, member->ends_at_shutdown ? EXP_TIME_NEVER : time);
     read_statistics(replay, member, time, is_whole);
     footprints_end(&model->processes[member->process]);
     describe_end(replay, member, &ending);
-    if (!is_past && !model_is_helper(model, member->process))
-        heap_publish_trends(member->heap);
+    launchers_book(member, replay->program);
+    shutdown_book(member);
+    if (!is_past)
+        judge_at_end(member, time, is_whole);
     if (!ending.is_unfinished && member->heap->open_fork_count)
         statistics_bequeath(member->statistics, time);
     scan_plan_end_process(replay->plan, member->source, is_whole, ending.change);
@@ -268,13 +302,16 @@ static bool reach(struct replay *replay, uint64_t time)
 /* In runs that end at each reading, fork and snapshot, and one by one at the window's end. */
 static void apply_packets(struct replay *replay, const struct exp_batch *batch)
 {
-    const struct member *member = family_member(replay->family, batch->process);
+    struct member *member = family_member(replay->family, batch->process);
     const Heap_packet *next = batch->packets, *end = next + batch->count;
     uint64_t window_end = own_experiment(replay)->window.to;
-    while (next < end && reach(replay, next->time)) {
+    while (next < end && reach(replay, next->time) && !member_is_past(member, next->time)) {
+        shutdown_reach(member, next->time);
         uint64_t limit = observations_next_time(replay->observations);
         limit = MIN(limit, scan_plan_next_time(replay->plan));
         limit = MIN(limit, family_next_time(replay->family));
+        if (next->time <= member->shutdown_time)
+            limit = MIN(limit, member->shutdown_time);
         if (window_end < since_start(replay, limit))
             limit = replay->start_time + window_end;
         const Heap_packet *stop = end[-1].time < limit ? end : next + 1;
@@ -311,7 +348,8 @@ void replay_show_trends(struct replay *replay)
     take_back_trends(replay);
     size_t lasting = replay->model->trend_count;
     FOR_RUNNING (replay, member)
-        heap_publish_trends(member->heap);
+        if (!member->heap->has_shut_down)
+            heap_publish_trends(member->heap, replay->latest_time);
     replay->passing_trends = replay->model->trend_count - lasting;
 }
 
@@ -334,7 +372,9 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
         if (is_first) { /* which has refreshed the experiment */
             family_renew(replay->family);
             observations_renew(replay->observations);
-            scan_plan_renew(replay->plan);
+            shutdowns_find(replay->family, replay->experiment);
+            replay->program = launchers_find_program(replay->experiment);
+            scan_plan_renew(replay->plan, replay->family);
         }
         if (step >= EXP_STEP_CAUGHT_UP)
             break;

@@ -15,6 +15,7 @@ struct appointment {
 };
 
 struct planned {
+    uint64_t to; /* if not 0, its window ends here */
     struct exp_scan_list scans;
     char *fault;                   /* of that list, or NULL */
     struct classifier *classifier; /* from its beginning to its end */
@@ -69,12 +70,19 @@ static void appoint(struct scan_plan *plan, struct appointment appointment)
     *MEM_APPEND(plan->appointments, plan->appointment_count) = appointment;
 }
 
+static uint64_t end_of(const struct scan_plan *plan, const struct exp_process *source)
+{
+    uint64_t own = plan->processes[source->index].to;
+    return own ? own : plan->to;
+}
+
 /* The packets of a running process are known only up to the refresh. */
 static bool is_within(const struct scan_plan *plan, const struct exp_process *source,
                       const struct exp_scan *scan)
 {
     uint64_t time = scan->header.time;
-    return time <= plan->to && (!source->running || time <= plan->experiment->refresh_time) &&
+    return time <= end_of(plan, source) &&
+           (!source->running || time <= plan->experiment->refresh_time) &&
            (!source->stop.reason || time <= source->stop.time);
 }
 
@@ -133,13 +141,15 @@ static void sort_appointments(struct scan_plan *plan)
         plan->by_process[--plan->processes[plan->appointments[i].process].first_appointment] = i;
 }
 
-void scan_plan_renew(struct scan_plan *plan)
+void scan_plan_renew(struct scan_plan *plan, struct family *family)
 {
     struct exp_process **sources = plan->experiment->processes;
     while (plan->process_count < plan->experiment->process_count)
         (void)MEM_APPEND(plan->processes, plan->process_count);
     plan->appointment_count = plan->next = 0;
     for (size_t i = 0; i < plan->process_count; i++) {
+        const struct member *member = family_member(family, sources[i]);
+        plan->processes[i].to = member->ends_at_shutdown ? member->shutdown_time : 0;
         plan->processes[i].appointment_count = 0;
         if (!plan->model->ignores_snapshots)
             plan_snapshots(plan, sources[i]);
@@ -183,12 +193,13 @@ static enum gap missing_snapshot(const struct scan_plan *plan, const struct exp_
                                  bool is_whole, struct process_scan *result)
 {
     const struct planned *own = &plan->processes[source->index];
-    bool is_cut = !is_whole && plan->to != EXP_TIME_NEVER;
+    bool is_cut = own->to || (!is_whole && plan->to != EXP_TIME_NEVER);
     enum gap gap =
         process_is_attached(source) && !result->has_classes ? GAP_ATTACHED : gap_in_blocks(source);
     if (gap)
         return gap;
-    if (result->has_classes && (!result->header.marker || result->header.time == plan->to))
+    if (result->has_classes &&
+        (!result->header.marker || result->header.time == end_of(plan, source)))
         return GAP_NONE;
     if (!exp_has_parameter(source, "scan", NULL) || exp_has_parameter(source, "scan", "off"))
         return GAP_SCAN_OFF;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/replay/classifier.h"
+#include "analyzer/replay/family.h"
 
 struct scan_plan;
 
@@ -11,7 +12,7 @@ struct scan_plan *scan_plan_create(struct model *model, struct experiment *exper
                                    uint64_t start_time);
 void scan_plan_destroy(struct scan_plan *plan);
 /* After each refresh of the experiment. */
-void scan_plan_renew(struct scan_plan *plan);
+void scan_plan_renew(struct scan_plan *plan, struct family *family);
 
 /* Or EXP_TIME_NEVER. */
 uint64_t scan_plan_next_time(const struct scan_plan *plan);

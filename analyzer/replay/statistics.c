@@ -10,7 +10,7 @@
 #define PEAK_PLACE "(the whole process: --live keeps no peak by place)"
 
 /* With fewer notes of a process at work, a leak and a table look the same. */
-enum { LEAST_BUSY_NOTES = 8 };
+enum { LEAST_BUSY_NOTES = 8, LARGE_LIBRARY_PLACE = 1 << 20 };
 /* But what a process took in its first second and the first quarter of its life is start-up. */
 #define LONGEST_START_UP UINT64_C(1000000000)
 
@@ -23,9 +23,10 @@ struct stated_place {
     uint32_t origin;
     struct exp_stats_place before_window;
     struct sums booked;
-    struct amount counted; /* as work, under --sample */
+    struct amount counted; /* as work, under --sample and for a script */
     struct lives lives;    /* as booked; notes have none */
     uint64_t reading;      /* the last one that had it */
+    size_t notes_before;   /* the busy ones, before its first */
     uint64_t rise_time;    /* by which its live bytes last rose */
 };
 
@@ -40,6 +41,8 @@ struct statistics {
     uint64_t time;               /* of what the model holds */
     uint64_t peak;               /* the process's own high-water mark, as last seen */
     size_t busy_notes;
+    bool may_run_script;
+    bool is_loading; /* a script's modules, by the latest note */
     uint64_t readings;
     struct exp_statistics last; /* without its places */
     struct exp_error fault;     /* of the latest reading, or "" */
@@ -51,9 +54,10 @@ struct statistics *statistics_create(struct member *member)
     struct model *model = heap->model;
     if (heap->unseen || !exp_stats_is_all(member->source))
         return NULL;
-    model->from_statistics = true;
+    model->from_statistics = heap->is_restated = true;
     struct statistics *own = mem_zeroed(1, sizeof *own);
     *own = (struct statistics){model, member, heap, .thread = (uint32_t)model->thread_count};
+    own->may_run_script = exp_has_parameter(member->source, "script", "on");
     *MEM_APPEND(model->threads, model->thread_count) =
         (struct model_thread){.process = member->process, .kind = EXP_KIND_MALLOC};
     heap_add_cohort(heap, (struct cohort){.thread = own->thread});
@@ -69,8 +73,9 @@ static struct stated_place *find_place(struct statistics *own, const struct exp_
 {
     uint64_t number = id_map_get(&own->place_numbers, stated->stack);
     if (!number) {
-        MEM_APPEND(own->places, own->place_count)->origin =
-            process_heap_origin(own->heap, stated->stack, stated->time);
+        uint32_t origin = process_heap_origin(own->heap, stated->stack, stated->time);
+        *MEM_APPEND(own->places, own->place_count) =
+            (struct stated_place){.origin = origin, .notes_before = own->busy_notes};
         id_map_put(&own->place_numbers, stated->stack, number = own->place_count);
     }
     return &own->places[number - 1];
@@ -112,7 +117,9 @@ static void book(struct statistics *own, struct stated_place *place, struct sums
     if (origin->hidden)
         return;
     place->booked = now;
-    place->rise_time = change.live.bytes > 0 ? own->time : place->rise_time;
+    if (change.live.bytes > 0 && !origin->is_overhead &&
+        (!own->is_loading || origin->part == PART_SCRIPT))
+        place->rise_time = own->time;
     origin_restate(origin, &own->heap->stretches, change.live, change.allocated, change.frees);
     uint64_t epoch = model->ledgers[EXP_KIND_MALLOC].epoch;
     change_account(&model->sites[origin->site].account, epoch, &change);
@@ -203,18 +210,28 @@ static void book_peak(struct statistics *own, uint64_t peak, uint64_t overshoot)
         (double)tree->peak * (double)own->member->source->sample_bytes;
 }
 
+/* A script's place is a single line here, so an import shows only by the importer's lines, or by
+ * many new places. What libraries do meanwhile is no work. */
 static uint64_t estimate_new_work(struct statistics *own, const struct exp_stats_place *places,
                                   size_t count)
 {
-    uint64_t work = 0;
+    enum { NEW_PLACES_OF_AN_IMPORT = 8, SHARE_OF_IMPORTER = 10 };
+    uint64_t work[PART_SCRIPT + 1] = {0};
+    size_t known_places = own->place_count;
     for (size_t i = 0; i < count; i++) {
         const struct exp_stats_place *now = &places[i];
-        struct amount *counted = &find_place(own, now)->counted;
-        struct amount before = *counted;
-        *counted = amount_of(now->allocations, now->bytes);
-        work += counted->blocks > before.blocks ? estimated_work(minus(*counted, before)) : 0;
+        struct stated_place *place = find_place(own, now);
+        struct amount added = minus(amount_of(now->allocations, now->bytes), place->counted);
+        amount_add(&place->counted, added);
+        if (added.blocks > 0)
+            work[own->heap->origins[place->origin].part] +=
+                own->heap->stretches.sample_bytes ? estimated_work(added)
+                                                  : whole_blocks((uint64_t)added.blocks);
     }
-    return work;
+    own->is_loading =
+        work[PART_LOADING] > work[PART_LIBRARY] / SHARE_OF_IMPORTER ||
+        (own->place_count - known_places >= NEW_PLACES_OF_AN_IMPORT && work[PART_RUNTIME]);
+    return work[PART_SCRIPT] + (own->is_loading ? 0 : work[PART_LIBRARY] + work[PART_NATIVE]);
 }
 
 /* What came before the first note has no history, so the stretches begin after it. */
@@ -222,8 +239,10 @@ static void count_work(struct statistics *own, uint64_t work, const struct exp_s
                        size_t count)
 {
     struct stretches *stretches = &own->heap->stretches;
-    if (stretches->sample_bytes)
-        work = stretches->work + estimate_new_work(own, places, count);
+    uint64_t by_places =
+        stretches->sample_bytes || own->may_run_script ? estimate_new_work(own, places, count) : 0;
+    if (stretches->sample_bytes || own->heap->runs_script)
+        work = stretches->work + by_places;
     if (work <= stretches->work)
         return;
     own->busy_notes++;
@@ -426,11 +445,25 @@ static bool lacks_history(const struct statistics *own, const struct stated_plac
                           uint64_t end_time)
 {
     uint64_t start = own->member->source->control.start_time;
-    return own->busy_notes < LEAST_BUSY_NOTES && !process_of(own)->is_brief &&
-           place->booked.live.bytes >= LEAST_RISE &&
+    /* A script's lines begin late, after its interpreter's start and its imports. */
+    enum stack_part part = own->heap->origins[place->origin].part;
+    bool is_late = part == PART_SCRIPT ||
+                   (part == PART_LIBRARY && place->booked.live.bytes >= LARGE_LIBRARY_PLACE);
+    return own->busy_notes - (is_late ? place->notes_before : 0) < LEAST_BUSY_NOTES &&
+           !process_of(own)->is_brief && place->booked.live.bytes >= LEAST_RISE &&
            place->booked.allocated.blocks >= LEAST_STEPS * ONE_BLOCK &&
            (own->heap->stretches.lacks_start_up ||
             above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4));
+}
+
+void statistics_shut_down(const struct statistics *statistics, uint64_t time)
+{
+    for (size_t i = 0; statistics && i < statistics->place_count; i++) {
+        uint32_t site = statistics->heap->origins[statistics->places[i].origin].site;
+        if (lacks_history(statistics, &statistics->places[i], time) &&
+            !model_suppressing_rule(statistics->model, site))
+            statistics->model->sites[site].lacks_history = true;
+    }
 }
 
 static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)
@@ -441,7 +474,7 @@ static void let_go(struct statistics *own, struct stated_place *place, const str
     uint32_t site = own->heap->origins[place->origin].site;
     if (!left.blocks && !left.bytes)
         return;
-    bool is_unknown = lacks_history(own, place, ending->time);
+    bool is_unknown = !own->heap->has_shut_down && lacks_history(own, place, ending->time);
     now.live = (struct amount){0};
     book(own, place, now, true);
     if (ending->change != CHANGE_LEAKED ||

@@ -22,3 +22,5 @@ void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t
 void statistics_bequeath(struct statistics *statistics, uint64_t time);
 /* What else is live leaves. Destroys them. */
 void statistics_end(struct statistics *statistics, const struct ending *ending);
+/* At a script's shutdown: tells the model which places have too few notes for a verdict. */
+void statistics_shut_down(const struct statistics *statistics, uint64_t time);

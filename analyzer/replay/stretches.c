@@ -4,15 +4,15 @@
 
 /* A process is starting up while one allocation in this many comes by a new stack. */
 enum { ALLOCATIONS_PER_NEW_STACK = 100, LEAST_NEW_STACKS = 8, LONGEST_LULL = 4 };
-/* What has gained this much of its level in the last quarter has not levelled off. */
-#define LATE_SHARE 0.12F
 
 /* Samples go on meeting new stacks for long, so there it cannot be told. */
-static bool is_start_up(const struct stretches *stretches, const struct stretch *stretch)
+static bool is_start_up(const struct stretches *stretches, const struct stretch *stretch,
+                        bool is_for_overhead)
 {
     uint64_t least = MAX(stretches->length / ALLOCATIONS_PER_NEW_STACK,
                          MIN(LEAST_NEW_STACKS, stretches->length / 4 + 1));
-    return !stretches->sample_bytes && !stretches->lacks_start_up && stretch->new_origins >= least;
+    return !stretches->sample_bytes && !stretches->lacks_start_up &&
+           stretch->new_origins[is_for_overhead] >= least;
 }
 
 static void drop_first(struct stretches *stretches, size_t count)
@@ -35,7 +35,8 @@ static struct stretch joined(struct stretch first, struct stretch second)
     }
     free(second.floors);
     first.floor_count = kept;
-    first.new_origins += second.new_origins;
+    for (size_t i = 0; i < COUNT_OF(first.new_origins); i++)
+        first.new_origins[i] += second.new_origins[i];
     return first;
 }
 
@@ -45,7 +46,7 @@ static void make_room(struct stretches *stretches, size_t origin_count)
 {
     size_t start_up = 0, end_of_start_up = 0;
     for (size_t i = 0; i < stretches->count; i++) {
-        if (is_start_up(stretches, &stretches->past[i])) {
+        if (is_start_up(stretches, &stretches->past[i], false)) {
             start_up++;
             end_of_start_up = i + 1;
         }
@@ -69,7 +70,9 @@ static void close_present(struct stretches *stretches, const struct origin *orig
 {
     struct stretch *stretch = &stretches->past[stretches->count++];
     *stretch = stretches->present;
-    stretch->new_origins = count - stretches->known_origins;
+    stretch->new_origins[true] = count - stretches->known_origins;
+    for (size_t i = stretches->known_origins; i < count; i++)
+        stretch->new_origins[false] += !origins[i].is_overhead;
     for (uint32_t i = 0; i < count; i++)
         if (floor_so_far(&origins[i]))
             *MEM_APPEND(stretch->floors, stretch->floor_count) =
@@ -89,7 +92,7 @@ static void open_present(struct stretches *stretches, uint64_t time, struct orig
 }
 
 /* `from` may move on while a running experiment is followed. */
-static bool has_begun(const struct stretches *stretches)
+bool stretches_have_begun(const struct stretches *stretches)
 {
     const struct stretch *first = stretches->count ? stretches->past : &stretches->present;
     return stretches->length && first->time >= stretches->from;
@@ -98,7 +101,7 @@ static bool has_begun(const struct stretches *stretches)
 void stretches_advance(struct stretches *stretches, uint64_t time, struct origin *origins,
                        size_t count)
 {
-    if (!has_begun(stretches)) {
+    if (!stretches_have_begun(stretches)) {
         drop_first(stretches, stretches->count);
         stretches->next_work = stretches->work - 1;
         stretches->length = time >= stretches->from;
@@ -112,13 +115,27 @@ void stretches_advance(struct stretches *stretches, uint64_t time, struct origin
     }
 }
 
-static struct work_axis axis_of(const struct stretches *stretches)
+void stretches_restart(struct stretches *stretches)
+{
+    stretches->length = 0;
+    stretches->next_work = stretches->work;
+}
+
+size_t stretch_at(const struct stretches *stretches, uint64_t work)
+{
+    if (!stretches->count || work >= stretches->present.work)
+        return stretches->count;
+    uint64_t first = stretches->past[0].work;
+    return MIN((work - MIN(work, first)) / stretches->length, stretches->count - 1);
+}
+
+struct work_axis stretches_axis(const struct stretches *stretches, bool is_for_overhead)
 {
     struct work_axis axis = {.count = (uint32_t)stretches->count + 1,
                              .sample_bytes = stretches->sample_bytes};
     for (size_t i = 0, lull = 0; i < stretches->count; i++, lull++) {
         axis.times[i] = stretches->past[i].time;
-        if (!is_start_up(stretches, &stretches->past[i]))
+        if (!is_start_up(stretches, &stretches->past[i], is_for_overhead))
             continue;
         /* A start-up has its loops too. */
         for (size_t back = 0; back <= (lull <= LONGEST_LULL + 1 ? lull : 0); back++)
@@ -129,14 +146,12 @@ static struct work_axis axis_of(const struct stretches *stretches)
     return axis;
 }
 
-/* For the origins in their order. `next` is how far each stretch's floors have been read. */
-static struct trend trend_of(const struct stretches *stretches, uint32_t number,
-                             const struct origin *origin, size_t *next)
+struct trend stretches_trend(const struct stretches *stretches, uint32_t number,
+                             const struct origin *origin, size_t next[MOST_STRETCHES])
 {
-    uint64_t freed = (uint64_t)origin->allocated - (uint64_t)origin->live.blocks;
     struct trend trend = {.site = origin->site,
                           .allocs = whole_blocks((uint64_t)origin->allocated),
-                          .frees = whole_blocks(freed)};
+                          .frees = whole_blocks(origin_frees(origin))};
     for (size_t i = 0; i < stretches->count; i++) {
         const struct stretch *stretch = &stretches->past[i];
         if (next[i] < stretch->floor_count && stretch->floors[next[i]].origin == number)
@@ -146,57 +161,6 @@ static struct trend trend_of(const struct stretches *stretches, uint32_t number,
     trend.floors[stretches->count] = (float)floor_so_far(origin);
     trend.freed_until += origin->freed_after > stretches->present.work;
     return trend;
-}
-
-/* For the verdict on a site that is not growing. A few samples may stand for many steps. */
-static void describe_rise(struct site *site, const float *stayed, const struct work_axis *axis)
-{
-    uint32_t last = axis->count - 1, steps = 0;
-    for (uint32_t i = 1; i <= last; i++)
-        steps += work_axis_step(axis, stayed, i) > stayed[last] / 100;
-    site->rose_gradually |= steps >= LEAST_STEPS;
-    site->rose_late |= (steps >= LEAST_STEPS || axis->sample_bytes) &&
-                       stayed[last - last / 4] < stayed[last] * (1 - LATE_SHARE);
-}
-
-static bool is_steady(const float *floors, const struct work_axis *axis)
-{
-    for (uint32_t i = first_judged_stretch(axis->count) + 1; i < axis->count; i++)
-        if (work_axis_step(axis, floors, i) != 0)
-            return false;
-    return true;
-}
-
-void stretches_publish(const struct stretches *stretches, struct model *model, uint32_t process,
-                       const struct origin *origins, size_t count)
-{
-    if (!has_begun(stretches))
-        return;
-    struct work_axis axis = axis_of(stretches);
-    uint32_t first = first_judged_stretch(axis.count);
-    size_t next[MOST_STRETCHES] = {0}, earlier_trends = model->trend_count;
-    double rise = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        struct trend trend = trend_of(stretches, i, &origins[i], next);
-        if (origins[i].live.bytes && model_suppressing_rule(model, trend.site))
-            continue;
-        float stayed[MOST_STRETCHES];
-        trend_stayed(trend.floors, axis.count, stayed);
-        if (origins[i].live.bytes)
-            describe_rise(&model->sites[trend.site], stayed, &axis);
-        if (is_steady(trend.floors, &axis))
-            continue;
-        rise += trend.rise = stayed[axis.count - 1] - stayed[first];
-        trend.process = process;
-        model_add_trend(model, &trend);
-    }
-    struct model_process *own = &model->processes[process];
-    if (rise < LEAST_RISE) {
-        model_take_back_trends(model, earlier_trends);
-        return;
-    }
-    own->axis = mem_resize(own->axis, 1, sizeof axis);
-    *own->axis = axis;
 }
 
 void stretches_deinit(struct stretches *stretches)

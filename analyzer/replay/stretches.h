@@ -11,12 +11,14 @@ struct origin {
     uint64_t freed_after; /* the work that was done before its last free */
     int64_t allocated;    /* in units of 1 / ONE_BLOCK */
     uint32_t site;
-    uint32_t hidden; /* by a filter on stacks */
+    bool hidden;      /* by a filter on stacks */
+    uint8_t part;     /* an enum stack_part, once the process runs a script */
+    bool is_overhead; /* its allocations are no work */
 };
 
 struct stretch {
-    uint64_t time, work; /* at its start */
-    size_t new_origins;
+    uint64_t time, work;   /* at its start */
+    size_t new_origins[2]; /* those that do work, and all */
     struct floor {
         uint32_t origin;
         float bytes;
@@ -42,6 +44,12 @@ static inline uint64_t estimated_work(struct amount allocated)
     enum { SMALLEST_BLOCK = 256 };
     return MAX(1, MIN(whole_blocks((uint64_t)allocated.blocks),
                       (uint64_t)allocated.bytes / SMALLEST_BLOCK));
+}
+
+/* In units of 1 / ONE_BLOCK. */
+static inline uint64_t origin_frees(const struct origin *origin)
+{
+    return (uint64_t)origin->allocated - (uint64_t)origin->live.blocks;
 }
 
 /* A block that takes the place of one just freed, as in a realloc, leaves no dip. */
@@ -76,7 +84,15 @@ static inline void origin_restate(struct origin *origin, const struct stretches 
 /* Once `work` has passed `next_work`, and before the origins change by that work. */
 void stretches_advance(struct stretches *stretches, uint64_t time, struct origin *origins,
                        size_t count);
-/* Gives the model the trends that a verdict on this process could need. */
-void stretches_publish(const struct stretches *stretches, struct model *model, uint32_t process,
-                       const struct origin *origins, size_t count);
+/* They begin anew with the next work. */
+void stretches_restart(struct stretches *stretches);
+bool stretches_have_begun(const struct stretches *stretches);
+/* The number of the last one that began at or before this much work. */
+size_t stretch_at(const struct stretches *stretches, uint64_t work);
+
+struct work_axis stretches_axis(const struct stretches *stretches, bool is_for_overhead);
+/* For the origins in their order. `next` starts zeroed, and is how far each stretch's floors have
+ * been read. */
+struct trend stretches_trend(const struct stretches *stretches, uint32_t number,
+                             const struct origin *origin, size_t next[MOST_STRETCHES]);
 void stretches_deinit(struct stretches *stretches);

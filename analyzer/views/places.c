@@ -20,7 +20,7 @@ static void write_json(struct json *json, const struct place_table *places, cons
         json_begin_object(json, NULL);
         json_place(json, &place->frame);
         json_figures(json, &place->figures);
-        if (!place->figures.leaked_blocks)
+        if (!place->verdict.kind)
             json_string(json, "verdict", NULL);
         json_lasting(json, &place->figures);
         json_verdict(json, places->found->model, &place->verdict);
@@ -44,8 +44,9 @@ static void write_table(const struct report *report, const struct place_table *p
         PLACE_COLUMNS,
         CULPRIT_COLUMN,
     };
-    struct table *table = report_table(report, "places", "Places", columns,
-                                       COUNT_OF(columns) - (report->output->format != FORMAT_TEXT));
+    struct table *table = figures_table_begin(
+        report->output, report->found, metric_is_class(metric) ? metric : METRIC_KEPT_BYTES,
+        "places", "Places", columns, COUNT_OF(columns) - (report->output->format != FORMAT_TEXT));
     for (const struct row *row = rows; row < rows + count; row++) {
         const struct place *place = &places->places[row->index];
         struct culprit culprit = place_culprit(places, row->index, metric);

@@ -25,7 +25,7 @@ static bool is_by_structure(const struct ranking *ranking)
     return ranking->needs == METRIC_LOST_BLOCKS;
 }
 
-static bool puts_lasting_first(const struct report *report, const struct ranking *ranking)
+static bool puts_kept_first(const struct report *report, const struct ranking *ranking)
 {
     return ranking->order == METRIC_LEAKED_BYTES && report->asked->sort == SORT_DEFAULT;
 }
@@ -57,6 +57,8 @@ static void print_figures(const struct report *report, const struct figures *fig
     FILE *file = report->output->file;
     bool has_helpers = findings_have_helpers(report->found);
     fprintf(file, "at peak %s", text_bytes(figures->peak_bytes).text);
+    if (figures->has_shutdown)
+        print_left(file, "at shutdown", figures->kept_bytes, figures->kept_blocks);
     print_left(file, findings_saw_end(report->found) ? "leaked" : "live", figures->lasting_bytes,
                figures->lasting_blocks);
     if (figures->lasting_blocks < figures->leaked_blocks)
@@ -101,7 +103,9 @@ static void print_stack(const struct report *report, const struct row *row, size
     const struct site *site = &report->found->model->sites[row->index];
     const struct frame *entry = stack_frame(&report->found->model->tree, site->stack);
     FILE *file = report->output->file;
-    enum metric order = ranking->order;
+    enum metric order = puts_kept_first(report, ranking) && figures->has_shutdown
+                            ? METRIC_KEPT_BYTES
+                            : ranking->order;
     fprintf(file, "\n#%-3zu %s  ", rank,
             text_share(figures->of[order], report->found->totals.of[order]).text);
     if (is_by_structure(ranking))
@@ -119,7 +123,7 @@ static void print_stack(const struct report *report, const struct row *row, size
     if (interpreter)
         fprintf(file, "     %s's own, dropped at its exit\n", interpreter);
     if (order == METRIC_LEAKED_BYTES || order == METRIC_LEAKED_BLOCKS ||
-        (metric_is_class(order) && !is_by_structure(ranking)))
+        order == METRIC_KEPT_BYTES || (metric_is_class(order) && !is_by_structure(ranking)))
         print_fate(report, row);
     stack_print(report, site->stack, rank == 1);
 }
@@ -135,7 +139,7 @@ static void write_text(const struct report *report, const struct row *rows, size
     }
     for (size_t i = 0; i < count; i++)
         print_stack(report, &rows[i], i + 1, ranking);
-    if (puts_lasting_first(report, ranking) && findings_have_helpers(report->found)) {
+    if (puts_kept_first(report, ranking) && findings_have_helpers(report->found)) {
         output_section(report->output, NULL);
         totals_print_helpers(report->found, report->output->file);
     }
@@ -209,21 +213,23 @@ static bool show_ranking(const struct report *report, struct ranking ranking)
         ranking =
             (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};
     }
+    if (ranking.needs == METRIC_LEAKED_BLOCKS && report->found->totals.has_shutdown)
+        ranking.title = "Blocks live at shutdown or never freed, by stack";
     size_t all, count = 0;
     struct row *rows = site_rows(report->found, &all);
     for (size_t i = 0; i < all; i++) {
         if (is_by_structure(&ranking))
             rows[i].figures = site_structure_figures(model, &model->sites[rows[i].index]);
-        if (ranking.needs == METRIC_COUNT || rows[i].figures.of[ranking.needs])
+        if (ranking.needs == METRIC_COUNT || rows[i].figures.of[ranking.needs] ||
+            (ranking.needs == METRIC_LEAKED_BLOCKS && rows[i].figures.kept_blocks))
             rows[count++] = rows[i];
     }
     ranking.order = report_sort(report, ranking.order);
     rows_sort(rows, count, ranking.order);
-    if (puts_lasting_first(report, &ranking) &&
-        report->found->totals.lasting_blocks < report->found->totals.leaked_blocks) {
-        size_t lasting = rows_sort_lasting_first(rows, count);
+    if (puts_kept_first(report, &ranking)) {
+        size_t kept = rows_sort_kept_first(rows, count);
         if (report->output->format == FORMAT_TEXT && findings_have_helpers(report->found))
-            count = lasting;
+            count = kept;
     }
     size_t shown = report_limit(report, count, USUAL_STACKS);
     if (report->output->format == FORMAT_JSON)

@@ -26,7 +26,7 @@ static const struct section {
 } sections[SECTION_COUNT] = {
     {"peak", "At the peak", METRIC_PEAK_BYTES},
     {"lost", NULL, METRIC_LOST_BYTES},
-    {"leaks", NULL, METRIC_LASTING_BYTES},
+    {"leaks", NULL, METRIC_KEPT_BYTES},
     {"churn", "Most allocations", METRIC_ALLOCS},
 };
 
@@ -101,13 +101,23 @@ static void print_remark(FILE *file, char *text)
     free(text);
 }
 
+/* Those that are a launcher's have their line among the totals. */
+static bool shows_helpers(const struct findings *found)
+{
+    struct figures launchers = launchers_figures(found);
+    return findings_have_helpers(found) &&
+           found->totals.leaked_blocks - found->totals.lasting_blocks >
+               launchers.leaked_blocks - launchers.lasting_blocks;
+}
+
 static void print_place(const struct report *report, const struct place *place,
                         const struct culprit *culprit, enum metric metric)
 {
     FILE *file = report->output->file;
     const struct figures *figures = &place->figures;
     uint64_t value = figures->of[metric];
-    bool beside_helpers = metric == METRIC_LASTING_BYTES && findings_have_helpers(report->found);
+    bool beside_helpers =
+        metric == METRIC_KEPT_BYTES && shows_helpers(report->found) && !figures->has_shutdown;
     uint64_t whole = report->found->totals.of[beside_helpers ? METRIC_LEAKED_BYTES : metric];
     fprintf(file, "  %10s %6s   ", metric_text(metric, value).text, text_share(value, whole).text);
     char *name = function_name_short(place->frame.label);
@@ -115,12 +125,12 @@ static void print_place(const struct report *report, const struct place *place,
     print_shortened(file, name, LINE_WIDTH - PLACE_COLUMN);
     fputs(*location ? "  " : "", file);
     text_print(file, location);
-    uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->lasting_blocks;
+    uint64_t blocks = metric == METRIC_PEAK_BYTES ? figures->peak_blocks : figures->kept_blocks;
     if (metric == METRIC_ALLOCS)
         fprintf(file, "  (%s each)\n", text_bytes(figures->bytes / (value ? value : 1)).text);
     else if (metric == METRIC_LOST_BYTES)
         print_lost_blocks(file, figures);
-    else if (metric == METRIC_LASTING_BYTES)
+    else if (metric == METRIC_KEPT_BYTES)
         fprintf(file, "  (%s %s%s, %s)\n", text_count(blocks).text, kind_unit(report->found->kind),
                 text_plural(blocks), verdict_text(&place->verdict).text);
     else if (blocks)
@@ -130,7 +140,7 @@ static void print_place(const struct report *report, const struct place *place,
         fputc('\n', file);
 
     print_remark(file, culprit_text(culprit, LINE_WIDTH - PLACE_COLUMN - 2));
-    if (metric == METRIC_LASTING_BYTES && place->verdict.kind == VERDICT_GROWING)
+    if (metric == METRIC_KEPT_BYTES && place->verdict.kind == VERDICT_GROWING)
         print_remark(file, verdict_evidence(report->found->model, &place->verdict));
     free(location);
     free(name);
@@ -170,6 +180,7 @@ static void share_out_places(const struct report *report, const struct place_tab
     if (report->output->format != FORMAT_TEXT)
         return;
     size_t lines = lost_lines(found) + attached_lines(found), rows = 0, growing = 0;
+    lines += found->totals.has_shutdown + (found->model->launcher_count != 0);
     lines += model_has_warning(found->model, "outside_heap") ? OUTSIDE_HEAP_LINES : 0;
     for (size_t i = 0; i < places->count; i++)
         growing += places->places[i].verdict.kind == VERDICT_GROWING;
@@ -204,8 +215,8 @@ static bool write_section(const struct report *report, const struct section *sec
     size_t count = places->count
                        ? report_limit(report, rows_above_zero(rows, places->count, metric), usual)
                        : 0;
-    bool has_helpers = metric == METRIC_LASTING_BYTES && findings_have_helpers(report->found);
-    if (metric == METRIC_LASTING_BYTES && places->count)
+    bool has_helpers = metric == METRIC_KEPT_BYTES && shows_helpers(report->found);
+    if (metric == METRIC_KEPT_BYTES && places->count)
         count = places_promote_growing(places, rows, count, report_limit(report, SIZE_MAX, usual));
     if (count)
         note_if_nameless(report->found->model, &places->places[rows[0].index].frame);
@@ -217,7 +228,7 @@ static bool write_section(const struct report *report, const struct section *sec
     bool leads_with_library = false;
     for (size_t i = 0; i < count; i++) {
         const struct place *place = &places->places[rows[i].index];
-        struct culprit culprit = metric == METRIC_LASTING_BYTES
+        struct culprit culprit = metric == METRIC_KEPT_BYTES
                                      ? place_leak_culprit(places, rows[i].index)
                                      : place_culprit(places, rows[i].index, metric);
         leads_with_library |=
@@ -244,8 +255,9 @@ static bool write_sections(const struct report *report, struct table *table)
 {
     struct findings *found = report->found;
     bool is_text = report->output->format == FORMAT_TEXT;
-    struct place_table places = {.found = found};
+    struct place_table places = {.found = found, .skips_launchers = is_text};
     struct place_table structures = {.found = found,
+                                     .skips_launchers = is_text,
                                      .losses = is_text ? LOST_BY_OWN_STRUCTURE : LOST_BY_STRUCTURE};
     place_table_update(&places);
     if (found->totals.lost_blocks)
@@ -295,6 +307,7 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
     if (format == FORMAT_TEXT) {
         print_heading(report);
         totals_print(report->found, report->output);
+        totals_print_launchers(report->found, report->output->file);
         lost_print_remarks(report->found, report->output->file);
         resident_print(report->found, report->output->file);
         ranks_write_balance(report);

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LONGEST_PAUSE SECOND
 /* When notes are this far behind, a process that has come and gone meanwhile gets none. */
@@ -35,7 +36,10 @@ struct note_taker {
     struct roster roster;
     struct subject *subjects;
     size_t subject_count, busy_count;
-    struct allowance allowance;
+    struct allowance allowance, for_markers;
+    pthread_mutex_t lock; /* against note_taker_serve */
+    const char *served_lineage;
+    uint64_t pause;
     struct levels_file levels;
 };
 
@@ -117,7 +121,7 @@ static uint64_t last_time_of(const struct subject *subject, const struct exp_con
 
 /* Returns whether to look again. The cost counts from the processor time `since`. */
 static bool look_at_files(struct note_taker *taker, struct subject *subject,
-                          struct process_files *files, uint64_t since)
+                          struct process_files *files, uint64_t since, bool is_at_marker)
 {
     uint64_t now = run_now(taker->run);
     bool has_ended = process_files_confirm_end(files);
@@ -135,22 +139,23 @@ static bool look_at_files(struct note_taker *taker, struct subject *subject,
         return false;
     }
     int file = exp_open_regular(files->directory, EXP_STATS_FILE, O_RDWR);
-    if (has_ended)
-        take_note(taker, subject, file, EXP_LEVEL_LAST, true);
+    if (has_ended || is_at_marker)
+        take_note(taker, subject, file, has_ended ? EXP_LEVEL_LAST : 0, true);
     else
         look_at_running(taker, subject, file);
     exp_close_file(file);
-    allowance_pay(&taker->allowance, now, processor_time() - since);
+    allowance_pay(is_at_marker ? &taker->for_markers : &taker->allowance, now,
+                  processor_time() - since);
     return !has_ended;
 }
 
-static void look_at(struct note_taker *taker, struct subject *subject)
+static void look_at(struct note_taker *taker, struct subject *subject, bool is_at_marker)
 {
     struct process_files files;
     uint64_t since = processor_time();
     bool stays;
     if (process_files_open(&files, taker->run->destination.directory, subject->directory)) {
-        stays = look_at_files(taker, subject, &files, since);
+        stays = look_at_files(taker, subject, &files, since, is_at_marker);
         process_files_close(&files);
     } else {
         stays = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
@@ -160,11 +165,9 @@ static void look_at(struct note_taker *taker, struct subject *subject)
         dismiss(taker, subject);
 }
 
-static uint64_t do_round(void *context)
+/* Returns for how long to sleep. */
+static uint64_t look_at_next(struct note_taker *taker)
 {
-    struct note_taker *taker = context;
-    if (taker->worker.lacked_memory)
-        return LONGEST_PAUSE;
     admit_newcomers(taker);
     if (!taker->subject_count)
         return LONGEST_PAUSE;
@@ -176,8 +179,52 @@ static uint64_t do_round(void *context)
     uint64_t now = run_now(taker->run);
     if (due > now)
         return MIN(due - now, LONGEST_PAUSE);
-    look_at(taker, most_urgent);
+    look_at(taker, most_urgent, false);
     return 0;
+}
+
+static void take_turn(void *context)
+{
+    struct note_taker *taker = context;
+    taker->pause = look_at_next(taker);
+}
+
+static void run_locked(struct note_taker *taker, void (*job)(void *taker))
+{
+    pthread_mutex_lock(&taker->lock);
+    if (!taker->worker.lacked_memory && !mem_try(job, taker))
+        taker->worker.lacked_memory = true;
+    pthread_mutex_unlock(&taker->lock);
+}
+
+static uint64_t do_round(void *context)
+{
+    struct note_taker *taker = context;
+    taker->pause = LONGEST_PAUSE;
+    run_locked(taker, take_turn);
+    return taker->pause;
+}
+
+static void note_at_marker(void *context)
+{
+    struct note_taker *taker = context;
+    if (run_now(taker->run) < allowed_from(&taker->for_markers))
+        return;
+    admit_newcomers(taker);
+    for (size_t i = 0; i < taker->subject_count; i++) {
+        if (strcmp(taker->subjects[i].track.lineage, taker->served_lineage) == 0) {
+            look_at(taker, &taker->subjects[i], true);
+            break;
+        }
+    }
+}
+
+void note_taker_serve(struct note_taker *taker, const char *lineage)
+{
+    if (!taker)
+        return;
+    taker->served_lineage = lineage;
+    run_locked(taker, note_at_marker);
 }
 
 struct note_taker *note_taker_create(const struct run *run)
@@ -188,6 +235,8 @@ struct note_taker *note_taker_create(const struct run *run)
     uint64_t limit = run->options.size_limit;
     taker->run = run;
     taker->allowance = (struct allowance){.one_in = 20, .burst = 40 * MILLISECOND};
+    taker->for_markers = (struct allowance){.one_in = 20, .burst = 200 * MILLISECOND};
+    pthread_mutex_init(&taker->lock, NULL);
     taker->worker = (struct worker){.bell = &taker->bell, .round = do_round, .context = taker};
     levels_file_init(&taker->levels, run->destination.directory,
                      limit ? MIN(limit / SHARE_OF_LIMIT, LEVELS_ROOM) : LEVELS_ROOM,
@@ -217,7 +266,7 @@ static void look_at_all(void *context)
     struct note_taker *taker = context;
     admit_newcomers(taker);
     for (size_t i = taker->subject_count; i-- > 0;)
-        look_at(taker, &taker->subjects[i]);
+        look_at(taker, &taker->subjects[i], false);
 }
 
 bool note_taker_finish(struct note_taker *taker)
@@ -226,7 +275,6 @@ bool note_taker_finish(struct note_taker *taker)
         return true;
     worker_stop(&taker->worker);
     taker->worker.started = false;
-    if (!taker->worker.lacked_memory && !mem_try(look_at_all, taker))
-        taker->worker.lacked_memory = true;
+    run_locked(taker, look_at_all);
     return !taker->worker.lacked_memory;
 }

@@ -12,5 +12,7 @@ struct note_taker *note_taker_create(const struct run *run);
 void note_taker_start(struct note_taker *taker);
 /* There are new processes. */
 void note_taker_wake(struct note_taker *taker);
+/* From the watcher's thread, for a process that waits at a marker: notes its levels now. */
+void note_taker_serve(struct note_taker *taker, const char *lineage);
 /* Takes the last notes of the processes that have ended. False if memory has run out. */
 bool note_taker_finish(struct note_taker *taker);

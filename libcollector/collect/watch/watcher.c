@@ -4,6 +4,7 @@
 #include "experiments/edit/files.h"
 #include "experiments/edit/process_files.h"
 #include "experiments/read/process_search.h"
+#include "libcollector/collect/doorbell.h"
 #include "libcollector/collect/message.h"
 #include "libcollector/collect/scan/snapshot.h"
 #include "libcollector/collect/scan/subject.h"
@@ -97,6 +98,15 @@ static void call_roll(struct watcher *watcher, uint64_t now)
     }
 }
 
+static void serve_marker(struct watcher *watcher, struct subject *subject)
+{
+    struct exp_control *control = subject->files.control;
+    if (doorbell_read(&control->readings_requested) == control->readings_served)
+        return;
+    note_taker_serve(watcher->note_taker, subject->entry.lineage);
+    readings_serve(watcher->readings, &subject->entry, control);
+}
+
 static uint64_t do_round(void *context)
 {
     struct watcher *watcher = context;
@@ -111,7 +121,7 @@ static uint64_t do_round(void *context)
     struct subject *most_urgent = NULL;
     for (struct subject *subject = watcher->subjects; subject; subject = subject->next) {
         read_new_code(watcher, subject);
-        readings_serve(watcher->readings, &subject->entry, subject->files.control);
+        serve_marker(watcher, subject);
         if (snapshot_is_wanted(subject->files.control))
             snapshot_take(watcher->run, &subject->files, subject->entry.number_in_proc,
                           subject->entry.lineage, &subject->snapshots_size);

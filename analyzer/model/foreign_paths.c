@@ -1,4 +1,4 @@
-#include "analyzer/query/foreign_paths.h"
+#include "analyzer/model/foreign_paths.h"
 
 #include "experiments/base/memory.h"
 
