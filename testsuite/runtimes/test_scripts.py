@@ -1,6 +1,7 @@
 """Perl, Ruby and Python frames, in the real interpreters."""
 import gzip
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -291,6 +292,19 @@ def test_shutdown_is_marked_before_the_interpreter_frees(name, options):
     largest = next(filter(places, stacks))
     assert places(largest)[0] == (str(script), line_marked(script, "HERE"))
     assert largest["leaked_bytes"] >= SIZE
+
+
+@pytest.mark.unsanitized
+def test_another_perl_is_read_after_the_rebuild_that_the_warning_asks_for():
+    perl, script = interpreter("perl=5.44"), write_script("perl", LAST_HANDLERS["perl"])
+    record(perl, script, options=SCRIPT_FRAMES)
+    assert messages("warning")[0].startswith("Perl 5.44 ")
+    shutil.copytree(harness.LIB, "build/lib/heapledger", ignore=shutil.ignore_patterns("perl.so"))
+    shutil.copytree(harness.BIN, "build/bin")
+    run([harness.ROOT / "configure", "--quiet", f"PERL={perl}", "CFLAGS=-O1"])
+    run(["make", "-s", "build/lib/heapledger/perl.so"])
+    run(["build/bin/collect", "-O", "run.er", *SCRIPT_FRAMES, perl, script])
+    assert places(stacks_of_size()[0]) == [(str(script), line_marked(script, "HERE"))]
 
 
 def test_a_program_that_embeds_perl_has_no_shutdown():
