@@ -75,9 +75,9 @@ static uint32_t load_frame(struct stack_loader *loader, const struct exp_region 
 static uint32_t load_native_frame(struct stack_loader *loader, const struct exp_region *region,
                                   uint64_t address, uint64_t time)
 {
-    enum code_home home = !region                                            ? CODE_IN_NO_FILE
-                          : id_map_get(&loader->map->without_table, address) ? CODE_WITHOUT_TABLE
-                                                                             : CODE_WITH_TABLE;
+    enum code_home home = !region                                       ? CODE_IN_NO_FILE
+                          : id_map_get(&region->without_table, address) ? CODE_WITHOUT_TABLE
+                                                                        : CODE_WITH_TABLE;
     uint32_t frame;
     if ((home != CODE_WITH_TABLE || loader->map->names_code) &&
         generated_frames_find(&loader->generated, address, home, time, &frame,

@@ -26,6 +26,8 @@ struct exp_code_index {
     struct id_map last_mapped; /* address -> 1 + index of its latest region */
     struct indexed_region *sorted;
     size_t sorted_count;
+    struct exp_region **segments; /* the regions that are no named frames */
+    size_t segment_count;
     uint64_t *unmap_times;
     size_t unmap_count;
 };
@@ -39,6 +41,18 @@ static void note_unmap(struct exp_code_map *map, const struct exp_element *event
     uint64_t time = map->process->run_time + exp_attribute_time(event, "tstamp");
     map->regions[found - 1]->unmap_time = time;
     *MEM_APPEND(index->unmap_times, index->unmap_count) = time;
+}
+
+/* It is of the segment that has had this address last. */
+static void note_no_table(struct exp_code_index *index, uint64_t address)
+{
+    for (size_t i = index->segment_count; i-- > 0 && index->segment_count - i <= MAX_OVERLAP;) {
+        struct exp_region *segment = index->segments[i];
+        if (address - segment->address < segment->size) {
+            id_map_put(&segment->without_table, address, true);
+            return;
+        }
+    }
 }
 
 static bool describes_code(const struct exp_element *event)
@@ -63,7 +77,7 @@ static void take_element(void *context, struct exp_element *element)
         if (exp_attribute_is(element, "kind", "unmap"))
             note_unmap(map, element);
         else if (exp_attribute_is(element, "kind", "no_table"))
-            id_map_put(&map->without_table, exp_attribute_number(element, "vaddr", 0), true);
+            note_no_table(map->index, exp_attribute_number(element, "vaddr", 0));
         map->names_code |= exp_names_code(element);
         free(element);
         return;
@@ -82,6 +96,8 @@ static void take_element(void *context, struct exp_element *element)
         !region->is_named_frame && lies_in(map->process->experiment->library_folder, region->name);
     region->size = MIN(region->size, UINT64_MAX - region->address);
     *MEM_APPEND(map->regions, map->region_count) = region;
+    if (!region->is_named_frame)
+        *MEM_APPEND(map->index->segments, map->index->segment_count) = region;
     id_map_put(&map->index->last_mapped, region->address, map->region_count);
 }
 
@@ -144,11 +160,12 @@ void exp_code_map_destroy(struct exp_code_map *map)
     if (!map)
         return;
     for (size_t i = 0; i < map->region_count; i++) {
+        id_map_clear(&map->regions[i]->without_table);
         free(map->regions[i]->element);
         free(map->regions[i]);
     }
-    id_map_clear(&map->without_table);
     id_map_clear(&map->index->last_mapped);
+    free(map->index->segments);
     free(map->index->sorted);
     free(map->index->unmap_times);
     free(map->index);

@@ -11,6 +11,7 @@ struct exp_region {
     const char *name;    /* the file's path, or the frame's name */
     bool is_named_frame;
     bool is_profiler; /* one of our own libraries, whose frames are none of the program's */
+    struct id_map without_table; /* the frames in it that no unwind table covers */
     struct exp_element *element; /* for `buildid`, `role`, `file`, `line` and any other attribute */
 };
 
@@ -18,8 +19,7 @@ struct exp_code_map {
     struct exp_process *process;
     struct exp_region **regions; /* in the file's order */
     size_t region_count;
-    struct id_map without_table; /* the frames in files that no unwind table covers */
-    bool names_code;             /* generated_code.h has something to read */
+    bool names_code; /* generated_code.h has something to read */
     struct exp_code_index *index;
 };
 

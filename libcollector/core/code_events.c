@@ -1,6 +1,7 @@
 #include "libcollector/core/code_events.h"
 
 #include "libcollector/core/events.h"
+#include "libcollector/core/objects.h"
 #include "libcollector/core/process.h"
 #include "libcollector/unwind/rules.h"
 
@@ -49,16 +50,18 @@ bool code_events_check_frame(uintptr_t frame)
 {
     static struct {
         uintptr_t frame;
-        uint32_t generation;
+        uint32_t generation, code_epoch;
     } published[PUBLISHED_SLOTS];
     if (!rule_is_missing(frame + 1))
         return false;
     /* Code outside every object needs no event to say so. */
     struct dl_find_object object;
     __auto_type slot = &published[frame % PUBLISHED_SLOTS];
-    if ((slot->frame != frame || slot->generation != process.generation) &&
+    if ((slot->frame != frame || slot->generation != process.generation ||
+         slot->code_epoch != code_epoch.number) &&
         _dl_find_object((void *)frame, &object) == 0) {
         slot->frame = frame;
+        slot->code_epoch = code_epoch.number;
         slot->generation = process.generation;
         struct exp_text text = begin("no_table", frame, process_elapsed());
         end(&text);

@@ -4,7 +4,10 @@
 #include "libcollector/core/memory.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/segments.h"
+#include "libcollector/core/spare_table.h"
 #include "libcollector/unwind/rules.h"
+
+#include <sys/auxv.h>
 
 struct object {
     struct object *next;
@@ -12,6 +15,8 @@ struct object {
     uintptr_t start, end;
     uint64_t identity; /* 0 once other code has taken its place */
     uint32_t published_generation;
+    bool has_sought_spare_table;
+    struct eh_table spare_table;
     size_t code_count;
     uintptr_t code[SEGMENTS_MAX];
 };
@@ -100,8 +105,38 @@ static bool observe(const struct dl_find_object *found)
     return known;
 }
 
+static void seek_spare_table(struct object *object)
+{
+    uint64_t mask = process_lock();
+    const struct link_map *map = object->loaded_as;
+    const char *path =
+        map && !object->has_sought_spare_table ? segments_path(map, object->start) : NULL;
+    if (path)
+        object->spare_table = spare_table_load(path, object->start, map->l_addr);
+    __atomic_store_n(&object->has_sought_spare_table, true, __ATOMIC_RELEASE);
+    process_unlock(mask);
+}
+
+/* The loader's entry point has no table, and that is not worth a look at its file in each process.
+ */
+static const struct eh_table *spare_table_of(const struct dl_find_object *found, bool may_load)
+{
+    if ((uintptr_t)found->dlfo_map_start == getauxval(AT_BASE) || (may_load && !observe(found)))
+        return NULL;
+    struct object *object = find_loaded((uintptr_t)found->dlfo_map_end - 1);
+    if (!object)
+        return NULL;
+    if (!__atomic_load_n(&object->has_sought_spare_table, __ATOMIC_ACQUIRE)) {
+        if (!may_load)
+            return NULL;
+        seek_spare_table(object);
+    }
+    return object->spare_table.begin ? &object->spare_table : NULL;
+}
+
 void objects_init(void)
 {
+    rule_spare_table = spare_table_of;
     rule_admits_object = observe;
 }
 
@@ -137,6 +172,7 @@ static void unload(struct object *object)
 {
     __atomic_store_n(&object->loaded_as, NULL, __ATOMIC_RELEASE);
     rules_forget(object->start, object->end);
+    spare_table_retire(&object->spare_table);
     __atomic_add_fetch(&code_epoch.number, 1, __ATOMIC_SEQ_CST);
     if (object->published_generation != process.generation)
         return;

@@ -190,16 +190,28 @@ static void add_identity(struct exp_text *text, struct bytes id, const char *pat
     }
 }
 
+static const ElfW(Phdr) * first_code(struct headers headers)
+{
+    const ElfW(Phdr) *code = headers.first;
+    while (code < headers.end && !is_code(code))
+        code++;
+    return code < headers.end ? code : NULL;
+}
+
+const char *segments_path(const struct link_map *object, uintptr_t start)
+{
+    const ElfW(Phdr) *code = first_code(headers_of(object, start));
+    return code ? path_of(object, code) : NULL;
+}
+
 bool segments_describe(const struct link_map *object, struct exp_binary_query *query, size_t room)
 {
     struct dl_find_object found;
     if (room <= sizeof *query || _dl_find_object(object->l_ld, &found) != 0)
         return false;
     struct headers headers = headers_of(object, segments_start(&found));
-    const ElfW(Phdr) *code = headers.first;
-    while (code < headers.end && !is_code(code))
-        code++;
-    if (code == headers.end)
+    const ElfW(Phdr) *code = first_code(headers);
+    if (!code)
         return false;
     struct bytes id = build_id_of(object, headers);
     const char *path = path_of(object, code);

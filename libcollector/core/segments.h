@@ -9,7 +9,10 @@
 
 /* Adds an object's code segments to map.xml. The caller holds the process lock. */
 void segments_publish(const struct link_map *object, uintptr_t start);
-/* The same facts for a question to `collect`, also under the lock. False if they do not fit. */
+/* The path of its file, or NULL; good for as long as the lock is held. */
+const char *segments_path(const struct link_map *object, uintptr_t start);
+/* What map.xml has of it, for a question to `collect`, also under the lock. False if they do not
+ * fit. */
 bool segments_describe(const struct link_map *object, struct exp_binary_query *query, size_t room);
 /* Differs for two files that may be loaded at one address. */
 uint64_t segments_identity(const struct link_map *object, uintptr_t start);

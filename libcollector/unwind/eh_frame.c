@@ -4,22 +4,6 @@
 
 #include ARCH_HEADER(registers.h)
 
-enum pointer_encoding {
-    PE_ABSOLUTE = 0x00,
-    PE_ULEB = 0x01,
-    PE_UDATA2 = 0x02,
-    PE_UDATA4 = 0x03,
-    PE_UDATA8 = 0x04,
-    PE_SLEB = 0x09,
-    PE_SDATA2 = 0x0a,
-    PE_SDATA4 = 0x0b,
-    PE_SDATA8 = 0x0c,
-    PE_FORMAT_MASK = 0x0f,
-    PE_PC_RELATIVE = 0x10,
-    PE_DATA_RELATIVE = 0x30,
-    PE_BASE_MASK = 0x70,
-};
-
 static uint64_t read_value(struct cfi_cursor *in, uint8_t encoding)
 {
     switch (encoding & PE_FORMAT_MASK) {
@@ -104,6 +88,9 @@ static bool read_cie(struct cfi_cursor in, struct eh_entry *entry, bool *augment
     const uint8_t *letters = in.at;
     while (cfi_unsigned(&in, 1))
         ;
+    /* Only in `.debug_frame`: the sizes of an address and of a segment's selector. */
+    if (version == 4 && cfi_unsigned(&in, 2) == sizeof(uintptr_t))
+        version = 3;
     entry->code_alignment = cfi_uleb(&in);
     entry->data_alignment = cfi_sleb(&in);
     uint64_t return_column = version == 1 ? cfi_unsigned(&in, 1) : cfi_uleb(&in);
@@ -133,12 +120,12 @@ static bool read_fde(const struct eh_table *table, uintptr_t address, struct eh_
     return !in.failed;
 }
 
-/* The index is sorted pairs of 32-bit offsets from the header: the code, then its FDE. */
-static uintptr_t index_value(const struct eh_table *table, const uint8_t *index, uint64_t position)
+/* The index is sorted pairs of 32-bit offsets: the code's, then its FDE's. */
+static uintptr_t index_value(uintptr_t base, const uint8_t *index, uint64_t position)
 {
     int32_t offset;
     memcpy(&offset, index + position * sizeof offset, sizeof offset);
-    return (uintptr_t)table->header + (uintptr_t)(intptr_t)offset;
+    return base + (uintptr_t)(intptr_t)offset;
 }
 
 bool eh_find_entry(const struct eh_table *table, uintptr_t address, struct eh_entry *entry)
@@ -157,11 +144,11 @@ bool eh_find_entry(const struct eh_table *table, uintptr_t address, struct eh_en
     uint64_t low = 0, high = count;
     while (high - low > 1) {
         uint64_t middle = (low + high) / 2;
-        if (index_value(table, index, middle * 2) <= address)
+        if (index_value(table->code_base, index, middle * 2) <= address)
             low = middle;
         else
             high = middle;
     }
-    return read_fde(table, index_value(table, index, low * 2 + 1), entry) &&
+    return read_fde(table, index_value((uintptr_t)table->header, index, low * 2 + 1), entry) &&
            entry->start <= address && address < entry->end;
 }

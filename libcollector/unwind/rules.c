@@ -8,11 +8,13 @@
 
 uint64_t rule_cache[2][RULE_CACHE_SIZE];
 bool (*rule_admits_object)(const struct dl_find_object *object);
+const struct eh_table *(*rule_spare_table)(const struct dl_find_object *object, bool may_load);
 static bool has_cached_generated_code;
 
 static struct eh_table table_of(const struct dl_find_object *object)
 {
-    return (struct eh_table){object->dlfo_map_start, object->dlfo_map_end, object->dlfo_eh_frame};
+    return (struct eh_table){object->dlfo_map_start, object->dlfo_map_end, object->dlfo_eh_frame,
+                             (uintptr_t)object->dlfo_eh_frame};
 }
 
 /* For an executable with gaps the loader reports one segment, which need not hold the tables. */
@@ -28,10 +30,22 @@ static bool find_table(const struct dl_find_object *object, struct eh_table *tab
     return true;
 }
 
-bool rule_table_for(uintptr_t address, struct eh_table *table)
+static bool find_entry(const struct dl_find_object *object, uintptr_t address, bool may_load,
+                       struct eh_table *table, struct eh_entry *entry)
+{
+    if (find_table(object, table) && eh_find_entry(table, address, entry))
+        return true;
+    const struct eh_table *spare = rule_spare_table ? rule_spare_table(object, may_load) : NULL;
+    if (spare)
+        *table = *spare;
+    return spare && eh_find_entry(table, address, entry);
+}
+
+bool rule_entry_for(uintptr_t address, struct eh_table *table, struct eh_entry *entry)
 {
     struct dl_find_object object;
-    return _dl_find_object((void *)address, &object) == 0 && find_table(&object, table);
+    return _dl_find_object((void *)address, &object) == 0 &&
+           find_entry(&object, address, true, table, entry);
 }
 
 static unwind_rule make_rule(enum rule_kind kind, int64_t distance, int64_t saved_bp_distance)
@@ -80,16 +94,16 @@ static unwind_rule rule_of_row(const struct eh_table *table, const struct cfi_ro
     return make_rule(RULE_FROM_SP, row->cfa.value, -(int64_t)bp.value);
 }
 
-static unwind_rule derive_rule(const struct dl_find_object *object, uintptr_t return_address)
+static unwind_rule derive_rule(const struct dl_find_object *object, uintptr_t return_address,
+                               bool may_load)
 {
     struct eh_table table;
     struct eh_entry entry;
     struct cfi_row row;
-    if (!find_table(object, &table))
-        return RULE_MISSING;
     /* No call returns to the start of a function: makecontext and its like plant such addresses. */
-    if (!eh_find_entry(&table, return_address - 1, &entry))
-        return eh_find_entry(&table, return_address, &entry) ? RULE_OUTERMOST : RULE_MISSING;
+    if (!find_entry(object, return_address - 1, may_load, &table, &entry))
+        return find_entry(object, return_address, may_load, &table, &entry) ? RULE_OUTERMOST
+                                                                            : RULE_MISSING;
     if (entry.is_signal_frame)
         return RULE_COMPLEX;
     return cfi_find_row(&table, &entry, return_address - 1, &row) ? rule_of_row(&table, &row)
@@ -106,7 +120,7 @@ unwind_rule rule_find_uncached(uintptr_t return_address)
 
     struct dl_find_object object;
     bool is_generated = _dl_find_object((void *)(return_address - 1), &object) != 0;
-    unwind_rule rule = is_generated ? RULE_MISSING : derive_rule(&object, return_address);
+    unwind_rule rule = is_generated ? RULE_MISSING : derive_rule(&object, return_address, true);
     if ((!is_generated && rule_admits_object && !rule_admits_object(&object)) || tag > UINT32_MAX)
         return rule;
     if (is_generated)
@@ -148,5 +162,5 @@ bool rule_is_missing(uintptr_t return_address)
     }
     struct dl_find_object object;
     return _dl_find_object((void *)(return_address - 1), &object) != 0 ||
-           derive_rule(&object, return_address) == RULE_MISSING;
+           derive_rule(&object, return_address, false) == RULE_MISSING;
 }

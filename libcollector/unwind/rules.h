@@ -1,6 +1,6 @@
 /* The step from a return address to its caller, boiled down to 32 bits and cached for all threads.
  * Rules describe frames that keep the return address just below the CFA; `bp` is the frame pointer.
- * All of it is hook-safe and takes no lock. */
+ * All of it is hook-safe. */
 #pragma once
 
 #include "experiments/base/likely.h"
@@ -46,6 +46,11 @@ extern __attribute__((visibility("hidden"))) uint64_t rule_cache[2][RULE_CACHE_S
 /* Told of an object before any of its rules is cached. If it returns false, none is. */
 extern bool (*rule_admits_object)(const struct dl_find_object *object);
 
+/* Gives a second table for what an object's own does not cover, or NULL. Loading it takes a lock.
+ */
+extern const struct eh_table *(*rule_spare_table)(const struct dl_find_object *object,
+                                                  bool may_load);
+
 unwind_rule rule_find_uncached(uintptr_t return_address);
 
 static inline uint64_t rule_first_entry(uintptr_t return_address)
@@ -70,7 +75,7 @@ void rules_forget(uintptr_t start, uintptr_t end);
 /* For an object that has arrived, maybe where generated code was. */
 void rules_forget_generated(uintptr_t start, uintptr_t end);
 
-/* It caches nothing, and so tells nobody of an object. */
+/* It caches and loads nothing, and so takes no lock. */
 bool rule_is_missing(uintptr_t return_address);
 
-bool rule_table_for(uintptr_t address, struct eh_table *table);
+bool rule_entry_for(uintptr_t address, struct eh_table *table, struct eh_entry *entry);

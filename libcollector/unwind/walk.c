@@ -92,9 +92,7 @@ static enum step step_by_table(struct walker *walker)
     struct eh_entry entry;
     struct cfi_row row;
     uintptr_t address = frame_address(walker);
-    if (!rule_table_for(address, &table))
-        return STEP_NO_TABLE;
-    if (!eh_find_entry(&table, address, &entry))
+    if (!rule_entry_for(address, &table, &entry))
         return !walker->interrupted && rule_find(address + 1) == RULE_OUTERMOST ? STEP_OUTERMOST
                                                                                 : STEP_NO_TABLE;
     if (!cfi_find_row(&table, &entry, address, &row))

@@ -63,6 +63,38 @@ def test_frame_pointers_serve_where_there_is_no_table_and_are_marked():
     assert "middle  program (caller guessed)" in analyzer("heap", experiment).stdout
 
 
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", []), ("gcc", ["-no-pie"]), ("gcc", ["-ffunction-sections", "-Wl,--gc-sections"]),
+    ("clang", ["-gdwarf-5"])])
+def test_debug_frame_serves_without_a_guess(compiler, flags):
+    program = compile_text(CHAIN + "void unused(void) { middle(); kept = 0; }", *NO_TABLES, *flags,
+                           compiler=compiler)
+    assert ".debug_frame" in run([require("readelf"), "-S", program]).stdout
+    stack, = stacks_holding(record_jit(program), "inner")
+    assert function_names(stack)[:4] == ["malloc", "inner", "middle", "main"]
+    assert function_names(stack)[-1] == "_start" and "guessed" not in stack
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_librarys_debug_frame_must_be_that_of_the_loaded_file(is_replaced):
+    for name, text in ("first.so", CHAIN), ("other.so", CHAIN.replace("5000", "6000")):
+        compile_text(text, *NO_TABLES, "-shared", "-fPIC", "-Dmain=entry", output=name)
+    host = compile_text("""#include <dlfcn.h>
+#include <stdio.h>
+int main(int count, char **words) {
+    for (int i = 0; i < 2; i++) {
+        void *library = dlopen("./first.so", RTLD_NOW);
+        if (count > 1) rename("other.so", "first.so");
+        ((int (*)(void))dlsym(library, "entry"))();
+        dlclose(library);
+    }
+}""")
+    stacks = [stack for stack in record_jit(host, *["replace"] * is_replaced)["stacks"]
+              if stack["bytes"] in (5000, 6000, 10000)]
+    assert {stack["bytes"]: not stack["truncated"] and "guessed" not in stack for stack in stacks} \
+        == ({5000: False, 6000: True} if is_replaced else {10000: True})
+
+
 def test_nothing_is_a_guess_where_there_are_tables():
     assert "guessed" not in analyzer("heap", "--format", "json", record(compile_text(CHAIN))).stdout
 

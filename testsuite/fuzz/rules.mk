@@ -10,7 +10,8 @@ $(FUZZ_PROGRAMS): $(UNIT)/fuzz_%: $(OBJ)/host/testsuite/fuzz/targets/%.o $(FUZZ_
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(REQUIRED_LIBS) $(MICROHTTPD_LIBS) -pthread -lm
 
-$(UNIT)/fuzz_cfi: $(addprefix $(OBJ)/host/libcollector/unwind/,cfi.o eh_frame.o expression.o)
+$(UNIT)/fuzz_cfi: $(addprefix $(OBJ)/host/libcollector/unwind/,cfi.o debug_frame.o eh_frame.o \
+	expression.o)
 
 $(UNIT)/fuzz_symbols: $(OBJ)/host/libcollector/collect/watch/archive_extract.o
 

@@ -126,6 +126,9 @@ def cfi():
         binary = sample(*flags)
         (start, _), (frames, size) = section(binary, ".eh_frame_hdr"), section(binary, ".eh_frame")
         yield binary.read_bytes()[start:frames + size]
+    binary = sample("-g", "-fno-asynchronous-unwind-tables")
+    start, size = section(binary, ".debug_frame")
+    yield binary.read_bytes()[start:start + size]
     # Version 3, a signal frame, and rules by expression, as in the C library's sigreturn.
     cie = struct.pack("<IB", 0, 3) + b"zRS\0\x01\x78\x10\x01\x1b"
     fde = (struct.pack("<IiI", len(cie) + 8, 0x100 - 32 - len(cie), 16)

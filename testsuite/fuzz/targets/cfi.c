@@ -1,8 +1,12 @@
-/* `.eh_frame_hdr` and, right after it, `.eh_frame`: the entries, their programs and expressions. */
+/* `.eh_frame_hdr` and, right after it, `.eh_frame`: the entries, their programs and expressions.
+ * The same bytes are then taken for a `.debug_frame`. */
 #include "testsuite/fuzz/target.h"
 
 #include "libcollector/unwind/cfi.h"
+#include "libcollector/unwind/debug_frame.h"
 #include "libcollector/unwind/expression.h"
+
+#include <stdlib.h>
 
 enum { INDEX_OFFSET = 12, MAX_ENTRIES = 32 };
 
@@ -34,19 +38,29 @@ static void unwind_at(const struct eh_table *table, const struct eh_entry *entry
         evaluate(table, row.registers[i], &cfa);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void try_index(const struct eh_table *table)
 {
-    const struct eh_table table = {data, data + size, data};
-    struct cfi_cursor index = {data, data + size, false};
+    struct cfi_cursor index = {table->header, table->end, false};
     cfi_skip(&index, INDEX_OFFSET);
     for (int i = 0; i < MAX_ENTRIES && !index.failed; i++) {
-        uintptr_t address = (uintptr_t)data + cfi_signed(&index, sizeof(int32_t));
+        uintptr_t address = table->code_base + cfi_signed(&index, sizeof(int32_t));
         cfi_skip(&index, sizeof(int32_t));
         struct eh_entry entry;
-        if (eh_find_entry(&table, address, &entry)) {
-            unwind_at(&table, &entry, entry.start + (entry.end - entry.start) / 2);
-            unwind_at(&table, &entry, entry.end - 1);
+        if (eh_find_entry(table, address, &entry)) {
+            unwind_at(table, &entry, entry.start + (entry.end - entry.start) / 2);
+            unwind_at(table, &entry, entry.end - 1);
         }
     }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    try_index(&(struct eh_table){data, data + size, data, (uintptr_t)data});
+    uint8_t *room = calloc(1, debug_frame_room(size));
+    if (room && size) {
+        struct eh_table converted = debug_frame_convert(memcpy(room, data, size), size, 0x10000);
+        try_index(&converted);
+    }
+    free(room);
     return 0;
 }
