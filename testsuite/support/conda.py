@@ -4,13 +4,16 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import require, run, unavailable
+import pytest
+
+from harness import require, run
 
 
 def conda(*packages: str) -> Path:
     """Returns the prefix of an environment that has these packages, and installs it if need be."""
-    folder = os.environ.get("HEAPLEDGER_CONDA") or unavailable(
-        f"{' '.join(packages)} comes from conda-forge: set HEAPLEDGER_CONDA to a folder for it")
+    folder = os.environ.get("HEAPLEDGER_CONDA")
+    if not folder:
+        pytest.skip(f"{' '.join(packages)} comes from conda-forge; HEAPLEDGER_CONDA is not set")
     prefix = Path(folder, "-".join(packages).translate(str.maketrans("", "", "=*"))).absolute()
     prefix.parent.mkdir(parents=True, exist_ok=True)
     complete = prefix / ".complete"
