@@ -80,6 +80,6 @@ LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/in
 
 # BENCH_FLAGS names sections and options; BENCH_FLAGS=--help lists them.
 bench: all
-	@$(SCRIPT_ENV) $(PYTHON) $(srcdir)/testsuite/bench/run.py $(BENCH_FLAGS)
+	@$(TEST_ENV) $(PYTHON) $(srcdir)/testsuite/bench/run.py $(BENCH_FLAGS)
 
 .PHONY: bench test-programs check check-file-systems check-hardened check-sanitized lint

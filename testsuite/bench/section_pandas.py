@@ -1,8 +1,7 @@
 """A pandas job with script frames, beside memray. It needs HEAPLEDGER_CONDA."""
-import os
 from pathlib import Path
 
-from conda import conda
+import conda_forge
 from loads import WORKLOADS
 from measure import (EXPERIMENT, PEER_ADDRESS_SPACE, Bench, Failure, best_times, collect, seconds,
                      view)
@@ -18,9 +17,10 @@ def check_frames() -> None:
 
 
 def run(bench: Bench) -> None:
-    if not os.environ.get("HEAPLEDGER_CONDA"):
-        raise Failure("pandas and memray come from conda-forge: set HEAPLEDGER_CONDA to a folder")
-    python = str(conda("python=3.12", "pandas", "memray") / "bin" / "python")
+    try:
+        python = str(conda_forge.environment("python=3.12", "pandas", "memray") / "bin" / "python")
+    except conda_forge.NotAskedFor as reason:
+        raise Failure(reason) from reason
     job = [f"{WORKLOADS}/sales.py", str(bench.size(400_000))]
     start = ["prlimit", f"--as={PEER_ADDRESS_SPACE}", "env", "-u", "PYTHONMALLOC"]
     memray = [python, "-m", "memray", "run", "--quiet", "--force", "-o", "peer.bin"]

@@ -2,7 +2,6 @@
 import pytest
 
 from harness import compile_program, report, run
-from script_cases import SIZE
 from scripting import RUBIES, each, interpreter, places, record_script, write_script
 
 

@@ -128,7 +128,8 @@ def test_stack_is_the_interpreters_own_and_interleaved(name):
     functions = [frame["function"] or "" for frame in stack["frames"]]
     middle, outer = (next(index for index, function in enumerate(functions)
                           if function in (word, f"main::{word}")) for word in ("middle", "outer"))
-    if language_of(name) == "ruby" and run([interpreter(name), "-e", "print RUBY_VERSION"]).stdout >= "3.3":
+    if language_of(name) == "ruby" and \
+            run([interpreter(name), "-e", "print RUBY_VERSION"]).stdout >= "3.3":
         # The loop has no symbol, but one place calls it: for the eval, the block and the script.
         frames, scripted = stack["frames"], script_frames(stack)
         callers = [frames[index + 2] for index, frame in enumerate(frames)

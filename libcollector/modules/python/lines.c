@@ -21,7 +21,7 @@ static int line_by_steps(struct table table, intptr_t offset)
 static int line_by_ranges(struct table table, intptr_t offset)
 {
     for (; table.end - table.next >= 2; table.next += 2) {
-        int change = (int8_t)table.next[1];
+        int8_t change = (int8_t)table.next[1];
         table.line += change == INT8_MIN ? 0 : change;
         if ((offset -= table.next[0]) < 0)
             return change == INT8_MIN ? NO_LINE : table.line;

@@ -190,7 +190,8 @@ static uint32_t describe(const struct script_frame *frame, struct exp_text *func
 static const char *pools(void)
 {
     return python_allocator_is_wrapped()
-               ? "Python reuses freed tuples, lists, dicts and numbers, which count for the line that "
+               ? "Python reuses freed tuples, lists, dicts and numbers, which count for the line "
+                 "that "
                  "first allocated them; a growing list or dict that holds them is at the right line"
                : "Python's objects come from an allocator that the program has put in, so small "
                  "ones may be hidden; look for its pools under --kind mmap";
