@@ -10,7 +10,8 @@
 static const char *short_path(const char *path)
 {
     const char *name = generated_file_is_built_in(path) ? path : basename(path);
-    if (name == path || (strcmp(name, "__init__.py") != 0 && strcmp(name, "mod.rs") != 0))
+    if (name == path || (strcmp(name, "__init__.py") != 0 && strcmp(name, "mod.rs") != 0 &&
+                         strcmp(name, "index.js") != 0))
         return name;
     const char *slash = memrchr(path, '/', (size_t)(name - 1 - path));
     return slash ? slash + 1 : path;

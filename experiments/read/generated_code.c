@@ -10,9 +10,14 @@
  * smallest of which it touches at most two. */
 enum { SMALLEST_CELL_BITS = 9, CELL_STEP_BITS = 3, CELL_SIZES = 13 };
 
-struct listing {
-    size_t code;
-    size_t previous; /* 1 + the index of the cell's listing before it, or 0 */
+struct cell {
+    size_t *codes; /* their indexes, rising */
+    size_t count;
+};
+
+struct memo {
+    uint64_t time, file_offset;
+    struct exp_code_answer answer;
 };
 
 struct exp_generated_code {
@@ -21,10 +26,13 @@ struct exp_generated_code {
     bool was_read;
     struct exp_code **codes; /* in order of time */
     size_t code_count;
-    struct listing *listings;
-    size_t listing_count;
-    struct id_map cells[CELL_SIZES]; /* address >> bits -> 1 + its latest listing */
-    struct id_map latest;            /* address -> 1 + the latest code that starts there */
+    struct cell *cells;
+    size_t cell_count;
+    struct memo *memos;
+    size_t memo_count;
+    struct id_map cell_numbers[CELL_SIZES]; /* address >> bits -> 1 + its cell */
+    struct id_map memo_numbers;             /* address -> 1 + its memo */
+    struct id_map latest;                   /* address -> 1 + the latest code that starts there */
     struct string_set texts;
 };
 
@@ -40,10 +48,14 @@ static void list_code(struct exp_generated_code *table, size_t index)
     while (code->size >> cell_bits(size))
         size++;
     uint64_t last = (code->address + code->size - 1) >> cell_bits(size);
-    for (uint64_t cell = code->address >> cell_bits(size); cell <= last; cell++) {
-        *MEM_APPEND(table->listings, table->listing_count) =
-            (struct listing){index, id_map_get(&table->cells[size], cell)};
-        id_map_put(&table->cells[size], cell, table->listing_count);
+    for (uint64_t key = code->address >> cell_bits(size); key <= last; key++) {
+        uint64_t number = id_map_get(&table->cell_numbers[size], key);
+        if (!number) {
+            (void)MEM_APPEND(table->cells, table->cell_count);
+            id_map_put(&table->cell_numbers[size], key, number = table->cell_count);
+        }
+        struct cell *cell = &table->cells[number - 1];
+        *MEM_APPEND(cell->codes, cell->count) = index;
     }
 }
 
@@ -118,11 +130,15 @@ void exp_generated_code_destroy(struct exp_generated_code *table)
         free(table->codes[i]);
     }
     for (unsigned size = 0; size < CELL_SIZES; size++)
-        id_map_clear(&table->cells[size]);
+        id_map_clear(&table->cell_numbers[size]);
+    for (size_t i = 0; i < table->cell_count; i++)
+        free(table->cells[i].codes);
+    id_map_clear(&table->memo_numbers);
     id_map_clear(&table->latest);
     string_set_clear(&table->texts);
     free(table->codes);
-    free(table->listings);
+    free(table->cells);
+    free(table->memos);
     free(table->path);
     free(table);
 }
@@ -139,47 +155,59 @@ void exp_generated_code_refresh(struct exp_generated_code *table, uint64_t versi
 /* Of the code that covers an address, each as 1 + its index, or 0. */
 struct neighbours {
     size_t before;       /* the last that was named by the time */
-    size_t after, rival; /* the first that was named later, and the next of another name */
+    size_t after, rival; /* the first that was named later, and another name of that same time */
 };
 
-static void consider(const struct exp_generated_code *table, struct neighbours *found,
-                     size_t number, uint64_t time)
+static bool covers(const struct exp_code *code, uint64_t address)
 {
-    const struct exp_code *code = table->codes[number - 1];
-    bool differs = found->after && table->codes[found->after - 1]->name != code->name;
-    if (code->from <= time) {
-        found->before = MAX(found->before, number);
-    } else if (!found->after || number < found->after) {
-        found->rival = differs ? found->after : found->rival;
-        found->after = number;
-    } else if (differs && (!found->rival || number < found->rival)) {
-        found->rival = number;
+    return address - code->address < code->size;
+}
+
+static void take_later(struct exp_code *const *codes, struct neighbours *found, size_t number)
+{
+    size_t first = found->after && found->after < number ? found->after : number;
+    size_t other = first == number ? found->after : number;
+    if (other && codes[other - 1]->from != codes[first - 1]->from)
+        found->rival = first == number ? 0 : found->rival;
+    else if (other && codes[other - 1]->name != codes[first - 1]->name)
+        found->rival = other;
+    found->after = first;
+}
+
+static void search_cell(struct exp_code *const *codes, const struct cell *cell, uint64_t address,
+                        uint64_t time, struct neighbours *found)
+{
+    size_t later = 0;
+    for (size_t end = cell->count; later < end;) {
+        size_t middle = later + (end - later) / 2;
+        if (codes[cell->codes[middle]]->from <= time)
+            later = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t at = later; at-- > 0 && cell->codes[at] >= found->before;)
+        if (covers(codes[cell->codes[at]], address))
+            found->before = cell->codes[at] + 1;
+    for (size_t at = later; at < cell->count; at++) {
+        const struct exp_code *code = codes[cell->codes[at]];
+        if (found->after && code->from > codes[found->after - 1]->from)
+            break;
+        if (covers(code, address))
+            take_later(codes, found, cell->codes[at] + 1);
     }
 }
 
-static struct neighbours find_neighbours(const struct exp_generated_code *table, uint64_t address,
-                                         uint64_t time)
+static struct exp_code_answer search(const struct exp_generated_code *table, uint64_t address,
+                                     uint64_t time)
 {
     struct neighbours found = {0};
     for (unsigned size = 0; size < CELL_SIZES; size++) {
-        size_t at = id_map_get(&table->cells[size], address >> cell_bits(size));
-        for (; at && table->listings[at - 1].code >= found.before;
-             at = table->listings[at - 1].previous) {
-            const struct exp_code *code = table->codes[table->listings[at - 1].code];
-            if (address - code->address < code->size)
-                consider(table, &found, table->listings[at - 1].code + 1, time);
-        }
+        uint64_t cell = id_map_get(&table->cell_numbers[size], address >> cell_bits(size));
+        if (cell)
+            search_cell(table->codes, &table->cells[cell - 1], address, time, &found);
     }
-    return found;
-}
-
-struct exp_code_answer exp_generated_code_find(const struct exp_generated_code *table,
-                                               uint64_t address, uint64_t time)
-{
-    struct neighbours found = find_neighbours(table, address, time);
     const struct exp_code *before = found.before ? table->codes[found.before - 1] : NULL;
     const struct exp_code *after = found.after ? table->codes[found.after - 1] : NULL;
-    const struct exp_code *rival = found.rival ? table->codes[found.rival - 1] : NULL;
     struct exp_code_answer answer = {.valid_until = after ? after->from - 1 : UINT64_MAX};
     if (before && before->until >= time) {
         answer.code = before;
@@ -187,9 +215,27 @@ struct exp_code_answer exp_generated_code_find(const struct exp_generated_code *
     } else if (after && after->is_from_perf_map) {
         answer.code = after;
         answer.is_late = true;
-        answer.rival = rival && rival->from == after->from ? rival : NULL;
+        answer.rival = found.rival ? table->codes[found.rival - 1] : NULL;
     }
     return answer;
+}
+
+/* Answers are kept, since a search passes over all the other code that a cell has held. */
+struct exp_code_answer exp_generated_code_find(struct exp_generated_code *table, uint64_t address,
+                                               uint64_t time)
+{
+    if (!table->code_count)
+        return search(table, address, time);
+    uint64_t number = id_map_get(&table->memo_numbers, address);
+    if (!number) {
+        MEM_APPEND(table->memos, table->memo_count)->time = UINT64_MAX;
+        id_map_put(&table->memo_numbers, address, number = table->memo_count);
+    }
+    struct memo *memo = &table->memos[number - 1];
+    if (time < memo->time || time > memo->answer.valid_until ||
+        memo->file_offset != table->file_offset)
+        *memo = (struct memo){time, table->file_offset, search(table, address, time)};
+    return memo->answer;
 }
 
 uint32_t exp_code_line_at(const struct exp_code *code, uint64_t address)

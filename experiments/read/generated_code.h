@@ -35,7 +35,7 @@ void exp_generated_code_destroy(struct exp_generated_code *table);
  * the reader of the load map to tell. */
 void exp_generated_code_refresh(struct exp_generated_code *table, uint64_t version);
 
-struct exp_code_answer exp_generated_code_find(const struct exp_generated_code *table,
-                                               uint64_t address, uint64_t time);
+struct exp_code_answer exp_generated_code_find(struct exp_generated_code *table, uint64_t address,
+                                               uint64_t time);
 /* 0 if it is not known. */
 uint32_t exp_code_line_at(const struct exp_code *code, uint64_t address);

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from attaching import Recorder, let_anyone_trace
 from harness import (BUILD, COLLECT, LINKED, analyzer, compile_program, compile_text,
                      function_names, gprofng, record, report, require, run, stacks_holding, start,
                      stop, sums, unavailable, wait_for_end)
@@ -156,6 +157,22 @@ def test_a_running_experiment_has_its_names(jit):
     finally:
         stop(process)
         remove_maps(pid)
+
+
+def test_attaching_takes_the_lines_that_were_there(jit):
+    script = "map early wait call 100 map later call 20 wait"
+    process = start([jit, *script.split()], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                    text=True, preexec_fn=let_anyone_trace)
+    pid = process.stdout.readline()
+    try:
+        assert process.stdout.readline() == "waiting\n"
+        with Recorder(process.pid):
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "waiting\n"
+    finally:
+        stop(process)
+        remove_maps(pid)
+    assert leaks_by_name(report("run.er")) == {"early": 100, "later": 20}
 
 
 EVERYWHERE = "echo 10000 7fffffff0000 planted"

@@ -1,12 +1,11 @@
 """JavaScript and Erlang frames, under --script-frames on."""
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
 from conda import conda
-from harness import (analyzer, collect, compile_text, function_names, record, report, require, run,
+from harness import (analyzer, collect, function_names, record, report, require, run,
                      stacks_holding, sums)
 
 pytestmark = pytest.mark.unsanitized
@@ -118,10 +117,7 @@ def test_a_kept_binary_names_its_function(package):
                for stack in stacks_holding(binaries, "shop:remember/1"))
 
 
-def test_a_vm_without_the_jit_gets_no_flag():
-    """No package has such a VM, so a stand-in with its name takes its place."""
-    program = compile_text('#include <stdio.h>\nint main(int count, char **words) '
-                           '{ printf("%d erl_crash.dump", count); }')
-    shutil.move(program, "beam.smp")
-    assert collect("-O", "run.er", *FRAMES, "./beam.smp", "--").stdout == "2 erl_crash.dump"
-    assert "no JIT" in warnings("run.er")
+def test_a_vm_without_the_jit_still_starts():
+    said = collect("-O", "run.er", *FRAMES, command("erl", "erlang=23"), "-noshell", "-eval",
+                   'io:format("~p", [6 * 7]), halt().')
+    assert said.stdout == "42" and "no JIT" in warnings("run.er")
