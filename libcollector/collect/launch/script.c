@@ -58,5 +58,5 @@ void script_mention_option(const struct options *options, const char *program)
         return;
     const char *language = language_of_command(program);
     if (language || (language = language_of_script(program)))
-        say("to see %s functions and lines in the stacks, add --script-frames on", language);
+        say("to see %s functions in the stacks, add --script-frames on", language);
 }
