@@ -192,7 +192,7 @@ static const char *pools(void)
     return python_allocator_is_wrapped()
                ? "Python reuses freed tuples, lists, dicts and numbers, which count for the line "
                  "that "
-                 "first allocated them; a growing list or dict that holds them is at the right line"
+                 "first allocated them; the list or dict that holds them is at the right line"
                : "Python's objects come from an allocator that the program has put in, so small "
                  "ones may be hidden; look for its pools under --kind mmap";
 }
