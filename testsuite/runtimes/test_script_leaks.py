@@ -59,7 +59,8 @@ def test_a_leak_is_on_the_first_screen_and_fails_the_gate(interpreter, name, tex
     gate = analyzer("check", "--max-growing", "1M", "--allow", "live_only", experiment, status=1)
     assert f"{name}:{line}" in gate.stdout
     then = largest("heap", experiment, "--at", "shutdown")
-    assert then["totals"]["leaked_bytes"] == largest("heap", experiment)["shutdown"]["shutdown_bytes"]
+    kept = largest("heap", experiment)["shutdown"]
+    assert then["totals"]["leaked_bytes"] == kept["shutdown_bytes"]
     assert list(growing(experiment, "--at", "shutdown")) == [f"{name}:{line}"]
 
 
