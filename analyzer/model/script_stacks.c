@@ -21,6 +21,8 @@ const char *interpreter_in(const char *path)
         {"ruby", "@(ruby*([0-9.])|libruby*.so*)"},
         {"python", "@(python*([0-9.])?([dmt])|libpython*.so*)"},
         {"the JVM", "@(java|libjvm.so|libjli.so|libjava.so)"},
+        {"node", "@(node?(js)|libnode.so*)"},
+        {"Erlang", "beam?(.*)"},
     };
     for (size_t i = 0; i < COUNT_OF(interpreters); i++)
         if (matches(interpreters[i].pattern, basename(path)))
@@ -44,12 +46,13 @@ const char *stack_interpreter(const struct call_tree *tree, uint32_t stack)
 bool file_is_import_machinery(const char *file)
 {
     static const char *const patterns[] = {
-        "<frozen importlib.*",     "<frozen zipimport>", "<frozen runpy>",
-        "*/importlib/__init__.py", "*/runpy.py",         "*/core_ext/kernel_require.rb*",
-        "*/bundled_gems.rb",
+        "<frozen importlib.*", "<frozen zipimport>",
+        "<frozen runpy>",      "*/importlib/__init__.py",
+        "*/runpy.py",          "*/core_ext/kernel_require.rb*",
+        "*/bundled_gems.rb",   "node:internal/@(bootstrap|main|modules)/*",
     };
     for (size_t i = 0; file && i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], file, 0) == 0)
+        if (matches(patterns[i], file))
             return true;
     return false;
 }

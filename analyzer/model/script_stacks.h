@@ -13,9 +13,9 @@ enum stack_part {
 
 enum stack_part stack_part_of(struct call_tree *tree, uint32_t stack);
 
-/* "perl", "ruby", "python" or "the JVM", if this is its executable or library; or NULL. */
+/* A name such as "ruby" or "the JVM", if this is its executable or library; or NULL. */
 const char *interpreter_in(const char *path);
 /* That of the stack's innermost frame which has one; or NULL. */
 const char *stack_interpreter(const struct call_tree *tree, uint32_t stack);
-/* The file, which may be NULL, is one by which Python or Ruby load modules. */
+/* The file, which may be NULL, is one by which Python, Ruby or node load modules. */
 bool file_is_import_machinery(const char *file);

@@ -6,7 +6,7 @@
 /* In nanoseconds: a burst of frees that has paused for so long is over. */
 #define LONGEST_PAUSE_IN_BURST 100000000
 
-/* Ruby sweeps lazily, and has surely finished only when the next collection starts. A JVM counts
+/* Ruby and node sweep lazily, and have finished only when the next collection starts. A JVM counts
  * pauses, and two in a row may belong to a concurrent cycle that leaves young garbage alone. */
 void collections_note_start(struct collections *collections, enum exp_kind kind, uint64_t work)
 {

@@ -12,8 +12,9 @@ enum { REMEMBERED_COLLECTIONS = 3 };
 
 /* Starts zeroed. */
 struct collections {
-    bool frees_malloc_blocks; /* as Ruby's does */
-    bool was_complete;        /* a full one has just finished, so nothing is garbage */
+    bool frees_malloc_blocks; /* as Ruby's and node's do */
+
+    bool was_complete; /* a full one has just finished, so nothing is garbage */
     uint64_t starts[REMEMBERED_COLLECTIONS]; /* the latest first */
     size_t lag;                              /* so many of those may have looked at nothing */
 

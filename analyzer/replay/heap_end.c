@@ -153,6 +153,7 @@ void heap_destroy(struct process_heap *heap, const struct ending *ending)
     dense_map_clear(&heap->origin_numbers);
     stack_loader_destroy(heap->loader);
     id_map_clear(&heap->lost_cohorts);
+    id_map_clear(&heap->functions_seen);
     free(heap->at_shutdown);
     free(heap->graves);
     free(heap->open_forks);

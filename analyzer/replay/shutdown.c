@@ -2,6 +2,7 @@
 
 #include "analyzer/replay/statistics.h"
 #include "analyzer/replay/trends.h"
+#include "experiments/base/number_text.h"
 #include "experiments/read/levels.h"
 #include "experiments/read/markers.h"
 
@@ -10,6 +11,8 @@
 /* In nanoseconds. A process waits at a marker until `collect` has noted its levels. */
 #define LONGEST_WAIT_FOR_NOTE UINT64_C(200000000)
 #define USUAL_TEARDOWN UINT64_C(2000000000)
+/* In bytes. A teardown leaves far less. */
+#define LEAST_NOTABLE_RISE (1 << 20)
 
 /* The last one: a host may start its interpreter again. */
 static uint64_t marker_time(const struct exp_process *source)
@@ -81,11 +84,12 @@ void shutdown_reach(struct member *member, uint64_t time)
         return;
     const struct selection *selection = heap->model->selection;
     if (!member->ends_at_shutdown &&
-        (selection->at || selection->to || outlives_interpreter(member)))
+        (selection->at || selection->to || outlives_interpreter(member) ||
+         heap->stretches.from >= model_time(heap, member->shutdown_time)))
         return;
     heap->has_shut_down = true;
-    /* Ruby's module has just forced a full collection. */
-    heap->collections.was_complete = true;
+    /* Ruby's module has just forced a full collection; node's forces none. */
+    heap->collections.was_complete = !heap->is_node;
     heap_publish_trends(heap, member->shutdown_time);
     statistics_shut_down(member->statistics, member->shutdown_time);
     if (member->ends_at_shutdown)
@@ -105,11 +109,19 @@ void shutdown_book(const struct member *member)
         return;
     model->processes[member->process].has_shut_down = true;
     model->shutdown_count++;
+    int64_t risen = 0;
     for (size_t i = 0; i < heap->origin_count; i++) {
         const struct origin *origin = &heap->origins[i];
         struct origin_state then =
             i < heap->shutdown_origin_count ? heap->at_shutdown[i] : (struct origin_state){0};
         model->sites[origin->site].teardown_frees += origin_frees(origin) - then.frees;
         model_book_kept(model, origin->site, then.live, member->process);
+        if (model->sites[origin->site].kind == EXP_KIND_MALLOC)
+            risen += MAX(0, origin->live.bytes - then.live.bytes);
     }
+    if (risen >= LEAST_NOTABLE_RISE)
+        model_warn(model, "after_shutdown", true,
+                   "a process went on to leave %s after its interpreter's shutdown, where verdicts "
+                   "end; --from " SHUTDOWN_LABEL " judges that part",
+                   text_bytes((uint64_t)risen).text);
 }

@@ -72,7 +72,7 @@ static void close_present(struct stretches *stretches, const struct origin *orig
     *stretch = stretches->present;
     stretch->new_origins[true] = count - stretches->known_origins;
     for (size_t i = stretches->known_origins; i < count; i++)
-        stretch->new_origins[false] += !origins[i].is_overhead;
+        stretch->new_origins[false] += !origins[i].is_overhead && !origins[i].is_familiar;
     for (uint32_t i = 0; i < count; i++)
         if (floor_so_far(&origins[i]))
             *MEM_APPEND(stretch->floors, stretch->floor_count) =

@@ -14,6 +14,7 @@ struct origin {
     bool hidden;      /* by a filter on stacks */
     uint8_t part;     /* an enum stack_part, once the process runs a script */
     bool is_overhead; /* its allocations are no work */
+    bool is_familiar; /* it is no sign of a start-up */
 };
 
 struct stretch {

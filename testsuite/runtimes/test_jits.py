@@ -52,6 +52,29 @@ def test_a_kept_buffer_names_its_function(package):
                for stack in stacks_holding(buffers, "remember"))
 
 
+SERVER = """const http = require('http'), kept = [];
+function remember() { if (process.argv[2]) kept.push(Buffer.alloc(20000, 1)); }
+function render() { return Buffer.alloc(30000, 65); }
+const server = http.createServer((request, answer) => { remember(); answer.end(render()); });
+server.listen('socket', async () => {
+  const options = {socketPath: 'socket', agent: new http.Agent({keepAlive: true})};
+  for (let i = 0; i < 3000; i++)
+    await new Promise(done => http.get(options, answer => answer.resume().on('end', done)));
+  options.agent.destroy();
+  server.close();
+});
+"""
+
+
+@pytest.mark.parametrize("package", [None, "nodejs=26"])
+@pytest.mark.parametrize("leaks", [True, False])
+def test_a_servers_leak_grows_and_its_garbage_does_not(package, leaks):
+    Path("app.js").write_text(SERVER)
+    experiment = record(command("node", package), "app.js", *["leak"] * leaks, options=FRAMES)
+    gate = analyzer("check", "--max-growing", "1M", experiment, status=int(leaks)).stdout
+    assert ("remember  app.js:2" in gate) == leaks and "render" not in gate
+
+
 def test_workers_modules_and_child_processes():
     Path("my app.mjs").write_text("""import {Worker, isMainThread} from 'node:worker_threads';
 import {execFileSync} from 'node:child_process';

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import compile_program, record, report, run
+from harness import analyzer, compile_program, compile_text, record, report, run
 from script_cases import SIZE
 from scripting import (POISON, PYTHONS, SCRIPT_FRAMES, each, interpreter, largest_stacks,
                        line_marked, messages, places, prefix_of, record_script, stacks_of_size,
@@ -182,6 +182,21 @@ def test_library_that_is_linked_in(name):
     record(program, script, options=SCRIPT_FRAMES, env=home_of(name))
     assert at_mark(script, "bytes") // SIZE == 2
     assert not messages("warning")
+
+
+def test_a_leak_of_the_host_after_the_shutdown_fails_the_gate():
+    program = compile_text("""#include <Python.h>
+        void *volatile kept;
+        int main(void) {
+            Py_Initialize();
+            Py_Finalize();
+            for (int i = 0; i < 2000; i++)
+                kept = malloc(10000);
+        }""", f"-I{setting('python', 'INCLUDEPY')}", library_of("python"))
+    record(program, options=SCRIPT_FRAMES, env=home_of("python"))
+    assert "--from shutdown" in analyzer("check", "--max-growing", "1M", "run.er", status=1).stdout
+    assert "program.c:7" in analyzer("check", "--max-growing", "1M", "--from", "shutdown", "run.er",
+                                     status=1).stdout
 
 
 @each_library

@@ -14,3 +14,7 @@ void node_add_cleanup_hook(void *isolate, void (*hook)(void *), void *argument)
 void v8_set_flags(int *count, char **words, bool skips_unknown)
     NODE_CALL("_ZN2v82V823SetFlagsFromCommandLineEPiPPcb");
 void *v8_current_isolate(void) NODE_CALL("_ZN2v87Isolate13TryGetCurrentEv");
+typedef void v8_collection_hook(void *isolate, int kind, int flags, void *argument);
+void v8_after_collection(void *isolate, v8_collection_hook *hook, void *argument, int kinds)
+    NODE_CALL(
+        "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_");

@@ -6,8 +6,19 @@
 #include <heapledger/heapledger.h>
 #include <stddef.h>
 
-/* The core defines it. */
+/* The core and the heap module define these. */
 #pragma weak collector_sample
+#pragma weak __collector_heap_record
+
+/* V8's bits for a scavenge, a minor and a full collection. */
+enum { FREEING_COLLECTIONS = 7 };
+
+static void count_collection(void *isolate, int kind, int flags, void *unused)
+{
+    static size_t count;
+    (void)isolate, (void)kind, (void)flags, (void)unused;
+    __collector_heap_record(HEAPLEDGER_RECORD_GENERATION, ++count, NULL);
+}
 
 /* A collection here would also take what the main module has kept, since that has returned. */
 static void mark(void *unused)
@@ -27,4 +38,6 @@ void node_shutdown_prepare(void)
     is_prepared = isolate && node_event_loop(isolate);
     if (is_prepared)
         node_add_cleanup_hook(isolate, mark, NULL);
+    if (is_prepared && v8_after_collection)
+        v8_after_collection(isolate, count_collection, NULL, FREEING_COLLECTIONS);
 }
