@@ -92,9 +92,9 @@ struct process_heap {
     struct stretches stretches;
     bool runs_script; /* or Java */
     bool is_node;
-    struct id_map functions_seen; /* see script_work.c */
-    bool is_restated;             /* by live statistics, in place of events */
+    bool is_restated; /* by live statistics, in place of events */
     struct collections collections;
+    struct id_map functions_seen; /* see script_work.c */
 
     /* See shutdown.h. */
     bool has_shut_down;
