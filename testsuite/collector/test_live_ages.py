@@ -59,9 +59,8 @@ def test_known_ages_in_the_view_and_both_dumps():
     shutil.rmtree("run.er")
     record(program, options=(*LIVE, "--dump", "dump"))
     lines = Path("dump").read_text().splitlines()
-    titles, values, *_ = (line for line in lines if not line.startswith("#"))
-    assert ages(dict(zip(titles.split(), values.split()))) == known
-    assert "# generation 503" in lines and titles.endswith(" location")
+    titles = next(line for line in lines if not line.startswith("#"))
+    assert "# generation 503" in lines and titles.split()[8:] == ["location"]
 
 
 def test_sampled_ages_are_estimates():

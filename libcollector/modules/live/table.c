@@ -62,11 +62,10 @@ static void end_row(struct output *out)
     out->has_cell = false;
 }
 
-static void put_cell(struct output *out, const char *title, const char *text)
+static void put_cell(struct output *out, const char *text)
 {
     start_cell(out);
-    size_t column_width = exp_stats_larger(strlen(title), COLUMN_WIDTH);
-    for (size_t width = strlen(text); !out->is_csv && width < column_width; width++)
+    for (size_t width = strlen(text); !out->is_csv && width < COLUMN_WIDTH; width++)
         put_byte(out, ' ');
     put(out, text);
 }
@@ -145,34 +144,28 @@ static void put_totals(struct output *out)
     X(mean_life, "mean_life_ns", whole)  \
     X(longest_life, "longest_life_ns", whole)
 
-#define LATER_COLUMNS(X)                                          \
+#define CSV_COLUMNS(X)                                            \
     X(mean_life_bytes, "mean_life_bytes", whole)                  \
     X(longest_life_bytes, "longest_life_bytes", whole)            \
     X(mean_life_generations, "mean_life_generations", fractional) \
     X(longest_life_generations, "longest_life_generations", whole)
 
-static void put_location(struct output *out, const char *location, bool is_title)
-{
-    start_cell(out);
-    (out->is_csv && !is_title ? put_quoted : put)(out, location);
-}
-
-/* In text a location runs to the end of its line. In CSV it keeps the place that scripts know. */
+/* In text a location runs to the end of its line, and scripts count the columns before it. So only
+ * CSV can have more. */
 static void put_row(struct output *out, struct heapledger_place place, const char *location,
                     bool is_title)
 {
-#define PUT_CELL(member, title, spell) \
-    put_cell(out, title, is_title ? (title) : spell(place.member).text);
+#define PUT_CELL(member, title, spell) put_cell(out, is_title ? (title) : spell(place.member).text);
     COLUMNS(PUT_CELL)
-    if (out->is_csv)
-        put_location(out, location, is_title);
-    LATER_COLUMNS(PUT_CELL)
+    start_cell(out);
+    (out->is_csv && !is_title ? put_quoted : put)(out, location);
+    if (out->is_csv) {
+        CSV_COLUMNS(PUT_CELL)
+    }
 #undef PUT_CELL
-    if (!out->is_csv)
-        put_location(out, location, is_title);
     /* CSV has no place for a remark, so a last column says that the figures are estimates. */
     if (out->is_csv && statistics.sample_bytes)
-        put_cell(out, "",
+        put_cell(out,
                  is_title ? "estimated_with_sample_bytes" : whole(statistics.sample_bytes).text);
     end_row(out);
 }
