@@ -105,7 +105,6 @@ enum exp_stats_block_flag {
     EXP_STATS_SEGMENT = 2,
     EXP_STATS_SAMPLED = 4,
     EXP_STATS_IN_SHARE = 8 /* the MPI library's */
-
 };
 #define EXP_STATS_GENERATION_SHIFT 4
 

@@ -26,6 +26,9 @@ static uint64_t cold_period;
 
 /* The truth, after so much work. Hot places change with each step of work, and the others in turn.
  */
+/* Notes hold no lives. */
+#define NOTED_SIZE offsetof(struct exp_stats_place, in_time)
+
 static struct exp_stats_place place_after(uint64_t work, size_t index)
 {
     uint64_t steps = index < hot_count ? work : (work + index) / cold_period;
@@ -92,12 +95,12 @@ static struct follower *catch_up(struct follower *follower)
         follower->time = note->time;
         for (const struct exp_stats_place *place = note->places;
              place < note->places + note->place_count; place++) {
-            assert(memcmp(&known[place->stack - 1], place, sizeof *place) != 0);
+            assert(memcmp(&known[place->stack - 1], place, NOTED_SIZE) != 0);
             known[place->stack - 1] = *place;
         }
         for (size_t i = 0; i < place_count; i++) {
             struct exp_stats_place truth = place_after(note->work, i);
-            assert(memcmp(&known[i], &truth, sizeof truth) == 0);
+            assert(memcmp(&known[i], &truth, NOTED_SIZE) == 0);
         }
         if (process == 0)
             follower->first_process[follower->counts[0]] = *note;
