@@ -17,7 +17,7 @@ enum { PERIOD = 100 * 1000, BURST = 1000 };
 enum { TAIL_SIZE = 64, NANOSECONDS = 1000 * 1000 * 1000 };
 
 static struct {
-    char path[sizeof "/tmp/perf-4294967295.map"];
+    char path[PERF_MAP_PATH_SIZE];
     uint64_t version; /* of the file when it was last dealt with */
     uint64_t inode, offset;
     char tail[TAIL_SIZE]; /* the bytes before `offset`, which tell an append from a rewrite */
@@ -91,10 +91,7 @@ void perf_map_begin(void)
     map = (__typeof__(map)){.exists = map.exists};
     if (lines.length)
         lines.length = 0;
-    struct exp_text path = exp_text_in(map.path, sizeof map.path);
-    exp_text_add(&path, "/tmp/perf-");
-    exp_text_add_number(&path, process.pid, 10, 1);
-    exp_text_add(&path, ".map");
+    perf_map_spell_path(map.path, process.pid);
     struct stat status = {0};
     if (!look(&status) || !is_trusted(&status) ||
         (process.attachment == ATTACHMENT_BEGINS && !is_older_than_process(&status)))

@@ -2,9 +2,21 @@
  * numbers in hex. Other lines are skipped, and a last one counts once its newline has come. */
 #pragma once
 
+#include "experiments/write/xml.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define PERF_MAP_PATH_SIZE sizeof "/tmp/perf-4294967295.map"
+
+static inline void perf_map_spell_path(char path[PERF_MAP_PATH_SIZE], uint64_t pid)
+{
+    struct exp_text text = exp_text_in(path, PERF_MAP_PATH_SIZE);
+    exp_text_add(&text, "/tmp/perf-");
+    exp_text_add_number(&text, pid, 10, 1);
+    exp_text_add(&text, ".map");
+}
 
 /* Starts zeroed. A longer line loses the end of its name. */
 struct perf_lines {

@@ -3,6 +3,7 @@
 #include "experiments/write/log.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/include/decimal.h"
+#include "libcollector/include/module_chain.h"
 #include "libcollector/include/patch_hooks.h"
 #include "libcollector/modules/heap/hooks_cxx.h"
 #include "libcollector/modules/heap/hooks_extra.h"
@@ -12,8 +13,6 @@
 #include "libcollector/modules/heap/record.h"
 #include "libcollector/modules/heap/sampling.h"
 #include "libcollector/modules/heap/segment.h"
-
-#include <dlfcn.h>
 
 static CollectorModule handle = COLLECTOR_MODULE_ERR;
 static bool is_enabled = true;
@@ -143,10 +142,7 @@ void real_resolve(void)
 void __collector_module_init(CollectorInterface *collector)
 {
     handle = collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }
 
 /* In case no hook runs before the program loads more code. */

@@ -1,11 +1,11 @@
 /* The module's registration. In a process that starts no JVM, nothing else happens. */
 #include "libcollector/include/decimal.h"
+#include "libcollector/include/module_chain.h"
 #include "libcollector/modules/java/bookkeeping.h"
 #include "libcollector/modules/java/native_calls.h"
 #include "libcollector/modules/java/objects.h"
 #include "libcollector/modules/java/state.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <sys/param.h>
 
@@ -66,8 +66,5 @@ static ModuleInterface module = {
 void __collector_module_init(CollectorInterface *collector)
 {
     collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }

@@ -1,5 +1,6 @@
 /* Has node and the Erlang VM name their generated code. It sets their switches just before `main`,
  * so that no variable changes, and no other program notices. */
+#include "libcollector/include/module_chain.h"
 #include "libcollector/modules/jit/erlang.h"
 #include "libcollector/modules/jit/node.h"
 
@@ -45,8 +46,5 @@ void __collector_module_init(CollectorInterface *collector)
 {
     static ModuleInterface module = {.description = "jit", .openExperiment = open_experiment};
     collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }

@@ -1,7 +1,6 @@
 #include "libcollector/modules/jit/streams.h"
 
 #include "experiments/write/syscall.h"
-#include "experiments/write/xml.h"
 #include "libcollector/include/perf_lines.h"
 
 #include <dlfcn.h>
@@ -17,16 +16,13 @@
 
 typedef FILE *opener(const char *path, const char *mode);
 
-static char map_path[sizeof "/tmp/perf-4294967295.map"];
+static char map_path[PERF_MAP_PATH_SIZE];
 static void (*code_listener)(void);
 
 void streams_divert_map(void (*on_code)(void))
 {
     code_listener = on_code;
-    struct exp_text path = exp_text_in(map_path, sizeof map_path);
-    exp_text_add(&path, "/tmp/perf-");
-    exp_text_add_number(&path, (uint64_t)EXP_SYSCALL(getpid), 10, 1);
-    exp_text_add(&path, ".map");
+    perf_map_spell_path(map_path, (uint64_t)EXP_SYSCALL(getpid));
 }
 
 static void name_code(uintptr_t address, size_t size, const char *name)

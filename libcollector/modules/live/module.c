@@ -1,6 +1,7 @@
 /* The live module's registration and lifecycle. */
 #include "experiments/write/syscall.h"
 #include "libcollector/include/decimal.h"
+#include "libcollector/include/module_chain.h"
 #include "libcollector/modules/live/accounts.h"
 #include "libcollector/modules/live/blocks.h"
 #include "libcollector/modules/live/dump.h"
@@ -9,7 +10,6 @@
 #include "libcollector/modules/live/share.h"
 #include "libcollector/modules/live/store.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* A stack with a script's frames may hold the depth twice, and a few markers. */
@@ -82,10 +82,7 @@ static ModuleInterface module = {
 void __collector_module_init(CollectorInterface *collector)
 {
     collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }
 
 /* exit() has just taken the loader's lock to get here; _exit() may come from a signal handler. */

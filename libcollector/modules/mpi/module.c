@@ -1,10 +1,10 @@
 /* The MPI module's registration. It stays idle until the process has an MPI library. */
 #include "libcollector/bind/symbols.h"
 #include "libcollector/include/live_service.h"
+#include "libcollector/include/module_chain.h"
 #include "libcollector/modules/mpi/library.h"
 #include "libcollector/modules/mpi/ownership.h"
 
-#include <dlfcn.h>
 #include <heapledger/extension.h>
 
 static void on_load(const struct link_map *object)
@@ -31,8 +31,5 @@ void __collector_module_init(CollectorInterface *collector)
 {
     static ModuleInterface module = {.description = "mpi", .initInterface = init};
     collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }

@@ -1,6 +1,7 @@
 #include "libcollector/modules/script/module.h"
 
 #include "libcollector/bind/symbols.h"
+#include "libcollector/include/module_chain.h"
 #include "libcollector/modules/script/runtime.h"
 #include "libcollector/modules/script/stacks.h"
 
@@ -123,8 +124,5 @@ void __collector_module_init(CollectorInterface *collector)
     };
     module.description = (char *)script_runtime.name;
     collector->registerModule(&module);
-    void (*next)(CollectorInterface *) =
-        (void (*)(CollectorInterface *))dlsym(RTLD_NEXT, "__collector_module_init");
-    if (next)
-        next(collector);
+    module_chain_go_on(collector);
 }
