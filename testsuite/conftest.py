@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 pytest.register_assert_rewrite("attaching", "harness", "scenario", "scripting")
-pytest_plugins = ["patient"]
+pytest_plugins = ["pages", "patient"]
 
 
 def pytest_addoption(parser):

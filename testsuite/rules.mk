@@ -74,7 +74,7 @@ lint:
 TEST_HEADER_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mpich python3 ruby))
 LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
 	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) \
-	$(TEST_HEADER_FLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
+	$(subst ",\",$(PAGE_FLAGS)) $(TEST_HEADER_FLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
 	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS) \
 	$(DEBUGINFOD_CFLAGS) $(if $(HAVE_DEBUGINFOD),-DHAVE_DEBUGINFOD)
 

@@ -42,6 +42,9 @@ struct analysis {
 #define SORT_OPTION(analysis)                                                                  \
     {"sort", "METRIC", "peak_bytes, leaked_bytes, leaked_blocks, lost_bytes, bytes, allocs",            \
      &(analysis)->sort, NULL}
+
+#define SOURCE_OPTION(analysis)                                                                \
+    {"source-dir", "DIR", "look here for source files", NULL, &(analysis)->asked.source_directories}
 // clang-format on
 
 void analysis_init(struct analysis *analysis);
@@ -51,6 +54,9 @@ void analysis_deinit(struct analysis *analysis);
 bool analysis_prepare(struct analysis *analysis, struct exp_error *error);
 /* The same, for listeners that need the usual kind from the first event on. Needs `paths`. */
 bool analysis_prepare_from_logs(struct analysis *analysis, struct exp_error *error);
+/* The value of an option that is `on` or `off`. If it is NULL, `is_on` stays. */
+bool analysis_parse_switch(const char *option, const char *value, bool *is_on,
+                           struct exp_error *error);
 /* Reads `paths`, and leaves the findings settled. */
 bool analysis_replay(struct analysis *analysis, struct exp_error *error);
 

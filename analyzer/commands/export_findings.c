@@ -1,9 +1,9 @@
-/* `analyzer export pprof|folded|massif|html`. */
-#include "analyzer/commands/analysis.h"
+/* `analyzer export pprof|folded|massif`. */
+#include "analyzer/commands/export_findings.h"
+
 #include "analyzer/export/folded.h"
 #include "analyzer/export/massif.h"
 #include "analyzer/export/pprof.h"
-#include "analyzer/html/page.h"
 #include "analyzer/query/caveats.h"
 #include "analyzer/query/lost.h"
 
@@ -12,30 +12,48 @@
 
 struct format {
     void (*write)(const struct report *report);
-    /* Optional: whether the format can hold the findings. */
+    /* Whether the format can hold the findings. */
     bool (*check)(const struct report *report, struct exp_error *error);
-    const char *metrics; /* the help of --metric, if it takes that */
-    bool needs_history;
+    const char *metrics;                     /* the help of --metric, if it takes that */
+    void (*prepare)(struct findings *found); /* optional; before the replay */
 };
 
-static bool write_file(const struct format *format, const struct report *report, const char *path,
-                       struct exp_error *error)
+bool export_prepare(struct analysis *analysis, const char *path, struct exp_error *error)
 {
-    bool is_standard = strcmp(path, "-") == 0;
-    FILE *file = is_standard ? stdout : fopen(path, "we");
+    return analysis_prepare_from_logs(analysis, error) &&
+           (path || exp_fail(error, "export needs -o FILE; - is standard output"));
+}
+
+FILE *export_open(const char *path, struct exp_error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     if (!file)
-        return exp_fail(error, "cannot write to %s: %m", path);
-    report->output->file = file;
-    format->write(report);
+        exp_error_set(error, "cannot write to %s: %m", path);
+    return file;
+}
+
+bool export_close(struct analysis *analysis, FILE *file, const char *path, struct exp_error *error)
+{
     bool failed = ferror(file);
-    if (!is_standard && (fclose(file) != 0 || failed))
+    if (file != stdout && (fclose(file) != 0 || failed))
         return exp_fail(error, "cannot write to %s: %m", path);
-    struct model *model = report->found->model;
+    struct model *model = analysis->found.model;
     warn_of_symbols(model);
     for (size_t i = 0; i < model->warning_count; i++)
         if (!model->warnings[i].is_note)
             command_warn("%s", model->warnings[i].text);
     return true;
+}
+
+static bool write_file(const struct format *format, struct analysis *analysis, const char *path,
+                       struct exp_error *error)
+{
+    FILE *file = export_open(path, error);
+    if (!file)
+        return false;
+    analysis->output.file = file;
+    format->write(&analysis->report);
+    return export_close(analysis, file, path, error);
 }
 
 static bool has_metric(const struct report *report, struct exp_error *error)
@@ -55,19 +73,17 @@ static enum command_status run(struct format format, char **arguments, struct ex
     analysis_init(&analysis);
     const char *path = NULL;
     const struct command_option options[] = {
-        {"o", "FILE", "write here; - is standard output", &path, NULL},
+        EXPORT_PATH_OPTION(&path),
         ANALYSIS_OPTIONS(&analysis),
         {format.metrics ? "metric" : NULL, "METRIC", format.metrics, &analysis.sort, NULL},
         {0},
     };
     bool done = command_parse(arguments, options, &analysis.paths, error) &&
-                analysis_prepare_from_logs(&analysis, error) &&
-                (path || exp_fail(error, "export needs -o FILE; - is standard output"));
-    if (done && format.needs_history)
-        findings_keep_history(&analysis.found);
+                export_prepare(&analysis, path, error);
+    if (done && format.prepare)
+        format.prepare(&analysis.found);
     done = done && analysis_replay(&analysis, error) && has_metric(&analysis.report, error) &&
-           (!format.check || format.check(&analysis.report, error)) &&
-           write_file(&format, &analysis.report, path, error);
+           format.check(&analysis.report, error) && write_file(&format, &analysis, path, error);
     analysis_deinit(&analysis);
     return done ? STATUS_DONE : STATUS_ERROR;
 }
@@ -101,32 +117,14 @@ static enum command_status run_folded(char **arguments, struct exp_error *error)
 
 static enum command_status run_massif(char **arguments, struct exp_error *error)
 {
-    return run((struct format){massif_write, massif_check, .needs_history = true}, arguments,
+    return run((struct format){massif_write, massif_check, .prepare = massif_prepare}, arguments,
                error);
 }
 
-static void write_page(const struct report *report)
-{
-    struct page page;
-    page_init(&page, report->found, false);
-    page_write(&page, report->output->file);
-    page_deinit(&page);
-}
-
-static enum command_status run_html(char **arguments, struct exp_error *error)
-{
-    return run((struct format){write_page, .needs_history = true}, arguments, error);
-}
-
-#define USAGE "[OPTION...] EXPERIMENT... -o FILE"
-
-ANALYZER_EXPORT(pprof, .name = "pprof", .usage = USAGE,
+ANALYZER_EXPORT(pprof, .name = "pprof", .usage = EXPORT_USAGE,
                 .summary = "a heap profile for pprof and continuous profilers", .run = run_pprof);
-ANALYZER_EXPORT(folded, .name = "folded", .usage = USAGE,
+ANALYZER_EXPORT(folded, .name = "folded", .usage = EXPORT_USAGE,
                 .summary = "a line for each stack, for flame graph tools", .run = run_folded);
-ANALYZER_EXPORT(massif, .name = "massif", .usage = USAGE,
+ANALYZER_EXPORT(massif, .name = "massif", .usage = EXPORT_USAGE,
                 .summary = "the heap over time, for ms_print and massif-visualizer",
                 .run = run_massif);
-ANALYZER_EXPORT(html, .name = "html", .usage = USAGE,
-                .summary = "a report in one file, with a timeline and flame graphs",
-                .run = run_html);

@@ -10,24 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct chosen_view {
-    const struct view *view;
-    void *state;
-};
-
 struct request {
     struct analysis analysis;
     struct chosen_view *views;
     size_t view_count;
 };
-
-static const struct view *find_view(const char *name)
-{
-    for (REGISTRY_ENTRIES(analyzer_views, view))
-        if (!strcmp((*view)->name, name) || ((*view)->alias && !strcmp((*view)->alias, name)))
-            return *view;
-    return NULL;
-}
 
 static void choose_view(struct request *request, const struct view *view)
 {
@@ -69,7 +56,7 @@ static bool sort_operands(struct request *request, const struct string_list *ope
     const struct view *view = NULL;
     for (size_t i = 0; i < operands->count; i++) {
         bool may_be_subject = view && view->takes_subject && i + 1 < operands->count;
-        view = find_view(operands->items[i]);
+        view = view_find(operands->items[i]);
         if (view)
             choose_view(request, view);
         else if (may_be_subject && !looks_like_experiment(operands->items[i]))
@@ -80,7 +67,7 @@ static bool sort_operands(struct request *request, const struct string_list *ope
             return false;
     }
     if (!request->view_count)
-        choose_view(request, find_view("summary"));
+        choose_view(request, view_find("summary"));
     return request->analysis.paths.count ||
            exp_fail(error, "no experiment given; see analyzer --help");
 }
@@ -123,8 +110,7 @@ static bool parse_request(struct request *request, char **arguments, struct exp_
         SORT_OPTION(analysis),
         {"frames", "N", "frames to show of a stack in text; 0 for all", &analysis->frames, NULL},
         {"bottom-up", NULL, "start calltree at the places", &bottom_up, NULL},
-        {"source-dir", "DIR", "look here for source files", NULL,
-         &analysis->asked.source_directories},
+        SOURCE_OPTION(analysis),
         ANALYSIS_OPTIONS(analysis),
         {"metrics", "LIST", NULL, &metrics, NULL},
         {"printmode", "MODE", NULL, &print_mode, NULL},
@@ -168,11 +154,7 @@ static bool show_views(struct request *request, struct exp_error *error)
         const struct chosen_view *chosen = &request->views[i];
         if (nested)
             json_begin_object(json, chosen->view->name);
-        const struct model *model = report->found->model;
-        if ((chosen->view->needs_events && !model->event_count && model->from_statistics) ||
-            (chosen->view->needs_history && !model_has_history(model)))
-            totals_begin(report->found, report->output);
-        else if (!chosen->view->show(report, chosen->state, error))
+        if (!view_show(chosen, report, error))
             return false;
         if (nested)
             json_end_object(json);
@@ -190,8 +172,7 @@ static bool serve_request(struct request *request, struct exp_error *error)
     for (size_t i = 0; i < request->view_count; i++) {
         struct chosen_view *chosen = &request->views[i];
         needs_packets |= !chosen->view->skips_replay;
-        if (chosen->view->prepare)
-            chosen->state = chosen->view->prepare(report);
+        view_prepare(chosen, report);
     }
     char *filters = selection_describe(report->found->model->selection);
     for (size_t i = 0; *filters && i < request->view_count; i++)
@@ -212,8 +193,7 @@ static enum command_status run_show(char **arguments, struct exp_error *error)
     analysis_init(&request.analysis);
     bool done = parse_request(&request, arguments, error) && serve_request(&request, error);
     for (size_t i = 0; i < request.view_count; i++)
-        if (request.views[i].state && request.views[i].view->release)
-            request.views[i].view->release(request.views[i].state);
+        view_release(&request.views[i]);
     free(request.views);
     analysis_deinit(&request.analysis);
     return done ? STATUS_DONE : STATUS_ERROR;

@@ -1,5 +1,6 @@
 #include "analyzer/export/folded.h"
 
+#include "analyzer/model/change_sums.h"
 #include "analyzer/query/path_tree.h"
 
 #include <inttypes.h>

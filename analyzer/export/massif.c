@@ -1,5 +1,6 @@
 #include "analyzer/export/massif.h"
 
+#include "analyzer/model/change_sums.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/query/path_tree.h"
 
@@ -8,6 +9,7 @@
 
 /* Massif's own defaults, and a depth at which ms_print does not yet warn of deep recursion. */
 enum { DETAILED_EVERY = 10, THRESHOLD_PERCENT = 1, DEEPEST = 96 };
+enum { MOST_SNAPSHOTS = 256 };
 
 struct writer {
     struct findings *found;
@@ -115,6 +117,11 @@ static void write_peak(struct writer *writer, uint64_t time)
     free(bytes);
 }
 
+void massif_prepare(struct findings *found)
+{
+    found->slices = slices_create(found->model, found->kind, MOST_SNAPSHOTS, NULL);
+}
+
 bool massif_check(const struct report *report, struct exp_error *error)
 {
     const struct model *model = report->found->model;
@@ -144,7 +151,7 @@ void massif_write(const struct report *report)
 
     uint64_t peak_time = model->experiments[0].levels[report->found->kind].peak_time;
     bool peak_is_due = report->found->totals.peak_bytes && !model->from_statistics;
-    for (size_t i = 0; i < slices->count; i++) {
+    for (size_t i = 0, written = 0; i < slices->count; i++) {
         const struct slice *slice = &slices->items[i];
         bool is_last = i + 1 == slices->count;
         if (peak_is_due && (peak_time <= slice->time || is_last)) {
@@ -152,8 +159,10 @@ void massif_write(const struct report *report)
             peak_is_due = false;
         }
         for (size_t j = 0; j < slice->changes.count; j++)
-            bytes[slice->changes.items[j].index] += slice->changes.items[j].bytes;
-        bool detailed = slice->level && (is_last || (i + 1) % DETAILED_EVERY == 0);
+            bytes[slice->changes.items[j].site] += (uint64_t)slice->changes.items[j].amount.bytes;
+        if (!slice->is_even && !is_last)
+            continue;
+        bool detailed = (++written % DETAILED_EVERY == 0 || is_last) && slice->level;
         write_heading(&writer, slice->time, slice->level, detailed ? "detailed" : "empty");
         if (detailed)
             write_tree(&writer, bytes);

@@ -4,5 +4,7 @@
 #include "analyzer/views/report.h"
 
 /* The findings need their history. */
+/* Before the replay. */
+void massif_prepare(struct findings *found);
 bool massif_check(const struct report *report, struct exp_error *error);
 void massif_write(const struct report *report);

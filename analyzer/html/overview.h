@@ -1,9 +1,8 @@
-/* The parts of the page's data that are no stacks: totals, warnings, processes and the timeline. */
+/* The parts of the page's data that are no stacks: the heading, totals, warnings, what else can be
+ * chosen, the command line, and the timeline. */
 #pragma once
 
-#include "analyzer/output/totals.h"
+#include "analyzer/html/page.h"
 
 /* As members of the open object. */
-void overview_write(const struct findings *found, struct json *json, size_t most_rows);
-
-void json_shortened(struct json *json, const char *key, const char *text, size_t length);
+void overview_write(const struct page *page, struct json *json);

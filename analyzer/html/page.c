@@ -1,45 +1,44 @@
 #include "analyzer/html/page.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* The files, one after another, as a string. */
-#define EMBED(symbol, files)                                                      \
-    __asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
-    extern const char(symbol)[] __attribute__((visibility("hidden")))
-#define SOURCE(name) ".incbin \"analyzer/html/" name "\"\n"
+/* About as many as a timeline has pixels. */
+enum { MOST_MOMENTS = 1024 };
 
-EMBED(page_markup, SOURCE("page.html"));
-EMBED(page_style, SOURCE("page.css"));
-EMBED(page_script, SOURCE("common.js") SOURCE("timeline.js") SOURCE("flame.js") SOURCE("table.js")
-                       SOURCE("tables.js") SOURCE("page.js"));
-
-void page_init(struct page *page, struct findings *found, bool is_served)
+static void init(struct page *page, struct findings *found, const struct comparison *comparison,
+                 struct page_options options)
 {
-    *page = (struct page){.found = found, .is_served = is_served, .places = {.found = found}};
-    flames_init(&page->flames, found);
+    *page = (struct page){.found = found,
+                          .options = options,
+                          .whole = page,
+                          .comparison = comparison,
+                          .sources = {.directories = options.source_directories},
+                          .places = {.found = found}};
+    page_calls_init(&page->calls, comparison);
+}
+
+void page_init(struct page *page, struct findings *found, struct page_options options)
+{
+    init(page, found, NULL, options);
+    found->ages = ages_create(found->model, found->kind, options.is_served);
+    found->slices = slices_create(found->model, found->kind, MOST_MOMENTS, found->ages);
+    found->timeline = timeline_create(found->model);
+    page->spreads = spreads_create(found->ages);
+    embedded_views_init(&page->views, found);
+}
+
+void page_init_comparison(struct page *page, const struct comparison *comparison,
+                          struct page_options options)
+{
+    init(page, comparison->new, comparison, options);
 }
 
 void page_deinit(struct page *page)
 {
-    flames_deinit(&page->flames);
+    page_calls_deinit(&page->calls);
+    page_sources_deinit(&page->sources);
+    free(page->node_of_site);
     place_table_deinit(&page->places);
-}
-
-/* Copies the markup up to `slot`, and returns what follows that. */
-static const char *write_up_to(const char *markup, const char *slot, FILE *file)
-{
-    const char *found = strstr(markup, slot);
-    fwrite(markup, 1, (size_t)(found - markup), file);
-    return found + strlen(slot);
-}
-
-void page_write(struct page *page, FILE *file)
-{
-    const char *markup = write_up_to(page_markup, "/*style*/", file);
-    fputs(page_style, file);
-    markup = write_up_to(markup, "/*data*/", file);
-    page_write_data(page, file);
-    markup = write_up_to(markup, "/*script*/", file);
-    fputs(page_script, file);
-    fputs(markup, file);
+    spreads_destroy(page->spreads);
+    embedded_views_deinit(&page->views);
 }

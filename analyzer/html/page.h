@@ -1,20 +1,37 @@
-/* The HTML report: one file, which holds its style, its script and its data. */
+/* What the page shows of one kind of memory, under one selection. */
 #pragma once
 
-#include "analyzer/html/flames.h"
-#include "analyzer/html/place_rows.h"
+#include "analyzer/html/embedded_views.h"
+#include "analyzer/html/excerpt.h"
+#include "analyzer/html/sources.h"
+#include "analyzer/model/spreads.h"
 
-struct page {
-    struct findings *found;
-    bool is_served;
-    struct flames flames;
-    struct place_table places;
+/* What it points to outlasts the page. */
+struct page_options {
+    const struct string_list *paths;
+    const struct string_list *source_directories;
+    bool has_source, is_served;
 };
 
-/* The findings need their history. */
-void page_init(struct page *page, struct findings *found, bool is_served);
-void page_deinit(struct page *page);
+/* It must not move. */
+struct page {
+    struct findings *found;
+    struct page_options options;
+    const struct page *whole;            /* that it is a part of; or itself */
+    const struct comparison *comparison; /* or NULL */
+    struct page_calls calls;
+    struct page_sources sources;
 
-/* The findings must be settled. The data are JSON in a form that only the page's script knows. */
-void page_write(struct page *page, FILE *file);
-void page_write_data(struct page *page, FILE *file);
+    /* Unless it shows a comparison. */
+    uint32_t *node_of_site; /* PATH_ROOT until it is looked up */
+    size_t site_count;
+    struct place_table places;
+    struct spreads *spreads;
+    struct embedded_views views;
+};
+
+/* Before the replay, to which it adds its listeners. */
+void page_init(struct page *page, struct findings *found, struct page_options options);
+void page_init_comparison(struct page *page, const struct comparison *comparison,
+                          struct page_options options);
+void page_deinit(struct page *page);

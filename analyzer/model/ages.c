@@ -25,7 +25,18 @@ struct ages {
     bool has_generations, keeps_leaks;
     struct model_block *leaks; /* in the order of their processes' ends */
     size_t leak_count;
+    struct {
+        life_listener *tell;
+        void *context;
+    } * listeners;
+    size_t listener_count;
 };
+
+static void tell_listeners(const struct ages *ages, const struct model_event *event, uint64_t birth)
+{
+    for (size_t i = 0; i < ages->listener_count; i++)
+        ages->listeners[i].tell(ages->listeners[i].context, event, birth);
+}
 
 static void keep_longer_chain(struct lives *lives, struct chain chain)
 {
@@ -86,6 +97,7 @@ static void note_birth(struct ages *ages, const struct model_event *event)
     }
     if (old)
         old->address = 0;
+    tell_listeners(ages, event, event->time);
 }
 
 /* The latest process is always kept whole. */
@@ -106,6 +118,7 @@ static void note_death(struct ages *ages, const struct model_event *event)
     struct birth birth = births_take(&ages->births, event);
     uint32_t generation = (uint32_t)ages->model->processes[event->process].generation;
     ages->has_generations |= generation != 0;
+    tell_listeners(ages, event, birth.time);
     if (event->change == CHANGE_LEAKED && ages->keeps_leaks)
         keep_leak(ages, &(struct model_block){event->address, event->size, birth.time, event->site,
                                               event->process});
@@ -169,7 +182,14 @@ void ages_destroy(struct ages *ages)
     free(ages->resizes);
     free(ages->sites);
     free(ages->leaks);
+    free(ages->listeners);
     free(ages);
+}
+
+void ages_listen(struct ages *ages, life_listener *listener, void *context)
+{
+    MEM_APPEND(ages->listeners, ages->listener_count)->tell = listener;
+    ages->listeners[ages->listener_count - 1].context = context;
 }
 
 const struct lives *ages_of_site(const struct ages *ages, uint32_t site)
@@ -183,10 +203,13 @@ bool ages_have_generations(const struct ages *ages)
     return ages->has_generations;
 }
 
-void ages_each_block(const struct ages *ages, block_visitor *visit, void *context)
+void ages_each_live_block(const struct ages *ages, block_visitor *visit, void *context)
 {
-    if (ages->model->followed)
-        births_each(&ages->births, visit, context);
-    for (size_t i = 0; !ages->model->followed && i < ages->leak_count; i++)
+    births_each(&ages->births, visit, context);
+}
+
+void ages_each_leak(const struct ages *ages, block_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < ages->leak_count; i++)
         visit(context, &ages->leaks[i]);
 }

@@ -31,8 +31,13 @@ struct ages;
 struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks);
 void ages_destroy(struct ages *ages);
 
+/* Is told of each event of the kind, and of when its block was allocated. */
+typedef void life_listener(void *context, const struct model_event *event, uint64_t birth);
+void ages_listen(struct ages *ages, life_listener *listener, void *context);
+
 const struct lives *ages_of_site(const struct ages *ages, uint32_t site);
 /* Whether any runtime has reported its collections. */
 bool ages_have_generations(const struct ages *ages);
-/* Those that are live while the model is followed, and else those that were left. */
-void ages_each_block(const struct ages *ages, block_visitor *visit, void *context);
+void ages_each_live_block(const struct ages *ages, block_visitor *visit, void *context);
+/* Those that ended processes have left. */
+void ages_each_leak(const struct ages *ages, block_visitor *visit, void *context);

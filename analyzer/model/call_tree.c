@@ -22,9 +22,17 @@ void call_tree_init(struct call_tree *tree)
         };
 }
 
-void call_tree_deinit(struct call_tree *tree)
+void call_tree_borrow_symbolizer(struct call_tree *tree, const struct call_tree *other)
 {
     sym_destroy(tree->symbolizer);
+    tree->symbolizer = other->symbolizer;
+    tree->borrows_symbolizer = true;
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    if (!tree->borrows_symbolizer)
+        sym_destroy(tree->symbolizer);
     free(tree->nodes);
     free(tree->frames);
     free(tree->objects);

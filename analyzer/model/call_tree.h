@@ -78,6 +78,7 @@ struct call_tree {
     struct function *functions;
     size_t function_count;
     struct symbolizer *symbolizer;
+    bool borrows_symbolizer;
 
     struct id_map node_numbers, code_frames, unmapped_frames, named_frames, object_numbers;
     struct string_set strings, function_keys;
@@ -85,6 +86,8 @@ struct call_tree {
 
 void call_tree_init(struct call_tree *tree);
 void call_tree_deinit(struct call_tree *tree);
+/* While the tree is empty. The other must outlast it; no binary is then read twice. */
+void call_tree_borrow_symbolizer(struct call_tree *tree, const struct call_tree *other);
 
 /* Each finds or adds, and returns an index. */
 uint32_t call_tree_object(struct call_tree *tree, const struct exp_region *segment,

@@ -23,8 +23,4 @@ struct change_sums {
 };
 
 void change_sums_add(struct change_sums *sums, uint32_t index, uint64_t bytes);
-void change_sums_add_all(struct change_sums *sums, const struct byte_changes *changes);
-/* The sums that are not 0. The caller frees `items`. */
-struct byte_changes change_sums_copy(const struct change_sums *sums);
-void change_sums_reset(struct change_sums *sums);
 void change_sums_deinit(struct change_sums *sums);

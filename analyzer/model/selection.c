@@ -1,6 +1,7 @@
 #include "analyzer/model/selection.h"
 
 #include "analyzer/symbols/function_name.h"
+#include "experiments/base/buffer.h"
 #include "experiments/base/quantity.h"
 
 #include <fnmatch.h>
@@ -61,34 +62,46 @@ bool selection_hides_blocks(const struct selection *selection)
            selection->size || selection->from;
 }
 
-static void describe(char **text, const char *option, const char *value)
+void option_words_add(struct string_list *words, const char *option, const char *value)
 {
     if (!value)
         return;
-    char *longer = mem_format("%s%s--%s %s", *text, **text ? " " : "", option, value);
-    free(*text);
-    *text = longer;
+    string_list_add(words, option);
+    string_list_add(words, value);
 }
 
-static void describe_each(char **text, const char *option, const struct string_list *values)
+void option_words_add_each(struct string_list *words, const char *option,
+                           const struct string_list *values)
 {
     for (size_t i = 0; i < values->count; i++)
-        describe(text, option, values->items[i]);
+        option_words_add(words, option, values->items[i]);
+}
+
+struct string_list selection_words(const struct selection *selection)
+{
+    struct string_list words = {0};
+    option_words_add_each(&words, "--function", &selection->functions);
+    option_words_add_each(&words, "--object", &selection->objects);
+    option_words_add_each(&words, "--thread", &selection->threads);
+    option_words_add_each(&words, "--process", &selection->processes);
+    option_words_add_each(&words, "--rank", &selection->ranks);
+    option_words_add(&words, "--size", selection->size);
+    option_words_add(&words, "--from", selection->from);
+    option_words_add(&words, "--to", selection->to);
+    option_words_add(&words, "--at", selection->at);
+    return words;
 }
 
 char *selection_describe(const struct selection *selection)
 {
-    char *text = mem_string("");
-    describe_each(&text, "function", &selection->functions);
-    describe_each(&text, "object", &selection->objects);
-    describe_each(&text, "thread", &selection->threads);
-    describe_each(&text, "process", &selection->processes);
-    describe_each(&text, "rank", &selection->ranks);
-    describe(&text, "size", selection->size);
-    describe(&text, "from", selection->from);
-    describe(&text, "to", selection->to);
-    describe(&text, "at", selection->at);
-    return text;
+    struct string_list words = selection_words(selection);
+    struct buffer buffer;
+    FILE *file = buffer_open(&buffer);
+    for (size_t i = 0; i < words.count; i++)
+        fprintf(file, "%s%s", i ? " " : "", words.items[i]);
+    buffer_close(&buffer);
+    string_list_clear(&words);
+    return buffer.data;
 }
 
 bool selection_has_rank(const struct selection *selection, int rank)

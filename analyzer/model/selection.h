@@ -42,7 +42,13 @@ void selection_deinit(struct selection *selection);
 
 /* Whether it can hide some of a process's blocks. */
 bool selection_hides_blocks(const struct selection *selection);
-/* The filters and the window as options, for the caller to free; "" if there are none. */
+/* Adds an option and its value to the words of a command line, unless the value is NULL. */
+void option_words_add(struct string_list *words, const char *option, const char *value);
+void option_words_add_each(struct string_list *words, const char *option,
+                           const struct string_list *values);
+/* The filters and the window as such words, for the caller to clear. */
+struct string_list selection_words(const struct selection *selection);
+/* Those as one text, for the caller to free; "" if there are none. */
 char *selection_describe(const struct selection *selection);
 
 /* A pattern of --object: `libz.so` and `libz` both name libz.so.1.2. */

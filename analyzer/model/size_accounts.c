@@ -44,7 +44,7 @@ static void note_change(void *context, const struct model_event *event)
         births_add(&accounts->mappings, accounts->model, event);
     else if (event->is_mapping)
         size = births_take(&accounts->mappings, event).size;
-    book(&accounts->classes[size ? 64 - __builtin_clzll(size) : 0], event);
+    book(&accounts->classes[size_class(size)], event);
     struct account *exact = exact_account(accounts, size);
     if (exact)
         book(exact, event);

@@ -5,6 +5,12 @@
 
 /* Class 0 holds the size 0; class n those from 2^(n-1) to below 2^n. */
 #define SIZE_CLASSES 65
+
+static inline uint8_t size_class(uint64_t size)
+{
+    return size ? (uint8_t)(64 - __builtin_clzll(size)) : 0;
+}
+
 /* Sizes below this always have accounts of their own, and so have as many larger ones. */
 #define EXACT_SIZES 16384
 

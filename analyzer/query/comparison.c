@@ -60,15 +60,12 @@ struct comparison comparison_make(struct findings *old, struct findings *new)
         for (uint32_t site = 0; site < sides[side]->model->site_count; site++)
             if (findings_have_site(sides[side], site))
                 site_path(sides[side], site); /* so that the outline has all its lines */
-    uint32_t *functions[SIDE_COUNT];
-    counterparts_find(sides, functions);
-
     struct comparison comparison = {.old = old, .new = new};
+    counterparts_find(sides, comparison.functions);
+
     struct matcher matcher = {.comparison = &comparison};
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        add_sites(&matcher, sides[side], functions[side]);
-        free(functions[side]);
-    }
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        add_sites(&matcher, sides[side], comparison.functions[side]);
     path_tree_deinit(&matcher.paths);
     id_map_clear(&matcher.stack_numbers);
     id_map_clear(&matcher.place_numbers);
@@ -79,6 +76,8 @@ void comparison_deinit(struct comparison *comparison)
 {
     free(comparison->stacks);
     free(comparison->places);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        free(comparison->functions[side]);
 }
 
 static uint64_t distance(const struct change *change, enum metric metric)

@@ -18,6 +18,7 @@ struct comparison {
     struct findings *old, *new;
     struct change *stacks, *places;
     size_t stack_count, place_count;
+    uint32_t *functions[SIDE_COUNT]; /* see counterparts_find */
 };
 
 struct comparison comparison_make(struct findings *old, struct findings *new);

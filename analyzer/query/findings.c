@@ -18,12 +18,6 @@ void findings_deinit(struct findings *found)
         model_destroy(found->model);
 }
 
-void findings_keep_history(struct findings *found)
-{
-    found->slices = slices_create(found->model, found->kind);
-    found->timeline = timeline_create(found->model);
-}
-
 void findings_settle(struct findings *found)
 {
     if (found->slices)

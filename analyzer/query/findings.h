@@ -23,8 +23,6 @@ struct findings {
 /* The rules must outlast it. */
 void findings_init(struct findings *found, const struct place_rules *rules);
 void findings_deinit(struct findings *found);
-/* Before the replay: adds the slices and the timeline. */
-void findings_keep_history(struct findings *found);
 /* After the replay, or a step of it: sets the totals, and adds the kind's warnings. */
 void findings_settle(struct findings *found);
 

@@ -116,6 +116,13 @@ static bool is_main_program(struct own_code *own, const struct source_frame *fra
     return !frame_is_library(frame) && !strstr(basename(frame->object), ".so");
 }
 
+enum ownership own_code_of(struct own_code *own, const struct source_frame *frame)
+{
+    if (own->patterns->count)
+        return is_mine(own, frame) ? OWN : NOT_OWN;
+    return is_own(own, frame) ? OWN : is_main_program(own, frame) ? OWN_BY_DEFAULT : NOT_OWN;
+}
+
 static struct frame_walk find(struct own_code *own, struct frame_walk walk,
                               bool (*is_sought)(struct own_code *, const struct source_frame *))
 {

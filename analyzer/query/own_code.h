@@ -13,6 +13,13 @@ struct own_code {
 
 void own_code_deinit(struct own_code *own);
 
+enum ownership {
+    NOT_OWN,
+    OWN_BY_DEFAULT, /* the main program's, which stands in where a stack has no own frame */
+    OWN,
+};
+
+enum ownership own_code_of(struct own_code *own, const struct source_frame *frame);
 /* The walk from the nearest own frame on; an empty one if there is none. From a script or Java
  * frame on, only such frames count. */
 struct frame_walk own_code_nearest(struct own_code *own, struct frame_walk walk);

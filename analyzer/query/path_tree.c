@@ -26,14 +26,6 @@ uint32_t path_tree_child(struct path_tree *tree, struct path_node child)
     return (uint32_t)node;
 }
 
-static uint32_t binary_key(struct outline *outline, const char *path)
-{
-    char *name = mem_format("[%s]", basename(path));
-    size_t key = string_set_add(&outline->keys[BY_NAME], name);
-    free(name);
-    return (uint32_t)key;
-}
-
 uint32_t path_tree_add(struct path_tree *tree, struct findings *found, uint32_t site)
 {
     struct path path = site_path(found, site);
@@ -49,8 +41,8 @@ uint32_t path_tree_add(struct path_tree *tree, struct findings *found, uint32_t 
             (is_caller && in_script && frame_is_native(&line->frame)))
             continue;
         bool joins = nameless == NAMELESS_JOINED && line->frame.object;
-        uint32_t key =
-            joins ? binary_key(&found->outline, line->frame.object) : line->numbers[tree->grain];
+        uint32_t key = tree->key_of ? tree->key_of(tree->context, found, path.lines[depth], joins)
+                                    : line->numbers[tree->grain];
         if (!joins || node == PATH_ROOT || tree->nodes[node].key != key)
             node = path_tree_child(tree, (struct path_node){node, path.lines[depth], key});
     }

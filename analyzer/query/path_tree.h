@@ -15,7 +15,7 @@ struct path_node {
 enum nameless {
     NAMELESS_KEPT,
     NAMELESS_SKIPPED,
-    NAMELESS_JOINED, /* those in a row are one node, named after their binary; needs BY_NAME */
+    NAMELESS_JOINED, /* those of one binary in a row are one node; needs `key_of` */
 };
 
 /* Start with the shape set, and the rest zeroed. */
@@ -24,6 +24,9 @@ struct path_tree {
     bool from_places;       /* and not from `main` */
     bool skips_interpreter; /* the callers of a script or Java frame are only such frames */
     enum nameless nameless;
+    /* Optional, in place of the grain. `is_joined` asks for the key of the line's whole binary. */
+    uint32_t (*key_of)(void *context, struct findings *found, uint32_t line, bool is_joined);
+    void *context;
 
     struct path_node *nodes; /* none until something is added */
     size_t count;

@@ -371,6 +371,7 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
         step = exp_cursor_next(replay->cursor, &batch, error);
         if (is_first) { /* which has refreshed the experiment */
             family_renew(replay->family);
+            moments_read_markers(model, replay->experiment, replay->start_time);
             observations_renew(replay->observations);
             shutdowns_find(replay->family, replay->experiment);
             replay->program = launchers_find_program(replay->experiment);
@@ -390,7 +391,6 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
     model->running = step == EXP_STEP_CAUGHT_UP || model->behind;
     if (step == EXP_STEP_CAUGHT_UP && batch.time != EXP_TIME_NEVER)
         reach(replay, batch.time);
-    moments_read_markers(model, replay->experiment, replay->start_time);
     own_experiment(replay)->attachment = attachment_of(replay->experiment);
     own_experiment(replay)->duration = since_start(replay, replay->latest_time);
     FOR_RUNNING (replay, member)

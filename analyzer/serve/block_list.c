@@ -22,7 +22,8 @@ static int compare_blocks(const void *left, const void *right, void *context)
     const struct ranking *ranking = context;
     int order = ranking->list->by_age ? 0 : compare_numbers(b->size, a->size);
     order = order ? order : compare_numbers(a->time, b->time);
-    return order ? order : compare_numbers(a->address, b->address);
+    order = order ? order : compare_numbers(a->address, b->address);
+    return ranking->list->is_ascending ? -order : order;
 }
 
 static void keep_best(struct ranking *ranking)
@@ -60,7 +61,9 @@ uint64_t block_list_write(const struct block_list *list, struct output *output)
     };
     const struct model *model = list->places->found->model;
     struct ranking ranking = {.list = list};
-    ages_each_block(list->places->found->ages, consider, &ranking);
+    ages_each_live_block(list->places->found->ages, consider, &ranking);
+    if (list->with_leaks)
+        ages_each_leak(list->places->found->ages, consider, &ranking);
     if (list->follower->replay)
         replay_each_listed_block(list->follower->replay, consider, &ranking);
     keep_best(&ranking);

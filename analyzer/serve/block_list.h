@@ -1,4 +1,4 @@
-/* The largest or oldest single blocks: live ones while following, and leaked ones afterwards. */
+/* Single blocks, by size or by age. */
 #pragma once
 
 #include "analyzer/output/table.h"
@@ -10,7 +10,8 @@ struct block_list {
     const struct place_table *places; /* up to date */
     uint64_t place;                   /* or NO_PLACE for all */
     uint64_t limit;
-    bool by_age;
+    bool by_age, is_ascending;
+    bool with_leaks; /* also those that ended processes have left */
 };
 
 /* The table `blocks`. Returns how many the limit left out. */

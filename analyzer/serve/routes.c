@@ -1,11 +1,13 @@
 #include "analyzer/serve/routes.h"
 
 #include "analyzer/export/pprof.h"
+#include "analyzer/html/document.h"
 #include "analyzer/output/totals.h"
 #include "analyzer/output/warnings.h"
 #include "analyzer/query/caveats.h"
 #include "analyzer/serve/block_list.h"
 #include "analyzer/serve/metrics.h"
+#include "analyzer/serve/place_rows.h"
 #include "experiments/base/quantity.h"
 
 #include <stdlib.h>
@@ -19,7 +21,7 @@ struct call {
     struct page *page;
     const struct follower *follower;
     struct output output;
-    const char *sort, *limit, *place;
+    const char *sort, *order, *limit, *place, *state;
     struct exp_error error;
 };
 
@@ -33,6 +35,16 @@ static bool parse_limit(struct call *call, uint64_t usual, uint64_t *limit)
         return exp_fail(&call->error, "limit needs a number (0 for all), not '%s'", call->limit);
     *limit = *limit ? *limit : UINT64_MAX;
     return true;
+}
+
+/* Without a value, `is_second` stays. */
+static bool parse_either(struct call *call, const char *lead, const char *value, const char *first,
+                         const char *second, bool *is_second)
+{
+    if (value)
+        *is_second = strcmp(value, second) == 0;
+    return !value || *is_second || strcmp(value, first) == 0 ||
+           exp_fail(&call->error, "%s %s or %s, not '%s'", lead, first, second, value);
 }
 
 static void begin_table(struct call *call)
@@ -70,7 +82,7 @@ static bool respond_places(struct call *call)
         return false;
     size_t count = MIN(limit, places->count);
     begin_table(call);
-    place_rows_write(places, &call->output, rows, count, metric, true);
+    place_rows_write(places, &call->output, rows, count, metric);
     end_table(call, places->count - count);
     free(rows);
     return true;
@@ -82,9 +94,12 @@ static bool respond_blocks(struct call *call)
     struct block_list blocks = {.follower = call->follower, .places = list, .place = NO_PLACE};
     if (!parse_limit(call, USUAL_BLOCKS, &blocks.limit))
         return false;
-    blocks.by_age = call->sort && strcmp(call->sort, "age") == 0;
-    if (call->sort && !blocks.by_age && strcmp(call->sort, "size") != 0)
-        return exp_fail(&call->error, "blocks sort by size or age, not '%s'", call->sort);
+    blocks.with_leaks = !list->found->model->followed;
+    if (!parse_either(call, "blocks sort by", call->sort, "size", "age", &blocks.by_age) ||
+        !parse_either(call, "the order is", call->order, "descending", "ascending",
+                      &blocks.is_ascending) ||
+        !parse_either(call, "the state is", call->state, "live", "leaked", &blocks.with_leaks))
+        return false;
     place_table_update(list);
     if (call->place &&
         (!quantity_parse_id(call->place, &blocks.place) || blocks.place >= list->count))
@@ -106,13 +121,19 @@ static bool respond_metrics(struct call *call)
 
 static bool respond_page(struct call *call)
 {
-    page_write(call->page, call->output.file);
+    struct dataset dataset = dataset_make(call->page, DOCUMENT_ROOM);
+    document_begin(call->page, call->output.file);
+    document_add(call->page->found->kind, "", &dataset, call->output.file);
+    document_end(call->output.file);
+    free(dataset.bytes);
     return true;
 }
 
 static bool respond_page_data(struct call *call)
 {
-    page_write_data(call->page, call->output.file);
+    struct dataset dataset = dataset_make(call->page, DOCUMENT_ROOM);
+    fwrite(dataset.bytes, 1, dataset.size, call->output.file);
+    free(dataset.bytes);
     return true;
 }
 
@@ -122,21 +143,24 @@ static bool respond_pprof(struct call *call)
     return true;
 }
 
+#define BINARY_TYPE "application/octet-stream"
 #define JSON_TYPE "application/json"
 #define CSV_TYPE "text/csv; charset=utf-8"
 
 static const struct route {
     const char *path, *content_type;
     responder *respond;
+    bool takes_part; /* by the parameters `kind` and `scope` */
 } routes[] = {
-    {"/", "text/html; charset=utf-8", respond_page},
-    {"/page/data", JSON_TYPE, respond_page_data},
-    {"/places.json", JSON_TYPE, respond_places},
-    {"/places.csv", CSV_TYPE, respond_places},
-    {"/blocks.json", JSON_TYPE, respond_blocks},
-    {"/blocks.csv", CSV_TYPE, respond_blocks},
-    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", respond_metrics},
-    {"/debug/pprof/heap", "application/octet-stream", respond_pprof},
+    {"/", "text/html; charset=utf-8", respond_page, false},
+    {"/page/data", BINARY_TYPE, respond_page_data, true},
+    {"/page/blocks", JSON_TYPE, respond_blocks, true},
+    {"/places.json", JSON_TYPE, respond_places, false},
+    {"/places.csv", CSV_TYPE, respond_places, false},
+    {"/blocks.json", JSON_TYPE, respond_blocks, false},
+    {"/blocks.csv", CSV_TYPE, respond_blocks, false},
+    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", respond_metrics, false},
+    {"/debug/pprof/heap", BINARY_TYPE, respond_pprof, false},
 };
 
 /* Others are ignored: pprof's clients and proxies add their own. */
@@ -148,20 +172,27 @@ static const char *parameter(const struct http_request *request, const char *nam
     return NULL;
 }
 
-static enum http_status follow_route(const struct route *route, struct page *page,
-                                     const struct follower *follower, struct http_request *request)
+static enum http_status follow_route(const struct route *route, struct subjects *subjects,
+                                     struct http_request *request)
 {
     FILE *file = request->answer;
     enum output_format format = strcmp(route->content_type, CSV_TYPE) ? FORMAT_JSON : FORMAT_CSV;
     struct call call = {
-        .page = page,
-        .follower = follower,
         .output = {.format = format, .file = file, .json = {.file = file}},
         .sort = parameter(request, "sort"),
         .limit = parameter(request, "limit"),
         .place = parameter(request, "place"),
+        .order = parameter(request, "order"),
+        .state = parameter(request, "state"),
     };
-    if (route->respond(&call)) {
+    struct subject *subject =
+        subjects_find(subjects, route->takes_part ? parameter(request, "kind") : NULL,
+                      route->takes_part ? parameter(request, "scope") : NULL, &call.error);
+    if (subject) {
+        call.page = subject->page;
+        call.follower = &subject->follower;
+    }
+    if (subject && route->respond(&call)) {
         request->content_type = route->content_type;
         return HTTP_OK;
     }
@@ -170,12 +201,11 @@ static enum http_status follow_route(const struct route *route, struct page *pag
     return HTTP_BAD_REQUEST;
 }
 
-enum http_status routes_answer(struct page *page, const struct follower *follower,
-                               struct http_request *request)
+enum http_status routes_answer(void *subjects, struct http_request *request)
 {
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(routes[i].path, request->path) == 0)
-            return follow_route(&routes[i], page, follower, request);
+            return follow_route(&routes[i], subjects, request);
     fputs("not found; this server has only", request->answer);
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         fprintf(request->answer, " %s", routes[i].path);

@@ -1,10 +1,8 @@
 /* What the server answers at each path; doc/serve.md lists them. No path names a file. */
 #pragma once
 
-#include "analyzer/html/page.h"
-#include "analyzer/replay/follower.h"
 #include "analyzer/serve/http.h"
+#include "analyzer/serve/subject.h"
 
-/* The page's findings must be settled. */
-enum http_status routes_answer(struct page *page, const struct follower *follower,
-                               struct http_request *request);
+/* An http_handler, whose context is a struct subjects. */
+enum http_status routes_answer(void *subjects, struct http_request *request);

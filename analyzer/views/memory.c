@@ -104,6 +104,8 @@ static void write_ledger(const struct report *report, const struct residency *re
         bool is_joined = row->index == RESIDENT_BESIDE_BLOCKS && !residency->knows_pages;
         const char *title =
             is_joined ? "allocator: headers and free space" : part_names[row->index].title;
+        if (report->output->format == FORMAT_JSON)
+            json_string(&report->output->json, "description", title);
         table_text(table, is_text ? title : part_names[row->index].key);
     }
     table_end(table);

@@ -1,14 +1,13 @@
 /* The lines that allocate, within the text of their files. */
+#include "analyzer/query/source_files.h"
 #include "analyzer/query/tallies.h"
 #include "analyzer/views/view.h"
-#include "experiments/read/files.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
-enum { USUAL_LINES = 6, CONTEXT = 2, MAX_SOURCE_SIZE = 64 << 20, TAB = 8, TEXT_WIDTH = 100 };
+enum { USUAL_LINES = 6, CONTEXT = 2, TAB = 8, TEXT_WIDTH = 100 };
 
 struct listing {
     const struct report *report;
@@ -16,53 +15,6 @@ struct listing {
     size_t tally_count;
     struct table *table;
 };
-
-/* Under each --source-dir with ever less of its path, and then where it was compiled. */
-static int open_source(const struct report *report, const char *path)
-{
-    for (size_t i = 0; i < report->asked->source_directories.count; i++) {
-        for (const char *rest = path; rest; rest = strchr(rest + 1, '/')) {
-            int file = exp_open_in(report->asked->source_directories.items[i], rest);
-            if (file >= 0)
-                return file;
-        }
-    }
-    return exp_open_file(path);
-}
-
-static void warn_if_newer(struct model *model, int file, const char *path)
-{
-    struct stat source;
-    uint64_t recorded = model->experiments[0].unix_time;
-    if (recorded && fstat(file, &source) == 0 && source.st_mtime > (time_t)recorded + 1)
-        model_warn(model, "source", false,
-                   "%s has changed since the recording; its lines may have moved", path);
-}
-
-/* Empty, with a warning, if it cannot be read. */
-static struct string_list read_lines(const struct report *report, const char *path)
-{
-    struct string_list lines = {0};
-    int file = open_source(report, path);
-    if (file < 0) {
-        if (!strchr("<(", path[0])) /* <string> and (eval) never were files */
-            model_warn(report->found->model, "source", false,
-                       "%s: %s; --source-dir says where to look", path, exp_open_failure());
-        return lines;
-    }
-    warn_if_newer(report->found->model, file, path);
-    size_t size = MIN(exp_file_size(file), MAX_SOURCE_SIZE);
-    char *text = mem_zeroed(size + 1, 1), *end = text + exp_read_at(file, text, size, 0);
-    for (char *line = text, *stop; line < end; line = stop + 1) {
-        stop = memchr(line, '\n', (size_t)(end - line));
-        stop = stop ? stop : end;
-        *MEM_APPEND(lines.items, lines.count) =
-            mem_substring(line, (size_t)(stop - line) - (stop > line && stop[-1] == '\r'));
-    }
-    free(text);
-    exp_close_file(file);
-    return lines;
-}
 
 static void add_text(const struct listing *listing, const char *text)
 {
@@ -118,7 +70,8 @@ static void list_file(const struct listing *listing, const char *path, uint32_t 
     for (size_t i = 0; i < listing->tally_count; i++)
         if (listing->tallies[i].last_site && frame_of(listing, i)->file == path)
             id_map_put(&tallies, frame_of(listing, i)->line, i + 1);
-    struct string_list lines = read_lines(report, path);
+    struct string_list lines =
+        source_file_read(report->found->model, &report->asked->source_directories, path);
     bool is_text = report->output->format == FORMAT_TEXT;
     uint64_t context =
                  !report->asked->limit && report->asked->subjects.count ? lines.count : CONTEXT,

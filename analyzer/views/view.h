@@ -32,3 +32,17 @@ struct view {
 
 #define ANALYZER_VIEW(id, ...) REGISTRY_ADD(analyzer_views, struct view, id, __VA_ARGS__)
 REGISTRY_DECLARE(analyzer_views, struct view);
+
+/* By its name or alias; NULL if there is none. */
+const struct view *view_find(const char *name);
+
+/* Start with `view` set. Prepare it before the replay. */
+struct chosen_view {
+    const struct view *view;
+    void *state;
+};
+
+void view_prepare(struct chosen_view *chosen, const struct report *report);
+bool view_show(const struct chosen_view *chosen, const struct report *report,
+               struct exp_error *error);
+void view_release(const struct chosen_view *chosen);

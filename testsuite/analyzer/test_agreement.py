@@ -98,14 +98,16 @@ def test_the_gate(case):
     assert by_place(json.loads(gate.stdout)["places"], "value") == program.sums("peak_bytes")
 
 
-def test_the_page(case):
+def test_the_page(case, page):
     program, experiment = case
-    page = analyzer("export", "html", experiment, "-o", "-").stdout
-    data = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page, re.S)[1])
-    for metric in METRICS:
-        assert by_place(data["places"], metric) == program.sums(metric)
-        for row, number in zip(data["places"], data["place_callers"][metric], strict=True):
-            assert_largest(program, place_of(row), metric, named_callers(data["callers"][number]))
+    page.show(experiment)
+    for title, metric in (("At the peak", "peak_bytes"), ("Leaked", "leaked_bytes"),
+                          ("Allocated", "bytes"), ("Allocations", "allocs")):
+        page.choose(title)
+        assert page.figures() == program.sums(metric)
+        for row in page.table("#places"):
+            place, *callers = named_callers(row["Place"])
+            assert tuple(callers) in [stack[1:5] for stack in program.largest_stacks(place, metric)]
 
 
 def test_the_server(case):

@@ -118,8 +118,7 @@ def assert_in_every_format(experiment, function, file):
     assert any(name == function and path.endswith(file) for name, path in frames)
     assert any(stack[-1] == function for stack in folded(experiment))
     assert re.search(rf"^->.*: {re.escape(function)} \({file}:\d+\)", massif(experiment), re.M)
-    assert re.search(rf'"function": "{re.escape(function)}", "file": "[^"]*{file}"',
-                     export("html", experiment).decode())
+    assert re.search(rf"{re.escape(function)} +{file}:", export("html", experiment).decode())
 
 
 @pytest.mark.parametrize("language, interpreter, script, function", [

@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from browser import Browser
 from harness import (COLLECT, JAVA_HOME, LIB, LIVE, PERL, PYTHON, QUICK_JAVAC, RUBY, analyzer,
                      build_once, compile_text, record, report, require, start, stop, unavailable)
 
@@ -90,15 +89,12 @@ def test_what_is_kept_can_be_suppressed(python_leak):
     analyzer("check", "--max-growing", "0", "--suppressions", "known", python_leak)
 
 
-def test_the_page_shows_what_was_kept(python_leak, tmp_path):
-    analyzer("export", "html", python_leak, "-o", "report.html")
-    with contextlib.closing(Browser(tmp_path / "chromium")) as browser:
-        browser.open(Path("report.html"))
-        browser.click("#metrics button", "At shutdown")
-        assert browser.text("#flame-title") == "At shutdown, by caller"
-        first = browser.table()[0]
-        assert first["Place"].startswith("handle") and first["Verdict"].startswith("growing")
-        assert first["At shutdown"] == "19.2 MiB" and browser.errors == []
+def test_the_page_shows_what_was_kept(python_leak, page):
+    page.show(python_leak)
+    assert page.text("#answer li").startswith("growing")
+    page.click("#answer button", "handle")
+    assert page.total()[0] == "At shutdown" and page.assert_agrees()
+    assert page.column("At shutdown")["handle"] == "19.2 MiB"
 
 
 @pytest.mark.unsanitized

@@ -14,6 +14,12 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, "PageDown": 34,
+             "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
+             "ArrowDown": 40}
+SHIFT = 8
+
+
 class Browser:
     """One tab. `errors` has what its scripts threw, and `requests` every address it asked for."""
 
@@ -30,8 +36,16 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.resize(width, height)
+
+    def resize(self, width, height, scale=1):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=1, mobile=False)
+                  deviceScaleFactor=scale, mobile=width < 500)
+
+    def set_scheme(self, scheme):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
 
     def close(self):
         stop(self.process)
@@ -50,7 +64,7 @@ class Browser:
         if event in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening") or (
                 event == "Log.entryAdded" and details["entry"]["level"] == "error"):
             self.errors.append(details)
-        elif event == "Network.requestWillBeSent":
+        elif event == "Network.requestWillBeSent" and details["request"]["url"][:5] != "data:":
             self.requests.append(details["request"]["url"])
         return message
 
@@ -72,7 +86,8 @@ class Browser:
                       " && document.readyState == 'complete'")
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
+                           awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
@@ -91,31 +106,60 @@ class Browser:
     def text(self, selector):
         return "\n".join(self.evaluate(f"{self.all(selector)}.map(e => e.innerText)"))
 
-    def table(self, selector="#table > div > table"):
+    def table(self, selector):
         """Returns the rows as they are shown, each by the titles of the columns."""
         titles, *rows = self.evaluate(
-            f"[...{self.all(selector)}[0].rows].filter(row => row.className != 'detail')"
-            ".map(row => [...row.cells].map(cell => cell.innerText))")
+            f"[...{self.all(selector + ' > table')}[0].rows]"
+            ".filter(row => row.className != 'detail')"
+            ".map(row => [...row.cells].filter(cell => cell.offsetWidth).map(e => e.innerText))")
         return [dict(zip(titles, row)) for row in rows]
 
-    def point_at(self, selector, text="", x=0.5, y=None):
-        """Moves the mouse into the first such element that has the text: to the fraction `x` of
-        its width, and `y` pixels below its top."""
+    def box(self, selector, text=""):
+        """Returns where the first such element that has the text is, once it is in view."""
         found = f"{self.all(selector)}.find(e => e.innerText.includes({json.dumps(text)}))"
-        box = self.evaluate(f"{found}.scrollIntoView({{block: 'nearest'}}),"
-                            f"{found}.getBoundingClientRect().toJSON()")
-        point = {"x": box["x"] + x * box["width"],
-                 "y": box["y"] + (box["height"] / 2 if y is None else y)}
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", **point)
+        assert self.evaluate(f"Boolean({found})"), (selector, text, self.text("body"))
+        return self.evaluate(f"{found}.scrollIntoView({{block: 'nearest'}}),"
+                             f"{found}.getBoundingClientRect().toJSON()")
+
+    def mouse(self, step, point, **more):
+        self.call("Input.dispatchMouseEvent", type=f"mouse{step}", **point, **more)
+
+    def point_at(self, selector, text="", x=0.5):
+        """Moves the mouse into such an element, to the fraction `x` of its width."""
+        box = self.box(selector, text)
+        point = {"x": box["x"] + x * box["width"], "y": box["y"] + box["height"] / 2}
+        self.mouse("Moved", point)
         return point
 
-    def click(self, *target, **place):
+    def click(self, *target, meanwhile=lambda: None, **place):
         point = self.point_at(*target, **place)
-        for step in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=step, button="left", clickCount=1, **point)
+        self.mouse("Pressed", point, button="left", clickCount=1)
+        meanwhile()
+        self.mouse("Released", point, button="left", clickCount=1)
+
+    def drag(self, selector, *fractions):
+        """Presses at the first fraction of the element's width, and lets go at the last."""
+        point, box = self.point_at(selector, x=fractions[0]), self.box(selector)
+        self.mouse("Pressed", point, button="left", clickCount=1)
+        for x in fractions[1:]:
+            point["x"] = box["x"] + x * box["width"]
+            self.mouse("Moved", point, button="left", buttons=1)
+        self.mouse("Released", point, button="left", clickCount=1)
+
+    def press(self, *keys):
+        """Takes characters and names, such as Enter or Shift+End."""
+        for name in keys:
+            key = name.removeprefix("Shift+")
+            text = key if len(key) == 1 else "\r" * (key == "Enter")
+            event = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0),
+                     "modifiers": SHIFT * (key != name)}
+            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
 
     def type(self, selector, text):
+        """Replaces what the field holds."""
         self.click(selector)
+        self.evaluate("document.activeElement.select()")
         self.call("Input.insertText", text=text)
 
     def screenshot(self, path):
