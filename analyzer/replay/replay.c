@@ -33,7 +33,7 @@ struct replay {
     struct scan_plan *plan;
     const struct exp_process *program; /* see launchers.h */
     size_t first_thread;
-    size_t passing_trends; /* the model's last ones, which are of running processes */
+    struct trend_checkpoint lasting_trends; /* while the model has those of running processes */
     uint64_t start_time, latest_time;
 };
 
@@ -339,18 +339,16 @@ static void take_step(struct replay *replay, enum exp_step step, const struct ex
 
 static void take_back_trends(struct replay *replay)
 {
-    model_take_back_trends(replay->model, replay->model->trend_count - replay->passing_trends);
-    replay->passing_trends = 0;
+    trend_checkpoint_restore(&replay->lasting_trends, replay->model);
 }
 
 void replay_show_trends(struct replay *replay)
 {
     take_back_trends(replay);
-    size_t lasting = replay->model->trend_count;
+    trend_checkpoint_set(&replay->lasting_trends, replay->model);
     FOR_RUNNING (replay, member)
         if (!member->heap->has_shut_down)
             heap_publish_trends(member->heap, replay->latest_time);
-    replay->passing_trends = replay->model->trend_count - lasting;
 }
 
 bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error)

@@ -2,6 +2,8 @@
 
 #include "analyzer/replay/survivors.h"
 
+#include <stdlib.h>
+
 /* What has gained this much of its level in the last quarter has not levelled off. */
 #define LATE_SHARE 0.12F
 /* With fewer stretches before the last collection, nothing can be said. */
@@ -90,4 +92,31 @@ void heap_publish_trends(const struct process_heap *heap, uint64_t time)
         memcpy(process->axes, axes, variants * sizeof *axes);
     }
     survivors_deinit(&survivors);
+}
+
+void trend_checkpoint_set(struct trend_checkpoint *checkpoint, const struct model *model)
+{
+    struct site_marks *marks = mem_zeroed(model->site_count, sizeof *marks);
+    for (size_t i = 0; i < model->site_count; i++) {
+        const struct site *site = &model->sites[i];
+        marks[i] = (struct site_marks){site->rose_gradually, site->rose_late, site->lacks_history,
+                                       site->is_uncollected};
+    }
+    *checkpoint = (struct trend_checkpoint){true, model->trend_count, model->site_count, marks};
+}
+
+void trend_checkpoint_restore(struct trend_checkpoint *checkpoint, struct model *model)
+{
+    if (!checkpoint->is_set)
+        return;
+    model_take_back_trends(model, checkpoint->trend_count);
+    for (size_t i = 0; i < checkpoint->site_count; i++) {
+        struct site *site = &model->sites[i];
+        site->rose_gradually = checkpoint->marks[i].rose_gradually;
+        site->rose_late = checkpoint->marks[i].rose_late;
+        site->lacks_history = checkpoint->marks[i].lacks_history;
+        site->is_uncollected = checkpoint->marks[i].is_uncollected;
+    }
+    free(checkpoint->marks);
+    *checkpoint = (struct trend_checkpoint){0};
 }
