@@ -144,17 +144,23 @@ static void print_left(const struct findings *found, FILE *file)
                 is_split ? totals->lasting_blocks : totals->leaked_blocks, unit);
     fputs(findings_saw_end(found) && totals->leaked_blocks ? ", never freed" : "", file);
     fputs(findings_end_at_detach(found) ? ", at the detach" : "", file);
+    /* The leakers can be told apart only once the replay has closed. */
+    bool knows_processes = !found->model->followed;
     size_t processes = leakers.all - (is_split ? leakers.passing : 0);
-    if (processes > 1)
+    if (processes > 1 && knows_processes)
         fprintf(file, ", summed over %s processes", text_count(processes).text);
     fputc('\n', file);
     if (!is_split)
         return;
     uint64_t blocks = totals->leaked_blocks - totals->lasting_blocks;
-    fprintf(file, "  %-12s %9s  in %s %s%s, never freed by %s process%s ended\n", "Leaked",
+    fprintf(file, "  %-12s %9s  in %s %s%s, never freed by ", "Leaked",
             text_bytes(totals->leaked_bytes - totals->lasting_bytes).text, text_count(blocks).text,
-            unit, text_plural(blocks), text_count(leakers.passing).text,
-            leakers.passing == 1 ? " that has" : "es that have");
+            unit, text_plural(blocks));
+    if (knows_processes)
+        fprintf(file, "%s ", text_count(leakers.passing).text);
+    fputs(knows_processes && leakers.passing == 1 ? "process that has ended\n"
+                                                  : "processes that have ended\n",
+          file);
 }
 
 static void print_kept(const struct findings *found, FILE *file)
