@@ -29,11 +29,12 @@ bool follower_open(struct follower *follower, const struct string_list *paths,
     bool follows = expanded.count == 1 && replay_selects_rank(model->selection, expanded.items[0]);
     if (follows)
         follower->replay = replay_open(model, expanded.items[0], error);
-    bool done = follows ? follower->replay && advance(follower, UINT64_MAX, error)
+    uint64_t events = follower->opens_in_steps ? EVENTS_PER_STEP : UINT64_MAX;
+    bool done = follows ? follower->replay && advance(follower, events, error)
                         : replay_paths(model, paths, true, error);
     if (model->running && !follows)
         model_warn(model, "not_followed", true,
-                   "several experiments are read only once; serve one alone to follow it");
+                   "several experiments are read only once; name one alone to follow it");
     follower->lasting_warnings = model->warning_count;
     string_list_clear(&expanded);
     return done;

@@ -6,6 +6,7 @@
 /* Start with `model` set. */
 struct follower {
     struct model *model;
+    bool opens_in_steps;     /* follower_open takes only the first step */
     struct replay *replay;   /* while `model->followed` */
     size_t lasting_warnings; /* the others describe a moment, and are taken back */
 };

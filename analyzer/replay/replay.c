@@ -379,7 +379,7 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
             break;
         take_step(replay, step, &batch);
         model->behind = !own_experiment(replay)->cut && model->event_count - first_event >= events;
-        if (model->event_count >= next_progress) {
+        if (events == UINT64_MAX && model->event_count >= next_progress) {
             next_progress = model->event_count + EVENTS_BETWEEN_PROGRESS;
             progress_show(replay->experiment->path, exp_cursor_progress(replay->cursor),
                           model->event_count);
@@ -394,6 +394,11 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
     FOR_RUNNING (replay, member)
         read_statistics(replay, member, replay->latest_time, false);
     return step != EXP_STEP_ERROR;
+}
+
+double replay_progress(const struct replay *replay)
+{
+    return exp_cursor_progress(replay->cursor);
 }
 
 void replay_warn(const struct replay *replay)

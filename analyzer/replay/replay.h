@@ -10,6 +10,8 @@ struct replay *replay_open(struct model *model, const char *path, struct exp_err
 /* Replays what is recorded so far. While `model->running`, call it again for what is new. If it
  * stops early, after about `events`, it sets that and `model->behind`. */
 bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *error);
+/* After an advance, from 0 to 1. One that has a limit leaves it to the caller to show this. */
+double replay_progress(const struct replay *replay);
 /* Until the next advance, the model also has the trends of the processes that run. */
 void replay_show_trends(struct replay *replay);
 /* Adds the experiment's warnings as they stand. */
