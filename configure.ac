@@ -131,6 +131,13 @@ HL_PKG_CONFIG([MICROHTTPD], [libmicrohttpd], [-lmicrohttpd])
 HL_OPTIONAL([MICROHTTPD], [libmicrohttpd], [libmicrohttpd-dev], [microhttpd.h],
   [MHD_get_version();], [the analyzer's serve command])
 
+dnl Its pkg-config file defines feature macros, which clash with those that _GNU_SOURCE implies.
+AC_ARG_VAR([NCURSES_LIBS], [linker flags for ncursesw])
+: ${NCURSES_CFLAGS=`$PKG_CONFIG --cflags-only-I ncursesw 2>/dev/null`}
+HL_PKG_CONFIG([NCURSES], [ncursesw], [-lncursesw])
+HL_OPTIONAL([NCURSES], [ncursesw], [libncurses-dev], [curses.h term.h],
+  [set_escdelay(0); tigetstr("cup");], [the analyzer's top command])
+
 AC_ARG_VAR([ZYDIS_LIBS], [linker flags for Zydis])
 : ${ZYDIS_LIBS=-lZydis}
 HL_OPTIONAL([ZYDIS], [Zydis 4], [libzydis-dev], [Zydis/Zydis.h],

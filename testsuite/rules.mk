@@ -75,6 +75,7 @@ TEST_HEADER_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I
 LINT_FLAGS = $(subst ",\",$(filter-out -I%,$(BASE_FLAGS))) -I. -Ilibcollector/include \
 	$(REQUIRED_CFLAGS) $(JAVA_CFLAGS) $(filter-out -D%,$(PERL_CFLAGS)) \
 	$(subst ",\",$(PAGE_FLAGS)) $(TEST_HEADER_FLAGS) $(MICROHTTPD_CFLAGS) $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD) \
+	$(NCURSES_CFLAGS) $(if $(HAVE_NCURSES),-DHAVE_NCURSES) \
 	$(ZYDIS_CFLAGS) $(if $(HAVE_ZYDIS),-DHAVE_ZYDIS) \
 	$(DEBUGINFOD_CFLAGS) $(if $(HAVE_DEBUGINFOD),-DHAVE_DEBUGINFOD)
 

@@ -117,7 +117,8 @@ def test_tarball_builds_out_of_tree_without_optional_parts(public):
     tarball, = Path().glob("*.tar.gz")
     Path("work/objects").mkdir(parents=True)
     run(["tar", "-xf", tarball, "-C", "work"])
-    without = [f"--without-{part}" for part in "java perl ruby python mpi microhttpd".split()]
+    without = [f"--without-{part}"
+               for part in "java perl ruby python mpi microhttpd ncurses".split()]
     notice = run([f"../{tarball.name.removesuffix('.tar.gz')}/configure", *without, "CFLAGS=-O0",
                   "--enable-werror", f"--prefix={public}/my prefix"], cwd="work/objects").stdout
     assert "the Java module, which needs a JDK" in notice
@@ -126,6 +127,8 @@ def test_tarball_builds_out_of_tree_without_optional_parts(public):
     check_main_job(public / "my prefix", public)
     refusal = run([public / "my prefix/bin/analyzer", "serve", public / "test.1.er"], status=2)
     assert "built without libmicrohttpd" in refusal.stderr
+    refusal = run([public / "my prefix/bin/analyzer", "top", public / "test.1.er"], status=2)
+    assert "built without ncurses" in refusal.stderr
 
 
 def test_configure_names_the_missing_package():

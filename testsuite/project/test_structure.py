@@ -20,7 +20,7 @@ FORBIDDEN = {
     "queries and outputs do not drive the replay": ("analyzer/(query|output|export|html)/",
                                                     "analyzer/replay/"),
     "outputs take their places from the outline": (
-        "analyzer/(output|views|export|html|serve|commands)/", "analyzer/query/folding"),
+        "analyzer/(output|views|export|html|serve|top|commands)/", "analyzer/query/folding"),
     "the collector does not use the analyzer": ("libcollector/",
                                                 "(?!libcollector/|experiments/)"),
     "guest code uses only the writer": (
@@ -40,7 +40,7 @@ LAYERS = {
     "experiments/": "base format write pack read binaries edit",
     "libcollector/": "arch include api bind unwind core follow entry modules collect",
     COLLECT: "options launch proc patch scan watch attach",
-    "analyzer/": "symbols model replay query output views export mtrace html serve commands",
+    "analyzer/": "symbols model replay query output views export mtrace html serve top commands",
 }
 
 # The folders in which no two modules, a .c with its .h, need each other.

@@ -1,0 +1,105 @@
+#include "analyzer/top/watch.h"
+
+#include "analyzer/query/patterns.h"
+
+#include <stdlib.h>
+
+static void remember_reading(void *context, const struct model_reading *reading)
+{
+    struct watch *watch = context;
+    if (reading->resident)
+        id_map_put(&watch->residents, reading->process, reading->resident);
+}
+
+static void forget_reading(void *context, uint32_t process)
+{
+    struct watch *watch = context;
+    id_map_remove(&watch->residents, process);
+}
+
+static void zero_once_caught_up(struct watch *watch)
+{
+    if (!watch->zero.is_set && watch->found->model->followed && !watch_is_behind(watch))
+        watch_set_zero(watch);
+}
+
+bool watch_open(struct watch *watch, struct findings *found, const struct string_list *paths,
+                struct exp_error *error)
+{
+    *watch = (struct watch){.found = found,
+                            .follower = {.model = found->model, .opens_in_steps = true},
+                            .places = {.found = found}};
+    found->timeline = timeline_create(found->model);
+    model_listen(found->model, (struct model_listener){.measured = remember_reading,
+                                                       .process_ended = forget_reading,
+                                                       .context = watch});
+    if (!follower_open(&watch->follower, paths, error))
+        return false;
+    zero_once_caught_up(watch);
+    return true;
+}
+
+void watch_close(struct watch *watch)
+{
+    follower_close(&watch->follower);
+    place_table_deinit(&watch->places);
+    id_map_clear(&watch->residents);
+    free(watch->zero.sizes);
+}
+
+void watch_step(struct watch *watch)
+{
+    follower_step(&watch->follower);
+    watch->is_settled = false;
+    zero_once_caught_up(watch);
+}
+
+void watch_settle(struct watch *watch)
+{
+    if (watch->is_settled)
+        return;
+    follower_settle(&watch->follower);
+    findings_settle(watch->found);
+    if (!watch_is_behind(watch))
+        warn_of_unused_patterns(watch->found, NULL, &(struct string_list){0});
+    place_table_update(&watch->places);
+    watch->is_settled = true;
+}
+
+bool watch_is_behind(const struct watch *watch)
+{
+    return watch->found->model->followed && watch->found->model->behind;
+}
+
+static uint64_t site_size(const struct model *model, size_t site)
+{
+    return model_site_figures(model, &model->sites[site]).of[SIZE_METRIC];
+}
+
+void watch_set_zero(struct watch *watch)
+{
+    const struct model *model = watch->found->model;
+    free(watch->zero.sizes);
+    watch->zero.sizes = mem_zeroed(model->site_count, sizeof *watch->zero.sizes);
+    watch->zero.site_count = model->site_count;
+    for (size_t i = 0; i < model->site_count; i++)
+        watch->zero.sizes[i] = site_size(model, i);
+    watch->zero.time = model->experiments[0].duration;
+    watch->zero.is_set = true;
+}
+
+int64_t watch_site_change(const struct watch *watch, uint32_t site)
+{
+    if (!watch->zero.is_set)
+        return 0;
+    uint64_t before = site < watch->zero.site_count ? watch->zero.sizes[site] : 0;
+    return (int64_t)(site_size(watch->found->model, site) - before);
+}
+
+uint64_t watch_resident(const struct watch *watch)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < watch->residents.capacity; i++)
+        sum += watch->residents.slots[i].value;
+    return sum;
+}
