@@ -5,7 +5,11 @@ const widestFirst = (a, b) => b.width - a.width;
 
 class Branch {
     constructor(parent, frame, value, width) {
-        Object.assign(this, {parent, frame, value, width, made: null});
+        this.parent = parent;
+        this.frame = frame;
+        this.value = value;
+        this.width = width;
+        this.made = null;
     }
 
     get children() {
@@ -36,33 +40,49 @@ class Callee extends Branch {
     }
 }
 
-// `nodes` has, for each of its stacks, the node of the next caller.
+// All of these share the arrays `stacks` and `nodes`, in which each has a range, and its children
+// parts of that. `nodes` has the next caller of each stack.
 class Caller extends Branch {
-    constructor(parent, frame, weighed) {
+    constructor(parent, frame, shared) {
         super(parent, frame, 0, 0);
-        Object.assign(this, {weighed, stacks: [], nodes: []});
-    }
-
-    add(stack, node) {
-        this.stacks.push(stack);
-        this.nodes.push(node);
-        this.value += this.weighed.values[stack];
-        this.width += this.weighed.widths[stack];
+        this.shared = shared;
+        this.start = 0;
+        this.stackCount = 0;
     }
 
     makeChildren() {
-        const {tree} = this.weighed, byFrame = new Map();
-        for (let i = 0; i < this.stacks.length; i++) {
-            const node = this.nodes[i];
-            if (!node)
+        const {tree, stacks, nodes, values, widths, childOf} = this.shared, children = [];
+        const {frameOf, parents} = tree, end = this.start + this.stackCount;
+        const ownStacks = stacks.slice(this.start, end), ownNodes = nodes.slice(this.start, end);
+        const frames = [];
+        for (let i = 0; i < ownNodes.length; i++) {
+            if (!ownNodes[i])
                 continue;
-            let child = byFrame.get(tree.frameOf[node]);
-            if (!child)
-                byFrame.set(tree.frameOf[node],
-                            child = new Caller(this, tree.frameAt(node), this.weighed));
-            child.add(this.stacks[i], tree.parents[node]);
+            const frame = frameOf[ownNodes[i]];
+            if (!childOf[frame]) {
+                childOf[frame] = children.push(new Caller(this, tree.frames[frame], this.shared));
+                frames.push(frame);
+            }
+            const child = children[childOf[frame] - 1];
+            child.stackCount++;
+            child.value += values[ownStacks[i]];
+            child.width += widths[ownStacks[i]];
         }
-        return [...byFrame.values()];
+        let start = this.start;
+        const free = Int32Array.from(children, (child) => {
+            child.start = start;
+            start += child.stackCount;
+            return child.start;
+        });
+        for (let i = 0; i < ownNodes.length; i++) {
+            if (!ownNodes[i])
+                continue;
+            const position = free[childOf[frameOf[ownNodes[i]]] - 1]++;
+            stacks[position] = ownStacks[i];
+            nodes[position] = parents[ownNodes[i]];
+        }
+        frames.forEach((frame) => childOf[frame] = 0);
+        return children;
     }
 }
 
@@ -72,11 +92,18 @@ export function calleesOf(tree, {values, widths}) {
                              widths: widths === values ? sums : tree.sums(widths)}, 0);
 }
 
-// Of the given stacks, or else of all that have a width.
-export function callersOf(tree, {values, widths}, stacks) {
-    const root = new Caller(null, null, {tree, values, widths});
-    for (let i = 0; i < (stacks || widths).length; i++)
-        if (stacks || widths[i])
-            root.add(stacks ? stacks[i] : i, tree.nodeOf[stacks ? stacks[i] : i]);
+// Of the stacks for which `isWanted` holds.
+export function callersOf(tree, {values, widths}, isWanted = (stack) => widths[stack]) {
+    const stacks = new Int32Array(widths.length), nodes = new Int32Array(widths.length);
+    const childOf = new Int32Array(tree.frames.length);
+    const root = new Caller(null, null, {tree, stacks, nodes, values, widths, childOf});
+    for (let stack = 0; stack < widths.length; stack++) {
+        if (!isWanted(stack))
+            continue;
+        stacks[root.stackCount] = stack;
+        nodes[root.stackCount++] = tree.nodeOf[stack];
+        root.value += values[stack];
+        root.width += widths[stack];
+    }
     return root;
 }

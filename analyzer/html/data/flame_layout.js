@@ -1,6 +1,6 @@
 // Where the boxes of a flame graph go. `left` and `width` are parts of the whole width.
 
-const NARROWEST_PIXELS = 3;
+const NARROWEST_PIXELS = 2;
 
 // Row by row, each from left to right. It `isCut` if there is more below the last row.
 export function layOut(top, pixels, mostRows) {

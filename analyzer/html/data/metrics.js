@@ -2,7 +2,12 @@
 // and the `sort` by which the command line ranks it.
 import {counted, formatBytes, formatCount, formatDuration, formatShare, signed} from "format";
 
-const sum = (values) => values.reduce((a, b) => a + b, 0);
+function sum(values) {
+    let total = 0;
+    for (let i = 0; i < values.length; i++)
+        total += values[i];
+    return total;
+}
 
 function metric(key, title, values, more) {
     return {key, title, values, widths: values, sort: key, format: formatBytes, total: sum(values),

@@ -29,6 +29,10 @@ export class Profile {
         for (const frame of [...data.frames, ...data.places])
             frame.isOwn = frame.ownership >= least;
         data.places.forEach((place, index) => place.index = index);
+        // Loops over these are several times faster if all have one type.
+        for (const figures of [data.figures, data.figures_before || {}])
+            for (const key of Object.keys(figures))
+                figures[key] = Float64Array.from(figures[key]);
         this.stackCount = data.stacks.node.length;
         this.placeOf = Int32Array.from(data.stacks.place);
         this.tree = new CallTree(
@@ -64,12 +68,6 @@ export class Profile {
                 largest[place] = stack;
         }
         return largest;
-    }
-
-    stacksOf(place) {
-        const stacks = [];
-        this.placeOf.forEach((own, stack) => own === place.index && stacks.push(stack));
-        return stacks;
     }
 
     // Innermost first.

@@ -1,17 +1,17 @@
 // The flame graph: callers on top, or inverted, the places. A zoom starts a new graph at that box,
 // with a trail back out.
 import {calleesOf, callersOf} from "branches";
+import {boundsOf, Boxes, boxUnder, ROW_PIXELS} from "flame_boxes";
 import {layOut, neighbour} from "flame_layout";
 import {formatShare} from "format";
 import {h} from "preact";
 import {keyOf} from "profile";
 import {Source} from "source";
 import {go, setLocal, state} from "state";
-import {Button, classes, FrameName, Hint, PlaceLink, Toggle, wholeLocation} from "widgets";
+import {Button, FrameName, Hint, PlaceLink, Toggle, wholeLocation} from "widgets";
 
 const FIRST_ROWS = 32;
 const TRAIL_ENDS = 3;
-const LABEL_PIXELS = 24;
 
 const pathText = (branch) => branch.path.map(({frame}) => keyOf(frame)).join(".");
 
@@ -40,26 +40,6 @@ function zoomTo(branch) {
     const top = document.getElementById("trail");
     if (top.getBoundingClientRect().top < 0)
         top.scrollIntoView();
-}
-
-function colorOf({frame, value, width}, {metric, found}) {
-    if (!frame)
-        return "all";
-    const shade = frame.label.length % 3;
-    const strength = Math.ceil(3 * Math.abs(value) / width);
-    const change = value ? `${value > 0 ? "more" : "less"}-${strength}` : "same";
-    return classes(metric.before ? change : `${frame.isOwn ? "mine" : "library"}-${shade}`,
-                   frame.isOwn && "own", found && (found.frames.has(frame) ? "match" : "dim"));
-}
-
-function Box({branch, left, width, row}, index, question, pixels) {
-    const {frame} = branch;
-    return h("div", {class: `box ${colorOf(branch, question)}`, "data-box": index,
-                     style: `left:${100 * left}%;width:${100 * width}%;top:${20 * row}px`},
-        width * pixels >= LABEL_PIXELS && [
-            frame ? frame.label : "all",
-            h("span", null, ` ${frame ? frame.location : ""}  `,
-              question.metric.format(branch.value))]);
 }
 
 function Trail(root, zoomed) {
@@ -127,24 +107,31 @@ function Graph(question, root, zoomed) {
     const {boxes, rows, isCut, drawing} = profile.remember(
         "flame", [zoomed, pixels, mostRows, found], () => {
             const layout = layOut(zoomed, pixels, mostRows);
-            return {...layout, drawing: h("div", null,
-                layout.boxes.map((box, i) => Box(box, i, question, pixels)))};
+            return {...layout, drawing: Boxes(layout, pixels, question)};
         });
-    const atCursor = follow(root, local.flameCursor);
-    const cursor = boxes.find(({branch}) => branch === atCursor) || boxes[0];
-    const pointed = ({target}) => target.closest(".box") && target.closest(".box").dataset.box;
+    const boxAt = (path) => {
+        const branch = follow(root, path);
+        return boxes.find((box) => box.branch === branch);
+    };
+    const cursor = boxAt(local.flameCursor) || boxes[0];
+    const hovered = typeof local.flameHover === "string" && boxAt(local.flameHover);
+    const hover = (box) => {
+        const path = box && pathText(box.branch);
+        if (path !== local.flameHover)
+            setLocal({flameHover: path});
+    };
     return [
-        Reading((boxes[local.flameHover] || cursor).branch, question),
+        Reading((hovered || cursor).branch, question),
         h("div", {
-            id: "flame", tabindex: 0, role: "application", style: {height: `${20 * rows}px`},
+            id: "flame", tabindex: 0, role: "application",
+            style: {height: `${ROW_PIXELS * rows}px`},
             "aria-label": "Flame graph. Arrow keys move, Enter zooms in and Escape out.",
-            onClick: (event) => pointed(event) && zoomTo(boxes[pointed(event)].branch),
-            onPointerOver: (event) => setLocal({flameHover: pointed(event)}),
-            onPointerLeave: () => setLocal({flameHover: null}),
+            onClick: (event) => boxUnder(event, boxes) && zoomTo(boxUnder(event, boxes).branch),
+            onPointerMove: (event) => hover(boxUnder(event, boxes)),
+            onPointerLeave: () => hover(null),
             onKeyDown: (event) => takeKey(event, cursor, zoomed),
-        }, drawing, h("div", {class: "cursor", style: {
-            left: `${100 * cursor.left}%`, width: `${100 * cursor.width}%`,
-            top: `${20 * cursor.row}px`}})),
+        }, drawing, h("div", {class: "cursor", style: boundsOf(cursor)}),
+          hovered && h("div", {class: "hovered", style: boundsOf(hovered)})),
         isCut && Button("Show deeper calls", () => setLocal({flameRows: 2 * mostRows}),
                         {class: "more-rows"}),
     ];

@@ -78,8 +78,8 @@ function sourceFrame({profile}, place, root) {
 export function PlaceDetail({question, place}) {
     const {profile, metric, found} = question;
     const root = profile.remember("place stacks", [place, metric, found], () =>
-        callersOf(profile.tree, metric,
-                  profile.stacksOf(place).filter((stack) => !found || found.stacks[stack])));
+        callersOf(profile.tree, metric, (stack) =>
+            profile.placeOf[stack] === place.index && (!found || found.stacks[stack])));
     const frame = sourceFrame(question, place, root);
     return h("div", {id: "place"},
         h("p", {class: "whole-name"}, h("b", null, place.function), " ",

@@ -15,7 +15,7 @@ function placeColumn({profile, metric, found}, opened) {
     const mask = found && found.stacks, {widths, values} = metric;
     const {largest, counts} = profile.remember("culprits", [values, mask], () => ({
         largest: profile.largestStacks(values, mask),
-        counts: profile.sumByPlace(Uint8Array.from(widths, Boolean), mask),
+        counts: profile.sumByPlace(widths.map(Math.sign), mask),
     }));
     const cell = (place) => {
         const color = stackedPlaces(profile).indexOf(place), stack = largest[place.index];

@@ -12,7 +12,7 @@ const LONGEST_RUN = 5;
 // The branch, and its callers for as long as all its stacks agree.
 function chainOf(branch) {
     const chain = [branch];
-    for (let [next] = branch.children; next && next.stacks.length === branch.stacks.length;
+    for (let [next] = branch.children; next && next.stackCount === branch.stackCount;
          [next] = next.children)
         chain.push(next);
     return chain;
