@@ -441,7 +441,7 @@ def test_a_compiler_fits_whole(page):
     page.choose("Allocations")
     assert page.total()[1] == report(experiment, view="summary")["totals"]["allocs"]
     page.drag("#plot", 0.3, 0.7)
-    assert len(page.assert_agrees()) == 30
+    assert len(page.assert_agrees()) == 25
     page.tab("Functions")
     page.click("#plot", x=0.55)
     assert len(page.assert_agrees()) > 20

@@ -99,7 +99,7 @@ def test_blocks_of_an_ended_child_and_the_youngest(page):
         for order, expected in (("oldest", by_age), ("youngest", by_age[::-1])):
             page.click("#blocks th button", "Age")
             page.wait_for_text(".blocks", f"the 100 {order}")
-            assert block_column(page, "Address") == expected[:30]
+            assert block_column(page, "Address") == expected[:25]
 
 
 def test_a_growing_place_is_marked(page):

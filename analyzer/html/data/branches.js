@@ -28,7 +28,8 @@ class Branch {
 class Callee extends Branch {
     constructor(parent, weighed, node) {
         super(parent, weighed.tree.frameAt(node), weighed.values[node], weighed.widths[node]);
-        Object.assign(this, {weighed, node});
+        this.weighed = weighed;
+        this.node = node;
     }
 
     makeChildren() {

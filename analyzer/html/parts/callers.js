@@ -1,15 +1,24 @@
 // A stack's callers on one line. They always reach as far as the reader's own code.
-import {FrameName} from "widgets";
+import {h} from "preact";
+
+const LONGEST_NAME = 40;
+
+// A table has hundreds, so they are plain text as far as they can be.
+function Caller({label, location, isOwn, caller_guessed: isGuessed}) {
+    const name = label.length > LONGEST_NAME ? `${label.slice(0, LONGEST_NAME - 1)}…` : label;
+    const rest = `${location && " "}${location}${isGuessed ? " ?" : ""}`;
+    return isOwn ? [h("em", null, name), rest] : name + rest;
+}
 
 // Nothing if the stack has no callers.
 export function Callers(profile, stack, lead, most) {
     const frames = profile.framesOf(stack), own = profile.nearestOwn(frames);
     const shown = own > Math.min(most, 3) ? [frames[1], null, ...frames.slice(own, own + most - 2)]
         : frames.slice(1, 1 + most);
-    const hasMore = shown[shown.length - 1] !== frames[frames.length - 1];
-    return shown.length > 0 && [
-        lead,
-        shown.map((frame, i) => [i > 0 && " ‹ ", frame ? FrameName(frame) : "…"]),
-        hasMore && " ‹ …",
-    ];
+    const parts = [lead];
+    const add = (part) => typeof part === "string" && typeof parts[parts.length - 1] === "string"
+        ? parts[parts.length - 1] += part : parts.push(part);
+    shown.forEach((frame, i) => [i ? " ‹ " : "", frame ? Caller(frame) : "…"].flat().forEach(add));
+    add(shown[shown.length - 1] === frames[frames.length - 1] ? "" : " ‹ …");
+    return shown.length > 0 && parts;
 }

@@ -64,23 +64,21 @@ function Spreads(profile, place) {
 }
 
 // The frame that the reader picked, or else their own line in the largest stack.
-function sourceFrame({profile}, place, root) {
+function sourceFrame(profile, place, stack) {
     const {picked} = state.local;
     if (picked && picked.place === keyOf(place))
         return picked.frame;
-    const frames = [];
-    for (let branch = root.children[0]; branch; branch = branch.children[0])
-        frames.push(branch.frame);
+    const frames = stack < 0 ? [] : profile.framesOf(stack);
     const own = frames[profile.nearestOwn(frames)];
     return own && own.line ? own : place;
 }
 
-export function PlaceDetail({question, place}) {
+export function PlaceDetail({question, place, largestStack}) {
     const {profile, metric, found} = question;
     const root = profile.remember("place stacks", [place, metric, found], () =>
         callersOf(profile.tree, metric, (stack) =>
             profile.placeOf[stack] === place.index && (!found || found.stacks[stack])));
-    const frame = sourceFrame(question, place, root);
+    const frame = sourceFrame(profile, place, largestStack);
     return h("div", {id: "place"},
         h("p", {class: "whole-name"}, h("b", null, place.function), " ",
           h("span", {class: "hint"}, wholeLocation(place))),

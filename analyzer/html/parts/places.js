@@ -11,12 +11,17 @@ import {classes, FrameName} from "widgets";
 
 const SHOWN_CALLERS = 4;
 
-function placeColumn({profile, metric, found}, opened) {
-    const mask = found && found.stacks, {widths, values} = metric;
-    const {largest, counts} = profile.remember("culprits", [values, mask], () => ({
+// By place: its largest stack, and how many of its stacks have anything.
+function culpritsOf({profile, metric: {widths, values}, found}) {
+    const mask = found && found.stacks;
+    return profile.remember("culprits", [values, mask], () => ({
         largest: profile.largestStacks(values, mask),
         counts: profile.sumByPlace(widths.map(Math.sign), mask),
     }));
+}
+
+function placeColumn(question, opened) {
+    const {profile} = question, {largest, counts} = culpritsOf(question);
     const cell = (place) => {
         const color = stackedPlaces(profile).indexOf(place), stack = largest[place.index];
         const count = counts[place.index];
@@ -71,7 +76,8 @@ export function Places({question}) {
         usualKey: profile.isComparison ? "change" : metric.key,
         keyOf: (place) => place.id === undefined ? keyOf(place) : place.id,
         opened,
-        detail: opened && h(PlaceDetail, {question, place: opened}),
+        detail: opened && h(PlaceDetail, {
+            question, place: opened, largestStack: culpritsOf(question).largest[opened.index]}),
         onRow: (place) => go({place: place === opened ? "" : keyOf(place)}),
         empty: found ? "No place has anything by way of what was sought."
             : profile.isComparison ? "No place has changed in this figure."

@@ -5,7 +5,7 @@ import {keyOf} from "profile";
 import {setLocal} from "state";
 import {Button, classes, FrameName, Hint, moveAmongStops} from "widgets";
 
-const FIRST_FORKS = 6, FIRST_CALLERS = 6;
+const FIRST_FORKS = 4, FIRST_CALLERS = 5;
 // Longer runs of library frames show only their ends.
 const LONGEST_RUN = 5;
 

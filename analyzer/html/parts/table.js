@@ -8,7 +8,7 @@ import {Fragment, h} from "preact";
 import {go, setLocal, state} from "state";
 import {Button, classes, Hint, moveAmongStops, percent} from "widgets";
 
-const PAGE_ROWS = 30;
+const PAGE_ROWS = 25;
 
 // The address has `key` for the usual direction, and `-key` for the other.
 function orderOf(columns, usualKey, text = "") {
