@@ -33,10 +33,8 @@ struct page_part *page_part_create(const struct page *whole, enum exp_kind kind,
         part->scope = *scope;
         narrow(part, model);
     }
-    findings_init(&part->found, whole->found->outline.rules);
+    findings_init_like(&part->found, whole->found, &part->selection);
     part->found.kind = kind;
-    call_tree_borrow_symbolizer(&part->found.model->tree, &model->tree);
-    model_select(part->found.model, &part->selection);
     struct page_options options = whole->options;
     options.paths = &part->paths;
     page_init(&part->page, &part->found, options);

@@ -8,6 +8,15 @@ void findings_init(struct findings *found, const struct place_rules *rules)
     outline_init(&found->outline, &found->model->tree, rules);
 }
 
+void findings_init_like(struct findings *found, const struct findings *first,
+                        const struct selection *selection)
+{
+    findings_init(found, first->outline.rules);
+    found->kind = first->kind;
+    call_tree_borrow_symbolizer(&found->model->tree, &first->model->tree);
+    model_select(found->model, selection);
+}
+
 void findings_deinit(struct findings *found)
 {
     ages_destroy(found->ages);

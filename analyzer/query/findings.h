@@ -22,6 +22,9 @@ struct findings {
 
 /* The rules must outlast it. */
 void findings_init(struct findings *found, const struct place_rules *rules);
+/* For another replay, of the same kind and under the same rules. The first must outlast it. */
+void findings_init_like(struct findings *found, const struct findings *first,
+                        const struct selection *selection);
 void findings_deinit(struct findings *found);
 /* After the replay, or a step of it: sets the totals, and adds the kind's warnings. */
 void findings_settle(struct findings *found);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, FREE_BLOCKS_SURVEYED = 2000000, EVENTS_PER_BLOCK_SURVEYED = 4 };
 
 /* One of the kernel's mappings, and what is known to lie in it. */
 struct area {
@@ -70,6 +70,7 @@ static void count_block(void *context, const struct live_block *block)
     struct area *area = area_at(survey, block->address + block->size / 2);
     *(survey->is_inherited ? &area->inherited : &area->blocks) += (uint64_t)block->amount.bytes;
     area->is_allocators = true;
+    survey->residency->choice.blocks_surveyed++;
     struct layout layout = layout_of(block);
     area->block_pages += layout.whole;
     for (size_t i = 0; i < 2; i++) {
@@ -268,13 +269,31 @@ static void survey_statistics(struct survey *survey, const struct model_reading 
     }
 }
 
+static bool is_to_be_surveyed(struct reading_choice *choice, const struct model *model,
+                              const struct model_reading *reading)
+{
+    const struct model_process *process = &model->processes[reading->process];
+    struct reading_name name = {process->experiment, process->pid, reading->source->header.time};
+    if (choice->is_given)
+        return name.pid == choice->best.pid && name.time == choice->best.time;
+    if (!reading->is_telling || (choice->has_best && choice->process != reading->process &&
+                                 !footprint_tells_more(process->widest_gap, choice->footprint)))
+        return false;
+    choice->has_best = true;
+    choice->best = name;
+    choice->process = reading->process;
+    choice->footprint = process->widest_gap;
+    choice->is_best_surveyed =
+        choice->blocks_surveyed <=
+        FREE_BLOCKS_SURVEYED + model->event_count / EVENTS_PER_BLOCK_SURVEYED;
+    return choice->is_best_surveyed;
+}
+
 static void note_reading(void *context, const struct model_reading *reading)
 {
     struct residency *residency = context;
     const struct model *model = residency->model;
-    struct footprint footprint = model->processes[reading->process].widest_gap;
-    if (!reading->is_telling || (residency->has_reading && residency->process != reading->process &&
-                                 !footprint_tells_more(footprint, residency->footprint)))
+    if (!is_to_be_surveyed(&residency->choice, model, reading))
         return;
     const uint64_t *measured = reading->source->header.resident;
     free(residency->holdings);
@@ -282,9 +301,10 @@ static void note_reading(void *context, const struct model_reading *reading)
     bool is_stated = exp_stats_is_all(reading->source->process);
     *residency = (struct residency){
         .model = model,
+        .choice = residency->choice,
         .has_reading = true,
         .process = reading->process,
-        .footprint = footprint,
+        .footprint = model->processes[reading->process].widest_gap,
         .reading = reading->source->header,
         .parts = {[RESIDENT_FILES] = measured[EXP_MEMORY_FILES],
                   [RESIDENT_SHARED] = measured[EXP_MEMORY_SHARED],
@@ -310,6 +330,13 @@ struct residency *residency_create(struct model *model)
     struct residency *residency = mem_zeroed(1, sizeof *residency);
     residency->model = model;
     model_listen(model, (struct model_listener){.measured = note_reading, .context = residency});
+    return residency;
+}
+
+struct residency *residency_create_for(struct model *model, struct reading_name reading)
+{
+    struct residency *residency = residency_create(model);
+    residency->choice = (struct reading_choice){.is_given = true, .best = reading};
     return residency;
 }
 

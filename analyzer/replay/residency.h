@@ -27,8 +27,26 @@ struct holding {
     uint64_t resident; /* of blocks: their shares of the pages that they lie on */
 };
 
+struct reading_name {
+    uint32_t experiment, pid;
+    uint64_t time; /* on the packet clock */
+};
+
+/* A survey looks at every live block. So that a heap which keeps growing does not cost the square
+ * of its size, only some readings are surveyed once the surveys outweigh the events. */
+struct reading_choice {
+    bool is_given; /* by residency_create_for */
+    bool has_best, is_best_surveyed;
+    struct reading_name best;
+    uint32_t process;
+    struct footprint footprint;
+    uint64_t blocks_surveyed;
+};
+
 struct residency {
     const struct model *model;
+    struct reading_choice choice;
+    /* The rest is of the last reading that was surveyed. */
     bool has_reading;
     uint32_t process;
     struct footprint footprint;
@@ -45,4 +63,6 @@ struct residency {
 
 /* Before the replay. */
 struct residency *residency_create(struct model *model);
+/* The same, to survey just the reading that another's choice has passed over. */
+struct residency *residency_create_for(struct model *model, struct reading_name reading);
 void residency_destroy(void *residency);

@@ -7,7 +7,7 @@
 bool subjects_open(struct subjects *subjects, struct findings *found, struct page_options options,
                    struct exp_error *error)
 {
-    *subjects = (struct subjects){.whole = {&subjects->page, .follower = {found->model}}};
+    *subjects = (struct subjects){.whole = {&subjects->page, .follower = {.model = found->model}}};
     page_init(&subjects->page, found, options);
     return follower_open(&subjects->whole.follower, options.paths, error);
 }
@@ -65,7 +65,7 @@ static bool open_part(const struct page *whole, enum exp_kind kind, const char *
     free(scopes);
     if (!part)
         return exp_fail(error, "the experiment has no '%s'", id);
-    *subject = (struct subject){&part->page, part, .follower = {part->found.model}};
+    *subject = (struct subject){&part->page, part, .follower = {.model = part->found.model}};
     if (follower_open(&subject->follower, &part->paths, error))
         return true;
     close_part(subject);

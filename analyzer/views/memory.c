@@ -3,6 +3,7 @@
 #include "analyzer/output/culprit.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/replay/replay.h"
 #include "analyzer/replay/residency.h"
 #include "analyzer/views/view.h"
 
@@ -166,7 +167,7 @@ static void write_holders(const struct report *report, const struct residency *r
     while (count && is_text && report->asked->limit == LIMIT_DEFAULT &&
            rows[count - 1].figures.peak_bytes < residency->footprint.resident / NOTABLE)
         count--;
-    size_t shown = report_limit(report, count, USUAL_PLACES);
+    size_t shown = count ? report_limit(report, count, USUAL_PLACES) : 0;
     if (count || report->output->format == FORMAT_JSON) {
         struct table *table =
             table_begin(report->output, holders[holder].key, holders[holder].title, columns,
@@ -188,11 +189,36 @@ static void write_holders(const struct report *report, const struct residency *r
     place_table_deinit(&places);
 }
 
-static bool show_memory(const struct report *report, void *state, struct exp_error *error)
+struct ledger_state {
+    struct residency *residency;
+    /* If the first replay has passed over the reading that turned out to tell most. */
+    struct findings again;
+    struct residency *second;
+};
+
+static bool replay_again(struct ledger_state *state, const struct findings *found,
+                         struct exp_error *error)
 {
-    (void)error;
-    const struct residency *residency = state;
-    totals_begin(report->found, report->output);
+    struct reading_name reading = state->residency->choice.best;
+    findings_init_like(&state->again, found, found->model->selection);
+    state->again.model->ignores_snapshots = true;
+    state->second = residency_create_for(state->again.model, reading);
+    struct string_list path = {&found->model->experiments[reading.experiment].path, 1};
+    return replay_paths(state->again.model, &path, true, error);
+}
+
+static bool show_memory(const struct report *whole, void *context, struct exp_error *error)
+{
+    struct ledger_state *state = context;
+    const struct reading_choice *choice = &state->residency->choice;
+    if (choice->has_best && !choice->is_best_surveyed && !state->second &&
+        !whole->found->model->followed && !replay_again(state, whole->found, error))
+        return false;
+    bool is_second = state->second && state->second->has_reading;
+    const struct residency *residency = is_second ? state->second : state->residency;
+    const struct report *report =
+        &(struct report){is_second ? &state->again : whole->found, whole->asked, whole->output};
+    totals_begin(whole->found, whole->output);
     if (!residency->has_reading) {
         warn_of_missing_readings(report->found->model, false);
         return true;
@@ -205,16 +231,28 @@ static bool show_memory(const struct report *report, void *state, struct exp_err
     for (enum holder holder = 0; holder < HOLDER_COUNT; holder++)
         write_holders(report, residency, holder);
     if (selection_hides_blocks(report->found->model->selection))
-        model_note(report->found->model, "whole_ledger",
+        model_note(whole->found->model, "whole_ledger",
                    "the ledger is of the whole process; filters on blocks narrow only the places");
     return true;
 }
 
 static void *prepare_memory(const struct report *report)
 {
-    return residency_create(report->found->model);
+    struct ledger_state *state = mem_zeroed(1, sizeof *state);
+    state->residency = residency_create(report->found->model);
+    return state;
+}
+
+static void release_memory(void *context)
+{
+    struct ledger_state *state = context;
+    residency_destroy(state->residency);
+    if (state->second)
+        residency_destroy(state->second);
+    findings_deinit(&state->again);
+    free(state);
 }
 
 ANALYZER_VIEW(memory, .name = "memory", .summary = "why the process is bigger than its heap",
               .needs_history = true, .prepare = prepare_memory, .default_kind = SHOWS_ALL_KINDS,
-              .show = show_memory, .release = residency_destroy);
+              .show = show_memory, .release = release_memory);

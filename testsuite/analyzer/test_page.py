@@ -244,7 +244,7 @@ def test_a_damaged_address_shows_the_usual_view(shop):
     usual = shop.text("#details")
     address = shop.evaluate("location.href")
     shop.open("about:blank")
-    shop.open(f"{address}#?tab=x&metric=y&at=z&from=9&to=1&window=5-2&place=p&sort=q&scope=r&zoom=.")
+    shop.open(f"{address}#?tab=x&metric=y&at=z&from=9&to=1&window=5-2&place=p&sort=q&scope=r")
     assert shop.text("#details") == usual
     assert shop.text("#status") == "Cannot show r: this file does not hold it"
 

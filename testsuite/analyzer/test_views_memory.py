@@ -4,7 +4,8 @@ import struct
 import pytest
 
 import synthetic
-from harness import analyzer, compile_program, compile_text, record, report, require_library
+from harness import (LINKED, analyzer, compile_program, compile_text, record, report,
+                     require_library)
 from synthetic import reading_bytes
 
 MIB = 2**20
@@ -149,3 +150,21 @@ def test_a_reading_that_lists_a_mapping_twice_is_passed_over():
     path.write_bytes(reading_bytes(time, pid, 2**31, [(2**40, 2**30, 2**30)] * 2) + first)
     view = report(experiment, view="memory")
     assert view["resident_bytes"] < 2**30 and not view["warnings"]
+
+
+def test_the_last_of_many_readings_of_a_large_heap_is_explained():
+    """The replay passes over some of them, as each takes a look at all blocks."""
+    program = compile_text("""#include <heapledger/heapledger.h>
+        #include <stdlib.h>
+        void *volatile kept;
+        int main(void) {
+            for (int i = 1; i <= 720000; i++) {
+                kept = malloc(8);
+                if (i % 60000 == 0)
+                    collector_sample("step");
+            }
+        }""", *LINKED)
+    memory = report(record(program), view="memory")
+    assert memory["live_bytes"] == 720_000 * 8
+    assert [(row["function"], row["live_blocks"]) for row in memory["pinning"]] == [
+        ("main", 720_000)]

@@ -17,7 +17,8 @@ export class Blocks extends Component {
     // What ended processes have left is listed too, unless the question is about what is live.
     parameters() {
         const {question: {profile, metric}, place} = this.props, {sort = "size"} = this.state;
-        const isLive = metric.key === "live_bytes" && profile.sumByPlace(metric.values)[place.index];
+        const isLive = metric.key === "live_bytes"
+            && profile.sumByPlace(metric.values)[place.index];
         return {...profile.part, place: place.id, state: isLive ? "live" : "leaked",
                 sort: sort.replace("-", ""), order: sort[0] === "-" ? "ascending" : "descending"};
     }

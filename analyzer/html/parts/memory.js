@@ -5,7 +5,7 @@ import {field, textField} from "table";
 import {placeField, ViewTable} from "view_table";
 import {Hint, Remarks} from "widgets";
 
-function Reading(memory) {
+function Reading(memory, isFinal) {
     const absent = memory.live_bytes - memory.ledger.find(({part}) => part === "live_blocks").bytes;
     return h("p", {id: "reading-of-memory"},
         `Process ${memory.pid} had `, h("b", null, formatBytes(memory.resident_bytes)),
@@ -16,7 +16,7 @@ function Reading(memory) {
         absent > memory.live_bytes / 200
             && `; ${formatBytes(absent)} or more of the live blocks were not resident`,
         memory.swapped_bytes > 0 && `; ${formatBytes(memory.swapped_bytes)} more were swapped out`,
-        ". Of all readings, this one most exceeds the live blocks.");
+        isFinal ? ". Of all readings, this one most exceeds the live blocks." : ".");
 }
 
 export function Memory({question: {profile}}) {
@@ -25,7 +25,7 @@ export function Memory({question: {profile}}) {
         return [Hint("There is no reading of resident memory."), Remarks(memory.remarks)];
     const blocks = field("live_blocks", "Blocks", formatCount);
     return [
-        Reading(memory),
+        Reading(memory, !profile.recording),
         Remarks(memory.remarks),
         ViewTable("ledger", "Its parts", memory.ledger.filter(({bytes}) => bytes), [
             textField("description", "What"),
