@@ -107,6 +107,7 @@ static void write_tables(const struct report *report, const struct comparison *c
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_usual = table || (metric != METRIC_LEAKED_BLOCKS && metric != METRIC_BYTES);
         if (is_compared(report, comparison, metric) &&
+            (metric != METRIC_PEAK_BYTES || comparison_has_peaks(comparison)) &&
             (chosen == SORT_DEFAULT ? is_usual : metric == chosen))
             write_places(report, comparison, metric, table);
     }

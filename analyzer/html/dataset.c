@@ -104,6 +104,8 @@ static void write_changes(const struct comparison *comparison, const struct exce
     free(before);
     free(after);
     place_details_write_changes(excerpt, comparison, json);
+    json_figures_member(json, "totals_before", &comparison->old->totals);
+    json_bool(json, "knows_peaks", comparison_has_peaks(comparison));
 }
 
 /* Room goes to the places first, then to the user's frames, then to libraries'. */
@@ -121,7 +123,7 @@ static void write_sources(struct page *page, const struct excerpt *excerpt, size
     for (int wants_own = true; wants_own >= 0; wants_own--) {
         for (size_t i = 0; i < excerpt->frame_count; i++) {
             const struct page_frame *frame = &excerpt->all_frames->items[excerpt->frames[i]];
-            if (frame->source.line &&
+            if (frame->source.line && frame->found == page->found &&
                 (own_code_of(&frame->found->outline.own, &frame->source) == OWN) == wants_own)
                 page_sources_want(&page->sources, frame, most_bytes);
         }

@@ -5,15 +5,18 @@
 
 enum { MOST_ROWS = 200 };
 
-static const char *const names[EMBEDDED_VIEW_COUNT] = {"holders", "errors", "memory", "processes",
-                                                       "threads"};
+static const char *const names[EMBEDDED_VIEW_COUNT] = {"holders",   "errors",  "memory",
+                                                       "processes", "threads", "classes"};
 
 void embedded_views_init(struct embedded_views *views, struct findings *found)
 {
     *views = (struct embedded_views){.found = found,
                                      .asked = {.limit = MOST_ROWS, .sort = SORT_DEFAULT}};
     for (size_t i = 0; i < EMBEDDED_VIEW_COUNT; i++) {
-        views->chosen[i].view = view_find(names[i]);
+        const struct view *view = view_find(names[i]);
+        if (view->default_kind == SHOWS_JAVA && found->kind != EXP_KIND_JAVA)
+            continue;
+        views->chosen[i].view = view;
         view_prepare(&views->chosen[i], &(struct report){found, &views->asked, NULL});
     }
 }
@@ -30,6 +33,8 @@ void embedded_views_write(const struct embedded_views *views, struct json *json)
     struct output output = {.format = FORMAT_JSON, .file = json->file, .json = *json};
     json_begin_object(&output.json, "views");
     for (size_t i = 0; i < EMBEDDED_VIEW_COUNT; i++) {
+        if (!views->chosen[i].view)
+            continue;
         size_t warnings = model->warning_count;
         struct exp_error error;
         json_begin_object(&output.json, names[i]);

@@ -3,7 +3,7 @@
 
 #include "analyzer/views/view.h"
 
-enum { EMBEDDED_VIEW_COUNT = 5 };
+enum { EMBEDDED_VIEW_COUNT = 6 };
 
 /* It must not move. */
 struct embedded_views {

@@ -1,5 +1,6 @@
 #include "analyzer/html/frames.h"
 
+#include "analyzer/model/script_stacks.h"
 #include "analyzer/output/frames.h"
 #include "analyzer/symbols/function_name.h"
 
@@ -46,6 +47,17 @@ static uint64_t binary_number(struct page_frames *frames, struct findings *found
     return number;
 }
 
+/* A function keeps its line if the new experiment has no other of it. */
+static void join_lines(struct page_frame *function, const struct page_frame *frame,
+                       const struct comparison *comparison)
+{
+    if (frame->found == comparison->new && function->found != comparison->new)
+        *function = *frame;
+    if (frame->found == function->found &&
+        (frame->found == comparison->old || frame->source.line != function->source.line))
+        function->source.line = 0;
+}
+
 uint32_t page_frames_number(void *context, struct findings *found, uint32_t line, bool is_joined)
 {
     struct page_frames *frames = context;
@@ -57,14 +69,11 @@ uint32_t page_frames_number(void *context, struct findings *found, uint32_t line
                        ? comparison->functions[found == comparison->new ? SIDE_NEW : SIDE_OLD][line]
                        : (uint64_t)own->numbers[BY_FUNCTION] << 32 | own->numbers[BY_SOURCE_LINE];
     uint64_t number = id_map_get(&frames->numbers, key);
-    if (!number) {
-        struct page_frame frame = {own->frame, found, own->numbers[BY_FUNCTION]};
-        if (comparison) {
-            frame.source.line = 0;
-            frame.function = NO_FUNCTION;
-        }
+    struct page_frame frame = {own->frame, found, own->numbers[BY_FUNCTION]};
+    if (!number)
         id_map_put(&frames->numbers, key, number = add(frames, frame));
-    }
+    if (comparison)
+        join_lines(&frames->items[number - 1], &frame, comparison);
     return (uint32_t)number - 1;
 }
 
@@ -77,6 +86,8 @@ void page_frame_write(const struct page_frame *frame, struct json *json)
     json_string(json, "location", location);
     json_unsigned(json, "ownership",
                   frame->found ? own_code_of(&frame->found->outline.own, source) : NOT_OWN);
+    if (frame_is_library(source) || file_is_import_machinery(source->file))
+        json_bool(json, "is_plumbing", true);
     if (source->inlined)
         json_bool(json, "inlined", true);
     if (source->caller_is_guessed)

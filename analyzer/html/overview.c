@@ -92,6 +92,7 @@ static void write_choices(const struct page *whole, struct json *json)
         json_begin_object(json, NULL);
         json_string(json, "id", scopes[i].id);
         json_string(json, "title", title);
+        json_unsigned(json, "bytes", scopes[i].figures.bytes);
         if (scopes[i].type == ONE_EXPERIMENT)
             json_string(json, "path", model->experiments[scopes[i].number].path);
         json_end_object(json);

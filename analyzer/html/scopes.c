@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_NAME = 60 };
+enum { LONGEST_NAME = 48 };
 
 struct scope_list {
     const struct model *model;

@@ -307,8 +307,11 @@ struct slices *slices_create(struct model *model, enum exp_kind kind, size_t mos
 void slices_finish(struct slices *slices)
 {
     const struct model *model = slices->model;
-    if (model->experiment_count != 1)
+    if (model->experiment_count != 1) {
+        slices->past_count = 0; /* those of the first, from before the others were known */
+        forget_present(slices);
         return;
+    }
     for (size_t i = 0; i < model->process_count; i++)
         if (model->processes[i].running)
             advance(slices, model->experiments[0].duration);

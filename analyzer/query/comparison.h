@@ -30,6 +30,12 @@ static inline bool comparison_has_classes(const struct comparison *comparison)
     return comparison->old->totals.has_classes && comparison->new->totals.has_classes;
 }
 
+/* Live statistics keep no peak by stack. */
+static inline bool comparison_has_peaks(const struct comparison *comparison)
+{
+    return !comparison->old->model->from_statistics && !comparison->new->model->from_statistics;
+}
+
 static inline int64_t change_of(const struct change *change, enum metric metric)
 {
     return (int64_t)(change->after.of[metric] - change->before.of[metric]);

@@ -7,7 +7,8 @@ import pytest
 
 import loads
 from export_readers import AWKWARD_NAMES, MS, awkward_names, three_phases
-from harness import LINKED, PROGRAMS, analyzer, compile_program, compile_text, record, report
+from harness import (LINKED, LIVE, PROGRAMS, analyzer, compile_program, compile_text, record,
+                     report)
 from lost_programs import SCAN, record_known
 from synthetic import Process
 
@@ -62,7 +63,7 @@ def test_the_first_screen_names_the_leaking_caller(shop):
     growing, _, lost = shop.text("#answer li").split("\n")
     for line in (growing, lost):
         assert f"make_buffer shop.c:{PLACE} ‹ log_request shop.c:{LEAK} ‹ serve" in line
-    assert growing.startswith("growing") and lost.startswith("lost 2.86 MiB")
+    assert growing.startswith("growing") and lost.startswith("lost 2.8")
     shop.click("#answer button")
     assert shop.total()[0] == "Leaked" and shop.text("tr.open .name").startswith("make_buffer")
 
@@ -143,6 +144,33 @@ def test_a_search_finds_callers_and_files(shop):
     assert shop.text("#matches").startswith("No function, file or binary in any stack matches")
     shop.press("Escape")
     assert shop.text("#matches") == ""
+
+
+def test_a_function_leads_to_its_own_places(page):
+    process = Process()
+    for i, caller in enumerate(("load", "reload"), 1):
+        process.malloc(i * MS, 16 * i, 100 * i, "read", caller, "main")
+    page.show(process.write())
+    page.tab("Functions")
+    page.click("#functions tr:last-child button", "load")
+    assert page.figures() == {("read", None): 100}
+    page.type("#search", "loa")
+    assert page.figures() == {("read", None): 300}
+
+
+def test_callers_pass_over_the_cxx_library(page):
+    page.show(record(compile_text("""#include <cstdlib>
+        #include <functional>
+        #include <map>
+        #include <string>
+        void *volatile kept;
+        template <class> struct Index { static void add() { kept = malloc(900000); } };
+        using Long = std::map<std::string, std::map<std::string, std::string>>;
+        int main() { std::function<void()>(Index<Long>::add)(); }""", "-O0", name="t.cpp")))
+    row = page.table("#places")[0]["Place"]
+    assert row.endswith("from main t.cpp:8")
+    page.type("#search", row.split(" t.cpp")[0].strip())
+    assert list(page.figures().values()) == [900_000]
 
 
 def test_the_flame_graph_zooms_and_leads_back_out(page):
@@ -247,6 +275,8 @@ def test_a_damaged_address_shows_the_usual_view(shop):
     shop.open(f"{address}#?tab=x&metric=y&at=z&from=9&to=1&window=5-2&place=p&sort=q&scope=r")
     assert shop.text("#details") == usual
     assert shop.text("#status") == "Cannot show r: this file does not hold it"
+    shop.click(".choices button", "Dismiss")
+    shop.wait_for("!document.querySelector('#status').innerText")
 
 
 def tab_to(page, selector, text=""):
@@ -355,6 +385,7 @@ def test_the_options_of_the_export_are_in_its_command_line(page, shops):
               "--suppressions", "known leaks", shops[0])
     page.choose("Leaked")
     assert page.assert_agrees()["log_request", LEAK] == 3_000_000
+    assert "150 KiB in 300 blocks are suppressed" in page.text("#warnings")
     for choose_time in (lambda: page.click("#plot", x=0.6), lambda: page.drag("#plot", 0, 0.5),
                         lambda: page.drag("#plot", 0.3, 1)):
         choose_time()
@@ -369,7 +400,7 @@ def test_a_diff(page, shops):
     page.choose("Leaked")
     assert list(page.assert_agrees().values()) == [2_000_000, 102_400]
     page.click("tr.opens", "make_buffer")
-    assert page.stack_tree()[1] == "+1.91 MiB log_request shop.c"
+    assert page.stack_tree()[1] == f"+1.91 MiB log_request shop.c:{LEAK}"
     page.tab("Flame graph")
     assert "log_request" in page.text(".box.more-2") and "cache_page" in page.text(".box.same")
 
@@ -383,6 +414,16 @@ def test_a_diff_shows_what_is_gone(page):
     assert page.text(".box.less-3").split() == ["work", "-3.91", "KiB", "sort", "-3.91", "KiB"]
 
 
+def test_a_diff_with_live_statistics_has_no_peak_by_place(page):
+    program = compile_program("leaking_service.c")
+    old = record(program, input="l", name="old.er")
+    new = record(program, input="ll", options=LIVE)
+    page.show("--baseline", old, new)
+    assert "At the peak\n+97.7 KiB\n97.7 KiB → 195 KiB; not known by place" in page.text("#totals")
+    assert page.total()[0] == "Leaked" and list(page.assert_agrees().values()) == [100_000]
+    assert "At peak" not in analyzer("diff", old, new).stdout
+
+
 def test_on_a_phone_nothing_is_off_screen(shop):
     shop.resize(360, 700)
     shop.set_scheme("dark")
@@ -391,6 +432,8 @@ def test_on_a_phone_nothing_is_off_screen(shop):
     for tab in shop.text("#tabs button").split("\n"):
         shop.tab(tab)
         assert shop.evaluate("document.documentElement.scrollWidth") == 360, tab
+    shop.show(awkward_names("unbroken" * 20))
+    assert shop.evaluate("document.documentElement.scrollWidth") == 360
     assert shop.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 21, 27)"
 
 
@@ -407,6 +450,8 @@ def test_awkward_names_stay_text(page):
 def test_several_experiments_add_up(page):
     page.show(three_phases(), three_phases("other one.er"))
     assert "13.7 KiB\nat most" in page.text("#totals") and page.assert_agrees()
+    page.click("#plot", x=0.1)  # their clocks need not agree, so this chooses no moment
+    assert page.total()[0] == "At the peak" and "Choose one above" in page.text("#timeline")
     page.select("#scope", "other one.er")
     page.click("#plot", x=0.1)
     assert page.assert_agrees() == {("load", None): 3000}

@@ -93,7 +93,7 @@ def test_blocks_of_an_ended_child_and_the_youngest(page):
         page.click("tr.opens", "leak_requests")
         page.wait_for_text(".blocks", "100 blocks not freed")
         service.do("lll")
-        page.wait_for_text(".blocks", "300 live blocks: the 100 largest")
+        page.wait_for_text(".blocks", "300 live blocks; the 100 largest")
         by_age = [block["address"] for block in
                   server.json("/blocks.json?sort=age&limit=0")["blocks"]]
         for order, expected in (("oldest", by_age), ("youngest", by_age[::-1])):

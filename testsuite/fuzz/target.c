@@ -90,6 +90,9 @@ void fuzz_all_views(const char *experiment, size_t variant)
     (void)MEM_APPEND(arguments.items, arguments.count);
     fuzz_verb(NULL, arguments.items);
     string_list_clear(&arguments);
+    if (variant % 2)
+        fuzz_verb("export",
+                  (char *[]){"html", "--source=off", (char *)experiment, "-o", "page", NULL});
 }
 
 void fuzz_import(const uint8_t *data, size_t size)

@@ -16,7 +16,7 @@ void fuzz_write(const char *path, const void *data, size_t size, uint64_t offset
 
 /* Run the analyzer in this process. It must report, or say why it cannot. NULL is no verb. */
 void fuzz_verb(const char *name, char **arguments);
-/* `variant` picks the format and the kind of memory. */
+/* `variant` picks the format, the kind of memory, and whether the page is made too. */
 void fuzz_all_views(const char *experiment, size_t variant);
 /* Imports a trace, and reads what that wrote. */
 void fuzz_import(const uint8_t *data, size_t size);

@@ -45,6 +45,9 @@ def test_java_objects_and_the_jvms_own_memory(page):
     assert "AUDIT_TRAIL.add" in page.text(".current")
     page.click("#plot", x=0.8)
     assert page.assert_agrees()
+    page.tab("Classes")
+    assert page.table("#classes")[0]["Class"] == page.run_command()["classes"][0]["class"]
+    page.tab("Places")
     page.select("#kind", "malloc")
     assert page.assert_agrees() and "malloc" in page.command()
 

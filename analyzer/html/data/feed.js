@@ -5,8 +5,9 @@ import {state} from "state";
 const REFRESH_MILLISECONDS = 1000;
 const WHOLE = {kind: FIRST_KIND, scope: ""};
 
-// `pause` says why new figures are not shown, and `failure` why there are none.
-export const feed = {profile: null, isLoading: false, pause: "", failure: ""};
+// `pause` says why new figures are not shown, and `failure` why there are none. If what the view
+// asks for `isMissing`, the profile is still the one from before.
+export const feed = {profile: null, isLoading: false, isMissing: false, pause: "", failure: ""};
 
 let changed, requested = WHOLE, pointerRelease = Promise.resolve();
 
@@ -36,7 +37,7 @@ export async function followView() {
     const outcome = await read(part).then((profile) => ({profile, failure: ""}), (error) =>
         ({failure: `Cannot show ${part.scope || part.kind}: ${error.message}`}));
     if (requested === part)
-        announce({...outcome, isLoading: false});
+        announce({...outcome, isLoading: false, isMissing: !outcome.profile});
 }
 
 function reasonToPause() {
@@ -68,7 +69,7 @@ async function refresh() {
         const profile = await readServed(shown.part), cost = performance.now() - start;
         await pointerRelease;
         if (feed.profile === shown && !reasonToPause())
-            announce({profile, failure: isSamePart(shown.part, requested) ? "" : feed.failure});
+            announce({profile, failure: feed.isMissing ? feed.failure : ""});
         return cost;
     } catch (error) {
         announce({failure: "The server does not answer; these are its last figures"});

@@ -24,7 +24,7 @@ export const CLASSES = {
 
 function peakNote(profile, blocks) {
     if (profile.from_statistics)
-        return "not known by place";
+        return "of whole processes; not known by place";
     return profile.peak_is_upper_bound ? "at most: a sum of peaks"
         : `${blocks} at ${formatDuration(profile.peak_time * 1e9)}`;
 }
@@ -63,35 +63,44 @@ export function wholeRunMetrics(profile) {
 
 // A box is as wide as the larger side of each stack, so that what is gone still shows.
 export function comparisonMetrics(profile) {
+    const {totals, totals_before: totalsBefore} = profile;
     const titles = {peak_bytes: "At the peak", leaked_bytes: profile.leak_title, lost_bytes: "Lost",
                     bytes: "Allocated", allocs: "Allocations"};
     return Object.keys(titles).filter((key) => key in profile.figures).map((key) => {
         const before = profile.figures_before[key], after = profile.figures[key];
+        const isUnknown = key === "peak_bytes" && !profile.knows_peaks;
         const plain = key === "allocs" ? formatCount : formatBytes;
         return metric(key, titles[key], after.map((value, stack) => value - before[stack]), {
             before, after, plain,
             widths: after.map((value, stack) => Math.max(value, before[stack])),
             format: signed(plain),
-            note: `${plain(sum(before))} → ${plain(sum(after))}`,
+            total: totals[key] - totalsBefore[key],
+            isUnknown,
+            note: `${plain(totalsBefore[key])} → ${plain(totals[key])}`
+                + (isUnknown ? "; not known by place" : ""),
         });
     });
 }
 
+const estimated = (profile, metrics) => !profile.sample_bytes ? metrics
+    : metrics.map((one) => ({...one, note: `an estimate; ${one.note}`}));
+
 export function momentMetrics(profile, index) {
     const {history} = profile, {bytes, blocks} = history.liveAt(index);
     const counts = !profile.from_statistics;
-    return [metric("then", `Live at ${formatDuration(history.timeOf(index))}`, bytes, {
+    const title = `Live at ${formatDuration(history.timeOf(index))}`;
+    return estimated(profile, [metric("then", title, bytes, {
         blocks: counts && blocks,
         sort: "leaked_bytes",
         note: counts ? counted(sum(blocks), profile.unit) : "by the nearest reading",
-    })];
+    })]);
 }
 
 export function rangeMetrics(profile, after, last) {
     const {history} = profile, allocated = history.allocatedIn(after, last);
     const stayed = history.stayedFrom(after, last);
     const times = [after, last].map((index) => formatDuration(history.timeOf(index)));
-    return [
+    return estimated(profile, [
         metric("stayed", "Stayed", stayed.bytes, {
             blocks: stayed.blocks,
             sort: "leaked_bytes",
@@ -101,5 +110,5 @@ export function rangeMetrics(profile, after, last) {
                {sort: "bytes", note: `from ${times.join(" to ")}`}),
         metric("range_allocs", "Allocations in range", allocated.blocks,
                {sort: "allocs", format: formatCount, note: `from ${times.join(" to ")}`}),
-    ];
+    ]);
 }

@@ -19,6 +19,13 @@ export function keyOf(frame) {
     return frame.key;
 }
 
+// When the last of the processes ended; Infinity if one may still run.
+function lastEndOf({views}) {
+    const {processes = [], omitted} = views ? views.processes : {};
+    return omitted || !processes.length || processes.some(({end}) => end === "running") ? Infinity
+        : 1e9 * Math.max(...processes.map((process) => process.end_time));
+}
+
 export class Profile {
     constructor(data, part) {
         Object.assign(this, data);
@@ -29,6 +36,10 @@ export class Profile {
         for (const frame of [...data.frames, ...data.places])
             frame.isOwn = frame.ownership >= least;
         data.places.forEach((place, index) => place.index = index);
+        // A comparison's place is a whole function. Its line only says which source to show.
+        for (const place of this.isComparison ? data.places : [])
+            place.location = place.location.replace(/:\d+$/, "");
+        this.lastEnd = lastEndOf(data);
         // Loops over these are several times faster if all have one type.
         for (const figures of [data.figures, data.figures_before || {}])
             for (const key of Object.keys(figures))

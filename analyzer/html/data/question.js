@@ -38,6 +38,7 @@ export function ask(profile, view) {
         profile, view, time, metric, inTime,
         wholeRun: offered,
         columns: inTime.length ? inTime : offered.filter(({isUnknown}) => !isUnknown),
-        found: profile.remember("search", [view.q], () => search(profile, view.q || "")),
+        found: profile.remember("search", [view.q, view.only], () =>
+            search(profile, view.q || "", view.only)),
     };
 }

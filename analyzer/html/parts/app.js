@@ -1,5 +1,6 @@
 // The whole page: the heading, the answer, the totals, the timeline, and one tab.
 import {Answer} from "answer";
+import {Classes} from "classes";
 import {commandLine} from "command_line";
 import {Errors} from "errors";
 import {Flame} from "flame";
@@ -29,6 +30,8 @@ const TABS = [
      views: ({invert}) => invert ? ["calltree", "--bottom-up"] : ["calltree"]},
     {id: "functions", title: "Functions", part: Functions, applies: isOneRun, follows: true,
      views: () => ["functions"]},
+    {id: "classes", title: "Classes", part: Classes, views: () => ["classes"],
+     applies: (profile) => isOneRun(profile) && profile.kind === "java"},
     {id: "held", title: "Lost and held", part: Held, applies: isMalloc,
      views: () => ["lost", "holders"]},
     {id: "errors", title: "Wrong frees", part: Errors, applies: isMalloc, views: () => ["errors"]},
@@ -38,14 +41,18 @@ const TABS = [
      views: () => ["processes", "threads"]},
 ];
 
+function commandTitle({profile, time, found}, tab) {
+    // The server reads live statistics more often than their levels are noted.
+    if (tab.follows && "at" in time && profile.served && profile.from_statistics)
+        return "The nearest figures that were noted";
+    if (tab.follows && found)
+        return "The figures without the search";
+    return profile.recording ? "The same figures, as of when it is run" : "The same figures";
+}
+
 function CommandLine(question, tab) {
-    const {profile, found} = question;
-    const command = commandLine(question, tab.views(question.view), tab.follows);
-    const caveat = tab.follows && found ? " (without the search)"
-        : profile.recording || (profile.served && profile.from_statistics)
-            ? " (as of when it is run)" : "";
-    return h("p", {id: "command"}, h("span", {class: "hint"}, `The same figures${caveat}: `),
-             h("code", null, command));
+    return h("p", {id: "command"}, h("span", {class: "hint"}, `${commandTitle(question, tab)}: `),
+             h("code", null, commandLine(question, tab.views(question.view), tab.follows)));
 }
 
 function Tabs({question}) {

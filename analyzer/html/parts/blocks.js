@@ -45,16 +45,16 @@ export class Blocks extends Component {
         this.load();
     }
 
-    render({question: {profile: {unit}}}, {answer, failure}) {
+    render({question: {profile: {unit, recording}}}, {answer, failure}) {
         if (failure || !answer)
             return Hint(failure);
         const {blocks, omitted, sort, isLive} = answer, count = blocks.length + omitted;
         const sortBy = ({key}, reverses) =>
             key in ORDERS && this.setState({sort: reverses ? `-${key}` : key});
         return h("div", {class: "panel blocks"},
-            h("h3", null, isLive ? counted(count, `live ${unit}`)
-                : `${counted(count, unit)} not freed`,
-              omitted > 0 && `: the ${blocks.length} ${ORDERS[sort]}`),
+            h("h3", null, recording ? "Now: " : "At the end: ",
+              isLive ? counted(count, `live ${unit}`) : `${counted(count, unit)} not freed`,
+              omitted > 0 && `; the ${blocks.length} ${ORDERS[sort]}`),
             h(Table, {id: "blocks", columns: COLUMNS, rows: blocks, usualKey: "size", sort, sortBy,
                       isSorted: true, keyOf: ({pid, address}) => `${pid} ${address}`}));
     }

@@ -10,11 +10,12 @@ function Caller({label, location, isOwn, caller_guessed: isGuessed}) {
     return isOwn ? [h("em", null, name), rest] : name + rest;
 }
 
-// Nothing if the stack has no callers.
+// Nothing if the stack has no callers. As in text, the language's own library is left out.
 export function Callers(profile, stack, lead, most) {
-    const frames = profile.framesOf(stack), own = profile.nearestOwn(frames);
-    const shown = own > Math.min(most, 3) ? [frames[1], null, ...frames.slice(own, own + most - 2)]
-        : frames.slice(1, 1 + most);
+    const frames = profile.framesOf(stack).slice(1).filter((frame) => !frame.is_plumbing);
+    const own = profile.nearestOwn(frames);
+    const shown = own >= Math.min(most, 3) ? [frames[0], null, ...frames.slice(own, own + most - 2)]
+        : frames.slice(0, most);
     const parts = [lead];
     const add = (part) => typeof part === "string" && typeof parts[parts.length - 1] === "string"
         ? parts[parts.length - 1] += part : parts.push(part);

@@ -50,8 +50,8 @@ export function Errors({question: {profile}}) {
     return [
         Remarks(remarks),
         errors.length ? errors.map(WrongFree)
-            : Hint(profile.recording ? "None so far. Some are found only when a process ends."
-                : "None was found."),
+            : !remarks.length && Hint(profile.recording
+                ? "None so far. Some are found only when a process ends." : "None was found."),
         Omitted(omitted),
     ];
 }

@@ -2,6 +2,7 @@
 import {baseName} from "format";
 import {functionRows, functionValues} from "function_figures";
 import {h} from "preact";
+import {functionKey} from "search";
 import {go} from "state";
 import {Table} from "table";
 import {FrameName, Hint} from "widgets";
@@ -32,8 +33,9 @@ export function Functions({question}) {
     return [
         Hint("Each with all that it calls; recursion counts once. Choose one to see its places."),
         h(Table, {id: "functions", columns: [name, ...figures], rows, usualKey: metric.key,
-                  keyOf: ({frames: [first]}) => `${first.function} ${first.object || first.file}`,
-                  onRow: ({frames}) => go({tab: "", sort: "", q: frames[0].function}),
+                  keyOf: ({frames}) => functionKey(frames[0]),
+                  onRow: ({frames: [first]}) =>
+                      go({tab: "", sort: "", q: first.function, only: functionKey(first)}),
                   empty: found ? "No function that was sought has anything here." : "None."}),
     ];
 }

@@ -32,12 +32,13 @@ function PartChoices(profile) {
         Choice("kind", "Kind of memory", part.kind,
                kinds.filter(({name}) => canShow(profile, {kind: name, scope: ""}))
                    .map(({name, peak_bytes: peak}) =>
-                       [name, `${name}: ${formatBytes(peak)} at the peak`]),
+                       [name, part.scope ? name : `${name}: ${formatBytes(peak)} at the peak`]),
                (kind) => showPart(profile, canShow(profile, {...part, kind}) ? {...part, kind}
                    : {kind, scope: ""})),
         Choice("scope", "Process or thread", part.scope,
                [["", everything], ...scopes.filter(({id}) => canShow(profile, {...part, scope: id}))
-                   .map(({id, title}) => [id, title])],
+                   .map(({id, title, bytes}) =>
+                       [id, `${title} (${formatBytes(bytes)} allocated)`])],
                (scope) => showPart(profile, {...part, scope})),
     ];
 }
@@ -62,7 +63,10 @@ function factsOf(profile) {
     return [
         profile.paths.join(" "),
         formatDuration(profile.duration * 1e9),
-        counted(profile.process_count, "process", "processes"),
+        !profile.part.scope.startsWith("thread")
+            && counted(profile.process_count, "process", "processes"),
+        profile.recording && profile.lastEnd < Infinity
+            && `ended at ${formatDuration(profile.lastEnd)}`,
         profile.signal && `ended by signal ${profile.signal}`,
         profile.attached
             && `attached in mid-life, ${profile.attached_until}: earlier blocks are unknown`,
@@ -82,14 +86,25 @@ export function Heading({question: {profile}}) {
           h("span", {id: "status", role: "status",
                      class: classes(feed.failure && "failed", status === "Recording" && "live")},
             status),
+          feed.isMissing
+              && Button("Dismiss", () => showPart(profile, profile.part), {class: "link"}),
           profile.recording
               && Button(state.local.isPaused ? "Resume" : "Pause", togglePause, {id: "pause"}),
           !profile.isComparison && PartChoices(profile)));
 }
 
+function suppressionNotes({suppressions, unit}) {
+    const total = (key) => suppressions.reduce((sum, rule) => sum + rule[key], 0);
+    return !suppressions ? [] : [{
+        is_note: true,
+        text: `${formatBytes(total("bytes"))} in ${counted(total("blocks"), unit)} are suppressed: `
+            + "they are not among the leaks, but are on the timeline",
+    }];
+}
+
 export function Warnings({question: {profile}}) {
     const hasOwnHistory = profile.served && !profile.has_history;
-    return h("ul", {id: "warnings"}, profile.warnings
+    return h("ul", {id: "warnings"}, [...suppressionNotes(profile), ...profile.warnings]
         .filter(({code}) => !(code === "live" && profile.recording))
         .map((warning) => warning.code === "live_only" && hasOwnHistory ? STATISTICS_NOTE : warning)
         .sort((a, b) => Boolean(b.incomplete) - Boolean(a.incomplete))

@@ -52,6 +52,7 @@ function Paths(profile, {paths}) {
 export function Held({question: {profile}}) {
     const {holders} = profile.views;
     if (!("lost_bytes" in profile.totals))
-        return [Hint("What is lost is not known."), Remarks(holders.remarks)];
+        return holders.remarks.length ? Remarks(holders.remarks)
+            : Hint("What is lost is not known.");
     return [Remarks(holders.remarks), Classes(profile), Holders(holders), Paths(profile, holders)];
 }

@@ -50,7 +50,7 @@ async function start() {
     addEventListener("resize", () => setLocal({}));
     await followView();
     draw();
-    const opened = document.querySelector("tr.open");
+    const opened = document.querySelector(state.view.tab ? "#details" : "tr.open");
     if (opened)
         opened.scrollIntoView();
 }

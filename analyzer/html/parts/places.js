@@ -36,7 +36,8 @@ function placeColumn(question, opened) {
                             Callers(profile, stack, lead, SHOWN_CALLERS)),
         ];
     };
-    return {key: "place", title: "Place", isText: true, value: (place) => place.function, cell};
+    return {key: "place", title: profile.isComparison ? "Function that allocated" : "Place",
+            isText: true, value: (place) => place.function, cell};
 }
 
 function figureColumns({profile, metric, columns, found, inTime}) {

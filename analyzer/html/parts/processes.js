@@ -7,6 +7,8 @@ import {field, textField} from "table";
 import {ViewTable} from "view_table";
 import {Button, Hint} from "widgets";
 
+const LONGEST_COMMAND = 120;
+
 function Name(profile, scope, text, remark) {
     const part = scope && {kind: profile.kind, scope: scope.id};
     const choose = () => {
@@ -17,6 +19,9 @@ function Name(profile, scope, text, remark) {
         ? Button(text, choose, {class: "link row-stop"}) : text,
     h("div", {class: "callers"}, remark)];
 }
+
+const shortened = (text) =>
+    text.length > LONGEST_COMMAND ? `${text.slice(0, LONGEST_COMMAND)}…` : text;
 
 function endOf({end, status}) {
     return end === "exit" ? `exit ${status === null ? "" : status}`
@@ -35,7 +40,7 @@ export function Processes({question: {profile}}) {
     const seconds = (key, title) => field(key, title, (time) => formatDuration(time * 1e9));
     const processName = (row) => Name(
         profile, scopeOf(`process-${row.pid}`, row.experiment),
-        `${row.rank === null ? "" : `Rank ${row.rank}, `}${row.pid}: ${row.command}`,
+        `${row.rank === null ? "" : `Rank ${row.rank}, `}${row.pid}: ${shortened(row.command)}`,
         [row.lineage, endOf(row)].filter(Boolean).join(", "));
     const threadName = (row) => Name(profile, scopeOf(`thread-${row.thread}`),
                                      `${row.thread}${row.name ? `: ${row.name}` : ""}`,
@@ -50,7 +55,8 @@ export function Processes({question: {profile}}) {
             field("own_peak_bytes", "Own peak", formatBytes),
             ...figures, seconds("start_time", "Start"), seconds("end_time", "End"),
         ], processes.omitted),
-        ViewTable("threads", "Threads, with the blocks that they allocated", threads.threads, [
+        ViewTable("threads", "Threads, with the blocks that they allocated",
+                  !profile.from_statistics && threads.threads, [
             textField("thread", "Thread", threadName), figures[1],
             field("peak_bytes", "At the peak", formatBytes), figures[0], figures[2],
         ], threads.omitted),

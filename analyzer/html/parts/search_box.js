@@ -10,7 +10,7 @@ export function SearchBox({question: {view}}) {
         id: "search", type: "search", value: view.q || "", spellcheck: false,
         placeholder: "Search functions and files  ( / )",
         "aria-label": "Search functions and files",
-        onInput: ({target}) => go({q: target.value}, Boolean(view.q)),
+        onInput: ({target}) => go({q: target.value, only: ""}, Boolean(view.q)),
     });
 }
 

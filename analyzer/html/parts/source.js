@@ -5,10 +5,12 @@ import {Hint, Remarks} from "widgets";
 const CONTEXT = 5;
 
 function whyMissing(profile, frame, source) {
-    if (!frame.file || !frame.line)
-        return `No line is known for ${frame.label}: its binary has no debug information.`;
     if (frame.is_gone)
         return "This function is only in the earlier experiment.";
+    if (!frame.file)
+        return `No line is known for ${frame.label}: there is no debug information for it.`;
+    if (!frame.line)
+        return `No single line is known for ${frame.label}.`;
     if (!profile.has_source)
         return "Source text was left out of this page; --source on includes it.";
     return source && source.remark || `This page does not have the text of ${frame.location}.`;

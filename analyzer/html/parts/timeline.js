@@ -58,15 +58,15 @@ function heapLane(profile, span) {
             left: leftOf(span, peak), bottom: percent(profile.totals.peak_bytes, top)}}))};
 }
 
-function ResidentLane({timeline}, span) {
-    const points = timeline.filter(({resident}) => resident);
+function ResidentLane({timeline, lastEnd}, span) {
+    const points = timeline.filter(({start, resident}) => resident && start <= lastEnd);
     const times = points.flatMap(({start, end}) => [start, end]);
     const levels = points.flatMap(({resident}) => [resident, resident]);
     const indexes = visibleIndexes(times, span), top = ceilingOf(indexes.map((i) => levels[i]));
     return points.length > 0 && h("div", {class: "lane resident"}, ByteAxis(top, 1),
         Plot(span, top, times, indexes, [{className: "area", levels},
                                          {className: "outline", levels, isLine: true}]),
-        h("span", {class: "caption"}, "resident"));
+        h("span", {class: "caption"}, "resident, without the profiler"));
 }
 
 // A label takes the room up to the next one, and is left out if the last is too close.
@@ -99,14 +99,16 @@ function Pointed(profile, span) {
     if (!pointed || pointed.index > history.last)
         return null;
     const time = pointed.isPeak ? peakTime(profile) : history.timeOf(pointed.index);
-    const level = pointed.isPeak ? profile.totals.peak_bytes : history.slices[pointed.index].level;
-    const {resident} = timeline.find(({end}) => end >= time) || {};
+    const isEnd = !pointed.isPeak && pointed.index === history.last && !profile.recording;
+    const level = pointed.isPeak ? profile.totals.peak_bytes
+        : isEnd ? profile.totals.leaked_bytes : history.slices[pointed.index].level;
+    const {resident} = time <= profile.lastEnd && timeline.find(({end}) => end >= time) || {};
     const marker = markers.find((other) => other.time === time);
     return isInside(span, time) && h("div",
         {class: classes("pointed", time > (span.start + span.end) / 2 && "late"),
          style: {left: leftOf(span, time)}},
         h("span", null, pointed.isPeak && "Peak at ", marker && `${marker.label}, `,
-          `${formatDuration(time)}: ${formatBytes(level)} live`,
+          `${formatDuration(time)}: ${formatBytes(level)} ${isEnd ? "never freed" : "live"}`,
           resident > 0 && `, ${formatBytes(resident)} resident`));
 }
 
