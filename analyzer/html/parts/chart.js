@@ -4,7 +4,7 @@ import {h} from "preact";
 import {percent} from "widgets";
 
 const WIDTH = 4000, HEIGHT = 1000;
-const TICK_PIXELS = 110;
+const TICK_PIXELS = 80;
 
 export const leftOf = (span, time) => percent(time - span.start, span.end - span.start);
 

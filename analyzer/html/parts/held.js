@@ -20,7 +20,7 @@ function Classes({totals}) {
         .map((key) => ({key, name: CLASSES[key], bytes: totals[key]}));
     const cell = ({key, name}) => [
         Button(name, () => go({...NO_TIME, tab: "", sort: "", metric: key}), {class: "link"}),
-        h("span", {class: "hint"}, ` ${MEANINGS[key]}`)];
+        h("span", {class: "hint"}, `: ${MEANINGS[key]}`)];
     return ViewTable("classes", "What was never freed; choose a class to see its places", rows, [
         textField("name", "Class", cell),
         field("bytes", "Bytes", formatBytes, {total: totals.leaked_bytes}),
