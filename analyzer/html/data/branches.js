@@ -51,6 +51,12 @@ class Caller extends Branch {
         this.stackCount = 0;
     }
 
+    // Without the cost of making them.
+    get hasChildren() {
+        return this.made ? this.made.length > 0
+            : this.shared.nodes.subarray(this.start, this.start + this.stackCount).some(Boolean);
+    }
+
     makeChildren() {
         const {tree, stacks, nodes, values, widths, childOf} = this.shared, children = [];
         const {frameOf, parents} = tree, end = this.start + this.stackCount;

@@ -1,12 +1,23 @@
 // The heap over time. It is known exactly at the end of each slice; index -1 is the start.
 
 // What a change is of, as in slice_sums.h. From 0 on, it is the blocks allocated in that slice.
-const OF_ALLOCATIONS = -1;
+const OF_ALLOCATIONS = -1, OF_LEFTOVERS = -2;
+
+// Allocations are no changes of what is live, so they count only if they alone are asked for.
+function addChanges(slice, least, most, bytes, blocks) {
+    const {stacks, of} = slice;
+    for (let i = 0; i < of.length; i++) {
+        if (of[i] >= least && of[i] <= most && (of[i] !== OF_ALLOCATIONS || least === most)) {
+            bytes[stacks[i]] += slice.bytes[i];
+            blocks[stacks[i]] += slice.blocks[i];
+        }
+    }
+}
 
 export class History {
     constructor(profile) {
         const {slices, first_known: firstKnown, one_block: oneBlock} = profile.history;
-        Object.assign(this, {profile, slices, oneBlock});
+        Object.assign(this, {profile, slices});
         this.start = Math.max(firstKnown, profile.timeline[0].start);
         this.last = slices.length - 1;
         const first = slices.findIndex(({time}) => time >= this.start);
@@ -16,7 +27,7 @@ export class History {
             slice.stacks = Int32Array.from(slice.stack_step, (step) => stack += step);
             slice.of = Int32Array.from(slice.of);
             slice.bytes = Float64Array.from(slice.bytes);
-            slice.blocks = Float64Array.from(slice.blocks);
+            slice.blocks = Float64Array.from(slice.blocks, (blocks) => blocks / oneBlock);
             delete slice.stack_step;
         }
     }
@@ -37,20 +48,13 @@ export class History {
     sum(after, last, least, most) {
         const {stackCount} = this.profile;
         const bytes = new Float64Array(stackCount), blocks = new Float64Array(stackCount);
-        for (const slice of this.slices.slice(after + 1, last + 1)) {
-            const {stacks, of} = slice, changedBytes = slice.bytes, changedBlocks = slice.blocks;
-            for (let i = 0; i < of.length; i++) {
-                if ((of[i] >= least && of[i] <= most) && (of[i] !== OF_ALLOCATIONS || most < 0)) {
-                    bytes[stacks[i]] += changedBytes[i];
-                    blocks[stacks[i]] += changedBlocks[i] / this.oneBlock;
-                }
-            }
-        }
+        for (const slice of this.slices.slice(after + 1, last + 1))
+            addChanges(slice, least, most, bytes, blocks);
         return {bytes, blocks};
     }
 
     liveAt(index) {
-        return this.sum(-1, index, -Infinity, index);
+        return this.sum(-1, index, OF_LEFTOVERS, index);
     }
 
     allocatedIn(after, last) {

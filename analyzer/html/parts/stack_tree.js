@@ -56,7 +56,7 @@ export class StackTree extends Component {
         return h("span", {class: "lead"},
             h("span", {class: "figure"}, metric.format(branch.value)),
             h("span", {class: "part"}, share),
-            branch.children.length > 0 && Button("", () => this.set(key, !isOpen),
+            branch.hasChildren && Button("", () => this.set(key, !isOpen),
                 {class: "twisty", "aria-expanded": isOpen,
                  "aria-label": `Callers of ${branch.frame.label}`}));
     }
