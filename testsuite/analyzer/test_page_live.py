@@ -143,6 +143,18 @@ def test_a_killed_program(page, options):
     assert "ended by signal 9" in page.text("#facts")
 
 
+def test_a_range_of_live_statistics_only_zooms(page):
+    with Service(*LIVE) as service, serve(service.experiment) as server:
+        for _ in range(2):
+            service.do("l")
+            server.caught_up()
+        page.open(server.url)
+        page.drag("#plot", 0.2, 0.8)
+        assert page.total()[0] == "Live now" and list(page.assert_agrees().values()) == [200_000]
+        page.click(".tools button", "Zoom in")
+        assert "Zoom out" in page.text(".tools")
+
+
 def test_source_is_served_only_to_this_machine_unless_asked(page):
     with Service() as service:
         service.do("l")

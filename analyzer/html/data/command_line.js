@@ -11,12 +11,12 @@ function withOptions(options, replaced, added) {
     return [...options.filter((word, i) => !replaced.includes(options[i - i % 2])), ...added];
 }
 
-function optionsFor({profile, time, metric}) {
+function optionsFor({profile, time, metric, inTime}) {
     const {options, history} = profile;
     const exactly = (index, later = 0) => formatExactTime(history.timeOf(index) + later);
     if ("at" in time)
         return withOptions(options, REPLACED_BY_TIME, ["--at", exactly(time.at)]);
-    if ("last" in time) {
+    if (inTime.length) {
         const from = time.after < 0 ? [] : ["--from", exactly(time.after, 1)];
         return withOptions(options, [...REPLACED_BY_TIME, from[0]],
                            [...from, "--to", exactly(time.last)]);

@@ -3,10 +3,10 @@ import {comparisonMetrics, momentMetrics, rangeMetrics, wholeRunMetrics} from "m
 import {search} from "search";
 
 // A time in the address may lie between slices, as after the server has joined some.
-function chosenTime({history, from_statistics: fromStatistics}, {at, from, to}) {
+function chosenTime({history}, {at, from, to}) {
     if (history && Number(at) >= 0)
         return {at: history.nearest(Number(at))};
-    if (!history || fromStatistics || !(Number(from) < Number(to)))
+    if (!history || !(Number(from) < Number(to)))
         return {};
     const last = history.nearest(Number(to));
     return {after: Math.min(history.nearest(Number(from), -1), last - 1), last};
@@ -29,9 +29,10 @@ export function ask(profile, view) {
     const time = chosenTime(profile, view), {at, after, last} = time;
     const wholeRun = profile.remember("whole run", [], () =>
         (profile.isComparison ? comparisonMetrics : wholeRunMetrics)(profile));
+    // Live statistics cannot tell what was allocated in a range, so there it serves only to zoom.
     const inTime = profile.remember("in time", [at, after, last], () =>
         "at" in time ? momentMetrics(profile, at)
-            : "last" in time ? rangeMetrics(profile, after, last) : []);
+            : "last" in time && !profile.from_statistics ? rangeMetrics(profile, after, last) : []);
     const metric = chosenMetric(profile, inTime.length ? inTime : wholeRun, view.metric);
     const offered = wholeRun.filter((other) => !other.isMinor || other === metric);
     return {

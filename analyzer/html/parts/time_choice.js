@@ -115,7 +115,7 @@ export class TimeChoice {
         if (index === undefined || event.altKey || event.ctrlKey || event.metaKey)
             return;
         event.preventDefault();
-        const replaces = this.question.inTime.length > 0;
+        const replaces = Object.keys(time).length > 0;
         if (!event.shiftKey) {
             go(this.momentView(Math.max(history.first, index)), replaces);
             return;

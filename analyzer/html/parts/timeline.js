@@ -125,27 +125,20 @@ function Legend(profile) {
 function hintFor({history, from_statistics: fromStatistics}) {
     if (!history)
         return "Added up from their starts. Choose one above to pick a moment or a range.";
-    return `Click a moment, or drag ${fromStatistics ? "to zoom in" : "a range"}.`;
+    return `Click a moment, or drag a range${fromStatistics ? " to zoom into" : ""}.`;
 }
 
 const zoomToRange = ({from, to}) => from && to && go({window: `${from}-${to}`});
 
 function handlersFor(question, span, top) {
     const choice = new TimeChoice(question, span, top);
-    // Live statistics cannot tell what was allocated in a range, so there a range only zooms.
-    const zoomsAtOnce = question.profile.from_statistics;
     return {
         tabindex: 0,
         role: "application",
         "aria-label": "Timeline. Arrow keys choose a moment, and with Shift a range.",
         onPointerDown: (event) => choice.press(event),
         onPointerMove: (event) => choice.move(event),
-        onPointerUp: (event) => {
-            const {from, to} = state.view;
-            if (zoomsAtOnce && from && to)
-                state.view = {...state.view, from: "", to: "", window: `${from}-${to}`};
-            choice.release(event);
-        },
+        onPointerUp: (event) => choice.release(event),
         onPointerCancel: (event) => choice.release(event),
         onPointerLeave: () => setLocal({pointed: null}),
         onKeyDown: (event) => {
@@ -179,7 +172,7 @@ export function Timeline({question}) {
           h("div", {class: "tools"},
             "last" in question.time && Button("Zoom in", () => zoomToRange(view)),
             view.window && Button("Zoom out", () => go({window: ""})),
-            question.inTime.length > 0 && Button("Clear", () => go(NO_TIME)))),
+            Object.keys(question.time).length > 0 && Button("Clear", () => go(NO_TIME)))),
         h("div", {id: "plot", ...profile.history && handlersFor(question, span, top)},
           lanes, Chosen(question, span), profile.history && Pointed(profile, span)),
         profile.remember("legend", [], () => Legend(profile)),
