@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import LIVE, TIME_LIMIT, wait_until
+from harness import LIVE, TIME_LIMIT
 from serving import Service, serve
 
 both_sources = pytest.mark.parametrize("options", [(), LIVE], ids=["packets", "statistics"])
@@ -81,8 +81,7 @@ def test_a_paused_page_says_so(page):
         page.drag("#facts", 0, 0.2)
         page.wait_for_text("#status", "Paused while text is selected")
     page.evaluate("getSelection().empty()")
-    wait_until(lambda: page.text("#status").startswith("The server does not answer"))
-    page.open("about:blank")
+    page.wait_for_text("#status", "The server does not answer")
 
 
 def test_blocks_of_an_ended_child_and_the_youngest(page):

@@ -2,6 +2,7 @@
 import base64
 import json
 import os
+import re
 import select
 import subprocess
 from pathlib import Path
@@ -18,6 +19,8 @@ KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, 
              "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
              "ArrowDown": 40}
 SHIFT = 8
+# A live page may ask once more after the test has stopped its server.
+SERVER_GONE = re.compile(r"net::ERR_(CONNECTION_|EMPTY_RESPONSE|CONTENT_LENGTH_MISMATCH)")
 
 
 class Browser:
@@ -62,7 +65,8 @@ class Browser:
         message = json.loads(text)
         event, details = message.get("method"), message.get("params")
         if event in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening") or (
-                event == "Log.entryAdded" and details["entry"]["level"] == "error"):
+                event == "Log.entryAdded" and details["entry"]["level"] == "error"
+                and not SERVER_GONE.search(details["entry"]["text"])):
             self.errors.append(details)
         elif event == "Network.requestWillBeSent" and details["request"]["url"][:5] != "data:":
             self.requests.append(details["request"]["url"])
