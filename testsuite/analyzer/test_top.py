@@ -97,8 +97,12 @@ def test_a_killed_program_is_said_to_be():
                      report(service.experiment, view="processes")["processes"])
         assert program in children(service.process.pid)
         os.kill(program, signal.SIGKILL)
-        screen = top.wait_for("The program has ended by signal 9 (Killed)")
+        # It may see the end before collect has noted the signal.
+        screen = top.wait_for("The program has ended")
         assert screen.shows("leak_requests", "Leaked", 100_000)
+        service.process.wait()
+    with Top(service.experiment) as top:
+        top.wait_for("The program has ended by signal 9 (Killed)")
 
 
 @both_sources

@@ -274,7 +274,8 @@ def test_other_version_gets_native_frames_and_a_warning(case):
 # Each allocates SIZE bytes in its last handler, and keeps them.
 LAST_HANDLERS = {
     "perl": 'my @kept = (pack "A$size", ""); # HERE',
-    "ruby": 'at_exit { KEPT = "x" * SIZE } # HERE',
+    # Under --sample, the module must have seen one of the script's blocks before `at_exit`.
+    "ruby": '("x" * SIZE).clear; Thread.pass\nat_exit { KEPT = "x" * SIZE } # HERE',
     "python": "import atexit; kept = []; atexit.register(lambda: kept.append(bytes(SIZE))) # HERE",
 }
 FORKS = {"perl": "if (fork) { wait; exit }", "ruby": "(Process.wait; exit) if fork",
