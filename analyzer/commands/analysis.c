@@ -56,13 +56,12 @@ static bool parse_count(const char *option, const char *text, uint64_t *count,
            exp_fail(error, "--%s needs a number (0 for all), not '%s'", option, text);
 }
 
-bool analysis_parse_switch(const char *option, const char *value, bool *is_on,
-                           struct exp_error *error)
+bool analysis_parse_source(const char *value, bool *has_source, struct exp_error *error)
 {
-    if (value)
-        *is_on = strcmp(value, "on") == 0;
-    return !value || *is_on || strcmp(value, "off") == 0 ||
-           exp_fail(error, "--%s takes on or off, not '%s'", option, value);
+    bool is_off = !*has_source;
+    bool is_valid = choice_parse_either("--source takes", value, "on", "off", &is_off, error);
+    *has_source = !is_off;
+    return is_valid;
 }
 
 static void begin_findings(struct analysis *analysis, struct findings *found)

@@ -54,9 +54,8 @@ void analysis_deinit(struct analysis *analysis);
 bool analysis_prepare(struct analysis *analysis, struct exp_error *error);
 /* The same, for listeners that need the usual kind from the first event on. Needs `paths`. */
 bool analysis_prepare_from_logs(struct analysis *analysis, struct exp_error *error);
-/* The value of an option that is `on` or `off`. If it is NULL, `is_on` stays. */
-bool analysis_parse_switch(const char *option, const char *value, bool *is_on,
-                           struct exp_error *error);
+/* The value of --source. If it is NULL, `has_source` stays. */
+bool analysis_parse_source(const char *value, bool *has_source, struct exp_error *error);
 /* Reads `paths`, and leaves the findings settled. */
 bool analysis_replay(struct analysis *analysis, struct exp_error *error);
 

@@ -19,7 +19,7 @@ enum {
 struct writer {
     struct page *whole;
     FILE *file;
-    size_t room, parts_left;
+    size_t room;
 };
 
 static void write_dataset(struct writer *writer, struct page *page, const char *scope,
@@ -59,14 +59,14 @@ static size_t affordable_parts(const struct model *model)
 static void write_with_parts(struct page *whole, FILE *file)
 {
     const struct findings *found = whole->found;
-    struct writer writer = {whole, file, DOCUMENT_ROOM, affordable_parts(found->model)};
-    size_t count;
+    struct writer writer = {whole, file, DOCUMENT_ROOM};
+    size_t count, most = affordable_parts(found->model);
     struct page_scope *scopes = page_scopes(found, &count);
     write_dataset(&writer, whole, "", DOCUMENT_ROOM - (count ? 3 : 1) * (size_t)LARGEST_PART);
     for (enum exp_kind kind = 0; kind < EXP_KIND_COUNT; kind++)
         if (kind != found->kind && page_has_kind(whole, kind))
             write_part(&writer, kind, NULL);
-    for (size_t i = 0; i < MIN(count, writer.parts_left) && writer.room >= SMALLEST_PART; i++)
+    for (size_t i = 0; i < MIN(count, most) && writer.room >= SMALLEST_PART; i++)
         write_part(&writer, found->kind, &scopes[i]);
     free(scopes);
     document_end(file);
@@ -100,7 +100,7 @@ static bool export_comparison(struct analysis *analysis, const char *baseline,
         &(struct string_list){(char *[]){(char *)baseline, analysis->paths.items[0]}, 2};
     struct page page;
     page_init_comparison(&page, &comparison, options);
-    write_dataset(&(struct writer){&page, file, DOCUMENT_ROOM, 0}, &page, "", DOCUMENT_ROOM);
+    write_dataset(&(struct writer){&page, file, DOCUMENT_ROOM}, &page, "", DOCUMENT_ROOM);
     document_end(file);
     page_deinit(&page);
     comparison_deinit(&comparison);
@@ -125,7 +125,7 @@ static enum command_status run_html(char **arguments, struct exp_error *error)
     struct page_options page = {&analysis.paths, &analysis.asked.source_directories,
                                 .has_source = true};
     bool done = command_parse(arguments, options, &analysis.paths, error) &&
-                analysis_parse_switch("source", source, &page.has_source, error) &&
+                analysis_parse_source(source, &page.has_source, error) &&
                 export_prepare(&analysis, path, error) &&
                 (baseline ? export_comparison(&analysis, baseline, page, path, error)
                           : export_one(&analysis, page, path, error));

@@ -31,7 +31,7 @@ static bool serve_at(struct http_server *http, struct analysis *analysis,
     struct page_options options = {
         &analysis->paths, &analysis->asked.source_directories,
         .has_source = is_loopback(http_address(http)) && !request->hosts.count, .is_served = true};
-    if (!analysis_parse_switch("source", request->source, &options.has_source, error))
+    if (!analysis_parse_source(request->source, &options.has_source, error))
         return false;
     struct subjects subjects;
     bool opened = subjects_open(&subjects, &analysis->found, options, error);

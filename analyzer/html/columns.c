@@ -117,7 +117,6 @@ static void write_slice(const struct excerpt *excerpt, const struct slice *slice
     json_begin_object(json, NULL);
     json_unsigned(json, "time", slice->time);
     json_unsigned(json, "level", slice->level);
-    json_bool(json, "is_even", slice->is_even);
     WRITE_COLUMN(json, "stack_step", changes.count,
                  (int64_t)items[i].site - (i ? items[i - 1].site : 0));
     WRITE_COLUMN(json, "of", changes.count, (int32_t)items[i].of);

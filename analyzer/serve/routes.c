@@ -9,6 +9,7 @@
 #include "analyzer/serve/metrics.h"
 #include "analyzer/serve/place_rows.h"
 #include "experiments/base/quantity.h"
+#include "experiments/base/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,16 +36,6 @@ static bool parse_limit(struct call *call, uint64_t usual, uint64_t *limit)
         return exp_fail(&call->error, "limit needs a number (0 for all), not '%s'", call->limit);
     *limit = *limit ? *limit : UINT64_MAX;
     return true;
-}
-
-/* Without a value, `is_second` stays. */
-static bool parse_either(struct call *call, const char *lead, const char *value, const char *first,
-                         const char *second, bool *is_second)
-{
-    if (value)
-        *is_second = strcmp(value, second) == 0;
-    return !value || *is_second || strcmp(value, first) == 0 ||
-           exp_fail(&call->error, "%s %s or %s, not '%s'", lead, first, second, value);
 }
 
 static void begin_table(struct call *call)
@@ -95,10 +86,12 @@ static bool respond_blocks(struct call *call)
     if (!parse_limit(call, USUAL_BLOCKS, &blocks.limit))
         return false;
     blocks.with_leaks = !list->found->model->followed;
-    if (!parse_either(call, "blocks sort by", call->sort, "size", "age", &blocks.by_age) ||
-        !parse_either(call, "the order is", call->order, "descending", "ascending",
-                      &blocks.is_ascending) ||
-        !parse_either(call, "the state is", call->state, "live", "leaked", &blocks.with_leaks))
+    if (!choice_parse_either("blocks sort by", call->sort, "size", "age", &blocks.by_age,
+                             &call->error) ||
+        !choice_parse_either("the order is", call->order, "descending", "ascending",
+                             &blocks.is_ascending, &call->error) ||
+        !choice_parse_either("the state is", call->state, "live", "leaked", &blocks.with_leaks,
+                             &call->error))
         return false;
     place_table_update(list);
     if (call->place &&

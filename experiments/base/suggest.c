@@ -28,3 +28,12 @@ void suggestion_fail(const struct suggestion *suggestion, const char *what, cons
         exp_error_set(error, "unknown %s '%s%s'; see analyzer --help", what, prefix,
                       suggestion->typed);
 }
+
+bool choice_parse_either(const char *lead, const char *value, const char *first, const char *second,
+                         bool *is_second, struct exp_error *error)
+{
+    if (value)
+        *is_second = strcmp(value, second) == 0;
+    return !value || *is_second || strcmp(value, first) == 0 ||
+           exp_fail(error, "%s %s or %s, not '%s'", lead, first, second, value);
+}
