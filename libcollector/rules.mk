@@ -7,7 +7,7 @@ $(LIB)/%.so:
 		$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) -o $@
 
 CORE_OBJECTS := $(call guest_objects,$(addprefix libcollector/,entry follow core bind unwind) \
-	experiments/write) $(OBJ)/guest/libcollector/api/fortran.o
+	experiments/write) $(patsubst %,$(OBJ)/guest/libcollector/api/%.o,control fortran)
 SYMBOL_VERSIONS := $(srcdir)/libcollector/arch/$(PROCESSOR)/versions.map
 $(LIB)/libcollector.so: $(CORE_OBJECTS) $(SYMBOL_VERSIONS)
 

@@ -37,3 +37,9 @@ void collector_sample_(const char *label, int length)
     copy[end] = '\0';
     collector_sample(copy);
 }
+
+#define SAME_AS(function) HEAPLEDGER_EXPORT __attribute__((alias(#function))) __typeof__(function)
+
+SAME_AS(collector_sample_) heapledger_mark_;
+SAME_AS(collector_pause_) heapledger_pause_;
+SAME_AS(collector_resume_) heapledger_resume_;

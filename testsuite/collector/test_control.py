@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (COLLECT, LINKED, LIVE, analyzer, compile_program, record, report, require, run,
-                     sums, unavailable, wait_until)
+from attaching import Recorder, Subject
+from harness import (BUILD, COLLECT, LINKED, LIVE, PYTHON, analyzer, compile_program, compile_text,
+                     record, report, require, run, sums, unavailable, wait_until)
 from patient import pass_, reach, recording
 
 
@@ -94,6 +95,64 @@ def test_markers_from_a_call_and_a_signal(program):
     experiment = record(program, "first", "mark", "second", "signal", options=["-l", "USR1"])
     header = analyzer("header", experiment).stdout
     assert "<half> & way" in header and "signal" in header
+
+
+PHASES = """
+#include <heapledger/heapledger.h>
+#include <stdlib.h>
+void *volatile block;
+int main(void) {
+    block = malloc(1000);
+    heapledger_mark("loaded");
+    heapledger_pause();
+    heapledger_pause();
+    block = malloc(20000);
+    heapledger_resume();
+    block = malloc(300);
+    heapledger_pause();
+    block = malloc(40000);
+    collector_resume();
+    block = malloc(4);
+}
+"""
+
+
+@pytest.mark.parametrize("name", ["phases.c", "phases.cpp"])
+def test_our_names_for_the_calls(name):
+    program = compile_text(PHASES, *LINKED, name=name)
+    run([program])
+    experiment = record(program, options=["--scan", "on"])
+    assert sums(report(experiment), "main")["bytes"] == 1304
+    assert sums(report(experiment, "--at", "loaded"), "main")["bytes"] == 1000
+
+
+FOREIGN_PHASES = """
+import ctypes, sys
+print("ready", flush=True)
+input()
+calls, malloc = ctypes.CDLL(sys.argv[1] or None), ctypes.CDLL(None).malloc
+malloc(10_000_000)
+calls.heapledger_mark(b"loaded")
+calls.heapledger_pause()
+malloc(20_000_000)
+calls.heapledger_resume()
+malloc(40_000_000)
+print("ok", flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("way", ["not linked", "stub library", "attached"])
+def test_our_names_can_be_looked_up(way):
+    library = BUILD / "lib" / "libheapledger.so.1" if way == "stub library" else ""
+    command = require(PYTHON), "-c", FOREIGN_PHASES, library
+    if way == "attached":
+        with Subject(*command) as process, Recorder(process.pid):
+            process.tell()
+    else:
+        record(*command, input=b"\n")
+    assert [report("run.er", *moment)["totals"]["leaked_bytes"] // 10_000_000
+            for moment in (["--at", "loaded"], [])] == [1, 5]
 
 
 def test_pool_blocks_are_a_kind_of_their_own(program):

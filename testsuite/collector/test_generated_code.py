@@ -253,13 +253,17 @@ end program
 """
 
 
-@pytest.mark.parametrize("library", ["ours", "gprofng's"])
-def test_fortran_calls_the_api(library):
-    flags = LINKED
+@pytest.mark.parametrize("library, names", [("ours", "ours"), ("ours", "gprofng's"),
+                                            ("gprofng's", "gprofng's")])
+def test_fortran_calls_the_api(library, names):
+    flags, source = LINKED, FORTRAN
+    if names == "ours":
+        source = source.replace("collector_sample", "heapledger_mark").replace(
+            "collector_pause", "heapledger_pause").replace("collector_resume", "heapledger_resume")
     if library != "ours":
         stubs = Path(require("/usr/lib/x86_64-linux-gnu/gprofng/libgp-collectorAPI.so"))
         flags = (stubs, f"-Wl,-rpath,{stubs.parent}")
-    program = compile_text(FORTRAN, "-O0", *flags, name="phases.f90", compiler="gfortran")
+    program = compile_text(source, "-O0", *flags, name="phases.f90", compiler="gfortran")
     run([program])
     experiment = record(program)
 

@@ -1,5 +1,5 @@
 /* Calls that a program can make to the profiler. Link with -lheapledger; without the profiler they
- * do nothing. Fortran can call the first four as they are, without an interface. */
+ * do nothing. Fortran can call those up to collector_terminate_expt without an interface. */
 #ifndef HEAPLEDGER_H
 #define HEAPLEDGER_H
 
@@ -10,24 +10,31 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* While this process is paused, its allocations are not recorded; its frees still are. */
+/* Sets a marker, which `analyzer --at LABEL` finds. */
+void heapledger_mark(const char *label);
+
+/* While this process is paused, its allocations are not recorded; its frees still are. Pauses do
+ * not nest: one resume ends any number of them. */
+void heapledger_pause(void);
+void heapledger_resume(void);
+
+/* The same three calls under gprofng's names. */
+void collector_sample(const char *label);
 void collector_pause(void);
 void collector_resume(void);
-
-/* Sets a marker, which `analyzer --at LABEL` finds. */
-void collector_sample(const char *label);
 
 /* Ends the recording of this process. */
 void collector_terminate_expt(void);
 
-/* Names `size` bytes of generated code, until they are unloaded or named again. All but `name` and
- * the range may be NULL or 0; `alias` serves only without a name. Each line holds from its offset
- * up to the next one. The layout is that of gprofng's Lineno. */
+/* The code from `offset` up to the next entry's offset belongs to source line `lineno`. The layout
+ * is that of gprofng's Lineno. */
 typedef struct heapledger_line {
     unsigned int offset;
     unsigned int lineno;
 } heapledger_line;
 
+/* Names the `size` bytes of generated code at `address`, until they are unloaded or named again.
+ * `alias` is used only if `name` is NULL. `file` and `lines` may be NULL. */
 void collector_func_load(const char *name, const char *alias, const char *file, void *address,
                          int size, int line_count, const heapledger_line *lines);
 void collector_func_unload(void *address);
@@ -37,7 +44,8 @@ void collector_func_unload(void *address);
 void heapledger_pool_alloc(const void *block, size_t size);
 void heapledger_pool_free(const void *block);
 
-/* The same for a language runtime. `type` is an operation, plus a kind and flags. */
+/* Reports an event in a language runtime's own heap. `type` combines the constants below: one
+ * operation, at most one kind, and flags. */
 void __collector_heap_record(int type, size_t size, void *address);
 
 enum {
@@ -51,8 +59,8 @@ enum {
     HEAPLEDGER_RECORD_JAVA = 2 << 8,
     HEAPLEDGER_RECORD_POOL = 3 << 8,
 
-    /* The runtime has drawn this block as a sample, at the mean that `--sample` gives. Its frees
-     * carry the flag too. */
+    /* The runtime itself has picked this block as a sample, one in every `--sample` bytes on
+     * average. Set the flag when the block is freed, too. */
     HEAPLEDGER_RECORD_SAMPLED = 1 << 16
 };
 
