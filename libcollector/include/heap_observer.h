@@ -8,6 +8,7 @@
 
 /* If a module defines this, it is called inside the hook for each packet, also under `-H off`.
  * `thread`, `packet_size` and `packet_type` are not filled in. It must preserve errno.
+ * The packets of the heap segment, which are carriers, come with the collector's lock held.
  *
  * A free is seen before the real call. The release of a realloc or an unmap is seen after it, with
  * the time from before it, so another thread's acquisition of that address may be seen first. */
@@ -15,7 +16,8 @@ HEAPLEDGER_EXPORT void __heapledger_observe_heap(struct heapledger_lane *lane,
                                                  const Heap_packet *packet);
 
 /* For a runtime's module, from its initInterface. Before each packet the heap module then calls
- * `count`, which must be hook-safe, and writes a GENERATION packet if the result has risen. */
+ * `count`, and writes a GENERATION packet if the result has risen. `count` must be hook-safe, and
+ * may run with the collector's lock held. */
 HEAPLEDGER_EXPORT void __heapledger_count_generations(size_t (*count)(void));
 
 /* As CPython's PyMemAllocatorEx. A realloc to no bytes frees nothing. */

@@ -4,8 +4,11 @@ import shutil
 import struct
 from pathlib import Path
 
-from harness import (LIB, ROOT, analyzer, compile_program, compile_text, gprofng, record, report,
-                     run, sums)
+import pytest
+
+from harness import (LIB, LINKED, LIVE, ROOT, analyzer, compile_program, compile_text, gprofng,
+                     record, report, run, sums)
+from scripting import SCRIPT_FRAMES, interpreter
 
 RESIZER = """
 #include <stdlib.h>
@@ -102,3 +105,56 @@ def test_services_and_lifecycle():
         ["stop", "detach", "open", "start", "stop", "start", "stop", "close"]]
     warnings = report(experiment)["warnings"]
     assert any("<&%> -5 00ff 1099511627776" in warning for warning in warnings)
+
+
+def allowed_under_lock():
+    header = (ROOT / "libcollector" / "include" / "heapledger" / "extension.h").read_text()
+    return set(re.findall(r"\w+", re.search(r"may call only .*?:(.*?)Any other", header, re.S)[1]))
+
+
+def called_under_lock(*command, options=()):
+    module = compile_program("locking_module.c", "-shared", "-fPIC")
+    record(*command, options=["--module", module, *options], timeout=30)
+    return set(Path("under-lock").read_text().split())
+
+
+def test_all_that_the_header_allows_under_the_lock_works_there():
+    program = compile_text("""void try_lock(void) __attribute__((weak));
+        int main(void) { try_lock(); }""")
+    assert called_under_lock(program) == allowed_under_lock()
+
+
+# It grows the heap segment and the modules' tables, in two threads and two processes.
+LOCK_USER = """
+#include <heapledger/live.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void *volatile blocks[20000];
+void *work(void *unused) {
+    for (int i = 0; i < 20000; i++)
+        free(blocks[i]), blocks[i] = malloc(1000);
+    heapledger_live_reset();
+    return unused;
+}
+int main(void) {
+    pthread_t thread;
+    work(0);
+    pthread_create(&thread, 0, work, 0);
+    pthread_join(thread, 0);
+    fork() ? (void)wait(0) : (void)work(0);
+}
+"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("options", [(), ("--live",), LIVE], ids=["packets", "both", "statistics"])
+@pytest.mark.parametrize("language", ["c", "ruby", "python"])
+def test_our_modules_keep_to_what_is_allowed_under_the_lock(language, options):
+    command = {"c": lambda: [compile_text(LOCK_USER, *LINKED)],
+               "ruby": lambda: [interpreter("ruby"), "-e", "Array.new(20000) { 'x' * 1000 }"],
+               "python": lambda: [interpreter("python"), "-c", "[bytes(n) for n in range(5000)]"]}
+    called = called_under_lock(*command[language](),
+                               options=["--sample", "1024", *SCRIPT_FRAMES, *options])
+    assert "map_memory" in called and called <= allowed_under_lock()

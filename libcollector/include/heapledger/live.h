@@ -42,25 +42,25 @@ struct heapledger_counters {
     uint64_t generation;    /* collections of the garbage so far; 0 unless a runtime reports them */
 };
 
-/* A stack, or a script's line under `--script-frames on`. */
+/* The figures of one stack, or of one line of a script under `--script-frames on`. */
 struct heapledger_place {
     uint64_t id; /* not 0; valid in this process only */
     uint64_t live_bytes, live_blocks;
     uint64_t bytes, allocations;
     uint64_t freed_bytes, frees;
     uint64_t mean_life, longest_life;             /* of the freed blocks */
-    uint64_t mean_life_bytes, longest_life_bytes; /* in what the process allocated meanwhile */
+    uint64_t mean_life_bytes, longest_life_bytes; /* bytes allocated while a block lived */
     double mean_life_generations;
     uint64_t longest_life_generations;
 };
 
 struct heapledger_block {
     uint64_t address, size, age;
-    uint64_t counted_blocks, counted_bytes; /* what it stands for: 1 and `size`, unless a sample */
+    uint64_t counted_blocks, counted_bytes; /* 1 and `size`; a sample stands for more */
     uint64_t age_bytes, age_generations;
 };
 
-/* 1 or 0. */
+/* 1 if this process keeps live statistics, else 0. */
 int heapledger_live_is_active(void);
 
 /* May be called from a signal handler. */
@@ -85,7 +85,7 @@ long heapledger_live_location(uint64_t id, char *text, size_t size);
 long heapledger_live_blocks(uint64_t id, struct heapledger_block *blocks, size_t capacity,
                             size_t size);
 
-/* Totals and lives start again from 0, and the peak from the level. Live blocks stay. */
+/* Sets the totals and lifetimes to 0, and the peak to the present level. Live blocks stay. */
 int heapledger_live_reset(void);
 
 /* Writes the places that have allocated `min_bytes` or more. */

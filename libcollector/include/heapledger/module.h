@@ -63,7 +63,8 @@ typedef struct ModuleInterface {
     int (*detachExperiment)(void);
 } ModuleInterface;
 
-/* In Heapledger's collector all of these may be called from a hook or a signal handler. */
+/* In Heapledger's collector all of these may be called from a hook or a signal handler. For calls
+ * under its lock, see `lock` in extension.h. */
 typedef struct CollectorInterface {
     CollectorModule (*registerModule)(ModuleInterface *module);
     const char *(*getParams)(void);
