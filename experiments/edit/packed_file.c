@@ -54,12 +54,12 @@ bool packed_index_has(const struct packed_index *index, uint64_t id)
            bsearch(&wanted, index->entries, index->count, sizeof wanted, compare_ids);
 }
 
-bool packed_append(int file, uint64_t *end, struct pack_codec *codec, struct exp_chunk *chunk,
-                   size_t count)
+bool packed_append(int file, uint64_t *end, struct pack_codec *codec, enum pack_effort effort,
+                   struct exp_chunk *chunk, size_t count)
 {
     const Heap_packet *packets = exp_chunk_packets(chunk);
     size_t size;
-    const void *payload = pack_encode(codec, packets, count, &size);
+    const void *payload = pack_encode(codec, effort, packets, count, &size);
     if (!payload) {
         errno = ENOMEM;
         return false;

@@ -20,5 +20,5 @@ bool packed_index_has(const struct packed_index *index, uint64_t id);
 
 /* Writes the chunk's first `count` packets at `*end` and moves that on. After a failure the file
  * ends at `*end` again. */
-bool packed_append(int file, uint64_t *end, struct pack_codec *codec, struct exp_chunk *chunk,
-                   size_t count);
+bool packed_append(int file, uint64_t *end, struct pack_codec *codec, enum pack_effort effort,
+                   struct exp_chunk *chunk, size_t count);

@@ -106,8 +106,8 @@ static bool store(struct packer *packer, struct exp_chunk *chunk, size_t count)
     if (count == 0 || chunk->id == 0 || packed_index_has(&packer->earlier, chunk->id))
         return true;
     uint64_t before = packer->packed_size;
-    if (!packed_append(packer->packed_file, &packer->packed_size, packer->bench->codec, chunk,
-                       count))
+    if (!packed_append(packer->packed_file, &packer->packed_size, packer->bench->codec,
+                       packer->bench->effort, chunk, count))
         return false;
     charge(packer, packer->packed_size - before);
     return true;
@@ -178,7 +178,7 @@ static bool find_new_chunks(struct packer *packer, bool writers_are_gone)
 }
 
 /* From the end: most chunks are full, and the encoder should be the first to fetch them. */
-static size_t held_packet_count(const struct held_chunk *held)
+static size_t sealed_packet_count(const struct held_chunk *held)
 {
     const Heap_packet *packets = exp_chunk_packets(held->chunk);
     size_t count = chunk_capacity((uint32_t)held->extent.size);
@@ -207,7 +207,7 @@ static bool pack_held(struct packer *packer)
             i++;
             continue;
         }
-        if (!store(packer, held->chunk, held_packet_count(held)))
+        if (!store(packer, held->chunk, sealed_packet_count(held)))
             return false;
         if (state == EXP_CHUNK_SEALED && hand_back(held)) {
             i++;
@@ -268,7 +268,9 @@ bool packer_finish(struct packer *packer)
         return false;
     for (; packer->held_count; let_go(packer, 0)) {
         struct held_chunk *held = &packer->held[0];
-        if (held->chunk->id && !store(packer, held->chunk, held_packet_count(held)))
+        /* From the front: the end of an open chunk may be a hole, which a full tmpfs cannot map. */
+        size_t count = chunk_packet_count(held->chunk, (uint32_t)held->extent.size);
+        if (!store(packer, held->chunk, count))
             return false;
     }
     if (!make_durable(packer))

@@ -25,24 +25,28 @@ struct payload_header {
 };
 _Static_assert(sizeof(struct payload_header) == 32, "on-disk size");
 
-enum effort { STORE, COUNT_BYTES, FIND_REPEATS };
+enum method { COUNT_BYTES, FIND_REPEATS };
 
-/* Thorough packing takes two to three times as long. It is used while it saves a third, or while
- * quick packing leaves too much; otherwise it is tried again after some turns. */
-enum { QUICK_TURNS = 63, MOST_TENTHS_PER_PACKET = 37 };
-static const struct {
-    enum effort quick, thorough;
-} efforts[COLUMN_COUNT] = {
-    [COLUMN_CODES] = {COUNT_BYTES, FIND_REPEATS}, [COLUMN_TIMES] = {COUNT_BYTES, COUNT_BYTES},
-    [COLUMN_SIZES] = {STORE, FIND_REPEATS},       [COLUMN_STACKS] = {STORE, FIND_REPEATS},
-    [COLUMN_ADDRESSES] = {STORE, FIND_REPEATS},   [COLUMN_REST] = {STORE, FIND_REPEATS},
+/* Quick packing leaves at most this many tenths of a byte for a packet, if it can. Every so often a
+ * chunk is packed thoroughly, to learn how well each column shrinks. */
+enum { MOST_TENTHS_PER_PACKET = 38, QUICK_TURNS = 63 };
+/* The share of a column that zstd leaves, in 256ths. A column that shrinks to less than the first
+ * takes little more time to compress than to write. One above the second is not worth trying. */
+enum { WHOLE = 256, REPETITIVE = WHOLE / 8, NOISY = WHOLE - WHOLE / 16 };
+
+/* What goes into the payload for a column. */
+struct stored_column {
+    const uint8_t *bytes;
+    size_t size;
 };
 
 struct pack_codec {
     unsigned quick_turns;
+    unsigned shares[COLUMN_COUNT]; /* when each was last compressed */
     ZSTD_CCtx *compressors[FIND_REPEATS + 1];
     ZSTD_DCtx *decompressor;
     struct columns columns;
+    uint8_t compressed[COLUMN_COUNT][ZSTD_COMPRESSBOUND(COLUMN_CAPACITY)];
     uint8_t payload[PACK_MAX_PAYLOAD_SIZE];
 };
 
@@ -81,17 +85,17 @@ static uint32_t checksum(const uint8_t *payload, size_t size)
     return (uint32_t)mix(mix(even, 0), odd);
 }
 
-static ZSTD_CCtx *compressor_for(struct pack_codec *codec, enum effort effort)
+static ZSTD_CCtx *compressor_for(struct pack_codec *codec, enum method method)
 {
-    if (codec->compressors[effort])
-        return codec->compressors[effort];
-    ZSTD_CCtx *compressor = codec->compressors[effort] = ZSTD_createCCtx();
+    if (codec->compressors[method])
+        return codec->compressors[method];
+    ZSTD_CCtx *compressor = codec->compressors[method] = ZSTD_createCCtx();
     if (!compressor)
         return NULL;
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, effort == COUNT_BYTES ? 6 : 11);
-    if (effort == COUNT_BYTES) {
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, method == COUNT_BYTES ? 6 : 11);
+    if (method == COUNT_BYTES) {
         /* Huffman coding alone: the search for repeats strides over the whole input. */
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, ZSTD_TARGETLENGTH_MAX);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
@@ -99,63 +103,103 @@ static ZSTD_CCtx *compressor_for(struct pack_codec *codec, enum effort effort)
     return compressor;
 }
 
-/* Returns the bytes written, which are never more than the column has. */
-static size_t put_column(struct pack_codec *codec, enum column column, enum effort effort,
-                         uint8_t *out)
+/* Leaves the column as it is unless that makes it smaller. */
+static void compress_column(struct pack_codec *codec, enum column column, enum method method,
+                            struct stored_column *stored)
 {
-    const uint8_t *bytes = codec->columns.bytes[column];
-    size_t size = codec->columns.sizes[column];
+    uint8_t *out = codec->compressed[column];
     ZSTD_CCtx *compressor =
-        effort != STORE && size >= SMALLEST_COMPRESSED ? compressor_for(codec, effort) : NULL;
-    size_t written =
-        compressor ? ZSTD_compress2(compressor, out, ZSTD_compressBound(size), bytes, size) : size;
-    if (!ZSTD_isError(written) && written < size)
-        return written;
-    memcpy(out, bytes, size);
-    return size;
+        stored->size >= SMALLEST_COMPRESSED ? compressor_for(codec, method) : NULL;
+    if (!compressor)
+        return;
+    size_t written = ZSTD_compress2(compressor, out, sizeof codec->compressed[column],
+                                    stored->bytes, stored->size);
+    bool is_smaller = !ZSTD_isError(written) && written < stored->size;
+    codec->shares[column] = is_smaller ? (unsigned)(written * WHOLE / stored->size) : WHOLE;
+    if (is_smaller)
+        *stored = (struct stored_column){out, written};
 }
 
-/* Returns the size that quick packing gives or, after thorough packing, about would have given. */
-static size_t put_columns(struct pack_codec *codec, bool thoroughly, size_t *payload_size)
+static void compress_thoroughly(struct pack_codec *codec, struct stored_column *stored)
+{
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        compress_column(codec, column, column == COLUMN_TIMES ? COUNT_BYTES : FIND_REPEATS,
+                        &stored[column]);
+}
+
+/* The bytes that compressing it should save, for the time that it takes. A call of zstd costs about
+ * as much as one byte for each packet. */
+static size_t merit_of(const struct pack_codec *codec, enum column column, size_t count)
+{
+    size_t size = codec->columns.sizes[column];
+    return size * (WHOLE - codec->shares[column]) / (size + count);
+}
+
+static bool is_too_large(const struct stored_column *stored, size_t count)
+{
+    size_t size = sizeof(struct payload_header);
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        size += stored[column].size;
+    return size * 10 > count * MOST_TENTHS_PER_PACKET;
+}
+
+/* The repetitive columns, and then as few others as it takes. */
+static void compress_quickly(struct pack_codec *codec, struct stored_column *stored, size_t count)
+{
+    size_t merits[COLUMN_COUNT] = {0};
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        if (codec->shares[column] < REPETITIVE)
+            compress_column(codec, column, FIND_REPEATS, &stored[column]);
+        else if (codec->shares[column] <= NOISY)
+            merits[column] = merit_of(codec, column, count);
+    }
+    while (is_too_large(stored, count)) {
+        enum column best = 0;
+        for (enum column column = 1; column < COLUMN_COUNT; column++)
+            best = merits[column] > merits[best] ? column : best;
+        if (merits[best] == 0)
+            return;
+        merits[best] = 0;
+        bool has_few_values = best == COLUMN_CODES || best == COLUMN_TIMES;
+        compress_column(codec, best, has_few_values ? COUNT_BYTES : FIND_REPEATS, &stored[best]);
+    }
+}
+
+static size_t put_payload(struct pack_codec *codec, const struct stored_column *stored)
 {
     struct payload_header header = {.version = PAYLOAD_VERSION};
-    size_t size = sizeof header, quick_size = sizeof header;
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        enum effort effort = thoroughly ? efforts[column].thorough : efforts[column].quick;
-        size_t plain = codec->columns.sizes[column];
-        size_t written = put_column(codec, column, effort, codec->payload + size);
-        header.sizes[column] = (uint32_t)written;
-        if (written < plain)
+    size_t size = sizeof header;
+    for (enum column column = 0; column < COLUMN_COUNT; size += stored[column++].size) {
+        memcpy(codec->payload + size, stored[column].bytes, stored[column].size);
+        header.sizes[column] = (uint32_t)stored[column].size;
+        if (stored[column].bytes == codec->compressed[column])
             header.compressed |= 1 << column;
-        size += written;
-        quick_size += efforts[column].quick == STORE ? plain : written;
     }
     memcpy(codec->payload, &header, sizeof header);
     header.checksum = checksum(codec->payload, size);
     memcpy(codec->payload, &header, sizeof header);
-    *payload_size = size;
-    return quick_size;
+    return size;
 }
 
-static bool is_too_large(size_t size, size_t count)
-{
-    return size * 10 > count * MOST_TENTHS_PER_PACKET;
-}
-
-const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, size_t count,
-                        size_t *payload_size)
+const void *pack_encode(struct pack_codec *codec, enum pack_effort effort,
+                        const Heap_packet *packets, size_t count, size_t *payload_size)
 {
     if (count == 0 || count > EXP_CHUNK_MAX_PACKETS)
         return NULL;
     columns_from_packets(&codec->columns, packets, count);
-    if (codec->quick_turns > 0) {
+    struct stored_column stored[COLUMN_COUNT];
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        stored[column] =
+            (struct stored_column){codec->columns.bytes[column], codec->columns.sizes[column]};
+    if (effort == PACK_QUICKLY && codec->quick_turns > 0) {
         codec->quick_turns--;
-        if (!is_too_large(put_columns(codec, false, payload_size), count))
-            return codec->payload;
+        compress_quickly(codec, stored, count);
+    } else {
+        /* A short chunk says little about the next. */
+        codec->quick_turns = (unsigned)(QUICK_TURNS * count / EXP_CHUNK_MAX_PACKETS);
+        compress_thoroughly(codec, stored);
     }
-    size_t quick_size = put_columns(codec, true, payload_size);
-    bool was_worth_it = is_too_large(quick_size, count) || 3 * *payload_size < 2 * quick_size;
-    codec->quick_turns = was_worth_it ? 0 : QUICK_TURNS;
+    *payload_size = put_payload(codec, stored);
     return codec->payload;
 }
 

@@ -22,10 +22,13 @@ struct pack_codec;
 struct pack_codec *pack_codec_create(void);
 void pack_codec_destroy(struct pack_codec *codec);
 
+/* Thorough packing takes about twice as long, and leaves a tenth to a half less. */
+enum pack_effort { PACK_THOROUGHLY, PACK_QUICKLY };
+
 /* Packs 1 to EXP_CHUNK_MAX_PACKETS packets. The payload belongs to the codec and lasts until its
  * next use; NULL on failure. */
-const void *pack_encode(struct pack_codec *codec, const Heap_packet *packets, size_t count,
-                        size_t *payload_size);
+const void *pack_encode(struct pack_codec *codec, enum pack_effort effort,
+                        const Heap_packet *packets, size_t count, size_t *payload_size);
 
 /* Fills exactly `count` packets. False if the payload is damaged. */
 bool pack_decode(struct pack_codec *codec, const void *payload, size_t payload_size,

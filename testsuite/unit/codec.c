@@ -17,6 +17,7 @@ enum { FULL = EXP_CHUNK_MAX_PACKETS };
 
 static const char *at = "set-up";
 static struct pack_codec *encoder, *decoder;
+static enum pack_effort effort;
 static Heap_packet packets[FULL], decoded[FULL + 1];
 static uint8_t payload[PACK_MAX_PAYLOAD_SIZE];
 
@@ -111,7 +112,7 @@ static size_t round_trip(void (*fill)(Heap_packet *, const Heap_packet *), size_
     for (size_t i = 0; i < count; i++)
         fill(&packets[i], i ? &packets[i - 1] : &none);
     size_t size;
-    const void *encoded = pack_encode(encoder, packets, count, &size);
+    const void *encoded = pack_encode(encoder, effort, packets, count, &size);
     CHECK(encoded && size <= sizeof payload);
     memcpy(payload, encoded, size);
     memset(decoded, 0x5a, sizeof decoded);
@@ -149,17 +150,23 @@ int main(void)
     CHECK(encoder && decoder);
     for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
         at = kinds[kind].name;
-        for (size_t count = 1; count < 300; count += 1 + count / 16)
-            round_trip(kinds[kind].fill, count);
-        for (int round = 0; round < 20; round++)
-            round_trip(kinds[kind].fill, FULL);
-        check_damage_is_refused(round_trip(kinds[kind].fill, 150), 150);
+        for (effort = PACK_THOROUGHLY; effort <= PACK_QUICKLY; effort++) {
+            for (size_t count = 1; count < 300; count += 1 + count / 16)
+                round_trip(kinds[kind].fill, count);
+            for (int round = 0; round < 20; round++)
+                round_trip(kinds[kind].fill, FULL);
+            check_damage_is_refused(round_trip(kinds[kind].fill, 150), 150);
+        }
     }
     at = "sizes";
-    CHECK(round_trip(fill_like_churn, FULL) + sizeof(struct exp_packed_chunk) <= (size_t)4 * FULL);
+    effort = PACK_THOROUGHLY;
+    size_t thorough = round_trip(fill_like_churn, FULL);
+    effort = PACK_QUICKLY;
+    size_t quick = round_trip(fill_like_churn, FULL);
+    CHECK(thorough < quick && quick + sizeof(struct exp_packed_chunk) <= (size_t)4 * FULL);
     size_t size;
-    CHECK(!pack_encode(encoder, packets, 0, &size));
-    CHECK(!pack_encode(encoder, packets, FULL + 1, &size));
+    CHECK(!pack_encode(encoder, effort, packets, 0, &size));
+    CHECK(!pack_encode(encoder, effort, packets, FULL + 1, &size));
     pack_codec_destroy(encoder);
     pack_codec_destroy(decoder);
     return 0;

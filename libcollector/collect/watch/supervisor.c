@@ -8,6 +8,7 @@
 #include "libcollector/collect/launch/volume.h"
 #include "libcollector/collect/proc/fate.h"
 #include "libcollector/collect/scan/snapshot.h"
+#include "libcollector/collect/watch/allowance.h"
 #include "libcollector/collect/watch/patch_service.h"
 #include "libcollector/collect/watch/roster.h"
 #include "libcollector/collect/watch/statistics_file.h"
@@ -24,7 +25,7 @@
 /* A process with less is packed when it has ended. */
 #define WORTH_PACKING_EARLY (64 * KIBIBYTE)
 #define SHORTEST_PAUSE (2 * MILLISECOND)
-#define LONGEST_PAUSE (32 * MILLISECOND)
+#define LONGEST_PAUSE (128 * MILLISECOND)
 #define PAUSE_AFTER_FAILURE (200 * MILLISECOND)
 #define ROLL_CALL_PERIOD (10 * MILLISECOND)
 #define ROLL_CALL_PERIOD_PER_PROCESS (MILLISECOND / 10)
@@ -55,6 +56,7 @@ struct supervisor {
     uint64_t exec_deadline;
     uint64_t heap_total;
     struct pack_bench bench;
+    struct allowance thorough_packing;
     uint64_t pause, next_roll_call;
     int wait_status; /* of the program, once it has ended */
     uint64_t end_time;
@@ -259,6 +261,21 @@ static bool pack_earlier_processes(struct supervisor *supervisor, size_t most)
     return supervisor->unpacked != NULL;
 }
 
+/* Thoroughly while that takes next to no time, as with most servers. Returns whether there is more
+ * to do at once. */
+static bool pack_some(struct supervisor *supervisor, uint64_t now)
+{
+    bool is_thorough = now >= allowed_from(&supervisor->thorough_packing), more = false;
+    supervisor->bench.effort = is_thorough ? PACK_THOROUGHLY : PACK_QUICKLY;
+    uint64_t since = is_thorough ? processor_time() : 0;
+    for (struct ward *ward = supervisor->running; ward; ward = ward->next)
+        more |= pack_running(supervisor, ward, now);
+    more |= pack_earlier_processes(supervisor, ENDED_PROCESSES_PER_ROUND);
+    if (is_thorough)
+        allowance_pay(&supervisor->thorough_packing, now, processor_time() - since);
+    return more;
+}
+
 static void stop_if_nearly_full(const struct run *run)
 {
     struct exp_tree *tree = run->tree;
@@ -271,7 +288,7 @@ static uint64_t do_round(void *context)
 {
     struct supervisor *supervisor = context;
     patch_service_look_ahead(&supervisor->patches);
-    bool active = admit_newcomers(supervisor), call_watcher = active, more = false;
+    bool active = admit_newcomers(supervisor), call_watcher = active;
     for (struct ward *ward = supervisor->running; ward; ward = ward->next) {
         tenants_serve(&supervisor->tenants, supervisor->run, ward->files.control);
         patch_service_serve(&supervisor->patches, &ward->files);
@@ -284,11 +301,7 @@ static uint64_t do_round(void *context)
         doorbell_ring(supervisor->watcher_bell);
 
     uint64_t now = run_now(supervisor->run);
-    if (is_packing(supervisor)) {
-        for (struct ward *ward = supervisor->running; ward; ward = ward->next)
-            more |= pack_running(supervisor, ward, now);
-        more |= pack_earlier_processes(supervisor, ENDED_PROCESSES_PER_ROUND);
-    }
+    bool more = is_packing(supervisor) && pack_some(supervisor, now);
     if (now >= supervisor->next_roll_call) {
         retire_the_dead(supervisor);
         stop_if_nearly_full(supervisor->run);
@@ -308,6 +321,7 @@ struct supervisor *supervisor_create(const struct run *run, struct surveyor *sur
     supervisor->patches.program = program ? realpath(program, NULL) : NULL;
     supervisor->watcher_bell = watcher_bell;
     supervisor->pause = SHORTEST_PAUSE / 2;
+    supervisor->thorough_packing = (struct allowance){.one_in = 100, .burst = MILLISECOND};
     supervisor->worker =
         (struct worker){.bell = &run->tree->doorbell, .round = do_round, .context = supervisor};
     roster_open(&supervisor->roster, run->destination.directory);

@@ -22,7 +22,7 @@ static void check_round_trip(const uint8_t *data, size_t size)
         return;
     memcpy(before, data, count * sizeof *before);
     struct pack_codec *codec = pack_codec_create();
-    const void *payload = pack_encode(codec, before, count, &payload_size);
+    const void *payload = pack_encode(codec, PACK_THOROUGHLY, before, count, &payload_size);
     if (!payload || !pack_decode(codec, payload, payload_size, after, count) ||
         memcmp(before, after, count * sizeof *before) != 0)
         abort();
