@@ -22,4 +22,5 @@ $(UNIT)/levels $(UNIT)/statistics: \
 	$(call host_objects,$(addprefix experiments/,base read pack write))
 $(UNIT)/levels: $(patsubst %,$(OBJ)/host/experiments/edit/%.o,files levels_file levels_thinning)
 
+$(UNIT)/note_schedule $(UNIT)/reading_schedule: $(OBJ)/host/libcollector/collect/watch/reading_schedule.o
 $(UNIT)/note_schedule: $(OBJ)/host/libcollector/collect/watch/note_schedule.o

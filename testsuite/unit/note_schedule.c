@@ -3,7 +3,7 @@
 
 #include "experiments/edit/levels_file.h"
 #include "experiments/format/memory_reading.h"
-#include "libcollector/collect/watch/readings.h"
+#include "libcollector/collect/watch/reading_schedule.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -56,7 +56,7 @@ static void check_month_of_readings(void)
 {
     uint64_t size = 0;
     for (uint64_t time = 0; time < HOUR * 24 * 30;
-         time += MILLISECOND << readings_thinning(size, true))
+         time += MILLISECOND << reading_thinning(size, true))
         size += sizeof(struct exp_reading_header) +
                 EXP_MEMORY_MAX_RANGES * sizeof(struct exp_memory_range) + 8;
     printf("a month of readings: %" PRIu64 " bytes\n", size);

@@ -14,14 +14,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A young process is read more often than the period, so that a short one has a curve too. */
-#define FIRST_READING_AGE (4 * MILLISECOND)
-#define READINGS_PER_AGE 4
-/* Between readings a cheap look notices quick changes, such as a short peak. */
-#define GLANCE_PERIOD (20 * MILLISECOND)
-#define NOTABLE_CHANGE (4 * MEBIBYTE)
-#define NOTABLE_SHARE 8
-#define LONGEST_PERIOD (UINT64_C(1) << 62)
 #define TRIES_FOR_FIRST 5
 
 struct readings {
@@ -31,7 +23,7 @@ struct readings {
     char *experiment, *libraries;
     /* Reading smaps holds up the process's mmap calls, so it gets only a share of the time. */
     struct allowance periodic, requested;
-    bool is_frugal;
+    bool is_frugal, is_sampling;
     struct smaps_reading latest;
 };
 
@@ -41,6 +33,7 @@ struct readings *readings_create(const struct run *run)
     readings->run = run;
     readings->file = -1;
     readings->is_frugal = options_keep_only_statistics(&run->options);
+    readings->is_sampling = options_parameter(&run->options, "sample") != NULL;
     readings->experiment = smaps_spelling(run->view.experiment);
     readings->libraries = smaps_spelling(run->view.libraries);
     readings->periodic = (struct allowance){.one_in = 20, .burst = 20 * MILLISECOND};
@@ -48,15 +41,15 @@ struct readings *readings_create(const struct run *run)
     return readings;
 }
 
-static unsigned thinning(const struct readings *readings)
+static struct reading_pace pace_of(const struct readings *readings)
 {
-    return readings_thinning(readings->size, readings->is_frugal);
+    return (struct reading_pace){readings->run->options.reading_period, readings->is_sampling,
+                                 reading_thinning(readings->size, readings->is_frugal)};
 }
 
-static void pay(const struct readings *readings, struct allowance *allowance, uint64_t since)
+static void pay(const struct readings *readings, struct allowance *allowance, uint64_t used)
 {
-    allowance_pay(allowance, run_now(readings->run),
-                  (processor_time() - since) << thinning(readings));
+    allowance_pay(allowance, run_now(readings->run), used << pace_of(readings).thinning);
 }
 
 static bool has_stopped(const struct readings *readings)
@@ -135,21 +128,14 @@ void readings_take_first(struct readings *readings, uint32_t number_in_proc)
 
 struct reading_schedule readings_schedule(const struct readings *readings, uint64_t birth)
 {
-    uint64_t first = birth + MIN(FIRST_READING_AGE, readings->run->options.reading_period);
-    return (struct reading_schedule){birth, first, first, 0};
+    return reading_schedule_start(pace_of(readings), birth);
 }
 
 uint64_t readings_due(const struct readings *readings, const struct reading_schedule *schedule)
 {
     if (!readings->run->options.reading_period || has_stopped(readings))
         return UINT64_MAX;
-    return MAX(reading_wanted_at(schedule), allowed_from(&readings->periodic));
-}
-
-static bool is_notable_change(uint64_t before, uint64_t now)
-{
-    uint64_t change = now > before ? now - before : before - now;
-    return change >= MAX(NOTABLE_CHANGE, before / NOTABLE_SHARE);
+    return MAX(reading_schedule_next(schedule), allowed_from(&readings->periodic));
 }
 
 void readings_attend(struct readings *readings, const struct roster_entry *process,
@@ -157,16 +143,13 @@ void readings_attend(struct readings *readings, const struct roster_entry *proce
 {
     uint64_t since = processor_time(), now = run_now(readings->run);
     uint64_t resident = smaps_glance(process->number_in_proc);
-    if (now >= schedule->next_reading || is_notable_change(schedule->resident, resident)) {
+    bool is_wanted = reading_schedule_glance(schedule, pace_of(readings), now, resident);
+    if (is_wanted)
         take_reading(readings, process, 0);
-        uint64_t young = MAX((now - schedule->birth) / READINGS_PER_AGE, FIRST_READING_AGE);
-        uint64_t period = MIN(young, readings->run->options.reading_period);
-        schedule->next_reading =
-            now + (MIN(period, LONGEST_PERIOD >> thinning(readings)) << thinning(readings));
-        schedule->resident = resident;
-    }
-    schedule->next_glance = now + (GLANCE_PERIOD << thinning(readings));
-    pay(readings, &readings->periodic, since);
+    uint64_t used = processor_time() - since;
+    if (is_wanted)
+        reading_schedule_read(schedule, pace_of(readings), now, resident, used);
+    pay(readings, &readings->periodic, used);
 }
 
 void readings_serve(struct readings *readings, const struct roster_entry *process,
@@ -179,7 +162,7 @@ void readings_serve(struct readings *readings, const struct roster_entry *proces
         run_now(readings->run) >= allowed_from(&readings->requested)) {
         uint64_t since = processor_time();
         take_reading(readings, process, EXP_READING_REQUESTED);
-        pay(readings, &readings->requested, since);
+        pay(readings, &readings->requested, processor_time() - since);
     }
     __atomic_store_n(&control->readings_served, requested, __ATOMIC_RELEASE);
     doorbell_wake(&control->readings_served);

@@ -1,32 +1,9 @@
-/* Decides when to read a process's resident memory, and writes `memory.samples`. */
+/* Reads the processes' resident memory, and writes `memory.samples`. */
 #pragma once
 
 #include "libcollector/collect/launch/run.h"
-#include "libcollector/collect/units.h"
+#include "libcollector/collect/watch/reading_schedule.h"
 #include "libcollector/collect/watch/roster.h"
-
-#include <sys/param.h>
-
-/* Of one process. Times are on the packet clock. */
-struct reading_schedule {
-    uint64_t birth;
-    uint64_t next_reading, next_glance;
-    uint64_t resident; /* at the last reading */
-};
-
-static inline uint64_t reading_wanted_at(const struct reading_schedule *schedule)
-{
-    return MIN(schedule->next_reading, schedule->next_glance);
-}
-
-/* How often the readings' frequency has been halved when their file has this size: at every 4 MiB.
- * Where the experiment is to stay small for months, the steps after the first are shorter. */
-static inline unsigned readings_thinning(uint64_t size, bool is_frugal)
-{
-    const uint64_t first_step = 4 * MEBIBYTE, step = is_frugal ? 512 * KIBIBYTE : first_step;
-    return size < first_step ? 0
-                             : (unsigned)MIN(1 + (size - first_step) / step, is_frugal ? 26 : 16);
-}
 
 struct readings;
 

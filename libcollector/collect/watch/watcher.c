@@ -125,8 +125,8 @@ static uint64_t do_round(void *context)
         if (snapshot_is_wanted(subject->files.control))
             snapshot_take(watcher->run, &subject->files, subject->entry.number_in_proc,
                           subject->entry.lineage, &subject->snapshots_size);
-        if (!most_urgent ||
-            reading_wanted_at(&subject->schedule) < reading_wanted_at(&most_urgent->schedule))
+        if (!most_urgent || reading_schedule_next(&subject->schedule) <
+                                reading_schedule_next(&most_urgent->schedule))
             most_urgent = subject;
     }
     uint64_t due =
@@ -183,7 +183,7 @@ void watcher_finish(struct watcher *watcher)
     worker_stop(&watcher->worker);
     watcher->worker.started = false;
     if (!note_taker_finish(watcher->note_taker))
-        say("warning: out of memory, so notes of levels are missing");
+        say("warning: out of memory, so the history of the live statistics is incomplete");
     if (watcher->worker.lacked_memory || !mem_try(archive_the_rest, watcher))
         say("warning: out of memory, so binaries and readings of resident memory may be missing");
 }
