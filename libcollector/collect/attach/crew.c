@@ -84,26 +84,17 @@ struct crew_thread *crew_hold(struct crew *crew, pid_t id)
     return await_stops(crew, crew_now() + PATIENCE) ? find(crew, id) : NULL;
 }
 
-struct census {
-    struct crew *crew;
-    bool has_newcomers;
-};
-
-static void count_in(void *context, uint32_t id)
-{
-    struct census *census = context;
-    size_t count = census->crew->count;
-    admit(census->crew, id);
-    census->has_newcomers |= census->crew->count != count;
-}
-
+/* A thread that still ran may have started another, so it goes on until a listing has no new one.
+ */
 bool crew_hold_all(struct crew *crew)
 {
     uint64_t deadline = crew_now() + PATIENCE;
-    for (struct census census = {crew, true}; census.has_newcomers;) {
-        census.has_newcomers = false;
-        if (!proc_each_number(crew->target->pid, "task", count_in, &census) || crew->denial ||
-            !await_stops(crew, deadline))
+    for (bool has_newcomers = true; has_newcomers;) {
+        size_t known = crew->count;
+        if (!proc_each_number(crew->target->pid, "task", admit, crew) || crew->denial)
+            return false;
+        has_newcomers = crew->count != known;
+        if (!await_stops(crew, deadline))
             return false;
     }
     return crew->count &&

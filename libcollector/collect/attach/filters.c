@@ -28,6 +28,7 @@ static const struct call {
 struct check {
     struct crew *crew;
     bool *punished;
+    struct proc_status own;
     struct id_map counts_seen;
     bool is_strict, is_unreadable;
 };
@@ -49,11 +50,11 @@ static bool read_filters(const struct crew_thread *thread, bool *punished)
 static void check_thread(void *context, uint32_t id)
 {
     struct check *check = context;
-    struct proc_status status = proc_status(id), own = proc_status((uint32_t)getpid());
+    struct proc_status status = proc_status(id);
     check->is_strict |= status.seccomp == SECCOMP_MODE_STRICT;
     if (status.seccomp != SECCOMP_MODE_FILTER ||
         id_map_get(&check->counts_seen, status.filter_count) ||
-        (own.seccomp && own.filter_count == status.filter_count))
+        (check->own.seccomp && check->own.filter_count == status.filter_count))
         return;
     const struct crew_thread *thread = crew_hold(check->crew, (pid_t)id);
     bool is_read = thread && read_filters(thread, check->punished);
@@ -76,7 +77,8 @@ static bool check_calls(const struct call *calls, size_t count, const bool *puni
 bool filters_check(struct crew *crew, bool has_doors, bool punished[EXP_SYSCALL_COUNT],
                    struct exp_error *error)
 {
-    struct check check = {.crew = crew, .punished = punished};
+    struct check check = {
+        .crew = crew, .punished = punished, .own = proc_status((uint32_t)getpid())};
     proc_each_number(crew->target->pid, "task", check_thread, &check);
     id_map_clear(&check.counts_seen);
     errno = crew->denial;

@@ -19,6 +19,7 @@ struct reading {
     struct loaded_files files;
     struct sym_elf *collector; /* our file */
     struct exp_error *error;
+    const struct loaded_file *program, *libc, *loader; /* each may be NULL */
 };
 
 static const struct loaded_file *file_named(const struct reading *reading, const char *start)
@@ -30,16 +31,15 @@ static const struct loaded_file *file_named(const struct reading *reading, const
     return NULL;
 }
 
-static const struct loaded_file *find_libc(const struct reading *reading)
+static void find_main_files(struct reading *reading)
 {
-    const struct loaded_file *libc = file_named(reading, "libc.so.6");
-    return libc ? libc : file_named(reading, "libc-2.");
-}
-
-static const struct loaded_file *find_loader(const struct reading *reading)
-{
-    const struct loaded_file *loader = file_named(reading, "ld-linux");
-    return loader ? loader : file_named(reading, "ld-2.");
+    for (size_t i = 0; i < reading->files.count; i++)
+        if (reading->files.items[i].is_program)
+            reading->program = &reading->files.items[i];
+    if (!(reading->libc = file_named(reading, "libc.so.6")))
+        reading->libc = file_named(reading, "libc-2.");
+    if (!(reading->loader = file_named(reading, "ld-linux")))
+        reading->loader = file_named(reading, "ld-2.");
 }
 
 static uint64_t address_in(const struct loaded_file *file, const char *name)
@@ -65,9 +65,7 @@ static const char *missing_version(const struct sym_elf *collector, const struct
 
 static bool check_program(struct reading *reading)
 {
-    const struct loaded_file *program = NULL;
-    for (size_t i = 0; i < reading->files.count; i++)
-        program = reading->files.items[i].is_program ? &reading->files.items[i] : program;
+    const struct loaded_file *program = reading->program;
     GElf_Ehdr header;
     if (!program || !program->elf || !gelf_getehdr(program->elf->elf, &header))
         return exp_fail(reading->error, "its program cannot be read, or it is starting or ending; "
@@ -79,14 +77,14 @@ static bool check_program(struct reading *reading)
     const unsigned char *loader = sym_elf_find_section(program->elf, ".interp", &size);
     if (loader && memmem(loader, size, "musl", strlen("musl")))
         return exp_fail(reading->error, "it uses musl; run it on glibc, as in a Debian image");
-    if (!find_loader(reading))
+    if (!reading->loader)
         return exp_fail(reading->error, "it is statically linked; link it dynamically with glibc");
     return true;
 }
 
 static bool check_libc(struct reading *reading)
 {
-    const struct loaded_file *libc = find_libc(reading), *loader = find_loader(reading);
+    const struct loaded_file *libc = reading->libc, *loader = reading->loader;
     struct image *image = reading->image;
     if (!libc)
         return exp_fail(reading->error, "it has not loaded glibc; if it is starting, try again");
@@ -152,9 +150,9 @@ static void mark_allocator(struct image *image, const struct loaded_file *file,
 static void survey_file(struct reading *reading, const struct loaded_file *file, const char *root)
 {
     struct image *image = reading->image;
-    bool is_libc = file == find_libc(reading);
+    bool is_libc = file == reading->libc;
     add_code(&image->code, file);
-    if (file == find_loader(reading) || !file->elf ||
+    if (file == reading->loader || !file->elf ||
         exported_symbol(file->elf, "__collector_module_init").address) {
         add_code(&image->unsafe, file);
         return;
@@ -204,8 +202,8 @@ static uint64_t room_in(const struct loaded_file *file, size_t size)
 static bool find_room(struct reading *reading, size_t size)
 {
     uint64_t *room = &reading->image->stub_room;
-    if (!(*room = room_in(find_loader(reading), size)))
-        *room = room_in(find_libc(reading), size);
+    if (!(*room = room_in(reading->loader, size)))
+        *room = room_in(reading->libc, size);
     for (size_t i = 0; !*room && i < reading->files.count; i++)
         if (reading->files.items[i].is_program)
             *room = room_in(&reading->files.items[i], size);
@@ -221,9 +219,13 @@ bool image_read(struct image *image, const struct target *target, struct surveyo
     struct string_set *strings = &surveyor->store.strings;
     const char *path = string_set_format(strings, "%s/" MODULES_CORE_LIBRARY, modules_directory()),
                *cause;
-    struct reading reading = {
-        image, target, surveyor, loaded_files_read(target, strings), sym_elf_open(path, &cause),
-        error};
+    struct reading reading = {.image = image,
+                              .target = target,
+                              .surveyor = surveyor,
+                              .files = loaded_files_read(target, strings),
+                              .collector = sym_elf_open(path, &cause),
+                              .error = error};
+    find_main_files(&reading);
     bool is_read = (reading.collector || exp_fail(error, "%s: %s", path, cause)) &&
                    check_program(&reading) && check_libc(&reading) && check_collector(&reading) &&
                    survey_files(&reading) && find_room(&reading, stub_size);

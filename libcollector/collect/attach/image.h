@@ -29,3 +29,8 @@ struct image {
 /* `stub_size` is the room that is needed. Failures are as for target_open. */
 bool image_read(struct image *image, const struct target *target, struct surveyor *surveyor,
                 size_t stub_size, struct exp_error *error);
+
+static inline bool image_is_in_stub(const struct image *image, uint64_t pc)
+{
+    return pc - image->stub_room < image->stub_size;
+}

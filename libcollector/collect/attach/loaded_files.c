@@ -1,9 +1,9 @@
 #include "libcollector/collect/attach/loaded_files.h"
 
 #include "experiments/write/syscall.h"
+#include "libcollector/collect/proc/file_ways.h"
 #include "libcollector/collect/proc/listing.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -33,17 +33,12 @@ bool loaded_file_is(const struct target *target, const struct loaded_file *file,
     return target_read(target, file->header, page, size) && memcmp(page, elf->image, size) == 0;
 }
 
-/* Only the first two lead to a file that was replaced, and only root may take the second. */
 static struct sym_elf *open_build(const struct reading *reading, const struct loaded_file *file)
 {
-    uint32_t id = reading->target->id;
-    const char *ways[] = {
-        file->is_program ? string_set_intern(reading->strings, proc_path(id, "exe").text) : "",
-        string_set_format(reading->strings, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, id,
-                          reading->first.start, reading->first.end),
-        string_set_format(reading->strings, "/proc/%u/root%s", id, file->path),
-        file->path,
-    };
+    struct file_ways proc = file_ways_of(reading->strings, reading->target->id,
+                                         reading->first.start, reading->first.end, file->path);
+    const char *ways[] = {file->is_program ? proc.as_program : "", proc.by_mapping, proc.under_root,
+                          file->path};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         const char *cause;
         struct sym_elf *elf = sym_elf_open(ways[i], &cause);

@@ -227,7 +227,7 @@ static pid_t thread_for_detaching(const struct step *step, bool is_stopped)
         if (may_hold_lock && is_stopped)
             return 0;
         if (!may_hold_lock && !thread->signal &&
-            arch_state_pc(&thread->state) - image->stub_room >= image->stub_size)
+            !image_is_in_stub(image, arch_state_pc(&thread->state)))
             found = thread->id;
     }
     return found;

@@ -69,7 +69,7 @@ static bool is_safe(const struct search *search, const struct crew_thread *threa
                                      !is_wait_for_lock(call, arch_state_second_argument(state)));
     struct frame_check check = {search->image, crew_signal_mask(thread), false};
     if (thread->signal || crew_blocks_libcs_signals(check.mask) ||
-        arch_state_pc(state) - search->image->stub_room < search->image->stub_size ||
+        image_is_in_stub(search->image, arch_state_pc(state)) ||
         !(waits || is_safe_code(search->image, arch_state_pc(state))))
         return false;
     crew_each_signal_frame(search->crew, thread, check_frame, &check);

@@ -65,11 +65,16 @@ static const char *plan_all(struct work *work)
     return NULL;
 }
 
-/* By direct calls, and by name for what is called through pointers. */
-static void find_reach(struct work *work)
+static void reach_from_entries(struct work *work)
 {
     for (size_t i = 0; i < work->survey.count; i++)
         call_graph_reach(&work->list, work->survey.plans[i].address, &work->survey.reach);
+}
+
+/* By direct calls, and by name for what is called through pointers. */
+static void find_reach(struct work *work)
+{
+    reach_from_entries(work);
     for (size_t i = 0; work->families->is_well_known && i < work->list.count; i++)
         if (is_named_as_inner(work->list.items[i].name))
             call_graph_reach(&work->list, work->list.items[i].address, &work->survey.reach);
@@ -82,8 +87,7 @@ static void check_caller(void *context, uint64_t address)
     if (!caller || is_named_as_inner(caller->name) ||
         member_of(work, caller->name) != EXP_FUNCTION_COUNT)
         return;
-    for (size_t i = 0; i < work->survey.count; i++)
-        call_graph_reach(&work->list, work->survey.plans[i].address, &work->survey.reach);
+    reach_from_entries(work);
     work->is_inlined |= !range_set_find(&work->survey.reach, address);
 }
 

@@ -2,9 +2,9 @@
 
 #include "experiments/edit/files.h"
 #include "experiments/write/syscall.h"
+#include "libcollector/collect/proc/file_ways.h"
 #include "libcollector/collect/watch/fault_guard.h"
 
-#include <inttypes.h>
 #include <sys/fsuid.h>
 #include <unistd.h>
 
@@ -14,13 +14,12 @@ struct sym_elf *running_binary_open(struct sym_store *store, const struct runnin
     struct sym_elf *file = sym_locate_binary(store, identity);
     if (file || (!identity->build_id[0] && !identity->file_size))
         return file;
+    struct file_ways proc =
+        file_ways_of(&store->strings, binary->pid, exp_page_floor(binary->code_start),
+                     exp_page_ceiling(binary->code_end), identity->path);
     const char *other_ways[] = {
         string_set_intern(&store->strings, exp_descriptor_path(binary->program).text),
-        string_set_format(&store->strings, "/proc/%u/exe", binary->pid),
-        string_set_format(&store->strings, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, binary->pid,
-                          exp_page_floor(binary->code_start), exp_page_ceiling(binary->code_end)),
-        string_set_format(&store->strings, "/proc/%u/root%s", binary->pid, identity->path),
-    };
+        proc.as_program, proc.by_mapping, proc.under_root};
     struct sym_identity elsewhere = *identity;
     for (size_t i = 0; !file && i < COUNT_OF(other_ways); i++) {
         elsewhere.path = other_ways[i];
