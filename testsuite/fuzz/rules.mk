@@ -8,12 +8,20 @@ FUZZ_SHARED = $(addprefix $(OBJ)/host/testsuite/fuzz/,target.o bundle.o) \
 
 $(FUZZ_PROGRAMS): $(UNIT)/fuzz_%: $(OBJ)/host/testsuite/fuzz/targets/%.o $(FUZZ_MAIN) $(FUZZ_SHARED)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(REQUIRED_LIBS) $(MICROHTTPD_LIBS) -pthread -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(EXTRA_LIBS) $(REQUIRED_LIBS) $(MICROHTTPD_LIBS) -pthread -lm
 
 $(UNIT)/fuzz_cfi: $(addprefix $(OBJ)/host/libcollector/unwind/,cfi.o debug_frame.o eh_frame.o \
 	expression.o)
 
-$(UNIT)/fuzz_symbols: $(OBJ)/host/libcollector/collect/watch/archive_extract.o
+$(UNIT)/fuzz_symbols: $(OBJ)/host/libcollector/collect/watch/archive_extract.o \
+	$(call host_objects,libcollector/collect/patch libcollector/arch/$(PROCESSOR))
+$(UNIT)/fuzz_symbols: EXTRA_LIBS = $(if $(HAVE_ZYDIS),$(ZYDIS_LIBS))
+
+$(UNIT)/fuzz_small: $(addprefix $(OBJ)/host/libcollector/,follow/seccomp_filter.o \
+	modules/python/lines.o $(addprefix collect/,options/signal_name.o proc/listing.o proc/status.o \
+	watch/access_list.o watch/smaps.o))
+$(UNIT)/fuzz_small: EXTRA_LIBS = -Wl,--wrap=fopen
+$(OBJ)/host/testsuite/fuzz/targets/small.o: EXTRA_FLAGS += $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD)
 
 TEST_TARGETS += $(FUZZ_PROGRAMS)
 

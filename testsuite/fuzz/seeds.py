@@ -10,6 +10,7 @@ import struct
 from pathlib import Path
 
 import synthetic
+from fixtures.figures import extract
 from harness import TESTSUITE, analyzer, compile_program, gprofng, record, require, run
 
 HERE = Path(__file__).resolve().parent
@@ -71,6 +72,8 @@ def experiments():
     Path("trace").write_bytes(next(erlang_mtrace()))
     analyzer("import", "trace", "-o", "imported.er")
     yield bundle("imported.er")
+    for kind in ("attached", "levels", "daemon", "wrong_frees", "generated"):
+        yield nameless(extract(f"v1/{kind}"))
 
 
 def packed():
@@ -145,7 +148,12 @@ def dwarf():
 
 
 def symbols():
-    """Libraries without section headers, and with MiniDebugInfo and compressed DWARF."""
+    """Libraries with allocators, without section headers, and with MiniDebugInfo and compressed
+    DWARF."""
+    for prefix in ("", "mi_", "je_", "tc_", "my_"):
+        yield compile_program(HERE / "allocator.c", f"-DPREFIX={prefix}", "-g0", "-fno-builtin",
+                              "-shared", "-fPIC", "-nostdlib",
+                              "-Wl,-z,noseparate-code,-z,norelro").read_bytes()
     for style in ("gnu", "sysv"):
         library = sample("-shared", "-fPIC", "-nostdlib",
                          f"-Wl,-z,noseparate-code,-z,norelro,--hash-style={style}")
@@ -158,10 +166,47 @@ def symbols():
     yield library.read_bytes()
 
 
+def small():
+    """The first letters are those of targets/small.c."""
+    for text in ("1.5KiB-2 GB", "200ms-1.5h", "12-", "SIGUSR1", "RTMIN+2"):
+        yield b"q" + text.encode()
+    for name in ("_ZNSt6vectorIiSaIiEE9push_backERKi.part.0", "_ZZ4mainENKUliE_clEi@V1",
+                 "_ZN4core3ptr13drop_in_place17h0123456789abcdefE",
+                 "_RNvXs_NtCs1a_5alloc3vecINtB4_3VecpENtNtCs2b_4core5clone5Clone5clone",
+                 "<alloc::vec::Vec<T> as core::ops::Drop>::drop", "main.(*Cache[...]).Put",
+                 "JS:~get size file:///srv/a%20b.js:2:18", "$lists:map/2-CodeInfoPrologue",
+                 "java.util.ArrayList.grow", "/usr/lib/python3/site-packages/a.py"):
+        yield b"n" + name.encode()
+    yield b"m7f0000001000 40 first\n0x2000\t0x8 second one\r\n3000 1 torn"
+    yield (b"dchecking cache dir /absent\nurl 0 http://one/buildid/ab/debuginfo\n"
+           b"url 1 http://user:word@two/buildid/ab/debuginfo\ncommitted to url 1\n"
+           b"server response HTTP error\nurl 0 The requested URL returned error: 503\n")
+    for name in ("smaps", "maps", "status", "stat", "statm", "limits"):
+        yield b"p" + Path("/proc/self", name).read_bytes()[:3000]
+    yield b"p202 0x7f10 0x80 0x2 0x0 0x0 0x0 0x7ffc0 0x7f20\n"
+    yield b"p" + b"".join(
+        b"%x-%x rw-%s 00000000 00:00 0 %s\nRss: 8 kB\nAnonymous: 4 kB\nVmFlags: rd wr dd rr\n"
+        % (number << 26, (number << 26) + 8192, access, name) for number, (access, name) in
+        enumerate([(b"p", b""), (b"p", b"[heap]"), (b"s", b"/run.er/control"), (b"p", b"[stack]"),
+                   (b"p", b"/lib/ours/heap.so"), (b"s", b"/dev/shm/a")], 1))
+    # Load the call's number; kill if it is 1, and else allow.
+    yield b"s" + b"".join(struct.pack("<HBBI", *step) for step in
+                          [(0x20, 0, 0, 0), (0x15, 0, 1, 1), (6, 0, 0, 0), (6, 0, 0, 0x7fff0000)])
+    # The owner, one user, the group, the mask and all others.
+    yield b"a" + struct.pack("<I", 2) + b"".join(
+        struct.pack("<HHi", *entry) for entry in
+        [(1, 6, -1), (2, 7, 33), (4, 4, -1), (16, 5, -1), (32, 0, -1)])
+    yield b"y" + bundle.__code__.co_linetable
+    for query in ("/", "/places.json sort bytes limit 1K", "/metrics limit 1", "/places.csv",
+                  "/blocks.csv sort age order ascending state leaked place 0",
+                  "/page/data kind mmap", "/page/blocks kind malloc", "/debug/pprof/heap"):
+        yield b"r[::1]:80\n" + query.replace(" ", "\n").encode()
+
+
 SEEDS = {"log": experiments, "packets": experiments, "packed": packed, "pointers": pointers,
          "erlang_mtrace": erlang_mtrace, "glibc_mtrace": glibc_mtrace,
          "suppressions": suppressions, "cfi": cfi, "dwarf": dwarf,
-         "symbols": symbols}
+         "symbols": symbols, "small": small}
 
 
 def write(target, folder):

@@ -1,7 +1,9 @@
-/* An ELF file, mutated anywhere: its names are looked up, and its extract for the archive's too. */
+/* An ELF file, mutated anywhere: its names are looked up, and its extract for the archive's too.
+ * Then it is searched for an allocator, whose patches are planned. */
 #include "testsuite/fuzz/target.h"
 
 #include "analyzer/symbols/symbols.h"
+#include "libcollector/collect/patch/survey.h"
 #include "libcollector/collect/watch/archive_extract.h"
 
 #include <fcntl.h>
@@ -22,6 +24,20 @@ static void look_up(const char *path, size_t size)
     sym_destroy(symbolizer);
 }
 
+static void plan_patches(const struct sym_elf *file)
+{
+    struct surveyor surveyor = {.prefixes = &(struct word_list){(const char *[]){"my_"}, 1}};
+    struct survey own = survey_binary(&surveyor, file, "", true);
+    struct survey libc = survey_libc(&surveyor, file);
+    printf("%zu and %zu patches\n", own.count, libc.count);
+    exported_symbol(file, "malloc");
+    survey_clear(&own);
+    survey_clear(&libc);
+    string_set_clear(&surveyor.prefixes_found);
+    string_set_clear(&surveyor.store.strings);
+    string_set_clear(&surveyor.store.problems);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_start_afresh();
@@ -39,6 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         look_up("extract", size);
     }
     extract_destroy(extract);
+    if (file && arch_can_plan())
+        plan_patches(file);
     sym_elf_close(file);
     return 0;
 }
