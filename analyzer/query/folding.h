@@ -1,5 +1,5 @@
 /* The place of an allocation: the innermost frame that is no allocator wrapper. The rule is
- * stated in doc/analyzer.md. */
+ * stated in doc/places.md. */
 #pragma once
 
 #include "analyzer/model/call_tree.h"

@@ -1,4 +1,4 @@
-/* Whether the bytes of a stack or place grow in one process. doc/analyzer.md states the rule. */
+/* Whether the bytes of a stack or place grow in one process. doc/verdicts.md states the rule. */
 #pragma once
 
 #include "analyzer/model/trend.h"

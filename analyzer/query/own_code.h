@@ -1,4 +1,4 @@
-/* The user's own code, as against that of libraries. The rule is stated in doc/analyzer.md. */
+/* The user's own code, as against that of libraries. The rule is stated in doc/places.md. */
 #pragma once
 
 #include "analyzer/query/java_packages.h"

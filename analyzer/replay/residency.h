@@ -1,5 +1,5 @@
 /* A listener that accounts for a process's resident size, at the most telling reading of all
- * (see model_reading). The rules are stated in doc/analyzer.md. */
+ * (see model_reading). The rules are stated in doc/memory.md. */
 #pragma once
 
 #include "analyzer/model/model.h"

@@ -1,4 +1,4 @@
-/* Inside the replay: takes the garbage out of the trends of a collected heap. doc/analyzer.md
+/* Inside the replay: takes the garbage out of the trends of a collected heap. doc/verdicts.md
  * states the rule. */
 #pragma once
 
