@@ -27,11 +27,11 @@ struct analysis {
 // clang-format off
 #define ANALYSIS_OPTIONS(analysis)                                                             \
     {"kind", "KIND", "malloc, mmap, java, pool or carrier", &(analysis)->kind, NULL}, \
-    {"mine", "PATTERN", "move places out to this binary or source path", NULL,                 \
+    {"mine", "PATTERN", "blame the nearest frame in this binary or source path", NULL,         \
      &(analysis)->rules.mine},                                                                 \
-    {"alloc-fn", "PATTERN", "also fold these functions into their callers", NULL,              \
+    {"alloc-fn", "PATTERN", "these only allocate, so blame their callers", NULL,               \
      &(analysis)->rules.wrappers},                                                    \
-    {"no-alloc-fn", "PATTERN", "never fold these functions", NULL,                             \
+    {"no-alloc-fn", "PATTERN", "never take these functions for allocators", NULL,              \
      &(analysis)->rules.not_wrappers},                                                \
     SELECTION_OPTIONS(&(analysis)->selection)
 

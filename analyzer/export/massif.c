@@ -131,7 +131,7 @@ bool massif_check(const struct report *report, struct exp_error *error)
                         "experiment, or choose a rank with --rank",
                         model->experiment_count);
     return model_has_history(model) ||
-           exp_fail(error, "%s has only live statistics (-H off), with no notes of their levels",
+           exp_fail(error, "%s has only live statistics (-H off), with no history",
                     model->experiments[0].path);
 }
 

@@ -31,7 +31,7 @@ struct selection {
     {"size", "MIN-MAX", "only blocks of these sizes: 64, 1K-, -4K", &(selection)->size, NULL},    \
     {"at", "MOMENT", "the live heap at 1.5s, a marker, peak, now or shutdown", &(selection)->at, NULL},     \
     {"from", "MOMENT", "only blocks allocated from then on", &(selection)->from, NULL},           \
-    {"to", "MOMENT", "read no further; leaked is what is live then", &(selection)->to, NULL},     \
+    {"to", "MOMENT", "stop there; what is live counts as leaked", &(selection)->to, NULL},        \
     {"suppressions", "FILE", "leaks to leave out, in LeakSanitizer's format", NULL,               \
      &(selection)->suppression_files}
 // clang-format on

@@ -26,7 +26,7 @@ static uint64_t earlier_frees(const struct findings *found)
 void attached_print_heading(const struct model *model, FILE *file)
 {
     if (model_attachment(model))
-        fprintf(file, "  Attached in mid-life, %s: earlier blocks are unknown, and in no figure\n",
+        fprintf(file, "  Attached while it ran, %s: earlier blocks are unknown, and not counted\n",
                 ends[model_attachment(model)].text);
 }
 

@@ -60,17 +60,17 @@ static void warn_of_statistics(struct model *model)
                    "live statistics cannot be filtered by size or thread");
     if (model_has_history(model) &&
         (model->process_count > model->experiment_count || selection_hides_blocks(selection)))
-        model_note(
-            model, "noted_peak",
-            "the peak is the highest that the notes of levels show, and may miss a brief one");
+        model_note(model, "noted_peak",
+                   "the peak is the highest total in the history that collect saves now and then, "
+                   "and may miss a brief one");
     if (has_moment && !model_has_history(model))
         model_warn(model, "unfiltered", true,
-                   "these live statistics have no notes of levels, so moments do not apply");
+                   "these live statistics have no history, so --at, --from and --to do not apply");
     else if (has_moment)
         model_note(model, "noted_levels",
-                   selection->from ? "moments are those of the last note before them, and what is "
-                                     "left is what each stack has gained since --from"
-                                   : "the moment is that of the last note of levels before it");
+                   selection->from ? "times are rounded down to an entry of the history, and "
+                                     "each stack shows its net gain since --from"
+                                   : "the time is rounded down to an entry of the history");
 }
 
 static void warn_of_selection(struct model *model, enum exp_kind kind)

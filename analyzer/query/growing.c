@@ -40,7 +40,7 @@ void warn_of_missing_history(struct findings *found)
     for (size_t i = 0; i < model->site_count; i++) {
         if (findings_have_site(found, i) && model->sites[i].lacks_history) {
             model_warn(model, "no_history", true,
-                       "a process had too few notes of its levels to tell what grows; let it work "
+                       "a process had too short a history to tell what grows; let it work "
                        "for longer, or record with -H on");
             return;
         }

@@ -72,5 +72,5 @@ static bool show_counters(const struct report *report, void *state, struct exp_e
 }
 
 ANALYZER_VIEW(counters, .name = "counters",
-              .summary = "calls per entry point, failed calls, and the levels of each kind",
+              .summary = "calls of each allocation function, and live bytes by kind",
               .default_kind = SHOWS_ALL_KINDS, .show = show_counters);

@@ -56,5 +56,5 @@ static bool show_lines(const struct report *report, void *state, struct exp_erro
 
 ANALYZER_VIEW(functions, .name = "functions", .alias = "fsingle", .takes_subject = true,
               .summary = "inclusive and exclusive figures by function", .show = show_functions);
-ANALYZER_VIEW(lines, .name = "lines", .takes_subject = true, .summary = "the same by source line",
-              .show = show_lines);
+ANALYZER_VIEW(lines, .name = "lines", .takes_subject = true,
+              .summary = "inclusive and exclusive figures by source line", .show = show_lines);

@@ -257,7 +257,7 @@ RANKING_VIEW(allocs, "the stacks that allocated most", "Allocations by stack", M
              METRIC_ALLOCS);
 RANKING_VIEW(leaks, "the stacks whose blocks were never freed", "Blocks not freed, by stack",
              METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS);
-RANKING_VIEW(lost, "the stacks of blocks that nothing points to, with what hangs from them",
+RANKING_VIEW(lost, "the stacks whose blocks no pointer leads to any more",
              "Lost structures, by the stack of their first block", METRIC_LOST_BYTES,
              METRIC_LOST_BLOCKS);
 RANKING_VIEW(peak, "the stacks that made the peak", "The peak by stack", METRIC_PEAK_BYTES,

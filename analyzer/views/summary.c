@@ -330,5 +330,5 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
 }
 
 ANALYZER_VIEW(summary, .name = "summary", .alias = "overview",
-              .summary = "the totals, and the places that made the peak, leaked and churned",
+              .summary = "the totals, and the lines that peaked, leaked and allocated most",
               .default_kind = SHOWS_USUAL_KIND, .show = show_summary);

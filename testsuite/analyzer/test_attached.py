@@ -48,7 +48,7 @@ def test_a_detach_is_no_fault(reason, end):
     text = analyzer(experiment).stdout
     assert "in 2 blocks, at the detach" in text and "4  frees of earlier blocks" in text
     for view in ("summary", "leaks", "places", "timeline"):
-        assert "Attached in mid-life" in analyzer(view, experiment).stdout
+        assert "Attached while it ran" in analyzer(view, experiment).stdout
     assert report(experiment, view="processes")["processes"][0]["end"] == "detached"
     assert [(row["kind"], row["unknown_frees"], row["earlier_frees"])
             for row in report(experiment, view="counters")["levels"]] == \

@@ -69,7 +69,7 @@ function factsOf(profile) {
             && `ended at ${formatDuration(profile.lastEnd)}`,
         profile.signal && `ended by signal ${profile.signal}`,
         profile.attached
-            && `attached in mid-life, ${profile.attached_until}: earlier blocks are unknown`,
+            && `attached while it ran, ${profile.attached_until}: earlier blocks are unknown`,
         `${profile.kind} memory`,
         profile.selection && `only ${profile.selection}`,
         profile.inherited_bytes && `${formatBytes(profile.inherited_bytes)} more are inherited`,
