@@ -54,8 +54,8 @@ static __attribute__((noinline)) uint64_t intern_last(struct lane *lane, uint64_
 static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const struct hook_frame *hook,
                                                    uint64_t first)
 {
-    lane->walked_count =
-        walk_from_hook(hook, &lane->last_stack.bounds, false, lane->frames + 1, settings.depth);
+    lane->walked_count = walk_from_hook(hook, &lane->last_stack.bounds, &lane->last_stack.outer,
+                                        lane->frames + 1, settings.depth);
     return intern_last(lane, first);
 }
 
@@ -95,7 +95,7 @@ walk_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
 static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint64_t id)
 {
     lane->walked_count =
-        walk_from_hook(hook, &lane->last_stack.bounds, true, lane->frames + 1, settings.depth);
+        walk_from_hook(hook, &lane->last_stack.bounds, NULL, lane->frames + 1, settings.depth);
     if (intern_last(lane, first) != id && !code_has_changed(lane) &&
         process_state() == PROCESS_RECORDING)
         __builtin_trap();

@@ -2,6 +2,7 @@
 
 #include "experiments/base/likely.h"
 #include "experiments/format/packet.h"
+#include "experiments/write/syscall.h"
 #include "libcollector/include/generated_code.h"
 #include "libcollector/unwind/frame_pointer.h"
 
@@ -14,18 +15,22 @@ enum { EXTRA_FRAMES = 2 };
 size_t last_stack_memory_size(size_t depth)
 {
     return (depth + EXTRA_FRAMES) *
-           (sizeof(struct known_frame) + sizeof(struct walked_frame) + sizeof(uintptr_t) +
-            CHECKS_PER_FRAME * sizeof(struct bp_check));
+               (sizeof(struct known_frame) + sizeof(struct walked_frame) + sizeof(uintptr_t) +
+                CHECKS_PER_FRAME * sizeof(struct bp_check)) +
+           EXP_PAGE_SIZE + outer_frames_memory_size(depth);
 }
 
 void last_stack_init(struct last_stack *stack, void *memory, size_t depth)
 {
     stack->root = memory;
     stack->walked = (struct walked_frame *)(stack->root + depth + EXTRA_FRAMES);
-    stack->bps = (uintptr_t *)(stack->walked + depth + EXTRA_FRAMES);
+    /* The beginnings of these two share a page, which is all that a shallow stack touches. */
+    stack->bps = (uintptr_t *)exp_page_ceiling((uintptr_t)(stack->walked + depth + EXTRA_FRAMES));
     stack->checks = (struct bp_check *)(stack->bps + depth + EXTRA_FRAMES);
     stack->depth = depth;
     stack_bounds_init(&stack->bounds);
+    outer_frames_init(&stack->outer, stack->checks + CHECKS_PER_FRAME * (depth + EXTRA_FRAMES),
+                      depth);
 }
 
 static inline void end_at(struct last_stack *stack, struct known_frame *innermost)

@@ -8,6 +8,7 @@
 #include "libcollector/unwind/frame_pointer.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 /* Damaged stacks can form a loop; no real one is this deep. */
 enum { MAX_STEPS = 1 << 24 };
@@ -29,6 +30,7 @@ struct walker {
     bool passed_signal;
     bool never_guesses;
     bool on_runtime_stack;
+    bool is_plain; /* step_quickly may take the frame */
     size_t steps;
 };
 
@@ -169,7 +171,7 @@ static enum step step_by_frame_pointer(struct walker *walker)
                : STEP_FAILED;
 }
 
-static enum step step(struct walker *walker)
+static __attribute__((noinline)) enum step step_any(struct walker *walker)
 {
     uintptr_t sp = frame_sp(walker), pc = walker->registers.value[REGISTER_PC];
     unwind_rule rule = walker->interpret || walker->interrupted ? RULE_COMPLEX : rule_find(pc);
@@ -194,6 +196,49 @@ static enum step step(struct walker *walker)
                : STEP_DONE;
 }
 
+/* As step_any for the common frame: one on the thread's own stack whose rule is cached. */
+static inline __attribute__((always_inline)) bool step_quickly(struct walker *walker)
+{
+    uintptr_t *value = walker->registers.value;
+    uintptr_t sp = value[REGISTER_SP], pc = value[REGISTER_PC];
+    uint64_t entry = rule_first_entry(pc);
+    unwind_rule rule = (unwind_rule)entry;
+    if (!walker->is_plain || !rule_entry_is_for(entry, pc) ||
+        (rule_kind(rule) != RULE_FROM_SP && rule_kind(rule) != RULE_FROM_BP))
+        return false;
+    uintptr_t cfa = sp + rule_distance(rule);
+    if (rule_kind(rule) == RULE_FROM_BP)
+        cfa = value[REGISTER_BP] + rule_distance(rule);
+    uintptr_t saved = rule_saved_bp_distance(rule);
+    if (cfa > walker->memory.bounds->high || cfa <= sp || cfa - sp < saved || cfa % sizeof cfa)
+        return false;
+    uintptr_t caller = ((const uintptr_t *)cfa)[-1];
+    if (caller - 1 >= EXP_NAMED_FRAME_BASE - 1)
+        return false;
+    if (saved)
+        value[REGISTER_BP] = *(const uintptr_t *)(cfa - saved);
+    value[REGISTER_SP] = cfa;
+    value[REGISTER_PC] = caller;
+    return true;
+}
+
+static void judge_plainness(struct walker *walker)
+{
+    walker->is_plain = !walker->interpret && !walker->interrupted &&
+                       walker->registers.known == REGISTERS_OF_FRAME &&
+                       frame_sp(walker) >= walker->memory.bounds->low &&
+                       frame_sp(walker) < walker->memory.bounds->high;
+}
+
+static inline __attribute__((always_inline)) enum step step(struct walker *walker)
+{
+    if (likely(step_quickly(walker)))
+        return STEP_DONE;
+    enum step result = step_any(walker);
+    judge_plainness(walker);
+    return result;
+}
+
 static void start(struct walker *walker, struct stack_bounds *bounds, bool interpret)
 {
     uintptr_t here = (uintptr_t)walker;
@@ -210,6 +255,7 @@ static void start_at_hook(struct walker *walker, const struct hook_frame *hook,
     walker->registers.value[REGISTER_SP] = hook_caller_sp(hook);
     walker->registers.value[REGISTER_BP] = hook->caller_bp;
     walker->registers.known = REGISTERS_OF_FRAME;
+    judge_plainness(walker);
 }
 
 static void reverse(uint64_t *first, uint64_t *end)
@@ -221,37 +267,54 @@ static void reverse(uint64_t *first, uint64_t *end)
     }
 }
 
-/* The outermost frames go round a ring at the end of `frames`. Returns 0 when registers lack. */
-static size_t collect(struct walker *walker, uint64_t *frames, size_t depth)
+/* The frames beyond the depth go round a ring, whose last round stays. */
+static enum step collect_outermost(struct walker *walker, struct outer_frames *outer,
+                                   uint64_t *ring, size_t depth)
 {
-    size_t ring_size = walk_outer_share(depth), inner = depth - ring_size;
-    size_t count = 0, oldest = 0;
-    bool truncated = false;
+    size_t ring_size = outer_frames_share(depth), count = depth, oldest = 0;
+    uintptr_t *sps = outer ? outer_frames_ring(outer) : NULL;
     enum step result;
     do {
-        if (count < depth) {
-            frames[count++] = frame_address(walker);
-            continue;
-        }
-        truncated = true;
+        uint64_t frame = frame_address(walker);
+        if (outer && outer_frames_are_known(outer, &walker->memory, frame_sp(walker), frame, count))
+            return outer_frames_recall(outer, count, ring) ? STEP_FAILED : STEP_OUTERMOST;
+        count++;
         if (ring_size) {
-            frames[inner + oldest] = frame_address(walker);
+            if (sps)
+                sps[oldest] = frame_sp(walker);
+            ring[oldest] = frame;
             oldest = oldest + 1 < ring_size ? oldest + 1 : 0;
         }
     } while ((result = step(walker)) == STEP_DONE);
-    if (result == STEP_NEEDS_REGISTERS)
-        return 0;
-    if (truncated) {
-        uint64_t *ring = frames + inner;
-        reverse(ring, ring + oldest);
-        reverse(ring + oldest, ring + ring_size);
-        ring[ring_size] = EXP_FRAME_TRUNCATED;
-        reverse(ring, ring + ring_size + 1);
+    reverse(ring, ring + oldest);
+    reverse(ring + oldest, ring + ring_size);
+    reverse(ring, ring + ring_size);
+    if (outer && result != STEP_NEEDS_REGISTERS)
+        outer_frames_remember(outer, &walker->memory, count, ring, oldest, result == STEP_FAILED);
+    return result;
+}
+
+/* `outer` may be NULL. Returns 0 when registers lack. */
+static size_t collect(struct walker *walker, struct outer_frames *outer, uint64_t *frames,
+                      size_t depth)
+{
+    size_t count = 0;
+    enum step result = STEP_DONE;
+    if (outer)
+        outer_frames_begin_walk(outer);
+    for (; result == STEP_DONE && count < depth; result = step(walker))
+        frames[count++] = frame_address(walker);
+    if (result == STEP_DONE) {
+        size_t ring_size = outer_frames_share(depth);
+        uint64_t *ring = frames + depth - ring_size;
+        result = collect_outermost(walker, outer, ring, depth);
+        memmove(ring + 1, ring, ring_size * sizeof *ring);
+        *ring = EXP_FRAME_TRUNCATED;
         count++;
     }
     if (result == STEP_FAILED)
         frames[count++] = EXP_FRAME_UNWIND_FAILED;
-    return count;
+    return result == STEP_NEEDS_REGISTERS ? 0 : count;
 }
 
 /* Interprets its way out from here, so that it knows every preserved register. */
@@ -271,24 +334,25 @@ size_t walk_from_address(const void *inside, size_t skip, struct stack_bounds *b
         result = step(&walker);
     }
     if (skip == 0)
-        return collect(&holder, frames, depth);
+        return collect(&holder, NULL, frames, depth);
     frames[0] = EXP_FRAME_UNWIND_FAILED;
     return 1;
 }
 
 static __attribute__((noinline)) size_t walk_by_rules(const struct hook_frame *hook,
-                                                      struct stack_bounds *bounds, uint64_t *frames,
+                                                      struct stack_bounds *bounds,
+                                                      struct outer_frames *outer, uint64_t *frames,
                                                       size_t depth)
 {
     struct walker walker;
     start_at_hook(&walker, hook, bounds);
-    return collect(&walker, frames, depth);
+    return collect(&walker, outer, frames, depth);
 }
 
-size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds, bool interpret,
-                      uint64_t *frames, size_t depth)
+size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds,
+                      struct outer_frames *outer, uint64_t *frames, size_t depth)
 {
-    size_t count = interpret ? 0 : walk_by_rules(hook, bounds, frames, depth);
+    size_t count = outer ? walk_by_rules(hook, bounds, outer, frames, depth) : 0;
     return count ? count : walk_from_address(hook, 1, bounds, frames, depth);
 }
 
@@ -300,7 +364,7 @@ size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds,
     registers_from_context(&walker.registers, context);
     walker.interrupted = true;
     leave_cell(&walker);
-    return collect(&walker, frames, depth);
+    return collect(&walker, NULL, frames, depth);
 }
 
 static const void *object_at(uintptr_t address)

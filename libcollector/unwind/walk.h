@@ -2,18 +2,13 @@
 #pragma once
 
 #include "libcollector/arch/arch.h"
+#include "libcollector/unwind/outer_frames.h"
 #include "libcollector/unwind/stack_memory.h"
 
 #include ARCH_HEADER(registers.h)
 
 #include <stddef.h>
 #include <sys/ucontext.h>
-
-/* A stack of more than `depth` frames keeps this many of its outermost ones. */
-static inline size_t walk_outer_share(size_t depth)
-{
-    return depth / 4;
-}
 
 /* Room for `depth` frames, a mark for the left-out ones and one for a failed walk. */
 static inline size_t walk_capacity(size_t depth)
@@ -22,9 +17,9 @@ static inline size_t walk_capacity(size_t depth)
 }
 
 /* Both store frames as doc/format.md describes them, and return their count. The first starts at
- * the hook's caller. `interpret` does without cached rules. */
-size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds, bool interpret,
-                      uint64_t *frames, size_t depth);
+ * the hook's caller. Without `outer` it uses nothing from earlier walks, not even cached rules. */
+size_t walk_from_hook(const struct hook_frame *hook, struct stack_bounds *bounds,
+                      struct outer_frames *outer, uint64_t *frames, size_t depth);
 size_t walk_from_context(const ucontext_t *context, struct stack_bounds *bounds, uint64_t *frames,
                          size_t depth);
 
