@@ -79,6 +79,12 @@ def test_waiting_threads_are_not_disturbed():
     assert classes(heap, "watch_connection") == (0, 0, 0, 0, 800)
 
 
+@pytest.mark.parametrize("case", ["futex_reused", "futex_unmapped"])
+def test_a_thread_that_sleeps_on_freed_memory_is_not_woken(case):
+    experiment = record_running(case)
+    assert lost_bytes(experiment, "--at", "abandoned") == lost_bytes(experiment) == 10
+
+
 def test_pointers_pass_through_inherited_blocks():
     experiment = record_running("forks")
     for lineage, expected in (("_f1", (111, 222)), ("_f1_f1", (44, 333))):

@@ -9,8 +9,10 @@
 #include <elf.h>
 #include <errno.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -23,6 +25,8 @@
 #define LAST_NAPS 100
 
 enum { MOST_VECTOR_WORDS = 2048 };
+/* A lock or a condition that is in use moves less than this while a thread sleeps on it. */
+enum { MOST_FUTEX_DRIFT = 1 << 16 };
 
 static long trace(int request, const struct held_thread *thread, long address, void *data)
 {
@@ -54,10 +58,23 @@ static bool would_end_short(long call, const uint64_t *arguments)
     return call == SYS_writev || call == SYS_sendmsg || call == SYS_sendfile;
 }
 
-static bool leave_asleep(struct held_thread *thread)
+/* After a stop the kernel reads a futex again, and wakes its sleeper if it has changed. That is
+ * harmless unless the program has freed it under the sleeper, as Ruby does at its exit. */
+static bool sleeps_on_freed_memory(const struct scan_subject *subject, const struct proc_call *call)
+{
+    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
+    if (call->number != SYS_futex || (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET))
+        return false;
+    uint32_t expected = (uint32_t)call->arguments[2], found;
+    return subject_read(subject, call->arguments[0], &found, sizeof found) != sizeof found ||
+           MIN(found - expected, expected - found) > MOST_FUTEX_DRIFT;
+}
+
+static bool leave_asleep(const struct scan_subject *subject, struct held_thread *thread)
 {
     struct proc_call call;
-    if (!proc_call_of((uint32_t)thread->id, &call) || !would_end_short(call.number, call.arguments))
+    if (!proc_call_of((uint32_t)thread->id, &call) ||
+        !(would_end_short(call.number, call.arguments) || sleeps_on_freed_memory(subject, &call)))
         return false;
     add_registers(thread, call.arguments, sizeof call.arguments);
     thread->stack_start = call.sp - ARCH_RED_ZONE;
@@ -99,7 +116,7 @@ static void admit(void *context, uint32_t id)
         add_registers(thread, request->registers, sizeof request->registers);
         if (is_in_hook(subject, thread->thread_pointer))
             subject_fail(subject, EXP_SCAN_IN_HOOK, 0);
-    } else if (status.is_asleep && leave_asleep(thread)) {
+    } else if (status.is_asleep && leave_asleep(subject, thread)) {
         thread->state = THREAD_SLEEPS;
         subject->header.flags |= EXP_SCAN_LACKS_REGISTERS;
     } else {

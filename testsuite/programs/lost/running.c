@@ -2,10 +2,12 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <heapledger/heapledger.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -164,6 +166,44 @@ static void waiting_threads(void)
         CHECK(!pthread_join(threads[i], NULL));
 }
 
+static NOINLINE void *sleep_on(void *word)
+{
+    waiter_ids[0] = gettid();
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0, NULL);
+    abort();
+}
+
+/* Leaves a thread asleep on a futex in a page of its own. Nothing will ever wake it. */
+static int *abandon_sleeper(void)
+{
+    int *word = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    lose(10);
+    wipe_stack();
+    start(sleep_on, word);
+    while (!waiter_ids[0] || !is_asleep(waiter_ids[0]))
+        usleep(100);
+    return word;
+}
+
+static void mark_and_linger(void)
+{
+    heapledger_mark("abandoned");
+    while (!is_asleep(waiter_ids[0]))
+        usleep(100);
+}
+
+static void futex_reused(void)
+{
+    memset(abandon_sleeper(), 0xa5, sizeof(int));
+    mark_and_linger();
+}
+
+static void futex_unmapped(void)
+{
+    CHECK(!mprotect(abandon_sleeper(), 1, PROT_NONE));
+    mark_and_linger();
+}
+
 static NOINLINE void hang_on_inherited(struct node *list, size_t size)
 {
     while (list->next)
@@ -301,9 +341,10 @@ static void long_lists(void)
 }
 
 static const struct named_case cases[] = {
-    CASE(two_markers),   CASE(server),   CASE(busy_threads), CASE(waiting_threads), CASE(forks),
-    CASE(with_a_thread), CASE(debugged), CASE(secretive),    CASE(killed),          CASE(paused),
-    CASE(stopped),       CASE(large),    CASE(secret),       CASE(long_lists),
+    CASE(two_markers), CASE(server),        CASE(busy_threads), CASE(waiting_threads),
+    CASE(forks),       CASE(with_a_thread), CASE(debugged),     CASE(secretive),
+    CASE(killed),      CASE(paused),        CASE(stopped),      CASE(large),
+    CASE(secret),      CASE(long_lists),    CASE(futex_reused), CASE(futex_unmapped),
 };
 
 MAIN(cases)
