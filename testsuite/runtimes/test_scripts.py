@@ -65,9 +65,7 @@ def test_views_filters_and_exports_treat_script_frames_as_frames():
                                         for case in LANGUAGES[language_of(name)].cases])
 def test_survives_with_freed_memory_poisoned(name, case, bystander):
     script = write_script(name, LANGUAGES[language_of(name)].cases[case])
-    # From 3.3, Ruby frees a lock on which its idle threads sleep, and a snapshot would wake them.
-    options = ("--scan", "off") if case == "ractors" else ()
-    record_script(name, script, *options, env=POISON | {"LD_PRELOAD": bystander})
+    record_script(name, script, env=POISON | {"LD_PRELOAD": bystander})
     stacks = largest_stacks()
     for stack in stacks_of_size(among=stacks):
         assert places(stack)[:1] == [(str(script), line_marked(script, "HERE"))]
@@ -274,8 +272,7 @@ def test_other_version_gets_native_frames_and_a_warning(case):
 # Each allocates SIZE bytes in its last handler, and keeps them.
 LAST_HANDLERS = {
     "perl": 'my @kept = (pack "A$size", ""); # HERE',
-    # Under --sample, the module must have seen one of the script's blocks before `at_exit`.
-    "ruby": '("x" * SIZE).clear; Thread.pass\nat_exit { KEPT = "x" * SIZE } # HERE',
+    "ruby": 'at_exit { KEPT = "x" * SIZE } # HERE',
     "python": "import atexit; kept = []; atexit.register(lambda: kept.append(bytes(SIZE))) # HERE",
 }
 FORKS = {"perl": "if (fork) { wait; exit }", "ruby": "(Process.wait; exit) if fork",
@@ -294,6 +291,16 @@ def test_shutdown_is_marked_before_the_interpreter_frees(name, options):
     largest = next(filter(places, stacks))
     assert places(largest)[0] == (str(script), line_marked(script, "HERE"))
     assert largest["leaked_bytes"] >= SIZE
+
+
+@each("ruby", *RUBIES)
+@pytest.mark.parametrize("options", [("--sample", "4M"), ("-H", str(SIZE))],
+                         ids=["sampled", "large blocks"])
+def test_rubys_shutdown_follows_a_handler_from_before_any_recorded_block(name, options):
+    Path("first.rb").write_text('at_exit { KEPT = "x" * 100_000_000 }')
+    script = write_script(name, '("x" * 100_000_000).clear; Thread.pass')
+    record_script(name, script, *options, flags=["-r./first"])
+    assert report("run.er")["shutdown"]["shutdown_bytes"] >= 100_000_000
 
 
 @pytest.mark.unsanitized

@@ -45,6 +45,11 @@ static size_t count_generations(void)
     return count <= UINT32_MAX ? count : 0;
 }
 
+static bool is_in_ruby(void)
+{
+    return current_context() && ruby_thread_has_gvl_p();
+}
+
 static bool attach(const struct link_map *binary, struct exp_text *version)
 {
     if (!ruby_api_version)
@@ -58,6 +63,8 @@ static bool attach(const struct link_map *binary, struct exp_text *version)
         !find_variables(binary))
         return false;
     script_stacks_find_loop(binary, "rb_vm_exec");
+    if (!symbols_came_late())
+        ruby_shutdown_await_start(is_in_ruby);
     if (__heapledger_count_generations)
         __heapledger_count_generations(count_generations);
     return true;
