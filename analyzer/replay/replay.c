@@ -197,6 +197,25 @@ static bool outlives_recording(const struct replay *replay, const struct exp_pro
     return source->stop.reason && is_stop_of_all && source->stop.time <= time;
 }
 
+static void describe_cause_of_end(struct model_process *process, const struct exp_process *source)
+{
+    process->end = source->control.end <= EXP_END_SIGNAL && !process->is_detached
+                       ? source->control.end
+                       : EXP_END_UNKNOWN;
+    process->end_status = source->has_control ? (int)source->control.end_status : -1;
+}
+
+/* A killed process may be seen to be gone before `collect` has noted the signal. */
+static void learn_late_causes_of_ends(struct replay *replay)
+{
+    for (size_t i = 0; i < replay->experiment->process_count; i++) {
+        const struct member *member =
+            family_member(replay->family, replay->experiment->processes[i]);
+        if (member->state == MEMBER_ENDED)
+            describe_cause_of_end(&replay->model->processes[member->process], member->source);
+    }
+}
+
 static void describe_end(struct replay *replay, const struct member *member,
                          const struct ending *ending)
 {
@@ -205,10 +224,7 @@ static void describe_end(struct replay *replay, const struct member *member,
     process->end_time = since_start(replay, ending->time);
     process->running = source->running;
     process->is_detached = process_was_detached(source);
-    process->end = source->control.end <= EXP_END_SIGNAL && !process->is_detached
-                       ? source->control.end
-                       : EXP_END_UNKNOWN;
-    process->end_status = source->has_control ? (int)source->control.end_status : -1;
+    describe_cause_of_end(process, source);
     process->is_unfinished = ending->is_unfinished;
     process->is_brief = !ending->is_unfinished && source != replay->program &&
                         family_is_brief(replay->family, member, ending->time);
@@ -369,6 +385,7 @@ bool replay_advance(struct replay *replay, uint64_t events, struct exp_error *er
         step = exp_cursor_next(replay->cursor, &batch, error);
         if (is_first) { /* which has refreshed the experiment */
             family_renew(replay->family);
+            learn_late_causes_of_ends(replay);
             moments_read_markers(model, replay->experiment, replay->start_time);
             observations_renew(replay->observations);
             shutdowns_find(replay->family, replay->experiment);

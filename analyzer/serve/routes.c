@@ -183,7 +183,7 @@ static enum http_status follow_route(const struct route *route, struct subjects 
                       route->takes_part ? parameter(request, "scope") : NULL, &call.error);
     if (subject) {
         call.page = subject->page;
-        call.follower = &subject->follower;
+        call.follower = &subject->followed.follower;
     }
     if (subject && route->respond(&call)) {
         request->content_type = route->content_type;

@@ -1,20 +1,18 @@
 #include "analyzer/serve/subject.h"
 
-#include "analyzer/query/patterns.h"
-
 #include <stdlib.h>
 
 bool subjects_open(struct subjects *subjects, struct findings *found, struct page_options options,
                    struct exp_error *error)
 {
-    *subjects = (struct subjects){.whole = {&subjects->page, .follower = {.model = found->model}}};
+    *subjects = (struct subjects){.whole = {&subjects->page, .followed = followed_of(found)}};
     page_init(&subjects->page, found, options);
-    return follower_open(&subjects->whole.follower, options.paths, error);
+    return follower_open(&subjects->whole.followed.follower, options.paths, error);
 }
 
 static void close_part(struct subject *subject)
 {
-    follower_close(&subject->follower);
+    follower_close(&subject->followed.follower);
     page_part_destroy(subject->part);
 }
 
@@ -22,16 +20,14 @@ void subjects_close(struct subjects *subjects)
 {
     while (subjects->part_count)
         close_part(&subjects->parts[--subjects->part_count]);
-    follower_close(&subjects->whole.follower);
+    follower_close(&subjects->whole.followed.follower);
     page_deinit(&subjects->page);
 }
 
 static bool step(struct subject *subject)
 {
-    const struct model *model = subject->follower.model;
-    subject->is_settled &= !model->followed;
-    follower_step(&subject->follower);
-    return model->behind;
+    followed_step(&subject->followed);
+    return followed_is_behind(&subject->followed);
 }
 
 bool subjects_step(struct subjects *subjects)
@@ -44,12 +40,7 @@ bool subjects_step(struct subjects *subjects)
 
 static struct subject *settled(struct subject *subject)
 {
-    if (!subject->is_settled) {
-        follower_settle(&subject->follower);
-        findings_settle(subject->page->found);
-        warn_of_unused_patterns(subject->page->found, NULL, &(struct string_list){0});
-    }
-    subject->is_settled = true;
+    followed_settle(&subject->followed);
     return subject;
 }
 
@@ -65,8 +56,8 @@ static bool open_part(const struct page *whole, enum exp_kind kind, const char *
     free(scopes);
     if (!part)
         return exp_fail(error, "the experiment has no '%s'", id);
-    *subject = (struct subject){&part->page, part, .follower = {.model = part->found.model}};
-    if (follower_open(&subject->follower, &part->paths, error))
+    *subject = (struct subject){&part->page, part, followed_of(&part->found)};
+    if (follower_open(&subject->followed.follower, &part->paths, error))
         return true;
     close_part(subject);
     return false;

@@ -1,14 +1,13 @@
 /* A page with the follower that keeps it up to date. */
 #pragma once
 
+#include "analyzer/following/followed.h"
 #include "analyzer/html/part.h"
-#include "analyzer/replay/follower.h"
 
 struct subject {
     struct page *page;
     struct page_part *part; /* that holds the page; NULL for the whole */
-    struct follower follower;
-    bool is_settled;
+    struct followed followed;
 };
 
 /* Browsers may look at different parts at once. */

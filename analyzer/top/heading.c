@@ -36,9 +36,9 @@ static void print_state(FILE *file, const struct watch *watch, bool is_paused)
     const struct model *model = watch->found->model;
     const struct model_process *end = model_program_end(model, 0);
     struct short_text time = clock_text(model->experiments[0].duration);
-    if (watch_is_behind(watch)) {
+    if (followed_is_behind(&watch->followed)) {
         fprintf(file, "%s, %d%% read: figures as of %s", is_paused ? "Paused" : "Catching up",
-                (int)(100 * replay_progress(watch->follower.replay)), time.text);
+                (int)(100 * replay_progress(watch->followed.follower.replay)), time.text);
     } else if (is_paused) {
         fprintf(file, "Paused at %s", time.text);
     } else if (model_has_warning(model, "not_followed")) {

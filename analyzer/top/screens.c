@@ -31,7 +31,7 @@ static enum order shown_order(const struct screens *screens)
 static void bring_up_to_date(struct screens *screens)
 {
     struct watch *watch = screens->watch;
-    if (screens->is_current && watch->is_settled)
+    if (screens->is_current && watch->followed.is_settled)
         return;
     watch_settle(watch);
     place_list_update(&screens->places, watch, shown_order(screens));

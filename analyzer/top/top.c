@@ -46,18 +46,19 @@ static void interact(void *context)
     terminal_show();
     screens_draw(screens);
     for (int64_t due = milliseconds_now() + REFRESH_MILLISECONDS;;) {
-        int64_t patience = watch_is_behind(watch) ? 0 : MAX(due - milliseconds_now(), 0);
+        int64_t patience =
+            followed_is_behind(&watch->followed) ? 0 : MAX(due - milliseconds_now(), 0);
         bool was_pressed = take_keys(screens, is_reading(screens) ? (int)patience : -1);
         if (screens->is_done)
             return;
         if (was_pressed)
             screens_draw(screens);
         int64_t now = milliseconds_now();
-        if (!is_reading(screens) || (now < due && !watch_is_behind(watch)))
+        if (!is_reading(screens) || (now < due && !followed_is_behind(&watch->followed)))
             continue;
         watch_step(watch);
         /* A program that is only a few steps ahead is shown once those are taken. */
-        if (!watch_is_behind(watch) || now >= due + REFRESH_MILLISECONDS / 4)
+        if (!followed_is_behind(&watch->followed) || now >= due + REFRESH_MILLISECONDS / 4)
             due = refresh(screens, now);
     }
 }

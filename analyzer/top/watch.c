@@ -1,7 +1,5 @@
 #include "analyzer/top/watch.h"
 
-#include "analyzer/query/patterns.h"
-
 #include <stdlib.h>
 
 static void remember_reading(void *context, const struct model_reading *reading)
@@ -19,21 +17,22 @@ static void forget_reading(void *context, uint32_t process)
 
 static void zero_once_caught_up(struct watch *watch)
 {
-    if (!watch->zero.is_set && watch->found->model->followed && !watch_is_behind(watch))
+    if (!watch->zero.is_set && watch->found->model->followed &&
+        !followed_is_behind(&watch->followed))
         watch_set_zero(watch);
 }
 
 bool watch_open(struct watch *watch, struct findings *found, const struct string_list *paths,
                 struct exp_error *error)
 {
-    *watch = (struct watch){.found = found,
-                            .follower = {.model = found->model, .opens_in_steps = true},
-                            .places = {.found = found}};
+    *watch =
+        (struct watch){.found = found, .followed = followed_of(found), .places = {.found = found}};
+    watch->followed.follower.opens_in_steps = true;
     found->timeline = timeline_create(found->model);
     model_listen(found->model, (struct model_listener){.measured = remember_reading,
                                                        .process_ended = forget_reading,
                                                        .context = watch});
-    if (!follower_open(&watch->follower, paths, error))
+    if (!follower_open(&watch->followed.follower, paths, error))
         return false;
     zero_once_caught_up(watch);
     return true;
@@ -41,7 +40,7 @@ bool watch_open(struct watch *watch, struct findings *found, const struct string
 
 void watch_close(struct watch *watch)
 {
-    follower_close(&watch->follower);
+    follower_close(&watch->followed.follower);
     place_table_deinit(&watch->places);
     id_map_clear(&watch->residents);
     free(watch->zero.sizes);
@@ -49,26 +48,14 @@ void watch_close(struct watch *watch)
 
 void watch_step(struct watch *watch)
 {
-    follower_step(&watch->follower);
-    watch->is_settled = false;
+    followed_step(&watch->followed);
     zero_once_caught_up(watch);
 }
 
 void watch_settle(struct watch *watch)
 {
-    if (watch->is_settled)
-        return;
-    follower_settle(&watch->follower);
-    findings_settle(watch->found);
-    if (!watch_is_behind(watch))
-        warn_of_unused_patterns(watch->found, NULL, &(struct string_list){0});
-    place_table_update(&watch->places);
-    watch->is_settled = true;
-}
-
-bool watch_is_behind(const struct watch *watch)
-{
-    return watch->found->model->followed && watch->found->model->behind;
+    if (followed_settle(&watch->followed))
+        place_table_update(&watch->places);
 }
 
 static uint64_t site_size(const struct model *model, size_t site)

@@ -1,8 +1,8 @@
 /* The experiment that `top` follows, and what it keeps beside the findings. */
 #pragma once
 
+#include "analyzer/following/followed.h"
 #include "analyzer/query/places.h"
-#include "analyzer/replay/follower.h"
 
 /* A row's size, as in the summary: live while the program runs, and then leaked, or what a script
  * had at its shutdown. */
@@ -11,9 +11,8 @@
 /* It must not move. */
 struct watch {
     struct findings *found;
-    struct follower follower;
+    struct followed followed;
     struct place_table places;
-    bool is_settled;         /* the places, totals and warnings are those of the latest step */
     struct id_map residents; /* running process -> its latest reading */
     /* What changes count from: the moment of catching up, until the user sets another. */
     struct {
@@ -31,7 +30,6 @@ void watch_close(struct watch *watch);
 void watch_step(struct watch *watch);
 void watch_settle(struct watch *watch);
 
-bool watch_is_behind(const struct watch *watch);
 void watch_set_zero(struct watch *watch);
 /* Of its size, since the zero. */
 int64_t watch_site_change(const struct watch *watch, uint32_t site);

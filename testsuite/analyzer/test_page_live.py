@@ -134,12 +134,24 @@ def test_a_killed_program(page, options):
         page.open(server.url)
         os.kill(server.json("/blocks.json")["blocks"][0]["pid"], signal.SIGKILL)
         service.process.wait(TIME_LIMIT)
-        # The server may see the end before collect has noted the signal.
+        page.wait_for_text("#facts", "ended by signal 9")
         page.wait_for_text("#status", "Finished")
+        assert "ended by signal 9" in page.text("#facts")
     page.show(service.experiment)
     page.choose("Leaked")
     assert sorted(page.assert_agrees().values()) == [60, 100_000]
     assert "ended by signal 9" in page.text("#facts")
+
+
+@both_sources
+def test_a_kill_that_collect_notes_late(page, options):
+    with Service(*options) as service, serve(service.experiment) as server:
+        service.do("l")
+        server.caught_up()
+        with service.killed_unnoted():
+            server.caught_up()
+        page.open(server.url)
+        page.wait_for_text("#facts", "ended by signal 9")
 
 
 def test_a_range_of_live_statistics_only_zooms(page):

@@ -97,11 +97,19 @@ def test_a_killed_program_is_said_to_be():
                      report(service.experiment, view="processes")["processes"])
         assert program in children(service.process.pid)
         os.kill(program, signal.SIGKILL)
-        # It may see the end before collect has noted the signal.
-        screen = top.wait_for("The program has ended")
+        screen = top.wait_for("The program has ended by signal 9 (Killed)")
         assert screen.shows("leak_requests", "Leaked", 100_000)
-        service.process.wait()
-    with Top(service.experiment) as top:
+
+
+@both_sources
+def test_a_kill_that_collect_notes_late(options):
+    with Service(*options) as service, Top(service.experiment) as top:
+        service.do("l")
+        top.wait_for("leak_requests")
+        with service.killed_unnoted():
+            for _ in range(2):
+                shown = seconds_shown(top.wait_for(seconds_shown))
+                top.wait_for(lambda screen, shown=shown: seconds_shown(screen) > shown)
         top.wait_for("The program has ended by signal 9 (Killed)")
 
 

@@ -40,7 +40,8 @@ LAYERS = {
     "experiments/": "base format write pack read binaries edit",
     "libcollector/": "arch include api bind unwind core follow entry modules collect",
     COLLECT: "options launch proc patch scan watch attach",
-    "analyzer/": "symbols model replay query output views export mtrace html serve top commands",
+    "analyzer/": "symbols model replay query following output views export mtrace html serve top "
+                 "commands",
 }
 
 # The folders in which no two modules, a .c with its .h, need each other.

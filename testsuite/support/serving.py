@@ -2,12 +2,15 @@
 import contextlib
 import http.client
 import json
+import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
-from harness import (ANALYZER, COLLECT, SANITIZER_REPORT, TIME_LIMIT, compile_program, start, stop,
-                     unavailable, wait_until)
+from attaching import wait_for_state
+from harness import (ANALYZER, COLLECT, SANITIZER_REPORT, TIME_LIMIT, compile_program, is_running,
+                     report, start, stop, unavailable, wait_until)
 
 
 class Server:
@@ -86,6 +89,18 @@ class Service:
         for order in orders:
             self.process.stdin.write(order.encode())
             assert self.process.stdout.read(1) == order.encode()
+
+    @contextlib.contextmanager
+    def killed_unnoted(self):
+        """Kills the program. collect is stopped, and cannot note that, until the block ends."""
+        pid = report(self.experiment, view="processes")["processes"][0]["pid"]
+        self.process.send_signal(signal.SIGSTOP)
+        wait_for_state(self.process.pid, "T")
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not is_running(pid))
+        yield
+        self.process.send_signal(signal.SIGCONT)
+        self.process.wait(TIME_LIMIT)
 
     def finish(self):
         self.process.stdin.close()
