@@ -132,21 +132,42 @@ static void add_frame(struct script_walk *found, const char *frame)
     script_walk_add(found, is_shown ? code : NULL, (void *)position, is_entry(frame));
 }
 
+static const char *past_shims(const char *frame)
+{
+    while (frame && is_shim(frame))
+        frame = PYTHON_FIELD(char *, frame, frame.previous);
+    return frame;
+}
+
+static const char *caller_of(const char *frame)
+{
+    return past_shims(PYTHON_FIELD(char *, frame, frame.previous));
+}
+
+/* For a walk that is full: the next frame that it would keep, or NULL if the far end is too far.
+ * Following the links costs much less than reading the frames. */
+static const char *pass_over_middle(struct script_walk *found, const char *frame)
+{
+    size_t kept = script_outer_share(found->depth), left = 0;
+    const char *first_kept = frame;
+    for (; frame && left < MAX_OUTER_STEPS; frame = caller_of(frame))
+        if (++left > kept)
+            first_kept = caller_of(first_kept);
+    if (frame || left > kept)
+        script_walk_skip(found);
+    return frame ? NULL : first_kept;
+}
+
 static void walk(struct script_walk *found)
 {
-    size_t steps = found->depth + MAX_OUTER_STEPS;
-    for (const char *frame = innermost_frame(); frame;
-         frame = PYTHON_FIELD(char *, frame, frame.previous)) {
-        if (is_shim(frame))
-            continue;
-        if (steps-- == 0) {
-            script_walk_skip(found);
-            return;
-        }
+    for (const char *frame = past_shims(innermost_frame()); frame;) {
         if (python.layout.frame.owner)
             add_frame(found, frame);
         else
             add_frame_object(found, frame);
+        frame = caller_of(frame);
+        if (script_walk_is_full(found) && !found->outer_count)
+            frame = pass_over_middle(found, frame);
     }
 }
 
