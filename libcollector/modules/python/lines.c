@@ -4,13 +4,13 @@
 
 struct table {
     const uint8_t *next, *end;
-    int line;
+    int64_t line; /* a program can give its code any table */
 };
 
 enum { NO_LINE = 0 };
 
 /* 3.9: pairs of a step in bytes and the change of line after it. */
-static int line_by_steps(struct table table, intptr_t offset)
+static int64_t line_by_steps(struct table table, intptr_t offset)
 {
     for (; table.end - table.next >= 2 && (offset -= table.next[0]) >= 0; table.next += 2)
         table.line += (int8_t)table.next[1];
@@ -18,7 +18,7 @@ static int line_by_steps(struct table table, intptr_t offset)
 }
 
 /* 3.10: pairs of a range's length in bytes and the change of line before it. */
-static int line_by_ranges(struct table table, intptr_t offset)
+static int64_t line_by_ranges(struct table table, intptr_t offset)
 {
     for (; table.end - table.next >= 2; table.next += 2) {
         int8_t change = (int8_t)table.next[1];
@@ -43,7 +43,7 @@ static int signed_number(const uint8_t *next, const uint8_t *end)
 
 /* From 3.11: an entry starts at each byte with the top bit, which also has its form and its count
  * of two-byte instructions. */
-static int line_by_locations(struct table table, intptr_t offset)
+static int64_t line_by_locations(struct table table, intptr_t offset)
 {
     enum { FIRST_SMALL_STEP = 10, FIRST_WITH_NUMBER = 13, NOWHERE = 15 };
     while (table.next < table.end) {
@@ -65,9 +65,9 @@ uint32_t python_line_at(const void *code, intptr_t offset)
     const uint8_t *start = &PYTHON_FIELD(uint8_t, bytes, object.bytes);
     struct table table = {start, start + PYTHON_FIELD(ssize_t, bytes, object.size),
                           PYTHON_FIELD(int, code, code.first_line)};
-    int line = offset < 0                  ? NO_LINE
-               : python.layout.minor == 9  ? line_by_steps(table, offset)
-               : python.layout.minor == 10 ? line_by_ranges(table, offset)
-                                           : line_by_locations(table, offset);
-    return (uint32_t)(line > 0 ? line : table.line);
+    int64_t line = offset < 0                  ? NO_LINE
+                   : python.layout.minor == 9  ? line_by_steps(table, offset)
+                   : python.layout.minor == 10 ? line_by_ranges(table, offset)
+                                               : line_by_locations(table, offset);
+    return (uint32_t)(line > 0 && line <= INT32_MAX ? line : table.line);
 }
