@@ -11,6 +11,7 @@
 #include "analyzer/model/selection.h"
 #include "analyzer/model/trend.h"
 #include "analyzer/model/wrong_free.h"
+#include "experiments/format/layout.h"
 #include "experiments/read/memory_readings.h"
 
 /* Lost blocks that nothing points to, with all that hangs from them, whoever allocated that. */
@@ -141,9 +142,6 @@ static inline uint64_t process_held_bytes(const struct model_process *process)
 {
     return process->levels[EXP_KIND_MALLOC].live - process->passed_bytes + process->inherited_bytes;
 }
-
-/* Set by a script module, just before its interpreter starts to free everything. */
-#define SHUTDOWN_LABEL "shutdown"
 
 struct model_marker {
     uint64_t time;

@@ -26,14 +26,9 @@ void sym_servers_init(struct sym_servers *servers, const char *urls)
     }
 }
 
-static const char *after(const char *line, const char *prefix)
-{
-    return starts_with(line, prefix) ? line + strlen(prefix) : NULL;
-}
-
 static bool is_request_to(const struct sym_server *server, const char *url)
 {
-    const char *rest = after(url, server->url);
+    const char *rest = after_prefix(url, server->url);
     return rest && starts_with(rest + (*rest == '/'), "buildid/");
 }
 
@@ -60,13 +55,13 @@ static long read_log(struct sym_servers *servers, char *log)
     long sender = -1;
     const char *response = NULL, *rest;
     for (char *line; (line = strsep(&log, "\n"));) {
-        if ((rest = after(line, "url ")))
+        if ((rest = after_prefix(line, "url ")))
             take_url_line(servers, rest, response);
-        else if ((rest = after(line, "committed to url ")))
+        else if ((rest = after_prefix(line, "committed to url ")))
             sender = strtol(rest, NULL, 10);
-        else if ((rest = after(line, "checking cache dir ")) && !servers->cache)
+        else if ((rest = after_prefix(line, "checking cache dir ")) && !servers->cache)
             servers->cache = mem_string(rest);
-        response = after(line, "server response ");
+        response = after_prefix(line, "server response ");
     }
     return sender;
 }

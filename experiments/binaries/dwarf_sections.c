@@ -1,5 +1,7 @@
 #include "experiments/binaries/dwarf_sections.h"
 
+#include "experiments/base/prefix.h"
+
 #include <string.h>
 
 static const char *const stems[SYM_SECTION_COUNT] = {
@@ -11,17 +13,12 @@ static const char *const stems[SYM_SECTION_COUNT] = {
     [SYM_RNGLISTS] = "rnglists",
 };
 
-static const char *after_prefix(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 int sym_section_id(const char *name, bool split)
 {
     const char *stem = after_prefix(name, ".debug_");
     if (!stem)
         stem = after_prefix(name, ".zdebug_");
-    for (int id = 0; id < SYM_SECTION_COUNT; id++) {
+    for (int id = 0; stem && id < SYM_SECTION_COUNT; id++) {
         const char *suffix = after_prefix(stem, stems[id]);
         if (suffix && strcmp(suffix, split && id != SYM_CU_INDEX ? ".dwo" : "") == 0)
             return id;

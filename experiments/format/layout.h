@@ -30,6 +30,9 @@
  * so did its descendants up to their first exec. */
 #define EXP_ATTACHED_PARAMETER "attached"
 
+/* The label of the marker that is set just before a script's interpreter frees everything. */
+#define SHUTDOWN_LABEL "shutdown"
+
 /* The variables through which a program finds its experiment. */
 #define EXP_PATH_VARIABLE "HEAPLEDGER_EXPERIMENT"
 #define EXP_ANCHOR_VARIABLE "HEAPLEDGER_ANCHOR"

@@ -1,5 +1,7 @@
 #include "libcollector/modules/java/hotspot.h"
 
+#include "libcollector/include/loaded_segment.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
@@ -83,13 +85,8 @@ struct method_search {
 static bool has_bytes(const struct dl_phdr_info *object, const void *start, size_t size,
                       unsigned flags)
 {
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
-         part++) {
-        uintptr_t offset = (uintptr_t)start - (object->dlpi_addr + part->p_vaddr);
-        if (part->p_type == PT_LOAD && offset < part->p_memsz && size <= part->p_memsz - offset)
-            return (part->p_flags & flags) == flags;
-    }
-    return false;
+    const ElfW(Phdr) *segment = loaded_segment_of(object, start, size);
+    return segment && (segment->p_flags & flags) == flags;
 }
 
 /* The tables that HotSpot hands to RegisterNatives lie among its data. */

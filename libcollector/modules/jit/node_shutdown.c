@@ -1,5 +1,6 @@
 #include "libcollector/modules/jit/node_shutdown.h"
 
+#include "experiments/format/layout.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/modules/jit/node_calls.h"
 
@@ -24,7 +25,7 @@ static void count_collection(void *isolate, int kind, int flags, void *unused)
 static void mark(void *unused)
 {
     (void)unused;
-    collector_sample("shutdown");
+    collector_sample(SHUTDOWN_LABEL);
 }
 
 void node_shutdown_prepare(void)

@@ -1,6 +1,7 @@
 #include "libcollector/modules/ruby/hidden.h"
 
 #include "libcollector/arch/arch.h"
+#include "libcollector/include/loaded_segment.h"
 #include "libcollector/modules/ruby/vm.h"
 
 #include ARCH_HEADER(instructions.h)
@@ -11,21 +12,11 @@
 
 enum { MOST_THREAD_WORDS = 256, DECOY_WORDS = 32 };
 
-static const ElfW(Phdr) * segment_at(const struct dl_phdr_info *object, const void *address)
-{
-    for (const ElfW(Phdr) *each = object->dlpi_phdr; each < object->dlpi_phdr + object->dlpi_phnum;
-         each++)
-        if (each->p_type == PT_LOAD &&
-            (uintptr_t)address - object->dlpi_addr - each->p_vaddr < each->p_memsz)
-            return each;
-    return NULL;
-}
-
 static int keep_if_ruby(struct dl_phdr_info *object, size_t size, void *kept)
 {
     (void)size;
     *(struct dl_phdr_info *)kept = *object;
-    return segment_at(object, (const void *)rb_gc_count) != NULL;
+    return loaded_segment_of(object, (const void *)rb_gc_count, 1) != NULL;
 }
 
 /* Both functions start by loading `vm`: one is vm->objspace, the other vm->objspace->count. */
@@ -36,7 +27,8 @@ const void *const *hidden_vm_pointer(void)
         return NULL;
     const void *const *variable = arch_first_variable(
         rb_gc_get_objspace ? (const void *)rb_gc_get_objspace : (const void *)rb_gc_count);
-    const ElfW(Phdr) *segment = variable ? segment_at(&ruby, variable) : NULL;
+    const ElfW(Phdr) *segment =
+        variable ? loaded_segment_of(&ruby, variable, sizeof *variable) : NULL;
     /* It starts as NULL, so it lies beyond what the file holds. */
     return segment && (uintptr_t)variable - ruby.dlpi_addr - segment->p_vaddr >= segment->p_filesz
                ? variable

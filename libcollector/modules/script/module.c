@@ -1,5 +1,6 @@
 #include "libcollector/modules/script/module.h"
 
+#include "experiments/format/layout.h"
 #include "libcollector/bind/symbols.h"
 #include "libcollector/include/module_chain.h"
 #include "libcollector/modules/script/runtime.h"
@@ -110,7 +111,7 @@ bool script_is_recording(void)
 void script_mark_shutdown(void)
 {
     if (script_is_recording())
-        collector_sample("shutdown");
+        collector_sample(SHUTDOWN_LABEL);
 }
 
 void __collector_module_init(CollectorInterface *collector)
