@@ -43,7 +43,10 @@ void PREFIXED(PREFIX, free)(void *block)
     (void)block;
 }
 
-void *make_node(void)
+/* Named as a lambda of C++, and long enough for a look-up to meet it. */
+void *make_nodes(void) __asm__("_ZZ4mainENKUlSt6vectorIiSaIiEEE0_clES1_");
+
+void *make_nodes(void)
 {
-    return take(24);
+    return take(24) ? take(48) : take(96);
 }

@@ -19,7 +19,7 @@ $(UNIT)/fuzz_symbols: EXTRA_LIBS = $(if $(HAVE_ZYDIS),$(ZYDIS_LIBS))
 
 $(UNIT)/fuzz_small: $(addprefix $(OBJ)/host/libcollector/,follow/seccomp_filter.o \
 	modules/python/lines.o $(addprefix collect/,options/signal_name.o proc/listing.o proc/status.o \
-	watch/access_list.o watch/smaps.o))
+	scan/epoll.o watch/access_list.o watch/smaps.o))
 $(UNIT)/fuzz_small: EXTRA_LIBS = -Wl,--wrap=fopen
 $(OBJ)/host/testsuite/fuzz/targets/small.o: EXTRA_FLAGS += $(if $(HAVE_MICROHTTPD),-DHAVE_MICROHTTPD)
 

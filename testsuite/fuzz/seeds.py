@@ -184,6 +184,7 @@ def small():
     for name in ("smaps", "maps", "status", "stat", "statm", "limits"):
         yield b"p" + Path("/proc/self", name).read_bytes()[:3000]
     yield b"p202 0x7f10 0x80 0x2 0x0 0x0 0x0 0x7ffc0 0x7f20\n"
+    yield b"ppos:\t0\ntfd:        5 events:       19 data:     55d0c0a012a0  pos:0\n"
     yield b"p" + b"".join(
         b"%x-%x rw-%s 00000000 00:00 0 %s\nRss: 8 kB\nAnonymous: 4 kB\nVmFlags: rd wr dd rr\n"
         % (number << 26, (number << 26) + 8192, access, name) for number, (access, name) in

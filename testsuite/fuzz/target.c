@@ -2,6 +2,7 @@
 
 #include "analyzer/commands/show.h"
 #include "analyzer/model/model.h"
+#include "analyzer/model/suppressions.h"
 #include "analyzer/views/view.h"
 
 #include <err.h>
@@ -102,4 +103,23 @@ void fuzz_import(const uint8_t *data, size_t size)
     fuzz_verb("import", (char *[]){"trace", "-o", "run.er", NULL});
     fuzz_verb(NULL, (char *[]){"summary", "heap", "header", "run.er", NULL});
     fuzz_verb("export", (char *[]){"mtrace", "run.er", "-o", "exported", NULL});
+}
+
+void fuzz_suppress(const char *binary, size_t size, size_t lookups)
+{
+    static struct exp_element no_attributes = {"event", "", {NULL}};
+    struct suppressions suppressions = {0};
+    struct id_map known = {0};
+    struct call_tree tree;
+    string_set_add(&suppressions.patterns, "^no such function$");
+    call_tree_init(&tree);
+    uint32_t object = call_tree_object(
+        &tree, &(struct exp_region){.name = binary, .element = &no_attributes}, "absent");
+    for (size_t i = 0; i < lookups; i++) {
+        uint32_t frame = call_tree_code_frame(&tree, object, size * i / lookups);
+        suppressions_match(&suppressions, &tree, call_tree_push(&tree, STACK_EMPTY, frame), &known);
+    }
+    id_map_clear(&known);
+    call_tree_deinit(&tree);
+    suppressions_deinit(&suppressions);
 }

@@ -20,3 +20,5 @@ void fuzz_verb(const char *name, char **arguments);
 void fuzz_all_views(const char *experiment, size_t variant);
 /* Imports a trace, and reads what that wrote. */
 void fuzz_import(const uint8_t *data, size_t size);
+/* Holds a rule that matches nothing against each spelling of the names at evenly spread offsets. */
+void fuzz_suppress(const char *binary, size_t size, size_t lookups);

@@ -43,14 +43,14 @@ static const char *plan(struct work *work, const struct function *function,
 /* Of the names that one function has, the most standard one counts. */
 static const char *plan_all(struct work *work)
 {
-    const struct function *items = work->list.items, *end = items + work->list.count;
-    for (const struct function *next = items; next < end;) {
-        const struct function *best = next;
+    const struct function *items = work->list.items;
+    for (size_t next = 0; next < work->list.count;) {
+        const struct function *best = &items[next];
         enum exp_function number = EXP_FUNCTION_COUNT;
-        for (; next < end && next->address == best->address; next++) {
-            enum exp_function candidate = member_of(work, next->name);
+        for (; next < work->list.count && items[next].address == best->address; next++) {
+            enum exp_function candidate = member_of(work, items[next].name);
             if (candidate < number)
-                number = candidate, best = next;
+                number = candidate, best = &items[next];
         }
         const char *obstacle = number == EXP_FUNCTION_COUNT ? NULL : plan(work, best, number);
         if (obstacle && number < EXP_FIRST_FOLLOWED_CALL)

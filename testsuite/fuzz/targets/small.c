@@ -14,6 +14,7 @@
 #include "experiments/base/quantity.h"
 #include "libcollector/collect/options/signal_name.h"
 #include "libcollector/collect/proc/status.h"
+#include "libcollector/collect/scan/epoll.h"
 #include "libcollector/collect/watch/access_list.h"
 #include "libcollector/collect/watch/smaps.h"
 #include "libcollector/follow/seccomp_filter.h"
@@ -50,6 +51,7 @@ static void names(struct input input)
     struct sym_store store = {0};
     const char *name = sym_readable_name(&store, input.text);
     rust_name_is_library(name, sym_mangled_name(&store, name));
+    sym_is_rust(input.text);
     free(sym_demangle(input.text, SYM_SIGNATURE));
     free(function_name_bare(name));
     free(function_name_short(name));
@@ -121,6 +123,9 @@ static void proc_text(struct input input)
     proc_first_child(0);
     proc_descriptor_limit(0);
     proc_call_of(0, &(struct proc_call){0});
+    struct exp_scan_layout layout = {0};
+    epoll_add_pointers((uint32_t)getpid(), &layout);
+    exp_scan_layout_clear(&layout);
     proc_file = NULL;
 }
 

@@ -21,6 +21,7 @@ static void look_up(const char *path, size_t size)
         const char *variable = sym_variable(object, size * i / LOOKUPS);
         printf("%s %s\n", function ? function : "", variable ? variable : "");
     }
+    sym_defines(object, "malloc");
     sym_destroy(symbolizer);
 }
 
@@ -43,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_start_afresh();
     fuzz_write("program", data, size, 0);
     look_up("program", size);
+    fuzz_suppress("program", size, LOOKUPS);
     const char *cause;
     struct sym_elf *file =
         truncate("program", LARGE_ENOUGH_TO_EXTRACT) == 0 ? sym_elf_open("program", &cause) : NULL;
