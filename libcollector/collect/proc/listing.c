@@ -1,6 +1,7 @@
 #include "libcollector/collect/proc/listing.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/prefix.h"
 #include "experiments/format/layout.h"
 #include "libcollector/collect/proc/status.h"
 
@@ -11,24 +12,24 @@
  * taken for one of its own, if it lies there or in a sub-experiment. */
 static bool lies_in(const char *folder, const char *name, bool looks_right)
 {
-    const char *rest = proc_after(name, folder);
+    const char *rest = after_prefix(name, folder);
     return rest && (folder[1] || (looks_right && (!strchr(rest, '/') || *rest == '_')));
 }
 
 static enum backing backing_of(const struct smaps_subject *subject, const char *name,
                                bool is_shared)
 {
-    if (!*name || proc_after(name, "[anon:"))
+    if (!*name || after_prefix(name, "[anon:"))
         return BACKED_BY_NOTHING;
-    if (proc_after(name, "[heap]"))
+    if (after_prefix(name, "[heap]"))
         return BACKED_BY_BREAK;
-    if (proc_after(name, "[stack"))
+    if (after_prefix(name, "[stack"))
         return BACKED_BY_STACK;
-    if (proc_after(name, "/dev/zero"))
+    if (after_prefix(name, "/dev/zero"))
         return is_shared ? BACKED_BY_SHARED_MEMORY : BACKED_BY_NOTHING;
     if (is_shared && !(subject && lies_in(subject->experiment, name, false)) &&
-        (proc_after(name, "/SYSV") || proc_after(name, "/dev/shm/") ||
-         proc_after(name, "/memfd:") || proc_after(name, "[anon_shmem:")))
+        (after_prefix(name, "/SYSV") || after_prefix(name, "/dev/shm/") ||
+         after_prefix(name, "/memfd:") || after_prefix(name, "[anon_shmem:")))
         return BACKED_BY_SHARED_MEMORY;
     if (subject && lies_in(subject->experiment, name, is_shared))
         return BACKED_BY_EXPERIMENT;
@@ -67,18 +68,18 @@ bool listing_each(FILE *listing, const struct smaps_subject *subject,
             heading = mem_string(line);
             mapping = begin_mapping(subject, heading);
             saw_control |= strcmp(mapping.name, subject->control) == 0;
-        } else if ((value = proc_after(line, "Rss:"))) {
+        } else if ((value = after_prefix(line, "Rss:"))) {
             mapping.resident = proc_kibibytes(value);
-        } else if ((value = proc_after(line, "Anonymous:"))) {
+        } else if ((value = after_prefix(line, "Anonymous:"))) {
             mapping.anonymous = proc_kibibytes(value);
-        } else if ((value = proc_after(line, "Shared_Clean:")) ||
-                   (value = proc_after(line, "Shared_Dirty:"))) {
+        } else if ((value = after_prefix(line, "Shared_Clean:")) ||
+                   (value = after_prefix(line, "Shared_Dirty:"))) {
             mapping.shared += proc_kibibytes(value);
-        } else if ((value = proc_after(line, "Swap:"))) {
+        } else if ((value = after_prefix(line, "Swap:"))) {
             mapping.swapped = proc_kibibytes(value);
-        } else if ((value = proc_after(line, "Private_Hugetlb:"))) {
+        } else if ((value = after_prefix(line, "Private_Hugetlb:"))) {
             mapping.anonymous += proc_kibibytes(value);
-        } else if ((mapping.flags = proc_after(line, "VmFlags:"))) {
+        } else if ((mapping.flags = after_prefix(line, "VmFlags:"))) {
             visit(context, &mapping);
         }
     }

@@ -1,5 +1,6 @@
 #include "libcollector/collect/proc/status.h"
 
+#include "experiments/base/prefix.h"
 #include "experiments/write/author.h"
 #include "libcollector/arch/arch.h"
 #include "libcollector/collect/units.h"
@@ -25,12 +26,6 @@ struct proc_path proc_root(uint32_t id)
 FILE *proc_open(uint32_t id, const char *name)
 {
     return fopen(proc_path(id, name).text, "re");
-}
-
-const char *proc_after(const char *text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 uint64_t proc_kibibytes(const char *text)
@@ -77,34 +72,35 @@ static void take_ids(struct proc_status *status, const char *text)
 static void take_line(struct proc_status *status, const char *line)
 {
     const char *value;
-    if ((value = proc_after(line, "State:\t"))) {
+    if ((value = after_prefix(line, "State:\t"))) {
         status->is_alive = *value != 'Z' && *value != 'X';
         status->is_asleep = *value == 'S';
         status->is_stopped = *value == 'T';
-    } else if ((value = proc_after(line, "TracerPid:"))) {
+    } else if ((value = after_prefix(line, "TracerPid:"))) {
         status->tracer = number_in(value);
-    } else if ((value = proc_after(line, "Tgid:"))) {
+    } else if ((value = after_prefix(line, "Tgid:"))) {
         status->process = number_in(value);
-    } else if ((value = proc_after(line, "Pid:")) || (value = proc_after(line, "NSpid:"))) {
+    } else if ((value = after_prefix(line, "Pid:")) || (value = after_prefix(line, "NSpid:"))) {
         take_ids(status, value);
-    } else if ((value = proc_after(line, "Uid:\t"))) {
+    } else if ((value = after_prefix(line, "Uid:\t"))) {
         status->user = number_in(value + strcspn(value, "\t"));
-    } else if ((value = proc_after(line, "Gid:\t"))) {
+    } else if ((value = after_prefix(line, "Gid:\t"))) {
         status->group = number_in(value + strcspn(value, "\t"));
-    } else if ((value = proc_after(line, "FDSize:"))) {
+    } else if ((value = after_prefix(line, "FDSize:"))) {
         status->descriptor_table = number_in(value);
-    } else if ((value = proc_after(line, ARCH_SHADOW_STACK_LINE))) {
+    } else if ((value = after_prefix(line, ARCH_SHADOW_STACK_LINE))) {
         status->has_shadow_stack = strstr(value, ARCH_SHADOW_STACK_WORD);
-    } else if ((value = proc_after(line, "Seccomp_filters:"))) {
+    } else if ((value = after_prefix(line, "Seccomp_filters:"))) {
         status->filter_count = number_in(value);
-    } else if ((value = proc_after(line, "VmHWM:"))) {
+    } else if ((value = after_prefix(line, "VmHWM:"))) {
         status->peak_resident = proc_kibibytes(value);
-    } else if ((value = proc_after(line, "RssAnon:")) || (value = proc_after(line, "VmSwap:"))) {
+    } else if ((value = after_prefix(line, "RssAnon:")) ||
+               (value = after_prefix(line, "VmSwap:"))) {
         status->private_bytes += proc_kibibytes(value);
-    } else if ((value = proc_after(line, "Seccomp:"))) {
+    } else if ((value = after_prefix(line, "Seccomp:"))) {
         status->seccomp = number_in(value);
-    } else if ((value = proc_after(line, "voluntary_ctxt_switches:")) ||
-               (value = proc_after(line, "nonvoluntary_ctxt_switches:"))) {
+    } else if ((value = after_prefix(line, "voluntary_ctxt_switches:")) ||
+               (value = after_prefix(line, "nonvoluntary_ctxt_switches:"))) {
         status->switches += strtoull(value, NULL, 10);
     }
 }
@@ -141,7 +137,7 @@ uint64_t proc_descriptor_limit(uint32_t id)
         return 0;
     const char *value;
     for (char line[256]; fgets(line, sizeof line, file);)
-        if ((value = proc_after(line, "Max open files")))
+        if ((value = after_prefix(line, "Max open files")))
             limit = strtoull(value, NULL, 10);
     fclose(file);
     return limit;

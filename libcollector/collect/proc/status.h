@@ -12,8 +12,6 @@
 struct proc_path proc_root(uint32_t id);
 
 FILE *proc_open(uint32_t id, const char *name);
-/* What follows `prefix`, or NULL if the text does not start with it. */
-const char *proc_after(const char *text, const char *prefix);
 /* The bytes in `12 kB`. */
 uint64_t proc_kibibytes(const char *text);
 

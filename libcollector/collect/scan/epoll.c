@@ -1,5 +1,6 @@
 #include "libcollector/collect/scan/epoll.h"
 
+#include "experiments/base/prefix.h"
 #include "libcollector/collect/proc/status.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static void read_descriptor(void *context, uint32_t descriptor)
     if (!file)
         return;
     while (fgets(line, sizeof line, file)) {
-        const char *data = proc_after(line, "tfd:") ? strstr(line, "data:") : NULL;
+        const char *data = after_prefix(line, "tfd:") ? strstr(line, "data:") : NULL;
         if (data)
             exp_scan_add_loose(search->layout, strtoull(data + strlen("data:"), NULL, 16),
                                EXP_ROLE_EPOLL, 0);
