@@ -68,7 +68,8 @@ static void append_piece(const char *piece, size_t length, void *context)
     (void)context;
     if (length >= sizeof job.text - job.length)
         give_up(TOO_LONG);
-    memcpy(job.text + job.length, piece, length);
+    if (length) /* An empty name of Rust's comes as NULL. */
+        memcpy(job.text + job.length, piece, length);
     job.length += length;
 }
 
