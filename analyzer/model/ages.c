@@ -22,7 +22,7 @@ struct ages {
     struct resize *resizes;
     size_t resize_count;
     struct id_map resize_numbers; /* by process and thread */
-    bool has_generations, keeps_leaks;
+    bool has_generations;
     struct model_block *leaks; /* in the order of their processes' ends */
     size_t leak_count;
     struct {
@@ -85,18 +85,25 @@ static struct resize *resize_of(struct ages *ages, const struct model_event *eve
 
 static void note_birth(struct ages *ages, const struct model_event *event)
 {
-    struct birth *birth = births_add(&ages->births, ages->model, event);
+    struct birth birth = {
+        .time = event->time,
+        .size = event->size,
+        .clock = event->clock,
+        .first_size = event->size,
+        .generation = (uint32_t)ages->model->processes[event->process].generation,
+    };
     struct resize *old = event->resizes ? resize_of(ages, event) : NULL;
     if (old && old->address && event->size > old->birth.size) {
         struct lives *lives = lives_at(ages, event->site);
-        birth->growths = old->birth.growths + 1;
-        birth->first_size = old->birth.first_size;
+        birth.growths = old->birth.growths + 1;
+        birth.first_size = old->birth.first_size;
         lives->growths++;
         lives->moved_bytes += old->address != event->address ? old->birth.size : 0;
-        keep_longer_chain(lives, (struct chain){birth->growths, birth->first_size, event->size});
+        keep_longer_chain(lives, (struct chain){birth.growths, birth.first_size, event->size});
     }
     if (old)
         old->address = 0;
+    births_add(&ages->births, event, &birth);
     tell_listeners(ages, event, event->time);
 }
 
@@ -119,7 +126,7 @@ static void note_death(struct ages *ages, const struct model_event *event)
     uint32_t generation = (uint32_t)ages->model->processes[event->process].generation;
     ages->has_generations |= generation != 0;
     tell_listeners(ages, event, birth.time);
-    if (event->change == CHANGE_LEAKED && ages->keeps_leaks)
+    if (event->change == CHANGE_LEAKED && ages->births.are_listed)
         keep_leak(ages, &(struct model_block){event->address, event->size, birth.time, event->site,
                                               event->process});
     if (event->change >= CHANGE_LEAKED)
@@ -162,13 +169,14 @@ static void note_restatement(void *context, const struct model_restatement *rest
     ages->has_generations |= restatement->lives->has_generations;
 }
 
-struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks)
+struct ages *ages_create(struct model *model, enum exp_kind kind, bool lists_blocks)
 {
     struct ages *ages = mem_zeroed(1, sizeof *ages);
-    *ages = (struct ages){.model = model, .kind = kind, .keeps_leaks = keeps_leaks};
+    *ages = (struct ages){.model = model, .kind = kind, .births.are_listed = lists_blocks};
+    model->tags_blocks[kind] = true;
     model_listen(model, (struct model_listener){.changed = note_change,
                                                 .restated = note_restatement,
-                                                .left = keeps_leaks ? keep_leak : NULL,
+                                                .left = lists_blocks ? keep_leak : NULL,
                                                 .context = ages});
     return ages;
 }

@@ -26,9 +26,9 @@ double lives_mean(const struct lives *lives, enum measure measure);
 
 struct ages;
 
-/* Before the replay. With `keeps_leaks` it also keeps the latest blocks that ended processes left.
- */
-struct ages *ages_create(struct model *model, enum exp_kind kind, bool keeps_leaks);
+/* Before the replay, and once for a kind. Only with `lists_blocks` can it list the live blocks, and
+ * the latest that ended processes left. */
+struct ages *ages_create(struct model *model, enum exp_kind kind, bool lists_blocks);
 void ages_destroy(struct ages *ages);
 
 /* Is told of each event of the kind, and of when its block was allocated. */

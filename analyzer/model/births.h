@@ -9,22 +9,25 @@ struct birth {
     struct amount clock; /* see model_event */
     uint64_t first_size; /* before the reallocs in a row that made it larger */
     uint32_t growths;    /* their number */
-    uint32_t generation, site;
-    uint32_t parts; /* of a mapping; in an unused record, 1 + the next unused one */
+    uint32_t generation;
 };
 
-/* Starts zeroed. */
+/* Starts zeroed, but for the first. Blocks other than mappings need the model's `tags_blocks`. */
 struct births {
-    struct birth *records;
+    bool are_listed; /* for births_each */
+    /* By a block's tag, or by a mapping's value in its range set. Number 0 is not used. */
+    struct birth_record *records;
+    struct listed_birth *listed;
     size_t record_count, first_unused;
-    struct birth_space *spaces; /* by process */
-    size_t space_count;
+    /* By the same number: what few blocks have. */
+    struct id_map first_sizes, mapping_sizes, mapping_parts;
+    struct range_set *mappings; /* by process */
+    size_t process_count;
 };
 
 void births_deinit(struct births *births);
-/* For CHANGE_ALLOCATED. Valid until the next call. */
-struct birth *births_add(struct births *births, const struct model *model,
-                         const struct model_event *event);
+/* For CHANGE_ALLOCATED. */
+void births_add(struct births *births, const struct model_event *event, const struct birth *birth);
 /* For every other change. */
 struct birth births_take(struct births *births, const struct model_event *event);
 /* Each live block, or part of a mapping, in no order. */

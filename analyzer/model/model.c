@@ -137,6 +137,7 @@ uint64_t ledger_failed_calls(const struct ledger *ledger)
 void model_listen(struct model *model, struct model_listener listener)
 {
     *MEM_APPEND(model->listeners, model->listener_count) = listener;
+    model->tells_changes |= listener.changed || listener.restated;
 }
 
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed)

@@ -214,6 +214,9 @@ struct model_event {
     enum reach reach;    /* of a block that leaks */
     uint64_t epoch;      /* for accounts of the listener's own */
     struct amount clock; /* all that its process has allocated of this kind, selected or not */
+    /* Under `tags_blocks`, and not for mappings: a number that one listener may set when a block
+     * arrives, and finds again when it leaves. That spares it a table by address of its own. */
+    uint32_t *tag;
 };
 
 struct member;
@@ -226,6 +229,7 @@ struct model_reading {
     /* It is now its process's `widest_gap`: so far it most exceeds the live malloc blocks or,
      * under --at, it is the last before that moment. */
     bool is_telling;
+    bool is_outgrown; /* the process will be clearly larger at a later reading */
     const struct exp_memory_reading *source;
     const struct member *member; /* has its blocks */
 };
@@ -315,6 +319,8 @@ struct model {
     size_t warning_count;
     struct model_listener *listeners;
     size_t listener_count;
+    bool tells_changes; /* some listener has `changed` or `restated` */
+    bool tags_blocks[EXP_KIND_COUNT];
     const struct selection *selection; /* never NULL */
     struct amount *suppressed;         /* by rule, then by kind */
 

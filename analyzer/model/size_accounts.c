@@ -41,7 +41,7 @@ static void note_change(void *context, const struct model_event *event)
     /* A part of a mapping counts under the size that the whole had. */
     uint64_t size = event->size;
     if (event->is_mapping && event->change == CHANGE_ALLOCATED)
-        births_add(&accounts->mappings, accounts->model, event);
+        births_add(&accounts->mappings, event, &(struct birth){.size = size});
     else if (event->is_mapping)
         size = births_take(&accounts->mappings, event).size;
     book(&accounts->classes[size_class(size)], event);

@@ -22,10 +22,9 @@ static struct amount weighted(double weight, uint64_t size)
                            llround(MIN(weight * (double)size, 0x1p62))};
 }
 
-struct amount heap_amount(const struct process_heap *heap, const struct block *block)
+struct amount heap_sample_amount(const struct process_heap *heap, uint64_t size)
 {
-    return block->sampled ? weighted(sample_weight(heap, block->size), block->size)
-                          : (struct amount){ONE_BLOCK, (int64_t)block->size};
+    return weighted(sample_weight(heap, size), size);
 }
 
 double heap_byte_variance(const struct process_heap *heap, uint64_t size)
@@ -47,17 +46,6 @@ struct amount space_weigh_sample(struct space *space, uint64_t size, enum model_
     return weighted(weight, size);
 }
 
-struct live_block heap_describe(const struct process_heap *heap, struct block block)
-{
-    return (struct live_block){.address = block.address,
-                               .size = block.size,
-                               .amount = heap_amount(heap, &block),
-                               .site = heap->origins[block.origin].site,
-                               .forks = heap->cohorts[block.cohort].forks,
-                               .hidden = block.hidden,
-                               .is_early = block.is_early};
-}
-
 uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort)
 {
     if (heap->cohort_count >> COHORT_BITS)
@@ -68,8 +56,10 @@ uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort)
 
 void heap_renew_cohorts(struct process_heap *heap)
 {
-    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < EXP_KIND_COUNT; kind++) {
         id_map_clear(&heap->spaces[kind].cohorts);
+        heap->spaces[kind].last_thread = 0;
+    }
 }
 
 void heap_advance(struct process_heap *heap, uint64_t time)
@@ -79,11 +69,11 @@ void heap_advance(struct process_heap *heap, uint64_t time)
         heap_renew_cohorts(heap);
 }
 
-void space_tell_listeners(const struct space *space, struct block block, enum model_change change,
-                          struct amount amount, const Heap_packet *packet)
+void space_tell_listeners(const struct space *space, const struct block *block,
+                          enum model_change change, struct amount amount, const Heap_packet *packet)
 {
     const struct model *model = space->heap->model;
-    uint32_t site = space->heap->origins[block.origin].site;
+    uint32_t site = space->heap->origins[block->origin].site;
     if (space->heap->is_listed) {
         struct model_restatement restatement = {.site = site,
                                                 .time = model_time(space->heap, packet->time),
@@ -97,20 +87,22 @@ void space_tell_listeners(const struct space *space, struct block block, enum mo
         .kind = space->kind,
         .site = site,
         .stack = model->sites[site].stack,
-        .thread = space->heap->cohorts[block.cohort].thread,
+        .thread = space->heap->cohorts[block->cohort].thread,
         .process = space->heap->process,
         .time = model_time(space->heap, packet->time),
-        .address = block.address,
-        .size = block.size,
+        .address = block->address,
+        .size = block->size,
         .amount = amount,
         .resizes = change != CHANGE_OVERWRITTEN &&
                    ((packet->flags & EXP_FLAG_PAIRED) ||
                     (packet->type == EXP_HEAP_REALLOC && packet->old_address)),
         .caller = packet->thread,
         .is_mapping = packet->type == EXP_HEAP_MAP || packet->type == EXP_HEAP_UNMAP,
-        .reach = block.reach,
+        .reach = block->reach,
         .epoch = space->ledger->epoch,
         .clock = space->clock,
     };
+    if (space->blocks.tags && !event.is_mapping)
+        event.tag = &space->blocks.tags[block - space->blocks.slots];
     MODEL_NOTIFY(model, changed, &event);
 }

@@ -34,6 +34,8 @@ struct space {
     struct dense_map origins[2]; /* stack id -> 1 + origin; the second is for file-backed memory */
     struct id_map threads;       /* thread id -> 1 + its index in the model */
     struct id_map cohorts;       /* thread id -> 1 + its cohort since the last fork */
+    uint64_t last_thread;        /* 1 + the id that was looked up there last, or 0 */
+    uint32_t last_cohort;
     struct id_map remapping_files; /* threads between the halves of a file's mremap */
     struct territory territory;    /* of malloc and pool blocks */
     struct amount allocated;       /* of the selected blocks */
@@ -117,23 +119,41 @@ struct live_block {
 
 typedef void live_block_visitor(void *context, const struct live_block *block);
 
-struct live_block heap_describe(const struct process_heap *heap, struct block block);
 uint32_t heap_add_cohort(struct process_heap *heap, struct cohort cohort);
 /* Later blocks get new cohorts. */
 void heap_renew_cohorts(struct process_heap *heap);
 /* Once its work has passed the end of a stretch. */
 void heap_advance(struct process_heap *heap, uint64_t time);
 void heap_find_levels(struct process_heap *heap);
-struct amount heap_amount(const struct process_heap *heap, const struct block *block);
+struct amount heap_sample_amount(const struct process_heap *heap, uint64_t size);
 /* Of the estimate that a sample of this size gives. */
 double heap_byte_variance(const struct process_heap *heap, uint64_t size);
 struct amount space_weigh_sample(struct space *space, uint64_t size, enum model_change change);
-void space_tell_listeners(const struct space *space, struct block block, enum model_change change,
-                          struct amount amount, const Heap_packet *packet);
+/* The block lies in the space's table, unless it is a mapping. */
+void space_tell_listeners(const struct space *space, const struct block *block,
+                          enum model_change change, struct amount amount,
+                          const Heap_packet *packet);
 
 HOT uint64_t model_time(const struct process_heap *heap, uint64_t time)
 {
     return time - MIN(time, heap->start_time);
+}
+
+static inline struct amount heap_amount(const struct process_heap *heap, const struct block *block)
+{
+    return unlikely(block->sampled) ? heap_sample_amount(heap, block->size)
+                                    : (struct amount){ONE_BLOCK, (int64_t)block->size};
+}
+
+static inline struct live_block heap_describe(const struct process_heap *heap, struct block block)
+{
+    return (struct live_block){.address = block.address,
+                               .size = block.size,
+                               .amount = heap_amount(heap, &block),
+                               .site = heap->origins[block.origin].site,
+                               .forks = heap->cohorts[block.cohort].forks,
+                               .hidden = block.hidden,
+                               .is_early = block.is_early};
 }
 
 static inline bool heap_is_collected(const struct process_heap *heap)
@@ -187,7 +207,7 @@ HOT void space_arrive(struct space *space, const struct block *block, const Heap
             unlikely(block->sampled) ? estimated_work(heap_amount(heap, block)) : 1;
     if (unlikely(heap->stretches.work > heap->stretches.next_work))
         heap_advance(heap, time);
-    if (unlikely(model->listener_count))
+    if (unlikely(model->tells_changes))
         amount_add(&space->clock, heap_amount(heap, block));
     if (unlikely(block->hidden)) {
         space->hidden_bytes += (uint64_t)heap_amount(heap, block).bytes;
@@ -201,8 +221,8 @@ HOT void space_arrive(struct space *space, const struct block *block, const Heap
     account_credit(thread_account(heap, block), ledger->epoch, amount);
     level_raise(&heap->own_levels[space->kind], (uint64_t)amount.bytes, time);
     bool is_peak = level_raise(&heap->tree_levels[space->kind], (uint64_t)amount.bytes, time);
-    if (unlikely(model->listener_count))
-        space_tell_listeners(space, *block, CHANGE_ALLOCATED, amount, packet);
+    if (unlikely(model->tells_changes))
+        space_tell_listeners(space, block, CHANGE_ALLOCATED, amount, packet);
     if (is_peak) {
         ledger->epoch++;
         ledger->variances.at_peak = ledger->variances.live;
@@ -224,8 +244,8 @@ HOT void space_depart(struct space *space, const struct block *block, struct amo
     account_debit(thread_account(heap, block), space->ledger->epoch, amount, change);
     heap->own_levels[space->kind].live -= (uint64_t)amount.bytes;
     heap->tree_levels[space->kind].live -= (uint64_t)amount.bytes;
-    if (unlikely(model->listener_count))
-        space_tell_listeners(space, *block, change, amount_negated(amount), packet);
+    if (unlikely(model->tells_changes))
+        space_tell_listeners(space, block, change, amount_negated(amount), packet);
 }
 
 /* What leaves with a part of a mapping. Cutting a hole adds a block. */

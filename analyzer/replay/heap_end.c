@@ -96,13 +96,15 @@ void heap_let_go(struct process_heap *heap, enum exp_kind kind, uint64_t address
                  const struct ending *ending)
 {
     struct space *space = &heap->spaces[kind];
-    struct block block;
+    const struct block *block = live_table_find(&space->blocks, address);
     heap_find_levels(heap);
-    if (live_table_take(&space->blocks, address, &block))
-        let_block_go(space, &block, ending);
-    else
+    if (block) {
+        let_block_go(space, block, ending);
+        live_table_remove(&space->blocks, block);
+    } else {
         range_set_remove(&space->mappings, address, size, let_range_go,
                          &(struct farewell){space, ending});
+    }
 }
 
 static void name_threads(const struct space *space)
@@ -127,12 +129,12 @@ void heap_close(struct process_heap *heap)
     blocks->ledger->earlier_frees -= wrong;
     blocks->ledger->unknown_frees += wrong;
     stretches_deinit(&heap->stretches);
+    heap_renew_cohorts(heap);
     for (struct space *space = heap->spaces; space < heap->spaces + EXP_KIND_COUNT; space++) {
         name_threads(space);
         if (space->unknown_frees && !expects_unknown_frees(heap->source))
             space->ledger->unexpected_frees += space->unknown_frees;
         id_map_clear(&space->threads);
-        id_map_clear(&space->cohorts);
         id_map_clear(&space->remapping_files);
     }
 }
@@ -141,9 +143,9 @@ void heap_destroy(struct process_heap *heap, const struct ending *ending)
 {
     heap_find_levels(heap);
     for (struct space *space = heap->spaces; space < heap->spaces + EXP_KIND_COUNT; space++) {
-        for (size_t i = 0; space->blocks.slots && i <= space->blocks.mask; i++)
-            if (space->blocks.slots[i].address)
-                let_block_go(space, &space->blocks.slots[i], ending);
+        struct live_walk walk = {.table = &space->blocks};
+        for (const struct block *block; (block = live_walk_next(&walk));)
+            let_block_go(space, block, ending);
         live_table_clear(&space->blocks);
         territory_clear(&space->territory);
         range_set_clear(&space->mappings, let_range_go, &(struct farewell){space, ending});

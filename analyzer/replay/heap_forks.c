@@ -55,17 +55,18 @@ struct visit {
     void *context;
 };
 
-static void visit_block(const struct visit *visit, struct block block)
+static void visit_block(const struct visit *visit, const struct block *block)
 {
-    if (visit->heap->cohorts[block.cohort].forks >= visit->fork)
+    if (visit->heap->cohorts[block->cohort].forks >= visit->fork)
         return;
-    struct live_block described = heap_describe(visit->heap, block);
+    struct live_block described = heap_describe(visit->heap, *block);
     visit->visit(visit->context, &described);
 }
 
 static void visit_range(void *visit, const struct range *range)
 {
-    visit_block(visit, block_of(range));
+    struct block block = block_of(range);
+    visit_block(visit, &block);
 }
 
 void heap_each_forked(const struct process_heap *heap, uint32_t fork, enum exp_kind kind,
@@ -73,13 +74,13 @@ void heap_each_forked(const struct process_heap *heap, uint32_t fork, enum exp_k
 {
     struct visit own = {heap, fork, visit, context};
     const struct space *space = &heap->spaces[kind];
-    for (size_t i = 0; space->blocks.slots && i <= space->blocks.mask; i++)
-        if (space->blocks.slots[i].address)
-            visit_block(&own, space->blocks.slots[i]);
+    struct live_walk walk = {.table = &space->blocks};
+    for (const struct block *block; (block = live_walk_next(&walk));)
+        visit_block(&own, block);
     range_set_each(&space->mappings, visit_range, &own);
     for (size_t i = 0; kind == EXP_KIND_MALLOC && fork <= heap->forks && i < heap->grave_count; i++)
         if (fork <= heap->graves[i].forks)
-            visit_block(&own, heap->graves[i].block);
+            visit_block(&own, &heap->graves[i].block);
 }
 
 void heap_each_block(const struct process_heap *heap, enum exp_kind kind, live_block_visitor *visit,

@@ -9,11 +9,14 @@
 
 #include <stdlib.h>
 
+enum { CLEAR_GROWTH = 32 }; /* a part of the size */
+
 struct watched {
     struct footprint_watch footprints;
     struct outside_watch outside;
     /* Under live statistics: one that waits for the levels after it. */
     struct exp_memory_reading *held;
+    uint64_t largest_size, largest_time; /* of all its readings; kept only for listeners */
 };
 
 struct observations {
@@ -82,6 +85,33 @@ static void look_ahead(struct observations *own)
     exp_level_notes_close(notes);
 }
 
+static uint64_t size_without_profiler(const struct exp_reading_header *header)
+{
+    return exp_memory_resident(header) - header->resident[EXP_MEMORY_PROFILER];
+}
+
+static void find_largest_sizes(struct observations *own)
+{
+    struct exp_memory_readings *readings = exp_memory_readings_open(own->experiment);
+    for (const struct exp_memory_reading *reading;
+         (reading = exp_memory_readings_next(readings)) && !is_late(own, reading->header.time);) {
+        struct watched *watched = watched_of(own, reading->process);
+        if (size_without_profiler(&reading->header) > watched->largest_size) {
+            watched->largest_size = size_without_profiler(&reading->header);
+            watched->largest_time = reading->header.time;
+        }
+    }
+    exp_memory_readings_close(readings);
+}
+
+static bool has_listener(const struct model *model)
+{
+    for (size_t i = 0; i < model->listener_count; i++)
+        if (model->listeners[i].measured)
+            return true;
+    return false;
+}
+
 struct observations *observations_open(struct model *model, struct experiment *experiment,
                                        struct family *family, uint64_t start_time)
 {
@@ -95,6 +125,8 @@ struct observations *observations_open(struct model *model, struct experiment *e
         looks_ahead |= has_unseen_end(experiment->processes[i]);
     if (looks_ahead)
         look_ahead(own);
+    if (has_listener(model))
+        find_largest_sizes(own);
     return own;
 }
 
@@ -135,8 +167,7 @@ static void show_reading(struct observations *own, struct member *member,
     struct model_reading reading = {
         .process = member->process,
         .time = MIN(since_start(own, source->header.time), window->to),
-        .resident =
-            exp_memory_resident(&source->header) - source->header.resident[EXP_MEMORY_PROFILER],
+        .resident = size_without_profiler(&source->header),
         .source = source,
         .member = member,
     };
@@ -146,7 +177,11 @@ static void show_reading(struct observations *own, struct member *member,
             member->source->running || since_start(own, member->last_seen) >= window->to,
         .is_bygone = family_is_bygone(own->family, member),
     };
-    footprints_judge(&watched_of(own, member->source)->footprints, own->model, &reading, outlook);
+    struct watched *watched = watched_of(own, member->source);
+    reading.is_outgrown =
+        source->header.time < watched->largest_time &&
+        reading.resident + reading.resident / CLEAR_GROWTH < watched->largest_size;
+    footprints_judge(&watched->footprints, own->model, &reading, outlook);
     MODEL_NOTIFY(own->model, measured, &reading);
 }
 

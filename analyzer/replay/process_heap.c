@@ -39,6 +39,7 @@ struct process_heap *process_heap_create(struct model *model, uint32_t process,
         heap->spaces[kind] =
             (struct space){.heap = heap,
                            .kind = kind,
+                           .blocks.has_tags = model->tags_blocks[kind],
                            .ledger = heap->unseen ? heap->unseen : &model->ledgers[kind]};
     return heap;
 }
@@ -96,32 +97,52 @@ static uint32_t add_cohort(struct space *space, uint32_t id)
     return cohort;
 }
 
-static struct block filtered(const struct process_heap *heap, struct block block,
-                             const Heap_packet *packet)
+HOT uint32_t cohort_of(struct space *space, uint32_t thread)
 {
-    bool passes = !heap->unseen && !heap->origins[block.origin].hidden &&
-                  selection_has_packet(heap->model->selection, packet);
-    block.is_early = passes && model_time(heap, packet->time) < heap->window_start;
-    block.hidden = !passes || block.is_early;
-    return block;
+    if (space->last_thread != thread + UINT64_C(1)) {
+        uint64_t number = id_map_get(&space->cohorts, thread);
+        space->last_cohort = unlikely(!number) ? add_cohort(space, thread) : (uint32_t)(number - 1);
+        space->last_thread = thread + UINT64_C(1);
+    }
+    return space->last_cohort;
 }
 
-HOT struct block describe_block(struct space *space, const Heap_packet *packet, bool file_backed)
+static void apply_filters(const struct process_heap *heap, struct block *block,
+                          const Heap_packet *packet)
+{
+    bool passes = !heap->unseen && !heap->origins[block->origin].hidden &&
+                  selection_has_packet(heap->model->selection, packet);
+    block->is_early = passes && model_time(heap, packet->time) < heap->window_start;
+    block->hidden = !passes || block->is_early;
+}
+
+/* In its place: to copy bit fields just after setting them stalls the processor. */
+HOT void describe_block(struct block *block, struct space *space, const Heap_packet *packet,
+                        bool file_backed)
 {
     uint64_t number = dense_map_get(&space->origins[file_backed], packet->stack);
-    uint64_t cohort = id_map_get(&space->cohorts, packet->thread);
     bool known = number && packet->time <= space->heap->sites_valid_until;
     uint32_t origin =
         unlikely(!known) ? load_origin(space, packet, file_backed) : (uint32_t)(number - 1);
-    struct block block = {
+    uint32_t cohort = cohort_of(space, packet->thread);
+    *block = (struct block){
         .address = packet->address,
         .size = packet->size,
         .origin = origin,
         .family = family_of(exp_flags_entry(packet->flags)),
-        .cohort = unlikely(!cohort) ? add_cohort(space, packet->thread) : (uint32_t)(cohort - 1),
+        .cohort = cohort,
         .sampled = (packet->flags & EXP_FLAG_SAMPLED) != 0,
     };
-    return unlikely(space->heap->filters) ? filtered(space->heap, block, packet) : block;
+    if (unlikely(space->heap->filters))
+        apply_filters(space->heap, block, packet);
+}
+
+static bool is_selected(struct space *space, const Heap_packet *packet)
+{
+    struct block block = {0};
+    if (space->heap->filters)
+        describe_block(&block, space, packet, false);
+    return !block.hidden;
 }
 
 static void note_mismatch(struct space *space, struct block block, const Heap_packet *packet)
@@ -170,17 +191,19 @@ static void note_generation(struct process_heap *heap, const Heap_packet *packet
 /* Returns whether the call counts: under a filter, only that on a selected block does. */
 HOT bool release(struct space *space, uint64_t address, const Heap_packet *packet)
 {
-    struct block block;
-    if (!live_table_take(&space->blocks, address, &block))
+    const struct block *block = live_table_find(&space->blocks, address);
+    if (!block)
         return release_unknown(space, packet);
-    space_depart(space, &block, space_weigh(space, &block, CHANGE_FREED), CHANGE_FREED, packet);
-    space_bury(space, &block);
+    space_depart(space, block, space_weigh(space, block, CHANGE_FREED), CHANGE_FREED, packet);
+    space_bury(space, block);
     if (unlikely(space->kind == EXP_KIND_JAVA))
-        collections_note_free(&space->heap->collections, space->heap->cohorts[block.cohort].work,
+        collections_note_free(&space->heap->collections, space->heap->cohorts[block->cohort].work,
                               space->heap->stretches.work, packet->time);
-    if (unlikely(block.family != family_of(exp_flags_entry(packet->flags))))
-        note_mismatch(space, block, packet);
-    return !block.hidden;
+    if (unlikely(block->family != family_of(exp_flags_entry(packet->flags))))
+        note_mismatch(space, *block, packet);
+    bool counts = !block->hidden;
+    live_table_remove(&space->blocks, block);
+    return counts;
 }
 
 static void overwrite(struct space *space, const struct block *block, const Heap_packet *packet)
@@ -194,14 +217,13 @@ static void overwrite(struct space *space, const struct block *block, const Heap
 
 HOT void allocate(struct space *space, const Heap_packet *packet)
 {
-    struct block block = describe_block(space, packet, false);
     struct block *slot = live_table_claim(&space->blocks, packet->address);
     if (unlikely(slot->address))
         overwrite(space, slot, packet);
-    *slot = block;
+    describe_block(slot, space, packet, false);
     if (space->kind == EXP_KIND_MALLOC || space->kind == EXP_KIND_POOL)
-        territory_note(&space->territory, block.address, block.size);
-    space_arrive(space, &block, packet);
+        territory_note(&space->territory, packet->address, packet->size);
+    space_arrive(space, slot, packet);
 }
 
 static void range_departs(void *context, const struct range *taken, unsigned remainders)
@@ -218,8 +240,8 @@ static void map_range(struct space *space, const Heap_packet *packet)
     range_set_remove(&space->mappings, packet->address, packet->size, range_departs, &departure);
     bool remaps_file =
         id_map_remove(&space->remapping_files, packet->thread) && (packet->flags & EXP_FLAG_PAIRED);
-    struct block block =
-        describe_block(space, packet, remaps_file || (packet->flags & EXP_FLAG_FILE_BACKED));
+    struct block block;
+    describe_block(&block, space, packet, remaps_file || (packet->flags & EXP_FLAG_FILE_BACKED));
     block.sampled = false;
     block.size = MIN(block.size, UINT64_MAX - block.address);
     if (block.size == 0)
@@ -270,8 +292,7 @@ HOT void apply(struct process_heap *heap, const Heap_packet *packet)
     bool releases = type == EXP_HEAP_FREE || type == EXP_HEAP_UNMAP;
     if (unlikely((flags & EXP_FLAG_FAILED) ||
                  (!packet->address && !releases && type != EXP_HEAP_MAP))) {
-        space->ledger->failed_calls[exp_flags_entry(flags)] +=
-            !heap->filters || !describe_block(space, packet, false).hidden;
+        space->ledger->failed_calls[exp_flags_entry(flags)] += is_selected(space, packet);
         return;
     }
     if (releases) {
@@ -307,14 +328,15 @@ void process_heap_release_by_heir(struct process_heap *heap, const Heap_packet *
                                   bool is_last_copy)
 {
     struct space *space = &heap->spaces[exp_flags_kind(packet->flags)];
-    struct block block;
+    const struct block *block;
     heap_find_levels(heap);
     if (packet->type == EXP_HEAP_UNMAP) {
         remove_range(space, packet);
-    } else if (live_table_take(&space->blocks, released_address(packet), &block)) {
-        space_depart(space, &block, space_weigh(space, &block, CHANGE_FREED), CHANGE_FREED, packet);
+    } else if ((block = live_table_find(&space->blocks, released_address(packet)))) {
+        space_depart(space, block, space_weigh(space, block, CHANGE_FREED), CHANGE_FREED, packet);
         if (!is_last_copy)
-            space_bury(space, &block);
+            space_bury(space, block);
+        live_table_remove(&space->blocks, block);
     }
 }
 

@@ -2,11 +2,12 @@
 
 #include "analyzer/replay/heap_forks.h"
 #include "analyzer/replay/listed_blocks.h"
+#include "analyzer/replay/page_sums.h"
 #include "experiments/read/statistics.h"
 
 #include <stdlib.h>
 
-enum { PAGE = 4096, FREE_BLOCKS_SURVEYED = 2000000, EVENTS_PER_BLOCK_SURVEYED = 4 };
+enum { PAGE = 4096, FREE_BLOCKS_SURVEYED = 500000, EVENTS_PER_BLOCK_OUTGROWN = 16 };
 
 /* One of the kernel's mappings, and what is known to lie in it. */
 struct area {
@@ -22,9 +23,9 @@ struct survey {
     struct territory heritage; /* of the inherited blocks */
     struct area areas[EXP_MEMORY_MAX_RANGES];
     size_t count;
-    struct area unlisted;     /* the anonymous mappings that the reading does not list */
-    struct id_map page_bytes; /* page -> the live bytes on it, unless one block fills it */
-    bool is_inherited;        /* what is being counted */
+    struct area unlisted;        /* the anonymous mappings that the reading does not list */
+    struct page_sums page_bytes; /* that are live, unless one block fills the page */
+    bool is_inherited;           /* what is being counted */
 };
 
 static struct area *area_at(struct survey *survey, uint64_t address)
@@ -76,9 +77,9 @@ static void count_block(void *context, const struct live_block *block)
     for (size_t i = 0; i < 2; i++) {
         if (!layout.bytes[i])
             continue;
-        uint64_t before = id_map_get(&survey->page_bytes, layout.pages[i]);
-        area->block_pages += before ? 0 : PAGE;
-        id_map_put(&survey->page_bytes, layout.pages[i], before + layout.bytes[i]);
+        uint32_t *on_page = page_sum(&survey->page_bytes, layout.pages[i]);
+        area->block_pages += *on_page ? 0 : PAGE;
+        *on_page += (uint32_t)layout.bytes[i];
     }
 }
 
@@ -126,13 +127,14 @@ static void charge_block(void *context, const struct live_block *block)
 {
     struct survey *survey = context;
     /* Its neighbours may be earlier blocks. */
-    if (resident_earlier(survey, block->address - block->address % PAGE, PAGE))
+    if (survey->member->first_reading &&
+        resident_earlier(survey, block->address - block->address % PAGE, PAGE))
         return;
     struct layout layout = layout_of(block);
     uint64_t share = layout.whole;
     for (size_t i = 0; i < 2; i++) {
-        uint64_t on_page = id_map_get(&survey->page_bytes, layout.pages[i]);
-        share += on_page ? PAGE * layout.bytes[i] / on_page : 0;
+        uint32_t on_page = layout.bytes[i] ? *page_sum(&survey->page_bytes, layout.pages[i]) : 0;
+        share += on_page ? PAGE * (uint32_t)layout.bytes[i] / on_page : 0;
     }
     hold(survey, block, share);
 }
@@ -283,9 +285,9 @@ static bool is_to_be_surveyed(struct reading_choice *choice, const struct model 
     choice->best = name;
     choice->process = reading->process;
     choice->footprint = process->widest_gap;
-    choice->is_best_surveyed =
-        choice->blocks_surveyed <=
-        FREE_BLOCKS_SURVEYED + model->event_count / EVENTS_PER_BLOCK_SURVEYED;
+    uint64_t events = model->event_count;
+    uint64_t earned = reading->is_outgrown ? events / EVENTS_PER_BLOCK_OUTGROWN : 2 * events;
+    choice->is_best_surveyed = choice->blocks_surveyed <= FREE_BLOCKS_SURVEYED + earned;
     return choice->is_best_surveyed;
 }
 
@@ -321,7 +323,7 @@ static void note_reading(void *context, const struct model_reading *reading)
     for (size_t i = 0; i < survey.count; i++)
         book_area(&survey, &survey.areas[i], residency->parts);
     book_area(&survey, &survey.unlisted, residency->parts);
-    id_map_clear(&survey.page_bytes);
+    page_sums_deinit(&survey.page_bytes);
     territory_clear(&survey.heritage);
 }
 

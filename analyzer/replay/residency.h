@@ -33,7 +33,8 @@ struct reading_name {
 };
 
 /* A survey looks at every live block. So that a heap which keeps growing does not cost the square
- * of its size, only some readings are surveyed once the surveys outweigh the events. */
+ * of its size, only some readings are surveyed once the surveys outweigh the events. Those that
+ * the process will outgrow are passed over first, since they seldom stay the best. */
 struct reading_choice {
     bool is_given; /* by residency_create_for */
     bool has_best, is_best_surveyed;

@@ -22,7 +22,9 @@ void territory_widen(struct territory *territory, uint64_t middle, uint64_t size
         id_map_put(&territory->numbers, region_start(middle), number = territory->count);
     }
     struct region *region = &territory->regions[number - 1];
-    *region = (struct region){middle, MIN(region->smallest, size), MAX(region->largest, size)};
+    if (size < region->smallest || size > region->largest)
+        *region = (struct region){middle, MIN(region->smallest, size), MAX(region->largest, size)};
+    territory->last = *region;
 }
 
 /* From `*step` on, which starts at 0. Runtimes reserve terabytes, so it goes through the addresses
@@ -53,5 +55,5 @@ void territory_forget(struct territory *territory, uint64_t start, uint64_t size
 {
     uint64_t step = 0;
     for (struct region *region; (region = next_within(territory, start, size, &step));)
-        *region = no_blocks;
+        territory->last = *region = no_blocks;
 }

@@ -19,6 +19,7 @@ struct territory {
     struct region *regions;
     size_t count;
     struct id_map numbers; /* a region's start -> 1 + its index */
+    struct region last;    /* a copy of the one that was looked up last */
 };
 
 static inline uint64_t region_start(uint64_t address)
@@ -32,9 +33,9 @@ void territory_widen(struct territory *territory, uint64_t middle, uint64_t size
 static inline void territory_note(struct territory *territory, uint64_t address, uint64_t size)
 {
     uint64_t middle = address + size / 2;
-    uint64_t number = id_map_get(&territory->numbers, region_start(middle));
-    if (unlikely(!number || size < territory->regions[number - 1].smallest ||
-                 size > territory->regions[number - 1].largest))
+    const struct region *last = &territory->last;
+    if (unlikely((middle ^ last->address) >> REGION_SHIFT || !last->address ||
+                 size < last->smallest || size > last->largest))
         territory_widen(territory, middle, size);
 }
 

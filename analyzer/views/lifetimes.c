@@ -17,7 +17,8 @@ enum {
 
 static void *prepare_lifetimes(const struct report *report)
 {
-    report->found->ages = ages_create(report->found->model, report->found->kind, false);
+    if (!report->found->ages)
+        report->found->ages = ages_create(report->found->model, report->found->kind, false);
     return NULL;
 }
 

@@ -61,6 +61,14 @@ void *mem_resize(void *block, size_t count, size_t size)
     return on_huge_pages(checked(reallocarray(block, count ? count : 1, size)), count * size);
 }
 
+void mem_discard(void *block, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 }; /* to split one would free nothing */
+    size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
+}
+
 char *mem_string(const char *string)
 {
     return checked(strdup(string));

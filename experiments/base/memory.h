@@ -17,6 +17,9 @@ _Noreturn void mem_exhausted(void);
 
 void *mem_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Gives the start of a large block back to the system, before the rest is freed. Its contents are
+ * lost. */
+void mem_discard(void *block, size_t size);
 char *mem_string(const char *string) __attribute__((returns_nonnull));
 char *mem_substring(const char *string, size_t length) __attribute__((returns_nonnull));
 char *mem_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
