@@ -39,8 +39,12 @@ struct account {
     struct amount leaked;        /* by processes that have ended */
     struct amount earlier_peaks; /* of experiments that are closed */
     int16_t rounding;            /* moves the point at which a fraction of a block rounds up */
+};
+
+/* Of what an account has leaked. */
+struct classes {
     uint64_t lost_blocks;
-    uint64_t bytes_by_reach[REACH_COUNT]; /* of what has leaked; 0 for REACH_UNKNOWN */
+    uint64_t bytes_by_reach[REACH_COUNT]; /* 0 for REACH_UNKNOWN */
 };
 
 enum model_change {
@@ -153,10 +157,10 @@ static inline void account_debit(struct account *account, uint64_t epoch, struct
 }
 
 /* For a block that leaks. */
-static inline void account_add_class(struct account *account, enum reach reach, uint64_t size)
+static inline void classes_add(struct classes *classes, enum reach reach, uint64_t size)
 {
-    account->bytes_by_reach[reach] += reach == REACH_UNKNOWN ? 0 : size;
-    account->lost_blocks += reach_is_lost(reach);
+    classes->bytes_by_reach[reach] += reach == REACH_UNKNOWN ? 0 : size;
+    classes->lost_blocks += reach_is_lost(reach);
 }
 
 /* After a reset of live statistics, it may hold blocks without any allocation. */
@@ -174,4 +178,5 @@ static inline struct account account_numbered(size_t number)
 
 /* Ends an experiment: its peak adds to those of others. */
 void account_close(struct account *account, uint64_t epoch);
-struct figures account_figures(const struct account *account, uint64_t epoch);
+struct figures account_figures(const struct account *account, const struct classes *classes,
+                               uint64_t epoch);

@@ -7,11 +7,35 @@
 
 /* A code frame's key holds its object above its offset. */
 enum { OFFSET_BITS = 40 };
+enum { FEWEST_BRANCH_SLOTS = 64 };
+_Static_assert(STACK_GUESSED >> (32 - FRAME_BITS) == 0, "a node has room for the flags");
+
+/* That of the node, or the empty one where it belongs. */
+static uint32_t *branch_slot(const struct call_tree *tree, uint32_t caller, uint32_t frame)
+{
+    for (uint64_t i = id_hash((uint64_t)caller << 32 | frame);; i++) {
+        uint32_t *slot = &tree->branches[i & (tree->branch_slots - 1)];
+        if (!*slot || (tree->nodes[*slot].caller == caller && tree->nodes[*slot].frame == frame))
+            return slot;
+    }
+}
+
+static void make_branch_table(struct call_tree *tree, size_t slots)
+{
+    uint32_t *branches = mem_zeroed(slots, sizeof *branches);
+    free(tree->branches);
+    tree->branches = branches;
+    tree->branch_slots = slots;
+    for (uint32_t i = 1; i < tree->node_count; i++)
+        if (tree->nodes[i].caller != i - 1)
+            *branch_slot(tree, tree->nodes[i].caller, tree->nodes[i].frame) = i;
+}
 
 void call_tree_init(struct call_tree *tree)
 {
     *tree = (struct call_tree){.symbolizer = sym_create()};
     (void)MEM_APPEND(tree->nodes, tree->node_count);
+    make_branch_table(tree, FEWEST_BRANCH_SLOTS);
     /* The gaps come first, each numbered by its reason. */
     for (unsigned reason = 0; reason <= STACK_MISSING; reason++)
         *MEM_APPEND(tree->frames, tree->frame_count) = (struct frame){
@@ -37,7 +61,7 @@ void call_tree_deinit(struct call_tree *tree)
     free(tree->frames);
     free(tree->objects);
     free(tree->functions);
-    id_map_clear(&tree->node_numbers);
+    free(tree->branches);
     id_map_clear(&tree->code_frames);
     id_map_clear(&tree->unmapped_frames);
     id_map_clear(&tree->named_frames);
@@ -112,6 +136,8 @@ static uint32_t intern_frame(struct call_tree *tree, struct id_map *numbers, uin
     uint64_t number = id_map_get(numbers, key);
     if (!number) {
         number = tree->frame_count;
+        if (number >> FRAME_BITS)
+            mem_exhausted();
         *MEM_APPEND(tree->frames, tree->frame_count) = frame;
         id_map_put(numbers, key, number);
     }
@@ -170,17 +196,16 @@ static bool guesses_caller(const struct call_tree *tree, uint32_t frame, uint32_
            tree->nodes[caller].frame != STACK_UNWIND_FAILED;
 }
 
-/* Most nodes come right after their caller, and those stay out of the map. */
+/* Most nodes come right after their caller, and those stay out of the table. */
 uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
 {
-    uint64_t key = (uint64_t)caller << 32 | frame;
     uint32_t next = caller + 1;
     bool is_newest = next == tree->node_count;
     if (!is_newest && tree->nodes[next].caller == caller && tree->nodes[next].frame == frame)
         return next;
-    uint64_t stack = is_newest ? 0 : id_map_get(&tree->node_numbers, key);
-    if (stack)
-        return (uint32_t)stack;
+    uint32_t *slot = is_newest ? NULL : branch_slot(tree, caller, frame);
+    if (slot && *slot)
+        return *slot;
     uint32_t flags = tree->nodes[caller].flags;
     if (tree->frames[frame].type == FRAME_GAP)
         flags |= frame;
@@ -188,11 +213,14 @@ uint32_t call_tree_push(struct call_tree *tree, uint32_t caller, uint32_t frame)
         flags |= STACK_HAS_SCRIPT;
     if (guesses_caller(tree, frame, caller))
         flags |= STACK_GUESSED;
-    stack = tree->node_count;
+    uint32_t stack = (uint32_t)tree->node_count;
     *MEM_APPEND(tree->nodes, tree->node_count) = (struct call_node){caller, frame, flags};
-    if (!is_newest)
-        id_map_put(&tree->node_numbers, key, stack);
-    return (uint32_t)stack;
+    if (slot) {
+        *slot = stack;
+        if (++tree->branch_count > tree->branch_slots / 2)
+            make_branch_table(tree, 2 * tree->branch_slots);
+    }
+    return stack;
 }
 
 uint32_t call_tree_push_gap(struct call_tree *tree, uint32_t caller, enum stack_flag reason)

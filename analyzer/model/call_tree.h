@@ -62,10 +62,12 @@ enum stack_flag {
 /* The only frame of an event that was recorded without any. */
 #define FRAME_NO_STACK 0
 
+enum { FRAME_BITS = 27 };
+
 struct call_node {
     uint32_t caller;
-    uint32_t frame;
-    uint32_t flags; /* of the whole stack */
+    uint32_t frame : FRAME_BITS;
+    uint32_t flags : 32 - FRAME_BITS; /* of the whole stack */
 };
 
 struct call_tree {
@@ -80,7 +82,10 @@ struct call_tree {
     struct symbolizer *symbolizer;
     bool borrows_symbolizer;
 
-    struct id_map node_numbers, code_frames, unmapped_frames, named_frames, object_numbers;
+    /* A hash table of the nodes that do not come right after their caller; 0 is an empty slot. */
+    uint32_t *branches;
+    size_t branch_count, branch_slots;
+    struct id_map code_frames, unmapped_frames, named_frames, object_numbers;
     struct string_set strings, function_keys;
 };
 

@@ -25,6 +25,7 @@ struct model *model_create(void)
     static const struct selection everything;
     call_tree_init(&model->tree);
     model->selection = &everything;
+    (void)MEM_APPEND(model->site_extras, model->site_extras_count);
     return model;
 }
 
@@ -41,13 +42,15 @@ void model_destroy(struct model *model)
     }
     model_take_back_warnings(model, 0);
     call_tree_deinit(&model->tree);
-    id_map_clear(&model->site_numbers);
+    for (size_t i = 0; i < EXP_KIND_COUNT * 2; i++)
+        dense_map_clear(&model->site_numbers[i / 2][i % 2]);
     id_map_clear(&model->selected_frames);
     id_map_clear(&model->suppressed_frames);
     string_set_clear(&model->wrong_free_keys);
     free(model->wrong_frees);
     free(model->suppressed);
-    free(model->trends);
+    trend_list_deinit(&model->trends);
+    free(model->site_extras);
     free(model->sites);
     free(model->threads);
     free(model->processes);
@@ -142,15 +145,24 @@ void model_listen(struct model *model, struct model_listener listener)
 
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed)
 {
-    uint64_t key = (uint64_t)stack << 4 | (uint64_t)kind << 1 | file_backed;
-    uint64_t found = id_map_get(&model->site_numbers, key);
+    struct dense_map *numbers = &model->site_numbers[kind][file_backed];
+    uint64_t found = dense_map_get(numbers, stack);
     if (found)
         return (uint32_t)(found - 1);
     struct account account = account_numbered(model->site_count);
     *MEM_APPEND(model->sites, model->site_count) = (struct site){
         .account = account, .stack = stack, .kind = (uint8_t)kind, .file_backed = file_backed};
-    id_map_put(&model->site_numbers, key, model->site_count);
+    dense_map_put(numbers, stack, (uint32_t)model->site_count);
     return (uint32_t)(model->site_count - 1);
+}
+
+struct site_extras *model_site_extras(struct model *model, uint32_t site)
+{
+    if (!model->sites[site].extras) {
+        (void)MEM_APPEND(model->site_extras, model->site_extras_count);
+        model->sites[site].extras = (uint32_t)(model->site_extras_count - 1);
+    }
+    return &model->site_extras[model->sites[site].extras];
 }
 
 bool model_has_shutdown(const struct model *model)
@@ -161,20 +173,20 @@ bool model_has_shutdown(const struct model *model)
 static struct amount kept_of(const struct model *model, const struct site *site,
                              struct amount lasting)
 {
-    if (site_is_launchers(site))
+    if (site_is_launchers(model, site))
         return (struct amount){0};
     if (model_has_shutdown(model)) {
-        amount_add(&lasting, site->torn_down[false]);
+        amount_add(&lasting, site_extras(model, site)->torn_down[false]);
         if (model->brief_leakers < MANY_BRIEF_PROCESSES)
-            amount_add(&lasting, site->torn_down[true]);
+            amount_add(&lasting, site_extras(model, site)->torn_down[true]);
     }
     return lasting;
 }
 
 struct figures model_account_figures(const struct model *model, const struct account *account,
-                                     enum exp_kind kind)
+                                     const struct classes *classes, enum exp_kind kind)
 {
-    struct figures figures = account_figures(account, model->ledgers[kind].epoch);
+    struct figures figures = account_figures(account, classes, model->ledgers[kind].epoch);
     figures.has_classes = model->has_classes && kind == EXP_KIND_MALLOC;
     figures.has_shutdown = model_has_shutdown(model);
     return figures;
@@ -182,16 +194,17 @@ struct figures model_account_figures(const struct model *model, const struct acc
 
 struct figures model_site_figures(const struct model *model, const struct site *site)
 {
-    struct figures figures = model_account_figures(model, &site->account, site->kind);
+    struct figures figures = model_account_figures(model, &site->account,
+                                                   &site_extras(model, site)->classes, site->kind);
     struct amount lasting = site->account.live;
     if (model->selection->at && !model->followed) {
         amount_add(&lasting, site->account.leaked);
     } else if (model->has_unfinished || model->followed) {
-        amount_add(&lasting, site->still_live);
+        amount_add(&lasting, site_extras(model, site)->still_live);
     } else {
         amount_add(&lasting, site->account.leaked);
         if (model->brief_leakers >= MANY_BRIEF_PROCESSES)
-            amount_add(&lasting, amount_negated(site->left_by_brief));
+            amount_add(&lasting, amount_negated(site_extras(model, site)->left_by_brief));
     }
     figures.lasting_bytes = (uint64_t)lasting.bytes;
     figures.lasting_blocks = account_blocks(&site->account, (uint64_t)lasting.blocks);
@@ -203,12 +216,13 @@ struct figures model_site_figures(const struct model *model, const struct site *
 
 struct figures model_thread_figures(const struct model *model, const struct model_thread *thread)
 {
-    return model_account_figures(model, &thread->account, thread->kind);
+    return model_account_figures(model, &thread->account, &thread->classes, thread->kind);
 }
 
 struct figures model_totals(const struct model *model, enum exp_kind kind)
 {
-    struct figures totals = model_account_figures(model, &(struct account){0}, kind);
+    struct figures totals =
+        model_account_figures(model, &(struct account){0}, &(struct classes){0}, kind);
     for (size_t i = 0; i < model->site_count; i++) {
         if (model->sites[i].kind == kind) {
             struct figures figures = model_site_figures(model, &model->sites[i]);
@@ -227,15 +241,15 @@ size_t model_suppressing_rule(struct model *model, uint32_t site)
 enum model_change model_book_leak(struct model *model, uint32_t site, struct amount amount,
                                   uint32_t process, bool is_unfinished)
 {
-    struct site *own = &model->sites[site];
     size_t rule =
         model->selection->suppression_files.count ? model_suppressing_rule(model, site) : 0;
     if (rule)
-        amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + own->kind], amount);
+        amount_add(&model->suppressed[(rule - 1) * EXP_KIND_COUNT + model->sites[site].kind],
+                   amount);
     else if (is_unfinished)
-        amount_add(&own->still_live, amount);
+        amount_add(&model_site_extras(model, site)->still_live, amount);
     else if (model->processes[process].is_brief)
-        amount_add(&own->left_by_brief, amount);
+        amount_add(&model_site_extras(model, site)->left_by_brief, amount);
     if (model->processes[process].has_shut_down)
         model_book_kept(model, site, amount_negated(amount), process);
     return rule ? CHANGE_DROPPED : CHANGE_LEAKED;
@@ -244,7 +258,8 @@ enum model_change model_book_leak(struct model *model, uint32_t site, struct amo
 void model_book_kept(struct model *model, uint32_t site, struct amount amount, uint32_t process)
 {
     if (!model->selection->suppression_files.count || !model_suppressing_rule(model, site))
-        amount_add(&model->sites[site].torn_down[model->processes[process].is_brief], amount);
+        amount_add(&model_site_extras(model, site)->torn_down[model->processes[process].is_brief],
+                   amount);
 }
 
 bool model_is_helper(const struct model *model, uint32_t process)
@@ -254,17 +269,17 @@ bool model_is_helper(const struct model *model, uint32_t process)
 
 void model_add_trend(struct model *model, const struct trend *trend)
 {
-    struct trend *own = MEM_APPEND(model->trends, model->trend_count);
-    *own = *trend;
-    own->previous = model->sites[own->site].last_trend;
-    model->sites[own->site].last_trend = (uint32_t)model->trend_count;
+    uint32_t *last = &model->sites[trend->site].last_trend;
+    trend_list_add(&model->trends, trend, *last);
+    *last = (uint32_t)model->trends.count;
 }
 
 void model_take_back_trends(struct model *model, size_t count)
 {
-    while (model->trend_count > count) {
-        const struct trend *last = &model->trends[--model->trend_count];
+    while (model->trends.count > count) {
+        const struct listed_trend *last = &model->trends.items[model->trends.count - 1];
         model->sites[last->site].last_trend = last->previous;
+        trend_list_drop_last(&model->trends);
     }
 }
 

@@ -9,8 +9,9 @@
 #include "analyzer/model/outside_heap.h"
 #include "analyzer/model/pointer_graph.h"
 #include "analyzer/model/selection.h"
-#include "analyzer/model/trend.h"
+#include "analyzer/model/trend_list.h"
 #include "analyzer/model/wrong_free.h"
+#include "experiments/base/dense_map.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/memory_readings.h"
 
@@ -31,15 +32,9 @@ static inline void lost_structures_add(struct lost_structures *sum, enum reach r
     sum->hanging_blocks += reach != REACH_LOST;
 }
 
-/* Where blocks come from: a stack, for one kind of memory. */
-struct site {
-    struct account account;
-    uint32_t stack;
-    uint8_t kind;
-    bool file_backed;
-    bool rose_gradually, rose_late, lacks_history; /* in some process */
-    bool is_uncollected; /* no collection has looked at most of what is live */
-    uint32_t last_trend; /* 1 + its index in `trends`, or 0 */
+/* What most sites have none of. A program may have millions of sites, so this is kept apart. */
+struct site_extras {
+    struct classes classes;
     /* Parts of what has leaked: by unfinished processes, and by brief ones. */
     struct amount still_live, left_by_brief;
     /* What scripts had at their shutdown, less what they have leaked; the second for brief ones. */
@@ -48,14 +43,22 @@ struct site {
     struct lost_structures heads;
 };
 
-static inline bool site_is_launchers(const struct site *site)
-{
-    return site->by_launchers && site->by_launchers == (uint64_t)site->account.allocated.blocks;
-}
+/* Where blocks come from: a stack, for one kind of memory. */
+struct site {
+    struct account account;
+    uint32_t stack;
+    uint32_t last_trend; /* 1 + its index in `trends`, or 0 */
+    uint32_t extras;     /* in `site_extras`; the first is all zero */
+    uint8_t kind;
+    bool file_backed;
+    bool rose_gradually : 1, rose_late : 1, lacks_history : 1; /* in some process */
+    bool is_uncollected : 1; /* no collection has looked at most of what is live */
+};
 
 /* What a thread allocated of one kind, whoever freed it. */
 struct model_thread {
     struct account account;
+    struct classes classes;
     uint32_t process; /* in `processes` */
     uint32_t id;
     uint64_t others;  /* that it stands for: live statistics have one for all */
@@ -290,14 +293,15 @@ struct model {
     struct call_tree tree;
     struct site *sites;
     size_t site_count;
+    struct site_extras *site_extras;
+    size_t site_extras_count;
     struct model_thread *threads;
     size_t thread_count;
     struct model_process *processes;
     size_t process_count;
     struct model_experiment *experiments;
     size_t experiment_count;
-    struct trend *trends;
-    size_t trend_count;
+    struct trend_list trends;
     struct ledger ledgers[EXP_KIND_COUNT];
     size_t brief_leakers, launcher_count, shutdown_count; /* processes */
     bool has_unfinished;                                  /* processes */
@@ -324,7 +328,8 @@ struct model {
     const struct selection *selection; /* never NULL */
     struct amount *suppressed;         /* by rule, then by kind */
 
-    struct id_map site_numbers, selected_frames, suppressed_frames;
+    struct dense_map site_numbers[EXP_KIND_COUNT][2]; /* by stack; the second if file-backed */
+    struct id_map selected_frames, suppressed_frames;
     struct string_set warning_texts, wrong_free_keys;
 };
 
@@ -362,10 +367,25 @@ enum exp_kind model_usual_kind(const struct model *model);
 
 /* Finds or adds it. */
 uint32_t model_site(struct model *model, uint32_t stack, enum exp_kind kind, bool file_backed);
+/* To change them. Valid until the next call. */
+struct site_extras *model_site_extras(struct model *model, uint32_t site);
+
+static inline const struct site_extras *site_extras(const struct model *model,
+                                                    const struct site *site)
+{
+    return &model->site_extras[site->extras];
+}
+
+static inline bool site_is_launchers(const struct model *model, const struct site *site)
+{
+    uint64_t allocated = site_extras(model, site)->by_launchers;
+    return allocated && allocated == (uint64_t)site->account.allocated.blocks;
+}
+
 struct figures model_site_figures(const struct model *model, const struct site *site);
 struct figures model_thread_figures(const struct model *model, const struct model_thread *thread);
 struct figures model_account_figures(const struct model *model, const struct account *account,
-                                     enum exp_kind kind);
+                                     const struct classes *classes, enum exp_kind kind);
 /* The sum of the sites' figures, so that all views agree. */
 struct figures model_totals(const struct model *model, enum exp_kind kind);
 

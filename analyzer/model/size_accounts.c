@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-static struct account *exact_account(struct size_accounts *accounts, uint64_t size)
+static struct size_account *exact_account(struct size_accounts *accounts, uint64_t size)
 {
     uint64_t number = id_map_get(&accounts->numbers, size);
     if (!number) {
@@ -15,17 +15,17 @@ static struct account *exact_account(struct size_accounts *accounts, uint64_t si
         MEM_APPEND(accounts->exact, accounts->exact_count)->size = size;
         id_map_put(&accounts->numbers, size, number = accounts->exact_count);
     }
-    return &accounts->exact[number - 1].account;
+    return &accounts->exact[number - 1];
 }
 
-static void book(struct account *account, const struct model_event *event)
+static void book(struct size_account *own, const struct model_event *event)
 {
     if (event->change == CHANGE_ALLOCATED)
-        account_credit(account, event->epoch, event->amount);
+        account_credit(&own->account, event->epoch, event->amount);
     else
-        account_debit(account, event->epoch, amount_negated(event->amount), event->change);
+        account_debit(&own->account, event->epoch, amount_negated(event->amount), event->change);
     if (event->change == CHANGE_LEAKED)
-        account_add_class(account, event->reach, event->size);
+        classes_add(&own->classes, event->reach, event->size);
 }
 
 static void widen(struct size_range *range, uint64_t size)
@@ -45,7 +45,7 @@ static void note_change(void *context, const struct model_event *event)
     else if (event->is_mapping)
         size = births_take(&accounts->mappings, event).size;
     book(&accounts->classes[size_class(size)], event);
-    struct account *exact = exact_account(accounts, size);
+    struct size_account *exact = exact_account(accounts, size);
     if (exact)
         book(exact, event);
     if (event->change == CHANGE_ALLOCATED)
@@ -64,7 +64,7 @@ static void note_process(void *context, uint32_t process, struct exp_process *so
     accounts->experiment = model->processes[process].experiment;
     uint64_t epoch = model->ledgers[accounts->kind].epoch;
     for (size_t i = 0; i < SIZE_CLASSES; i++)
-        account_close(&accounts->classes[i], epoch);
+        account_close(&accounts->classes[i].account, epoch);
     for (size_t i = 0; i < accounts->exact_count; i++)
         account_close(&accounts->exact[i].account, epoch);
 }
@@ -90,7 +90,9 @@ void size_accounts_destroy(void *accounts)
     free(own);
 }
 
-struct figures size_figures(const struct size_accounts *accounts, const struct account *account)
+struct figures size_figures(const struct size_accounts *accounts,
+                            const struct size_account *account)
 {
-    return model_account_figures(accounts->model, account, accounts->kind);
+    return model_account_figures(accounts->model, &account->account, &account->classes,
+                                 accounts->kind);
 }

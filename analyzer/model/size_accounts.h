@@ -15,8 +15,9 @@ static inline uint8_t size_class(uint64_t size)
 #define EXACT_SIZES 16384
 
 struct size_account {
-    uint64_t size;
+    uint64_t size; /* if it is for just one */
     struct account account;
+    struct classes classes;
 };
 
 struct size_range {
@@ -26,7 +27,7 @@ struct size_range {
 struct size_accounts {
     const struct model *model;
     enum exp_kind kind;
-    struct account classes[SIZE_CLASSES];
+    struct size_account classes[SIZE_CLASSES];
     struct size_range allocated, leaked;
     struct size_account *exact;
     size_t exact_count;
@@ -41,4 +42,5 @@ struct size_accounts {
 /* Before the replay. */
 struct size_accounts *size_accounts_create(struct model *model, enum exp_kind kind);
 void size_accounts_destroy(void *accounts);
-struct figures size_figures(const struct size_accounts *accounts, const struct account *account);
+struct figures size_figures(const struct size_accounts *accounts,
+                            const struct size_account *account);

@@ -40,7 +40,6 @@ static inline float work_axis_step(const struct work_axis *axis, const float *le
 struct trend {
     uint32_t site, process;
     uint32_t axis;                /* among those of its process */
-    uint32_t previous;            /* 1 + the index of the site's trend in another process, or 0 */
     uint32_t freed_until;         /* 1 + the stretch of its last free, or 0 */
     uint64_t allocs, frees;       /* blocks */
     float rise;                   /* of what stayed, from the first judged stretch on */

@@ -77,7 +77,7 @@ static struct figures suppressed_by(const struct findings *found, size_t rule)
 {
     struct account account = {.leaked =
                                   found->model->suppressed[rule * EXP_KIND_COUNT + found->kind]};
-    return account_figures(&account, 0);
+    return account_figures(&account, &(struct classes){0}, 0);
 }
 
 static void print_suppressed(const struct findings *found, FILE *file)

@@ -17,7 +17,7 @@ static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
         {STACK_UNWIND_FAILED, "failed_stacks", "a stack that is cut where unwinding failed"},
         {STACK_MISSING, "missing_stacks", "a stack that is missing from the experiment"},
     };
-    struct figures totals = model_totals(model, kind), sums[COUNT_OF(cuts)] = {0};
+    struct figures sums[COUNT_OF(cuts)] = {0};
     for (size_t i = 0; i < model->site_count; i++) {
         const struct site *site = &model->sites[i];
         for (size_t cut = 0; site->kind == kind && cut < COUNT_OF(cuts); cut++) {
@@ -27,14 +27,17 @@ static void warn_of_cut_stacks(struct model *model, enum exp_kind kind)
             }
         }
     }
-    for (size_t cut = 0; cut < COUNT_OF(cuts); cut++)
-        if (sums[cut].allocs)
-            model_warn(model, cuts[cut].code, false,
-                       "%s allocation%s (%s of all, %s of the bytes) %s %s",
-                       text_count(sums[cut].allocs).text, text_plural(sums[cut].allocs),
-                       text_share(sums[cut].allocs, totals.allocs).text,
-                       text_share(sums[cut].bytes, totals.bytes).text,
-                       sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
+    for (size_t cut = 0; cut < COUNT_OF(cuts); cut++) {
+        if (!sums[cut].allocs)
+            continue;
+        struct figures totals = model_totals(model, kind);
+        model_warn(model, cuts[cut].code, false,
+                   "%s allocation%s (%s of all, %s of the bytes) %s %s",
+                   text_count(sums[cut].allocs).text, text_plural(sums[cut].allocs),
+                   text_share(sums[cut].allocs, totals.allocs).text,
+                   text_share(sums[cut].bytes, totals.bytes).text,
+                   sums[cut].allocs == 1 ? "has" : "have", cuts[cut].fault);
+    }
 }
 
 /* Not for the runtimes that give script frames: they keep their frame pointers. */

@@ -83,7 +83,7 @@ struct figures launchers_figures(const struct findings *found)
     const struct model *model = found->model;
     struct figures sum = {0};
     for (size_t i = 0; model->launcher_count && i < model->site_count; i++) {
-        if (findings_have_site(found, i) && site_is_launchers(&model->sites[i])) {
+        if (findings_have_site(found, i) && site_is_launchers(model, &model->sites[i])) {
             struct figures figures = model_site_figures(model, &model->sites[i]);
             figures_add(&sum, &figures);
         }

@@ -27,7 +27,8 @@ static const char *allocating_interpreter(struct call_tree *tree, uint32_t stack
 const char *site_dropped_by(struct findings *found, uint32_t site)
 {
     const struct site *own = &found->model->sites[site];
-    return own->heads.blocks && !own->heads.precede_exit
+    const struct lost_structures *heads = &site_extras(found->model, own)->heads;
+    return heads->blocks && !heads->precede_exit
                ? allocating_interpreter(&found->model->tree, own->stack)
                : NULL;
 }
@@ -40,7 +41,7 @@ struct interpreter_losses interpreter_losses_of(struct findings *found)
         if (!name)
             continue;
         losses.name = losses.name ? losses.name : name;
-        losses.bytes += found->model->sites[site].heads.bytes;
+        losses.bytes += site_extras(found->model, &found->model->sites[site])->heads.bytes;
     }
     return losses;
 }

@@ -134,9 +134,10 @@ char *snapshot_moment(const struct model *model, const struct model_process *pro
 struct figures site_structure_figures(const struct model *model, const struct site *site)
 {
     struct figures figures = model_site_figures(model, site);
-    figures.lost_bytes = site->heads.bytes;
-    figures.lost_blocks = site->heads.blocks;
-    figures.indirectly_lost_bytes = site->heads.hanging_bytes;
+    const struct lost_structures *heads = &site_extras(model, site)->heads;
+    figures.lost_bytes = heads->bytes;
+    figures.lost_blocks = heads->blocks;
+    figures.indirectly_lost_bytes = heads->hanging_bytes;
     return figures;
 }
 

@@ -63,10 +63,10 @@ static struct figures figures_of(const struct place_table *table, uint32_t index
     const struct model *model = table->found->model;
     if (table->losses == LOST_BY_BLOCK)
         return model_site_figures(model, &model->sites[index]);
-    struct site site = model->sites[index];
+    struct figures figures = site_structure_figures(model, &model->sites[index]);
     if (table->losses == LOST_BY_OWN_STRUCTURE && site_dropped_by(table->found, index))
-        site.heads = (struct lost_structures){0};
-    return site_structure_figures(model, &site);
+        figures.lost_bytes = figures.lost_blocks = figures.indirectly_lost_bytes = 0;
+    return figures;
 }
 
 static void judge(const struct place_table *table, struct place *place)
@@ -85,7 +85,7 @@ void place_table_update(struct place_table *table)
         table->places[i] = (struct place){0};
     for (uint32_t i = 0; i < model->site_count; i++) {
         /* A reset of live statistics may empty a site; its place stays. */
-        if (table->skips_launchers && site_is_launchers(&model->sites[i]))
+        if (table->skips_launchers && site_is_launchers(model, &model->sites[i]))
             continue;
         if (findings_have_site(table->found, i) || place_of_site(table, i) != NO_PLACE) {
             struct figures figures = figures_of(table, i);

@@ -17,7 +17,7 @@ static uint64_t *list_trends(const struct model *model, const uint32_t *sites, s
     uint64_t *keys = NULL;
     for (size_t i = 0; i < site_count; i++) {
         for (uint32_t number = model->sites[sites[i]].last_trend; number;) {
-            const struct trend *trend = &model->trends[number - 1];
+            const struct listed_trend *trend = &model->trends.items[number - 1];
             if (!model_is_helper(model, trend->process) &&
                 !model->processes[trend->process].is_launcher)
                 *MEM_APPEND(keys, *count) =
@@ -49,10 +49,10 @@ static struct verdict find_growth(const struct model *model, const uint64_t *key
         uint32_t group = (uint32_t)(keys[i] >> 32);
         struct trend sum = {.process = group / AXIS_VARIANTS, .axis = group % AXIS_VARIANTS};
         for (double steepest = -1; i < count && keys[i] >> 32 == group; i++) {
-            const struct trend *trend = &model->trends[(uint32_t)keys[i]];
-            trend_add(&sum, trend);
-            sum.site = trend->rise > steepest ? trend->site : sum.site;
-            steepest = MAX(steepest, trend->rise);
+            struct trend trend = trend_list_get(&model->trends, (uint32_t)keys[i]);
+            trend_add(&sum, &trend);
+            sum.site = trend.rise > steepest ? trend.site : sum.site;
+            steepest = MAX(steepest, trend.rise);
         }
         struct growth growth = growth_of(&sum, &model->processes[sum.process].axes[sum.axis]);
         if (growth.rise <= (sum.axis & AXIS_OVERHEAD ? LEAST_RISE_OF_OVERHEAD : 0))
@@ -82,7 +82,7 @@ static struct figures before_teardown(const struct model *model, const uint32_t 
 {
     uint64_t frees = 0;
     for (size_t i = 0; i < site_count; i++)
-        frees += model->sites[sites[i]].teardown_frees;
+        frees += site_extras(model, &model->sites[sites[i]])->teardown_frees;
     figures.frees -= MIN(figures.frees, whole_blocks(frees));
     figures.leaked_blocks = MAX(figures.leaked_blocks, figures.kept_blocks);
     return figures;
@@ -99,12 +99,14 @@ static enum verdict_kind kind_without_growth(const struct model *model, const ui
                                              size_t site_count, const struct figures *figures)
 {
     const struct site *largest = &model->sites[sites[0]];
+    uint64_t most = 0;
     for (size_t i = 0; i < site_count; i++) {
         const struct site *site = &model->sites[sites[i]];
         if (site->lacks_history)
             return VERDICT_UNKNOWN;
-        if (bytes_left(model, site) > bytes_left(model, largest))
-            largest = site;
+        uint64_t left = bytes_left(model, site);
+        largest = left > most ? site : largest;
+        most = MAX(most, left);
     }
     if (largest->is_uncollected)
         return VERDICT_UNCOLLECTED;

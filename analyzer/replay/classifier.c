@@ -225,8 +225,8 @@ static void book_class(const struct classifier *classifier, const struct mapped_
     if (member->statistics && !heap->is_listed) {
         statistics_add_class(member->statistics, block->site, block->size, block->reach);
         if (reach_is_lost(block->reach))
-            lost_structures_add(&classifier->model->sites[head_site].heads, block->reach,
-                                block->size, precedes_exit);
+            lost_structures_add(&model_site_extras(classifier->model, head_site)->heads,
+                                block->reach, block->size, precedes_exit);
         return;
     }
     if (block->is_inherited)

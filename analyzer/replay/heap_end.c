@@ -40,18 +40,20 @@ static void book_class(struct space *space, const struct block *block, const str
 {
     struct process_heap *heap = space->heap;
     struct model *model = heap->model;
-    account_add_class(&model->sites[heap->origins[block->origin].site].account, block->reach,
-                      block->size);
-    account_add_class(thread_account(heap, block), block->reach, block->size);
+    const struct cohort *cohort = &heap->cohorts[block->cohort];
+    if (block->reach != REACH_UNKNOWN) {
+        classes_add(&model_site_extras(model, heap->origins[block->origin].site)->classes,
+                    block->reach, block->size);
+        classes_add(&model->threads[cohort->thread].classes, block->reach, block->size);
+    }
     space->ledger->blocks_by_reach[block->reach]++;
     struct process_scan *last = &model->processes[ending->process].scan;
     bool has_older_class = block->reach != REACH_UNKNOWN && !last->has_classes;
     (has_older_class ? &model->processes[heap->process].scan : last)->leaked_blocks++;
     model->has_classes |= block->reach != REACH_UNKNOWN;
-    const struct cohort *cohort = &heap->cohorts[block->cohort];
     if (reach_is_lost(block->reach))
-        lost_structures_add(&model->sites[cohort->head_site].heads, block->reach, block->size,
-                            cohort->precedes_exit);
+        lost_structures_add(&model_site_extras(model, cohort->head_site)->heads, block->reach,
+                            block->size, cohort->precedes_exit);
 }
 
 static enum model_change fate(struct space *space, const struct block *block, struct amount amount,
@@ -128,7 +130,7 @@ void heap_close(struct process_heap *heap)
     wrong = MIN(wrong, blocks->earlier_frees);
     blocks->ledger->earlier_frees -= wrong;
     blocks->ledger->unknown_frees += wrong;
-    stretches_deinit(&heap->stretches);
+    stretches_clear(&heap->stretches);
     heap_renew_cohorts(heap);
     for (struct space *space = heap->spaces; space < heap->spaces + EXP_KIND_COUNT; space++) {
         name_threads(space);

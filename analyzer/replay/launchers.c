@@ -58,5 +58,6 @@ void launchers_book(const struct member *member, const struct exp_process *progr
     process->is_launcher = true;
     model->launcher_count++;
     for (size_t i = 0; i < heap->origin_count; i++)
-        model->sites[heap->origins[i].site].by_launchers += (uint64_t)heap->origins[i].allocated;
+        model_site_extras(model, heap->origins[i].site)->by_launchers +=
+            (uint64_t)heap->origins[i].allocated;
 }

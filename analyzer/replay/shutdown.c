@@ -114,7 +114,9 @@ void shutdown_book(const struct member *member)
         const struct origin *origin = &heap->origins[i];
         struct origin_state then =
             i < heap->shutdown_origin_count ? heap->at_shutdown[i] : (struct origin_state){0};
-        model->sites[origin->site].teardown_frees += origin_frees(origin) - then.frees;
+        if (origin_frees(origin) != then.frees)
+            model_site_extras(model, origin->site)->teardown_frees +=
+                origin_frees(origin) - then.frees;
         model_book_kept(model, origin->site, then.live, member->process);
         if (model->sites[origin->site].kind == EXP_KIND_MALLOC)
             risen += MAX(0, origin->live.bytes - then.live.bytes);

@@ -392,8 +392,8 @@ void statistics_each_block(struct statistics *statistics, block_visitor *visit, 
 void statistics_add_class(struct statistics *statistics, uint32_t site, uint64_t size,
                           enum reach reach)
 {
-    account_add_class(&statistics->model->sites[site].account, reach, size);
-    account_add_class(&statistics->model->threads[statistics->thread].account, reach, size);
+    classes_add(&model_site_extras(statistics->model, site)->classes, reach, size);
+    classes_add(&statistics->model->threads[statistics->thread].classes, reach, size);
     statistics->model->ledgers[EXP_KIND_MALLOC].blocks_by_reach[reach]++;
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/replay/stretches.h"
 
+#include "experiments/base/likely.h"
+
 #include <stdlib.h>
 
 /* A process is starting up while one allocation in this many comes by a new stack. */
@@ -15,29 +17,45 @@ static bool is_start_up(const struct stretches *stretches, const struct stretch 
            stretch->new_origins[is_for_overhead] >= least;
 }
 
-static void drop_first(struct stretches *stretches, size_t count)
+static inline void note_floor(struct stretches *stretches, struct stretch *stretch, uint32_t origin,
+                              float bytes)
 {
-    for (size_t i = 0; i < count; i++)
-        free(stretches->past[i].floors);
-    stretches->count -= count;
-    memmove(stretches->past, stretches->past + count, stretches->count * sizeof *stretches->past);
+    if (likely(bytes == stretches->last_floors[origin]))
+        return;
+    *MEM_APPEND(stretch->floors, stretch->floor_count) = (struct floor){origin, bytes};
+    stretches->last_floors[origin] = bytes;
 }
 
-static struct stretch joined(struct stretch first, struct stretch second)
+/* Drops those before `first`, and joins each `group` of the others into one. */
+static void regroup(struct stretches *stretches, size_t first, size_t group)
 {
-    size_t kept = 0;
-    for (size_t i = 0, j = 0; i < first.floor_count && j < second.floor_count;) {
-        struct floor a = first.floors[i], b = second.floors[j];
-        if (a.origin == b.origin)
-            first.floors[kept++] = (struct floor){a.origin, MIN(a.bytes, b.bytes)};
-        i += a.origin <= b.origin;
-        j += b.origin <= a.origin;
+    size_t origins = stretches->last_floor_count, kept = 0;
+    float *floors = mem_zeroed(origins, sizeof *floors), *lows = mem_zeroed(origins, sizeof *lows);
+    memset(stretches->last_floors, 0, origins * sizeof *floors);
+    for (size_t i = 0; i < stretches->count; i++) {
+        struct stretch old = stretches->past[i], *joined = &stretches->past[kept];
+        for (const struct floor *floor = old.floors; old.floor_count--; floor++) {
+            floors[floor->origin] = floor->bytes;
+            lows[floor->origin] = MIN(lows[floor->origin], floor->bytes);
+        }
+        free(old.floors);
+        if (i < first)
+            continue;
+        if ((i - first) % group == 0) {
+            *joined = (struct stretch){.time = old.time, .work = old.work};
+            memcpy(lows, floors, origins * sizeof *lows);
+        }
+        for (size_t j = 0; j < COUNT_OF(old.new_origins); j++)
+            joined->new_origins[j] += old.new_origins[j];
+        if ((i - first) % group < group - 1)
+            continue;
+        for (uint32_t origin = 0; origin < origins; origin++)
+            note_floor(stretches, joined, origin, lows[origin]);
+        kept++;
     }
-    free(second.floors);
-    first.floor_count = kept;
-    for (size_t i = 0; i < COUNT_OF(first.new_origins); i++)
-        first.new_origins[i] += second.new_origins[i];
-    return first;
+    stretches->count = kept;
+    free(floors);
+    free(lows);
 }
 
 /* A long start-up would leave a short load after it too few stretches, so it goes first. But each
@@ -52,13 +70,11 @@ static void make_room(struct stretches *stretches, size_t origin_count)
         }
     }
     if (start_up > stretches->count / 2 && origin_count / MOST_STRETCHES < stretches->length) {
-        drop_first(stretches, end_of_start_up);
+        regroup(stretches, end_of_start_up, 1);
         return;
     }
-    stretches->count /= 2;
     stretches->length *= 2;
-    for (size_t i = 0; i < stretches->count; i++)
-        stretches->past[i] = joined(stretches->past[2 * i], stretches->past[2 * i + 1]);
+    regroup(stretches, 0, 2);
 }
 
 static uint64_t floor_so_far(const struct origin *origin)
@@ -66,29 +82,28 @@ static uint64_t floor_so_far(const struct origin *origin)
     return MIN(origin->lowest, (uint64_t)origin->live.bytes);
 }
 
-static void close_present(struct stretches *stretches, const struct origin *origins, size_t count)
+static void close_present(struct stretches *stretches, struct origin *origins, size_t count)
 {
     struct stretch *stretch = &stretches->past[stretches->count++];
     *stretch = stretches->present;
     stretch->new_origins[true] = count - stretches->known_origins;
     for (size_t i = stretches->known_origins; i < count; i++)
         stretch->new_origins[false] += !origins[i].is_overhead && !origins[i].is_familiar;
-    for (uint32_t i = 0; i < count; i++)
-        if (floor_so_far(&origins[i]))
-            *MEM_APPEND(stretch->floors, stretch->floor_count) =
-                (struct floor){i, (float)floor_so_far(&origins[i])};
+    while (stretches->last_floor_count < MAX(count, 1))
+        (void)MEM_APPEND(stretches->last_floors, stretches->last_floor_count);
+    for (uint32_t i = 0; i < count; i++) {
+        note_floor(stretches, stretch, i, (float)floor_so_far(&origins[i]));
+        origins[i].lowest = (uint64_t)origins[i].live.bytes;
+    }
     if (stretches->count == MOST_STRETCHES)
         make_room(stretches, count);
 }
 
-static void open_present(struct stretches *stretches, uint64_t time, struct origin *origins,
-                         size_t count)
+static void open_present(struct stretches *stretches, uint64_t time, size_t count)
 {
     stretches->present = (struct stretch){.time = time, .work = stretches->next_work};
     stretches->next_work += MIN(stretches->length, UINT64_MAX - stretches->next_work);
     stretches->known_origins = count;
-    for (size_t i = 0; i < count; i++)
-        origins[i].lowest = (uint64_t)origins[i].live.bytes;
 }
 
 /* `from` may move on while a running experiment is followed. */
@@ -102,16 +117,19 @@ void stretches_advance(struct stretches *stretches, uint64_t time, struct origin
                        size_t count)
 {
     if (!stretches_have_begun(stretches)) {
-        drop_first(stretches, stretches->count);
+        stretches_clear(stretches);
         stretches->next_work = stretches->work - 1;
         stretches->length = time >= stretches->from;
-        if (stretches->length)
-            open_present(stretches, time, origins, count);
+        if (!stretches->length)
+            return;
+        open_present(stretches, time, count);
+        for (size_t i = 0; i < count; i++)
+            origins[i].lowest = (uint64_t)origins[i].live.bytes;
         return;
     }
     while (stretches->work > stretches->next_work) {
         close_present(stretches, origins, count);
-        open_present(stretches, time, origins, count);
+        open_present(stretches, time, count);
     }
 }
 
@@ -152,10 +170,12 @@ struct trend stretches_trend(const struct stretches *stretches, uint32_t number,
     struct trend trend = {.site = origin->site,
                           .allocs = whole_blocks((uint64_t)origin->allocated),
                           .frees = whole_blocks(origin_frees(origin))};
+    float floor = 0;
     for (size_t i = 0; i < stretches->count; i++) {
         const struct stretch *stretch = &stretches->past[i];
         if (next[i] < stretch->floor_count && stretch->floors[next[i]].origin == number)
-            trend.floors[i] = stretch->floors[next[i]++].bytes;
+            floor = stretch->floors[next[i]++].bytes;
+        trend.floors[i] = floor;
         trend.freed_until += origin->freed_after > stretch->work;
     }
     trend.floors[stretches->count] = (float)floor_so_far(origin);
@@ -163,7 +183,11 @@ struct trend stretches_trend(const struct stretches *stretches, uint32_t number,
     return trend;
 }
 
-void stretches_deinit(struct stretches *stretches)
+void stretches_clear(struct stretches *stretches)
 {
-    drop_first(stretches, stretches->count);
+    while (stretches->count)
+        free(stretches->past[--stretches->count].floors);
+    free(stretches->last_floors);
+    stretches->last_floors = NULL;
+    stretches->last_floor_count = 0;
 }

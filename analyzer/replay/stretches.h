@@ -23,7 +23,7 @@ struct stretch {
     struct floor {
         uint32_t origin;
         float bytes;
-    } * floors; /* those that are not 0, by origin */
+    } * floors; /* by origin: those that differ from the stretch before, or in the first from 0 */
     size_t floor_count;
 };
 
@@ -37,6 +37,8 @@ struct stretches {
     struct stretch past[MOST_STRETCHES], present;
     size_t count;
     size_t known_origins;
+    float *last_floors; /* by origin: all those of the last past stretch */
+    size_t last_floor_count;
 };
 
 /* A sample of a tiny block stands for so many that it would make the axis jump. */
@@ -96,4 +98,5 @@ struct work_axis stretches_axis(const struct stretches *stretches, bool is_for_o
  * been read. */
 struct trend stretches_trend(const struct stretches *stretches, uint32_t number,
                              const struct origin *origin, size_t next[MOST_STRETCHES]);
-void stretches_deinit(struct stretches *stretches);
+/* Forgets the past ones. */
+void stretches_clear(struct stretches *stretches);

@@ -83,7 +83,7 @@ void heap_publish_trends(const struct process_heap *heap, uint64_t time)
         axes[i] = stretches_axis(&heap->stretches, i & AXIS_OVERHEAD);
         axes[i].count = i & AXIS_COLLECTED ? survivors.count : axes[i].count;
     }
-    size_t earlier_trends = model->trend_count;
+    size_t earlier_trends = model->trends.count;
     if (add_trends(&survivors, axes) < LEAST_RISE) {
         model_take_back_trends(model, earlier_trends);
     } else {
@@ -102,7 +102,7 @@ void trend_checkpoint_set(struct trend_checkpoint *checkpoint, const struct mode
         marks[i] = (struct site_marks){site->rose_gradually, site->rose_late, site->lacks_history,
                                        site->is_uncollected};
     }
-    *checkpoint = (struct trend_checkpoint){true, model->trend_count, model->site_count, marks};
+    *checkpoint = (struct trend_checkpoint){true, model->trends.count, model->site_count, marks};
 }
 
 void trend_checkpoint_restore(struct trend_checkpoint *checkpoint, struct model *model)

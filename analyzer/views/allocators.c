@@ -97,8 +97,10 @@ static void add_pair(struct table *table, const struct allocator *allocator, uin
 
 static void add_row(struct table *table, const struct allocator *allocator, uint64_t epoch)
 {
-    struct figures blocks = account_figures(&allocator->blocks.account, epoch);
-    struct figures carriers = account_figures(&allocator->carriers.account, epoch);
+    struct figures blocks =
+        account_figures(&allocator->blocks.account, &(struct classes){0}, epoch);
+    struct figures carriers =
+        account_figures(&allocator->carriers.account, &(struct classes){0}, epoch);
     table_text(table, allocator->name);
     add_pair(table, allocator, blocks.peak_bytes, carriers.peak_bytes);
     if (carriers.peak_bytes)

@@ -100,7 +100,7 @@ static bool show_sizes(const struct report *report, void *state, struct exp_erro
     size_t count = accounts->exact_count, shown = report_limit(report, count, USUAL_SIZES);
     struct row *rows = mem_zeroed(count, sizeof *rows);
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = (struct row){size_figures(accounts, &accounts->exact[i].account), i};
+        rows[i] = (struct row){size_figures(accounts, &accounts->exact[i]), i};
     rows_sort(rows, count, report_sort(report, METRIC_ALLOCS));
     struct table *table =
         report_table(report, "exact_sizes", "Single sizes", columns, COUNT_OF(columns));

@@ -109,7 +109,7 @@ static void print_stack(const struct report *report, const struct row *row, size
     fprintf(file, "\n#%-3zu %s  ", rank,
             text_share(figures->of[order], report->found->totals.of[order]).text);
     if (is_by_structure(ranking))
-        print_structures(file, &site->heads);
+        print_structures(file, &site_extras(report->found->model, site)->heads);
     else
         print_figures(report, figures);
     if (frame_has_role(entry, "entry") || frame_has_role(entry, "class")) {

@@ -11,7 +11,7 @@ enum { KEYS_PER_ENTRY = 16, SPARE_KEYS = 128 };
 void dense_map_put(struct dense_map *map, uint64_t key, uint32_t value)
 {
     if (key >= map->capacity && key < map->count * KEYS_PER_ENTRY + SPARE_KEYS) {
-        size_t capacity = 2 * key + 1;
+        size_t capacity = key + key / 8 + 8;
         map->values = mem_resize(map->values, capacity, sizeof *map->values);
         memset(map->values + map->capacity, 0, (capacity - map->capacity) * sizeof *map->values);
         map->capacity = capacity;

@@ -1,6 +1,7 @@
 #include "experiments/read/stacks.h"
 
 #include "experiments/base/dense_map.h"
+#include "experiments/base/varint.h"
 #include "experiments/format/layout.h"
 #include "experiments/read/packet_file.h"
 
@@ -13,24 +14,58 @@
 #define UID_HEADER_SIZE sizeof(struct exp_frame_packet)
 #define CUT_LINK UINT64_MAX
 
+enum { START_BITS = 36 };
+
 struct stored_fragment {
     uint64_t link;
-    size_t first_frame;
-    uint32_t count;
-    uint32_t depth; /* from here outward; 0 until it is measured */
+    uint64_t start : START_BITS; /* in `codes` */
+    uint64_t count : 13;         /* a packet holds no more */
+    uint64_t depth : 15;         /* from here outward; 0 until it is measured */
 };
+_Static_assert(EXP_MAX_STACK_DEPTH >> 15 == 0, "a depth fits");
 
 struct exp_stacks {
     struct exp_process *process;
     uint64_t file_offset;
     bool may_grow;
-    uint64_t *frames;
-    size_t frame_count;
+    /* Millions of frames have some thousand addresses, so each frame is the varint of an index. */
+    uint8_t *codes;
+    size_t code_size, code_room;
+    uint64_t *addresses;
+    size_t address_count;
+    struct id_map address_numbers; /* 1 + the index */
+    uint64_t *frames;              /* of the fragment that was found last */
+    size_t frame_room;
     struct stored_fragment *fragments;
     size_t fragment_count;
+    uint64_t *path; /* for measure */
+    size_t path_room;
     /* Both give 1 + a fragment's index. Packets name the first kind of id, links the second. */
     struct dense_map by_stack_id, by_link;
 };
+
+static void add_frames(struct exp_stacks *stacks, const uint8_t *payload, size_t count)
+{
+    if (stacks->code_size + count * LONGEST_VARINT > stacks->code_room) {
+        stacks->code_room = 2 * (stacks->code_size + count * LONGEST_VARINT);
+        if (stacks->code_room >> START_BITS)
+            mem_exhausted();
+        stacks->codes = mem_resize(stacks->codes, stacks->code_room, 1);
+    }
+    while (stacks->frame_room < count)
+        (void)MEM_APPEND(stacks->frames, stacks->frame_room);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address;
+        memcpy(&address, payload + i * sizeof address, sizeof address);
+        uint64_t number = id_map_get(&stacks->address_numbers, address);
+        if (!number) {
+            *MEM_APPEND(stacks->addresses, stacks->address_count) = address;
+            id_map_put(&stacks->address_numbers, address, number = stacks->address_count);
+        }
+        stacks->code_size =
+            (size_t)(varint_put(stacks->codes + stacks->code_size, number - 1) - stacks->codes);
+    }
+}
 
 /* Returns 1 + its index. */
 static uint64_t add_fragment(struct exp_stacks *stacks, uint64_t link_id, const uint8_t *payload,
@@ -40,7 +75,7 @@ static uint64_t add_fragment(struct exp_stacks *stacks, uint64_t link_id, const 
     if (known)
         return known;
     struct stored_fragment *fragment = MEM_APPEND(stacks->fragments, stacks->fragment_count);
-    fragment->first_frame = stacks->frame_count;
+    fragment->start = stacks->code_size;
     fragment->count = (uint32_t)(size / sizeof(uint64_t));
     if (fragment->count == 0) {
         fragment->link = link_id; /* it only names a stack that stands elsewhere */
@@ -48,9 +83,7 @@ static uint64_t add_fragment(struct exp_stacks *stacks, uint64_t link_id, const 
     }
     if (linked)
         memcpy(&fragment->link, payload + --fragment->count * sizeof(uint64_t), sizeof(uint64_t));
-    for (size_t i = 0; i < fragment->count; i++)
-        memcpy(MEM_APPEND(stacks->frames, stacks->frame_count), payload + i * sizeof(uint64_t),
-               sizeof(uint64_t));
+    add_frames(stacks, payload, fragment->count);
     if (link_id)
         dense_map_put(&stacks->by_link, link_id, stacks->fragment_count);
     return stacks->fragment_count;
@@ -123,8 +156,12 @@ void exp_stacks_destroy(struct exp_stacks *stacks)
         return;
     dense_map_clear(&stacks->by_stack_id);
     dense_map_clear(&stacks->by_link);
+    id_map_clear(&stacks->address_numbers);
+    free(stacks->addresses);
+    free(stacks->codes);
     free(stacks->frames);
     free(stacks->fragments);
+    free(stacks->path);
     free(stacks);
 }
 
@@ -138,18 +175,19 @@ static uint64_t look_up(struct exp_stacks *stacks, const struct dense_map *ids, 
 /* Walks out to a fragment that is measured, then measures those on the way back. */
 static void measure(struct exp_stacks *stacks, uint64_t found)
 {
-    uint64_t *path = NULL;
     size_t length = 0;
     while (found && !stacks->fragments[found - 1].depth) {
-        *MEM_APPEND(path, length) = found;
+        if (length == stacks->path_room)
+            (void)MEM_APPEND(stacks->path, stacks->path_room);
+        stacks->path[length++] = found;
         stacks->fragments[found - 1].depth = EXP_MAX_STACK_DEPTH; /* so that a circle is too deep */
         uint64_t link = stacks->fragments[found - 1].link;
         found = link ? look_up(stacks, &stacks->by_link, link) : 0;
     }
     uint32_t depth = found ? stacks->fragments[found - 1].depth : 0;
     while (length > 0) {
-        struct stored_fragment *fragment = &stacks->fragments[path[--length] - 1];
-        uint32_t own = MAX(fragment->count, 1);
+        struct stored_fragment *fragment = &stacks->fragments[stacks->path[--length] - 1];
+        uint32_t own = MAX((uint32_t)fragment->count, 1);
         if (depth + own > EXP_MAX_STACK_DEPTH) {
             exp_note_damage(stacks->process->experiment,
                             "%s/" EXP_FRAME_FILE ": a stack is deeper than %d frames, and was cut",
@@ -159,7 +197,6 @@ static void measure(struct exp_stacks *stacks, uint64_t found)
         }
         fragment->depth = depth += own;
     }
-    free(path);
 }
 
 static bool find(struct exp_stacks *stacks, const struct dense_map *ids, uint64_t id,
@@ -170,8 +207,10 @@ static bool find(struct exp_stacks *stacks, const struct dense_map *ids, uint64_
         return false;
     measure(stacks, found);
     const struct stored_fragment *stored = &stacks->fragments[found - 1];
+    for (size_t i = 0, at = stored->start; i < stored->count; i++)
+        stacks->frames[i] = stacks->addresses[varint_get(stacks->codes, &at)];
     *fragment = (struct exp_fragment){
-        .frames = stored->count ? stacks->frames + stored->first_frame : NULL,
+        .frames = stacks->frames,
         .count = stored->count,
         .number = (uint32_t)(found - 1),
         .link = stored->link,
