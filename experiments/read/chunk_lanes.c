@@ -1,6 +1,6 @@
 /* Lanes of chunks, plain or packed, read while the writers and the packer may be at work. */
 #include "experiments/format/layout.h"
-#include "experiments/pack/codec.h"
+#include "experiments/read/decode_ahead.h"
 #include "experiments/read/files.h"
 #include "experiments/read/lane.h"
 
@@ -13,6 +13,9 @@ enum {
     /* All lanes' buffers together. With very many lanes each holds only part of a chunk. */
     BUFFER_BUDGET = 64 << 20,
     MIN_BUFFERED_PACKETS = 64,
+    /* Chunks start small, and most lanes end before a second thread would pay. */
+    FEWEST_PACKETS_AHEAD = 1024,
+    USUAL_BUSY_LANES = 4, /* that share the chunks ahead */
 };
 
 struct chunk_place {
@@ -185,6 +188,56 @@ static bool decode_part(struct lane *lane, const struct exp_packed_chunk *record
     return true;
 }
 
+static bool submit_chunk(struct source *source, struct chunk_place place)
+{
+    struct lane_pool *pool = source->pool;
+    struct exp_packed_chunk record = {0};
+    if (place.packed)
+        exp_read_at(pool->packed_file, &record, sizeof record, place.offset);
+    if (!pack_is_record(&record) || record.packet_count > buffer_share(pool))
+        return false;
+    void *payload = decode_ahead_reserve(pool->ahead, source, &record);
+    if (!payload || exp_read_at(pool->packed_file, payload, record.payload_size,
+                                place.offset + sizeof record) != record.payload_size)
+        return false;
+    decode_ahead_submit(pool->ahead);
+    return true;
+}
+
+/* Keeps the second thread some chunks ahead of this lane, which has just decoded one. */
+static void look_ahead(struct lane *lane)
+{
+    struct lane_pool *pool = lane->source->pool;
+    size_t next = lane->chunk_index + 1, first = MAX(lane->first_unsubmitted, next);
+    size_t lead = CHUNKS_AHEAD / MIN(pool->chunk_lane_count, USUAL_BUSY_LANES);
+    size_t end = MIN(next + lead, lane->chunk_count);
+    if (first >= end || first - next > lead / 2)
+        return;
+    if (!pool->has_tried_ahead) {
+        pool->has_tried_ahead = true;
+        /* A codec that has been used allocates no more, so the thread needs no arena of malloc. */
+        if ((pool->ahead = decode_ahead_start(pool->codec)))
+            pool->codec = NULL;
+    }
+    lane->first_unsubmitted = first;
+    while (pool->ahead && lane->first_unsubmitted < end &&
+           submit_chunk(lane->source, lane->chunks[lane->first_unsubmitted]))
+        lane->first_unsubmitted++;
+    if (lane->first_unsubmitted > first)
+        decode_ahead_wake(pool->ahead);
+}
+
+static bool decode_whole(struct lane *lane, const struct exp_packed_chunk *record, uint64_t offset)
+{
+    struct lane_pool *pool = lane->source->pool;
+    if (!(pool->ahead && decode_ahead_take(pool->ahead, lane->source, record, &lane->buffer)) &&
+        !decode(pool, record, offset, lane->buffer))
+        return false;
+    if (record->packet_count >= FEWEST_PACKETS_AHEAD)
+        look_ahead(lane);
+    return true;
+}
+
 static size_t read_packed(struct lane *lane, struct chunk_place place)
 {
     struct lane_pool *pool = lane->source->pool;
@@ -196,9 +249,8 @@ static size_t read_packed(struct lane *lane, struct chunk_place place)
         return 0;
     size_t count = valid ? MIN(record.packet_count - lane->position, buffer_share(pool)) : 0;
     lane->buffer = mem_resize(lane->buffer, count, sizeof *lane->buffer);
-    if (!valid ||
-        !(count < record.packet_count ? decode_part(lane, &record, place.offset, count)
-                                      : decode(pool, &record, place.offset, lane->buffer))) {
+    if (!valid || !(count < record.packet_count ? decode_part(lane, &record, place.offset, count)
+                                                : decode_whole(lane, &record, place.offset))) {
         note_fault(lane->source, EXP_PACKED_FILE, "a damaged record", place.offset);
         return 0;
     }

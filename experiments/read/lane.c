@@ -1,7 +1,7 @@
 #include "experiments/read/lane.h"
 
 #include "experiments/format/layout.h"
-#include "experiments/pack/codec.h"
+#include "experiments/read/decode_ahead.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>
@@ -23,6 +23,7 @@ static void close_files(struct lane_pool *pool)
 void lane_pool_deinit(struct lane_pool *pool)
 {
     close_files(pool);
+    decode_ahead_stop(pool->ahead);
     if (pool->codec)
         pack_codec_destroy(pool->codec);
     free(pool->decoded);

@@ -16,6 +16,7 @@ struct lane {
     struct chunk_place *chunks;
     size_t chunk_count, chunk_index;
     size_t position;
+    size_t first_unsubmitted; /* of the chunks: see decode_ahead.h */
     bool chunk_exhausted, unsorted;
 
     /* Of a block lane: its part of the file, until it is read. */
@@ -33,6 +34,8 @@ struct lane_pool {
     uint64_t decoded_offset;
     void *payload;
     size_t chunk_lane_count;
+    struct decode_ahead *ahead; /* or NULL */
+    bool has_tried_ahead;
 };
 
 /* One process. */
