@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LARGE_TABLE_SLOTS = 1 << 17, SLOTS_PER_DISCARD = 1 << 18 };
+enum { SLOTS_PER_DISCARD = 1 << 18 };
 
 /* Collisions cost mispredicted branches, so a table stays sparse while that takes little memory. */
 static size_t most_blocks(size_t slots)

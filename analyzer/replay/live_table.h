@@ -2,10 +2,11 @@
 #pragma once
 
 #include "experiments/base/id_map.h"
+#include "experiments/format/packet.h"
 
 #include <stdbool.h>
 
-enum { COHORT_BITS = 26, FEWEST_SLOTS = 64 };
+enum { COHORT_BITS = 26, FEWEST_SLOTS = 64, LARGE_TABLE_SLOTS = 1 << 17 };
 
 struct block {
     uint64_t address; /* 0: the slot is empty */
@@ -42,6 +43,17 @@ live_table_prefetch(const struct live_table *table, uint64_t address)
     __builtin_prefetch((const void *)(home + CACHE_LINE), 1);
     if (table->tags)
         __builtin_prefetch(&table->tags[index], 1);
+}
+
+/* For a loop over packets. A small table is in the cache already. */
+static inline __attribute__((always_inline)) void
+live_table_look_ahead(const struct live_table *table, const Heap_packet *packet,
+                      const Heap_packet *end)
+{
+    enum { PACKETS_AHEAD = 12 };
+    __builtin_prefetch((const void *)((uintptr_t)packet + 3 * PACKETS_AHEAD * sizeof *packet));
+    if (table->mask >= LARGE_TABLE_SLOTS - 1 && end - packet > PACKETS_AHEAD)
+        live_table_prefetch(table, packet[PACKETS_AHEAD].address);
 }
 
 /* The block at `address`, or the empty slot where it belongs. The table must have slots. */

@@ -2,11 +2,13 @@
 
 #include "analyzer/replay/gaps.h"
 #include "analyzer/replay/heap_forks.h"
+#include "analyzer/replay/plain_run.h"
 #include "analyzer/replay/script_work.h"
 
 #include <stdlib.h>
 
-enum { PREFETCH_DISTANCE = 12 };
+/* Where threads take turns quickly, it costs more to begin and end a plain run than it saves. */
+enum { SHORTEST_RUN = 4, PAUSE_AFTER_SHORT_RUN = 16 };
 
 /* Why a block leaves, for range_set's handler. */
 struct departure {
@@ -315,10 +317,20 @@ void process_heap_apply(struct process_heap *heap, const Heap_packet *packets, s
     const struct live_table *busiest = &heap->spaces[EXP_KIND_MALLOC].blocks;
     if (heap->spaces[EXP_KIND_JAVA].blocks.mask > busiest->mask)
         busiest = &heap->spaces[EXP_KIND_JAVA].blocks;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            live_table_prefetch(busiest, packets[i + PREFETCH_DISTANCE].address);
-        apply(heap, &packets[i]);
+    const Heap_packet *next = packets, *end = packets + count;
+    while (next < end) {
+        struct plain_run_end run = plain_run_apply(heap, next, end);
+        size_t pause = run.next - next < SHORTEST_RUN ? PAUSE_AFTER_SHORT_RUN : 1;
+        next = run.next;
+        if (run.has_released) {
+            allocate(&heap->spaces[exp_flags_kind(next->flags)], next);
+            next++;
+            pause--;
+        }
+        for (; pause && next < end; pause--, next++) {
+            live_table_look_ahead(busiest, next, end);
+            apply(heap, next);
+        }
     }
     if (count)
         heap->last_time = packets[count - 1].time;

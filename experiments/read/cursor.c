@@ -252,6 +252,8 @@ static inline size_t run_length(const struct exp_cursor *cursor)
         tie_order = second->order;
     }
     const Heap_packet *packet = first->lane->next + 1, *end = first->lane->end;
+    if (limit == EXP_TIME_NEVER && tie_order == UINT64_MAX)
+        packet = end;
     while (packet < end && packet->time <= limit &&
            (packet->time < limit || turn_of(*first, packet).order < tie_order))
         packet++;
