@@ -136,6 +136,8 @@ void observations_close(struct observations *observations)
         return;
     exp_memory_readings_close(observations->readings);
     exp_level_notes_close(observations->notes);
+    for (size_t i = 0; i < observations->process_count; i++)
+        outside_watch_deinit(&observations->processes[i].outside);
     free(observations->processes);
     free(observations);
 }
@@ -190,7 +192,9 @@ void observations_catch_up(struct observations *observations, struct member *mem
 {
     struct watched *watched = watched_of(observations, member->source);
     if (has_new_levels && member->statistics)
-        outside_watch_judge(&watched->outside, member);
+        outside_watch_judge(&watched->outside, member, NULL);
+    else
+        outside_watch_review(&watched->outside, member);
     if (watched->held)
         show_reading(observations, member, watched->held);
     free(watched->held);
@@ -224,7 +228,7 @@ static void take_reading(struct observations *own, const struct exp_memory_readi
         return;
     outside_watch_measure(&watched->outside, member, reading);
     if (!member->statistics) {
-        outside_watch_judge(&watched->outside, member);
+        outside_watch_judge(&watched->outside, member, reading);
         show_reading(own, member, reading);
         return;
     }

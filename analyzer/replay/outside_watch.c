@@ -3,9 +3,26 @@
 #include "analyzer/replay/gaps.h"
 #include "experiments/read/statistics.h"
 
+#include <stdlib.h>
+
 /* What a block may cost an allocator: so many times its size, and a header. */
 #define MOST_ROUNDING 1.5
 enum { LARGEST_HEADER = 32 };
+
+/* A block is recorded when its call returns. A reading during the call already sees the pages that
+ * the allocator has filled, as debugging allocators do. So a finding is judged again with the
+ * blocks that come later, until a reading finds nothing. */
+struct outside_doubt {
+    struct outside_heap outside;
+    struct outside_watch before;       /* the watch as it was before the judgement */
+    struct exp_memory_reading reading; /* unless under live statistics */
+};
+
+void outside_watch_deinit(struct outside_watch *watch)
+{
+    free(watch->doubt);
+    watch->doubt = NULL;
+}
 
 static struct model_process *process_of(const struct member *member)
 {
@@ -134,36 +151,88 @@ static bool has_all_blocks(const struct member *member)
     return !process_lacks_calls(source) && !source->damage->list.count;
 }
 
-static void consider(const struct member *member, const struct outside_heap *outside)
+static bool is_finding(const struct member *member, const struct outside_heap *outside)
 {
-    struct model_process *process = process_of(member);
     uint64_t bytes = outside_bytes(outside);
-    if (bytes >= LEAST_OUTSIDE && bytes >= outside->live / 2 &&
-        bytes > outside_bytes(&process->outside) && has_all_blocks(member))
-        process->outside = *outside;
+    return bytes >= LEAST_OUTSIDE && bytes >= outside->live / 2 && has_all_blocks(member);
 }
 
-void outside_watch_judge(struct outside_watch *watch, const struct member *member)
+/* Gives what the blocks leave unexplained of the fullest survey, and uses that up. */
+static struct outside_heap weigh(struct outside_watch *watch, const struct member *member)
 {
     const struct space *space = &member->heap->spaces[EXP_KIND_MALLOC];
-    struct outside_survey *survey = &watch->fullest;
+    struct outside_survey survey = watch->fullest;
     uint64_t live = process_held_bytes(process_of(member)) + space->hidden_bytes;
     uint64_t allocated = (uint64_t)space->allocated.bytes;
-    if (survey->sure.resident) {
+    if (survey.sure.resident) {
         /* mremap may have moved a block that is not recorded at its new address yet. */
-        excuse(survey->sure.parts, above(watch->explained, unsure_bytes(survey)));
-        uint64_t explained = excuse(survey->unsure, allowance_of(watch, member, live));
+        excuse(survey.sure.parts, above(watch->explained, unsure_bytes(&survey)));
+        uint64_t explained = excuse(survey.unsure, allowance_of(watch, member, live));
         watch->explained = MIN(explained, watch->least_unsure);
         /* Under live statistics the reading lies somewhere between two judgements. */
         watch->allocated_before_reading = member->statistics ? watch->allocated : allocated;
         for (int part = 0; part < OUTSIDE_PART_COUNT; part++)
-            survey->sure.parts[part] += survey->unsure[part];
-        excuse(survey->sure.parts,
-               MAX(watch->earlier, above(watch->earlier_with_arenas, survey->in_arenas)));
-        survey->sure.live = live;
-        consider(member, &survey->sure);
+            survey.sure.parts[part] += survey.unsure[part];
+        excuse(survey.sure.parts,
+               MAX(watch->earlier, above(watch->earlier_with_arenas, survey.in_arenas)));
+        survey.sure.live = live;
     }
-    *survey = (struct outside_survey){0};
+    watch->fullest = (struct outside_survey){0};
     watch->live = live;
     watch->allocated = allocated;
+    return survey.sure;
+}
+
+static uint64_t unmapped_bytes(const struct outside_heap *outside)
+{
+    return outside_bytes(outside) - outside->parts[OUTSIDE_MAPPED];
+}
+
+static void weigh_again(struct outside_doubt *doubt, const struct member *member)
+{
+    struct outside_watch watch = doubt->before;
+    if (!member->statistics) {
+        watch.fullest = outside_survey_of(member, &doubt->reading);
+        watch.fullest.sure.resident = doubt->outside.resident;
+    }
+    struct outside_heap again = weigh(&watch, member);
+    excuse(doubt->outside.parts, above(unmapped_bytes(&doubt->outside), unmapped_bytes(&again)));
+}
+
+static void show_largest(const struct outside_watch *watch, const struct member *member)
+{
+    const struct outside_heap *doubted = watch->doubt ? &watch->doubt->outside : NULL;
+    process_of(member)->outside = doubted && is_finding(member, doubted) &&
+                                          outside_bytes(doubted) > outside_bytes(&watch->confirmed)
+                                      ? *doubted
+                                      : watch->confirmed;
+}
+
+void outside_watch_review(struct outside_watch *watch, const struct member *member)
+{
+    if (!watch->doubt)
+        return;
+    weigh_again(watch->doubt, member);
+    show_largest(watch, member);
+}
+
+void outside_watch_judge(struct outside_watch *watch, const struct member *member,
+                         const struct exp_memory_reading *reading)
+{
+    outside_watch_review(watch, member);
+    const struct outside_watch before = *watch;
+    struct outside_heap outside = weigh(watch, member);
+    if (!outside.resident)
+        return;
+    if (!is_finding(member, &outside)) {
+        watch->confirmed = process_of(member)->outside;
+        outside_watch_deinit(watch);
+    } else if (outside_bytes(&outside) > outside_bytes(&process_of(member)->outside)) {
+        watch->doubt = mem_resize(watch->doubt, 1, sizeof *watch->doubt);
+        watch->doubt->outside = outside;
+        watch->doubt->before = before;
+        if (reading)
+            watch->doubt->reading = *reading;
+        show_largest(watch, member);
+    }
 }

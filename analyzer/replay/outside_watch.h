@@ -4,6 +4,8 @@
 
 #include "analyzer/replay/outside_survey.h"
 
+struct outside_doubt;
+
 /* Of one process. Starts zeroed. */
 struct outside_watch {
     struct outside_survey fullest; /* of those that are not judged yet */
@@ -16,10 +18,17 @@ struct outside_watch {
     uint64_t explained; /* of the unsure bytes */
     uint64_t live, allocated;
     uint64_t allocated_before_reading; /* what came since may not be part of `explained` yet */
+    struct outside_heap confirmed;
+    struct outside_doubt *doubt; /* a finding that later blocks may yet explain, or NULL */
 };
+
+void outside_watch_deinit(struct outside_watch *watch);
 
 void outside_watch_measure(struct outside_watch *watch, const struct member *member,
                            const struct exp_memory_reading *reading);
-/* Once the model has the levels that go with the readings so far. May set the process's `outside`.
- */
-void outside_watch_judge(struct outside_watch *watch, const struct member *member);
+/* Once the model has the levels that go with the readings so far. Sets the process's `outside`.
+ * `reading` is the only one since the last call, or NULL under live statistics. */
+void outside_watch_judge(struct outside_watch *watch, const struct member *member,
+                         const struct exp_memory_reading *reading);
+/* Takes from the process's `outside` what the blocks since the last judgement explain. */
+void outside_watch_review(struct outside_watch *watch, const struct member *member);

@@ -133,6 +133,40 @@ def test_a_block_that_is_being_moved_is_no_warning():
     assert not warning(process.write())
 
 
+def being_filled(beside, *other_ranges):
+    """Three readings fall into one call of an allocator that fills its block before it returns."""
+    process = synthetic.Process()
+    process.malloc(1, HEAP, beside, "load")
+    for time, filled in ((2, 2 * SIZE), (4, 4 * SIZE), (6, 4 * SIZE - MIB)):
+        process.reading(time, (HEAP, beside + 4 * SIZE, beside + filled), *other_ranges)
+        process.malloc(time + 1, 4096 * time, 100, "other_thread")
+    process.malloc(8, HEAP + beside, 4 * SIZE, "load")
+    return process
+
+
+@pytest.mark.parametrize("is_freed", [False, True])
+@pytest.mark.parametrize("beside", [MIB, SIZE])
+def test_a_block_that_is_being_filled_is_no_warning(beside, is_freed):
+    process = being_filled(beside)
+    if is_freed:
+        process.free(9, HEAP + beside)
+        process.reading(10, (HEAP, beside, beside))
+    assert not warning(process.write())
+
+
+def test_a_block_that_is_being_filled_excuses_no_other_memory():
+    found = report(being_filled(MIB, (TABLE, SIZE, SIZE)).write())
+    assert found["outside_heap"]["bytes"] == pytest.approx(SIZE, rel=0.03)
+
+
+@MODES
+def test_pythons_debugging_allocator_is_no_warning(mode):
+    """It fills each block before it returns it, and again when it is freed."""
+    script = "for _ in range(5): block = bytearray(57 << 20); del block"
+    assert not warning(record(require(PYTHON), "-X", "dev", "-c", script,
+                              options=["--script-frames", "on", "-S", "0.01", *mode]))
+
+
 def test_max_resident_goes_by_the_largest_process():
     parent = synthetic.Process()
     child = parent.fork(5, 101)
