@@ -146,6 +146,8 @@ static void measure(struct gate *gate, struct limit *limit)
     long double most = (long double)base + limit->amount + base * limit->percent / 100;
     limit->most = most < 0x1p64L ? (uint64_t)most : UINT64_MAX;
     limit->value = limit->is_known ? gauge_value(limit->gauge, &gate->analysis.found) : 0;
+    if (limit->gauge->metric == GROWING && limit->value <= limit->most)
+        warn_of_missing_collections(&gate->analysis.found, limit->most - limit->value);
 }
 
 static bool is_refused(const struct gate *gate, const struct model_warning *warning)

@@ -52,7 +52,8 @@ struct site {
     uint8_t kind;
     bool file_backed;
     bool rose_gradually : 1, rose_late : 1, lacks_history : 1; /* in some process */
-    bool is_uncollected : 1; /* no collection has looked at most of what is live */
+    bool is_uncollected : 1;    /* no collection has looked at most of what is live */
+    bool lacks_collections : 1; /* and none has looked at half of its process's work */
 };
 
 /* What a thread allocated of one kind, whoever freed it. */

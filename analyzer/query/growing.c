@@ -1,5 +1,7 @@
 #include "analyzer/query/growing.h"
 
+#include "experiments/base/number_text.h"
+
 #include <stdlib.h>
 
 enum { GROWING_PROMOTED = 2 };
@@ -45,6 +47,23 @@ void warn_of_missing_history(struct findings *found)
             return;
         }
     }
+}
+
+void warn_of_missing_collections(struct findings *found, uint64_t room)
+{
+    struct model *model = found->model;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < model->site_count; i++) {
+        if (findings_have_site(found, i) && model->sites[i].lacks_collections) {
+            struct figures figures = model_site_figures(model, &model->sites[i]);
+            bytes += MAX(figures.leaked_bytes, figures.kept_bytes);
+        }
+    }
+    if (bytes > room)
+        model_warn(model, "uncollected", true,
+                   "the garbage collector ran too seldom to tell whether %s is garbage or a leak; "
+                   "let the program work for longer, or have it collect near its end",
+                   text_bytes(bytes).text);
 }
 
 static bool is_growing(const struct place_table *table, const struct row *row)

@@ -10,6 +10,8 @@ struct row *growing_places(const struct place_table *table, size_t *count);
 uint64_t growing_bytes(struct findings *found);
 /* If some place that could be growing has no verdict. */
 void warn_of_missing_history(struct findings *found);
+/* If garbage cannot be told from a leak at places that hold more than `room` bytes together. */
+void warn_of_missing_collections(struct findings *found, uint64_t room);
 
 /* Of the rows by kept bytes, places that are growing join those `shown`, or take the place of
  * the last if there is no `room`, so that a young leak is not hidden by large caches. A script's

@@ -55,6 +55,14 @@ void survivors_deinit(struct survivors *survivors)
     free(survivors->births);
 }
 
+bool survivors_miss_most_work(const struct survivors *survivors)
+{
+    const struct process_heap *heap = survivors->heap;
+    return has_births(heap)
+               ? survivors->count < heap->stretches.count / 2
+               : (double)heap->spaces[EXP_KIND_MALLOC].allocated.bytes < 2 * MOST_UNCOLLECTED_BYTES;
+}
+
 /* Without births, it must have more than its share of all the garbage that there can be; twice that
  * if it is known to make some. */
 static float guess_survivors(const struct process_heap *heap, const struct origin *origin)

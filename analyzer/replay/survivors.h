@@ -18,6 +18,8 @@ bool origin_is_collected(const struct process_heap *heap, const struct origin *o
 /* As of `time`, on the packet clock. */
 struct survivors survivors_find(const struct process_heap *heap, uint64_t time);
 void survivors_deinit(struct survivors *survivors);
+/* Whether most of the process's allocations may have come after its last collection. */
+bool survivors_miss_most_work(const struct survivors *survivors);
 /* Leaves only what has survived in the first `count` floors of a collected origin's trend. Gives
  * how many of its live bytes have. */
 float survivors_sift(const struct survivors *survivors, uint32_t origin, struct trend *trend);

@@ -37,8 +37,12 @@ static bool leave_out_garbage(const struct survivors *survivors, uint32_t number
     bool is_judged =
         survivors->count >= LEAST_COLLECTED_STRETCHES || heap->collections.was_complete;
     float survived = is_judged ? survivors_sift(survivors, number, trend) : 0;
-    if (origin->live.bytes)
-        heap->model->sites[origin->site].is_uncollected = survived < (float)origin->live.bytes / 2;
+    if (origin->live.bytes) {
+        struct site *site = &heap->model->sites[origin->site];
+        site->is_uncollected = survived < (float)origin->live.bytes / 2;
+        site->lacks_collections |=
+            site->is_uncollected && (!is_judged || survivors_miss_most_work(survivors));
+    }
     return is_judged;
 }
 
@@ -100,7 +104,7 @@ void trend_checkpoint_set(struct trend_checkpoint *checkpoint, const struct mode
     for (size_t i = 0; i < model->site_count; i++) {
         const struct site *site = &model->sites[i];
         marks[i] = (struct site_marks){site->rose_gradually, site->rose_late, site->lacks_history,
-                                       site->is_uncollected};
+                                       site->is_uncollected, site->lacks_collections};
     }
     *checkpoint = (struct trend_checkpoint){true, model->trends.count, model->site_count, marks};
 }
@@ -116,6 +120,7 @@ void trend_checkpoint_restore(struct trend_checkpoint *checkpoint, struct model 
         site->rose_late = checkpoint->marks[i].rose_late;
         site->lacks_history = checkpoint->marks[i].lacks_history;
         site->is_uncollected = checkpoint->marks[i].is_uncollected;
+        site->lacks_collections = checkpoint->marks[i].lacks_collections;
     }
     free(checkpoint->marks);
     *checkpoint = (struct trend_checkpoint){0};

@@ -12,7 +12,7 @@ struct trend_checkpoint {
     bool is_set;
     size_t trend_count, site_count;
     struct site_marks {
-        bool rose_gradually, rose_late, lacks_history, is_uncollected;
+        bool rose_gradually, rose_late, lacks_history, is_uncollected, lacks_collections;
     } * marks;
 };
 

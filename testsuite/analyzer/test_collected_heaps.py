@@ -121,3 +121,18 @@ def test_the_gate_passes_garbage_and_fails_a_leak():
         "--allow", "killed"
     analyzer(*gate, Jvm(2500).serve(garbage).killed())
     analyzer(*gate, Jvm(2500).serve(leak_of_one_in(50)).killed(), status=1)
+
+
+@pytest.mark.parametrize("collected_until", [0, REQUESTS // 10])
+def test_a_gate_that_cannot_judge_says_so(collected_until):
+    def late_leak(jvm, number):
+        (jvm.kept if number > collected_until else jvm.garbage).append(jvm.new())
+        if number == collected_until:
+            jvm.collect(is_major=True)
+
+    experiment = Jvm(REQUESTS).serve(late_leak).killed()
+    gate = "check", "--kind", "java", "--allow", "java_uncollected", "--allow", "killed", experiment
+    assert "--allow uncollected" in analyzer(*gate, "--max-growing", "1M", status=1).stdout
+    analyzer(*gate, "--max-growing", "1M", "--allow", "uncollected")
+    # Even if all of it is a leak, it is within this.
+    analyzer(*gate, "--max-growing", 1000 * REQUESTS)

@@ -75,6 +75,13 @@ def test_a_servers_leak_grows_and_its_garbage_does_not(package, leaks):
     assert ("remember  app.js:2" in gate) == leaks and "render" not in gate
 
 
+def test_a_leak_without_collections_does_not_pass_the_gate():
+    leak = "kept = []; for (let i = 0; i < 500; i++) kept.push(Buffer.alloc(10000))"
+    experiment = record(require("node"), "--min-semi-space-size=64", "-e", leak, options=FRAMES)
+    assert "--allow uncollected" in \
+        analyzer("check", "--max-growing", "1M", experiment, status=1).stdout
+
+
 def test_workers_modules_and_child_processes():
     Path("my app.mjs").write_text("""import {Worker, isMainThread} from 'node:worker_threads';
 import {execFileSync} from 'node:child_process';

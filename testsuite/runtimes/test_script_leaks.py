@@ -209,6 +209,18 @@ def test_a_running_ruby_shows_its_leak_beside_its_garbage(options):
         assert list(growing(experiment, "--at", "now")) == ["app.rb:4"]
 
 
+@pytest.mark.parametrize("options", [(), LIVE], ids=["packets", "live"])
+@pytest.mark.parametrize("requests, keeps, is_judged", [(500, "true", False),
+                                                        (20_000, "false", True)])
+def test_the_gate_says_whether_it_can_judge_a_running_ruby(requests, keeps, is_judged, options):
+    with waiting(*SCRIPTS, *options, *ruby_service(requests, keeps)):
+        pass
+    said = analyzer("check", "--max-growing", "1M", "--allow", "live_only", "--allow", "killed",
+                    "--allow", "unknown_end", "--allow", "no_history", "run.er",
+                    status=int(not is_judged)).stdout
+    assert ("--allow uncollected" not in said) == is_judged
+
+
 SERVICE = """import java.util.LinkedList;
 public class Service {
     static LinkedList<byte[]> kept = new LinkedList<>();
