@@ -15,6 +15,8 @@ static const char *const stems[SYM_SECTION_COUNT] = {
 
 int sym_section_id(const char *name, bool split)
 {
+    if (!name)
+        return -1;
     const char *stem = after_prefix(name, ".debug_");
     if (!stem)
         stem = after_prefix(name, ".zdebug_");
