@@ -146,7 +146,7 @@ def test_without_notes_there_is_no_history():
     assert places()["forget"]["verdict"] == "no history"
     assert "unfiltered" in report("run.er", "--at", "1s")["warning_codes"]
     assert analyzer("timeline", "run.er").stdout.startswith("Warning: these are live statistics")
-    assert "no notes" in analyzer("export", "massif", "run.er", "-o", "-", status=2).stderr
+    assert "no history" in analyzer("export", "massif", "run.er", "-o", "-", status=2).stderr
     assert "no_history" in analyzer("check", "--max-growing", "1G", "--allow", "live_only",
                                     "run.er", status=1).stdout
 
