@@ -16,6 +16,7 @@
 
 /* Leaves room in a file name for another step and the suffix. */
 enum { LONGEST_LINEAGE = NAME_MAX - 16 };
+enum { LONGEST_LEAP = 1 << 24 };
 
 static char setting[sizeof EXP_PARENT_VARIABLE + NAME_MAX + 1] = EXP_PARENT_VARIABLE "=";
 static char *const lineage = setting + sizeof EXP_PARENT_VARIABLE;
@@ -114,9 +115,30 @@ void lineage_join_roster(void)
     run_with_descriptor(append_to_roster);
 }
 
+static bool is_taken(uint32_t number)
+{
+    struct stat status;
+    step.number = number;
+    apply_step();
+    return EXP_SYSCALL(newfstatat, AT_FDCWD, directory_of_lineage(""), &status,
+                       AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* A free number that follows a taken one. Nobody counts the children of a raw `clone` or of an
+ * unrecorded parent, so each starts from 1, and must not try all of its elders' numbers. */
+static uint32_t free_number_after(uint32_t taken)
+{
+    uint32_t leap = 1;
+    for (; leap < LONGEST_LEAP && is_taken(taken + leap); leap *= 2)
+        taken += leap;
+    while (leap /= 2)
+        taken += is_taken(taken + leap) ? leap : 0;
+    return taken + 1;
+}
+
 static int make_directory(void)
 {
-    for (;; step.number++) {
+    for (;; step.number = free_number_after(step.number)) {
         apply_step();
         long result = EXP_SYSCALL(mkdirat, AT_FDCWD, directory_of_lineage(""), process.folder_mode);
         /* The program's umask is for its own files. */
