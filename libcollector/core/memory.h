@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+/* Whole pages. These take no lock. */
 void *memory_map(size_t size);
 void memory_unmap(void *start, size_t size);
 /* Gives the pages back but leaves them readable, as zeros, for threads that still look. */
