@@ -99,12 +99,13 @@ int exp_reserve_pages(void *start, size_t size)
     return result == -EFAULT ? ENOSPC : exp_syscall_error(result);
 }
 
-static long map_by_path(struct exp_file *file, int open_flags, void *at, uint64_t offset)
+static long map_by_path(struct exp_file *file, int open_flags, void *at, size_t size,
+                        uint64_t offset)
 {
     long descriptor = exp_folder_open(file->folder, file->name, open_flags);
     if (descriptor < 0)
         return descriptor;
-    long window = exp_map_file(at, EXP_WINDOW_SIZE, descriptor, offset);
+    long window = exp_map_file(at, size, descriptor, offset);
     EXP_SYSCALL(close, descriptor);
     return window;
 }
@@ -113,7 +114,7 @@ int exp_file_create(struct exp_file *file, struct exp_folder *folder, const char
                     uint64_t *used)
 {
     *file = (struct exp_file){.folder = folder, .name = name, .used = used};
-    long window = map_by_path(file, O_CREAT | O_EXCL, NULL, 0);
+    long window = map_by_path(file, O_CREAT | O_EXCL, NULL, EXP_WINDOW_SIZE, 0);
     if (exp_syscall_error(window))
         return exp_syscall_error(window);
     file->window = (char *)window;
@@ -142,7 +143,7 @@ int exp_file_lengthen(struct exp_file *file, uint64_t length)
 }
 
 /* Slower than remap_file_pages, whose result would be locked. The file's own window goes ahead. */
-static long slide_unlocked(struct exp_file *file, void *window, uint64_t offset)
+static long slide_unlocked(struct exp_file *file, void *window, size_t size, uint64_t offset)
 {
     uint64_t distance = offset - file->window_offset;
     long stretch = exp_map_again(NULL, distance + EXP_WINDOW_SIZE, file->window);
@@ -153,18 +154,17 @@ static long slide_unlocked(struct exp_file *file, void *window, uint64_t offset)
     if (exp_syscall_error(result))
         return result;
     file->window_offset = offset;
-    return window == file->window ? result : exp_map_again(window, EXP_WINDOW_SIZE, file->window);
+    return window == file->window ? result : exp_map_again(window, size, file->window);
 }
 
-static int slide(struct exp_file *file, void *window, uint64_t offset)
+static int slide(struct exp_file *file, void *window, size_t size, uint64_t offset)
 {
-    long result = exp_new_mappings_are_locked()
-                      ? slide_unlocked(file, window, offset)
-                      : EXP_SYSCALL(remap_file_pages, window, EXP_WINDOW_SIZE, 0,
-                                    offset / EXP_PAGE_SIZE, MAP_NONBLOCK);
+    long result = exp_new_mappings_are_locked() ? slide_unlocked(file, window, size, offset)
+                                                : EXP_SYSCALL(remap_file_pages, window, size, 0,
+                                                              offset / EXP_PAGE_SIZE, MAP_NONBLOCK);
     /* Sandboxes and emulators may lack the call. */
     if (result < 0)
-        result = map_by_path(file, 0, window, offset);
+        result = map_by_path(file, 0, window, size, offset);
     return exp_syscall_error(result);
 }
 
@@ -191,7 +191,7 @@ static int reserve_up_to(struct exp_file *file, uint64_t end)
         return error;
     if (reserved > file->window_offset + EXP_WINDOW_SIZE) {
         uint64_t offset = exp_page_floor(*file->used);
-        if ((error = slide(file, file->window, offset)))
+        if ((error = slide(file, file->window, EXP_WINDOW_SIZE, offset)))
             return error;
         file->window_offset = offset;
     }
@@ -235,21 +235,33 @@ int exp_file_append(struct exp_file *file, const void *data, size_t size, size_t
     return 0;
 }
 
-static int open_window(struct exp_file *file, void **window)
+static long open_window(struct exp_file *file, size_t size)
 {
-    long copy = exp_map_again(NULL, EXP_WINDOW_SIZE, file->window);
-    if (exp_syscall_error(copy))
-        copy = map_by_path(file, 0, NULL, 0);
+    long copy = exp_map_again(NULL, size, file->window);
     if (!exp_syscall_error(copy))
-        *window = (void *)copy;
-    return exp_syscall_error(copy);
+        return copy;
+    /* Callers can do with less address space, so a path out of reach must not hide that. */
+    long by_path = map_by_path(file, 0, NULL, size, 0);
+    return exp_syscall_error(by_path) && copy == -ENOMEM ? copy : by_path;
 }
 
-int exp_file_add_region(struct exp_file *file, size_t size, void **window)
+int exp_file_show_end(struct exp_file *file, void **window, size_t size)
 {
-    int error = *window ? 0 : open_window(file, window);
-    if (error || (error = grow(file, size)) || (error = slide(file, *window, file->reserved)) ||
-        (error = exp_reserve_pages(*window, size)))
+    long start = *window ? (long)*window : open_window(file, size);
+    if (exp_syscall_error(start))
+        return exp_syscall_error(start);
+    int error = slide(file, (void *)start, size, file->reserved);
+    if (!error)
+        *window = (void *)start;
+    else if (!*window)
+        EXP_SYSCALL(munmap, start, size);
+    return error;
+}
+
+int exp_file_add_region(struct exp_file *file, size_t size, void *place)
+{
+    int error = grow(file, size);
+    if (error || (error = exp_reserve_pages(place, size)))
         return error;
     file->reserved += size;
     return 0;

@@ -61,6 +61,8 @@ void exp_file_commit(struct exp_file *file, size_t size);
 /* Appends, writing the first `head_size` bytes (1 or 4) last. */
 int exp_file_append(struct exp_file *file, const void *data, size_t size, size_t head_size);
 
-/* Adds `size` reserved bytes, whole pages, to the file, and shows them in `*window`; a new window
- * is made if that is NULL. After a failure a window's content is undefined. */
-int exp_file_add_region(struct exp_file *file, size_t size, void **window);
+/* Slides `*window`, of `size` bytes, to where the next region will begin; a new window is made if
+ * that is NULL. After a failure a window's content is undefined. */
+int exp_file_show_end(struct exp_file *file, void **window, size_t size);
+/* Adds `size` reserved bytes, whole pages, which a window shows at `place`. */
+int exp_file_add_region(struct exp_file *file, size_t size, void *place);

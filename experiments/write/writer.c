@@ -207,17 +207,23 @@ void exp_writer_reuse_chunk(struct exp_writer *writer, struct exp_chunk *chunk, 
     __atomic_store_n(&writer->control->last_chunk_id, id, __ATOMIC_RELEASE);
 }
 
-int exp_writer_chunk(struct exp_writer *writer, struct exp_chunk **window, uint32_t size,
-                     uint32_t lane)
+int exp_writer_chunk_at(struct exp_writer *writer, struct exp_chunk *chunk, uint32_t size,
+                        uint32_t lane)
 {
-    int error = exp_file_add_region(&writer->heap, size, (void **)window);
+    int error = exp_file_add_region(&writer->heap, size, chunk);
     if (error)
         return error;
-    struct exp_chunk *chunk = *window;
     chunk->size = size;
     chunk->packet_type = EXP_PACKET_CHUNK;
     __atomic_store_n(&chunk->packet_size, sizeof *chunk, __ATOMIC_RELEASE);
     exp_writer_reuse_chunk(writer, chunk, lane);
     exp_file_commit(&writer->heap, size);
     return 0;
+}
+
+int exp_writer_chunk(struct exp_writer *writer, struct exp_chunk **window, uint32_t size,
+                     uint32_t lane)
+{
+    int error = exp_file_show_end(&writer->heap, (void **)window, EXP_WINDOW_SIZE);
+    return error ? error : exp_writer_chunk_at(writer, *window, size, lane);
 }

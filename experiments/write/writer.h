@@ -45,6 +45,9 @@ int exp_writer_stack(struct exp_writer *writer, const uint64_t *frames, size_t c
  * window of EXP_WINDOW_SIZE bytes from an earlier call, which then shows the new chunk instead. */
 int exp_writer_chunk(struct exp_writer *writer, struct exp_chunk **window, uint32_t size,
                      uint32_t lane);
+/* The same, where the caller has mapped the end of the file. */
+int exp_writer_chunk_at(struct exp_writer *writer, struct exp_chunk *chunk, uint32_t size,
+                        uint32_t lane);
 /* Opens a chunk that the packer has handed back. */
 void exp_writer_reuse_chunk(struct exp_writer *writer, struct exp_chunk *chunk, uint32_t lane);
 

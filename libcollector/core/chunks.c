@@ -3,16 +3,24 @@
 #include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/core/process.h"
+#include "libcollector/core/stretches.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 /* Spare windows let the packer hand chunks back that need neither new pages nor a new mapping. */
 enum { MAX_SPARE_WINDOWS = 64, SEALS_PER_DOORBELL = 8 };
 
+/* A window is a mapping of one lane's own. The first lanes get one, and so do some that prove busy,
+ * since their chunks can then be handed back. The rest share stretches. */
+enum { FIRST_LANES = 8, CHUNKS_OF_BUSY_LANE = 6, MAX_WINDOWS = 128 };
+enum { LARGEST_IN_STRETCH = 64 * 1024, LARGEST_STRETCH = 64 * 1024 * 1024 };
+
 static struct exp_chunk *spares[MAX_SPARE_WINDOWS];
 static size_t spare_count;
-static uint32_t lane_count, seal_count;
+static uint32_t lane_count, window_count, seal_count;
 
 static uint32_t state_of(const struct exp_chunk *chunk)
 {
@@ -41,15 +49,19 @@ static bool swap_for_free(struct exp_chunk **chunk)
     return false;
 }
 
-static bool may_add_spare(void)
+/* Under a limit, the address space is the program's. */
+static uint64_t address_space_limit(void)
 {
     struct rlimit limit = {0, 0};
-    if (spare_count == MAX_SPARE_WINDOWS ||
-        !__atomic_load_n(&process.writer.control->packing, __ATOMIC_RELAXED))
-        return false;
-    /* Under a limit, the address space is the program's. */
     EXP_SYSCALL(getrlimit, RLIMIT_AS, &limit);
-    return limit.rlim_cur == RLIM_INFINITY || spare_count < limit.rlim_cur / 128 / EXP_WINDOW_SIZE;
+    return limit.rlim_cur;
+}
+
+static bool may_add_spare(void)
+{
+    return spare_count < MAX_SPARE_WINDOWS &&
+           __atomic_load_n(&process.writer.control->packing, __ATOMIC_RELAXED) &&
+           spare_count < address_space_limit() / 128 / EXP_WINDOW_SIZE;
 }
 
 /* Chunks start small, so that short processes and threads are cheap. */
@@ -60,12 +72,19 @@ static uint32_t next_size(const struct lane *lane)
     return limit && size > limit / 16 ? EXP_CHUNK_MIN_SIZE : size;
 }
 
+static int open_in_new_window(const struct lane *lane, uint32_t size, struct exp_chunk **window)
+{
+    *window = NULL;
+    int error = exp_writer_chunk(&process.writer, window, size, lane->number);
+    if (error && *window)
+        EXP_SYSCALL(munmap, *window, EXP_WINDOW_SIZE);
+    return error;
+}
+
 static int add_spare_and_open(struct lane *lane)
 {
-    struct exp_chunk *fresh = NULL;
-    int error = exp_writer_chunk(&process.writer, &fresh, EXP_CHUNK_MAX_SIZE, lane->number);
-    if (error && fresh)
-        EXP_SYSCALL(munmap, fresh, EXP_WINDOW_SIZE);
+    struct exp_chunk *fresh;
+    int error = open_in_new_window(lane, EXP_CHUNK_MAX_SIZE, &fresh);
     if (!error) {
         spares[spare_count++] = lane->chunk;
         lane->chunk = fresh;
@@ -73,10 +92,85 @@ static int add_spare_and_open(struct lane *lane)
     return error;
 }
 
+/* In this order, a child that is forked meanwhile never takes a place in a stretch for a window. */
+static void move(struct lane *lane, struct stretch *stretch, struct exp_chunk *chunk,
+                 uint32_t old_size)
+{
+    struct exp_chunk *old = __atomic_exchange_n(&lane->chunk, NULL, __ATOMIC_SEQ_CST);
+    if (lane->stretch)
+        stretch_leave(lane->stretch, old, old_size);
+    lane->stretch = stretch;
+    __atomic_store_n(&lane->chunk, chunk, __ATOMIC_RELEASE);
+}
+
+static int move_to_window(struct lane *lane, uint32_t old_size)
+{
+    struct exp_chunk *window;
+    int error = open_in_new_window(lane, next_size(lane), &window);
+    if (!error) {
+        window_count++;
+        move(lane, NULL, window, old_size);
+    }
+    return error;
+}
+
+static size_t stretch_size(void)
+{
+    return address_space_limit() == RLIM_INFINITY
+               ? MIN((size_t)lane_count * LARGEST_IN_STRETCH, LARGEST_STRETCH)
+               : EXP_WINDOW_SIZE;
+}
+
+static int move_to_stretch(struct lane *lane, uint32_t old_size)
+{
+    uint32_t size = MIN(next_size(lane), LARGEST_IN_STRETCH);
+    struct stretch *stretch;
+    void *place;
+    int error = stretch_join(&stretch, &place, size, stretch_size());
+    if (error)
+        return error;
+    error = exp_writer_chunk_at(&process.writer, place, size, lane->number);
+    if (error) {
+        stretch_leave(stretch, place, size);
+        return error;
+    }
+    move(lane, stretch, place, old_size);
+    /* Most threads of a crowd never need a second page. The kernel keeps the space for those, but
+     * may drop them from memory. Left as holes, they would endanger the first on a full disk. */
+    if (lane->chunk_count == 0)
+        EXP_SYSCALL(madvise, (char *)place + EXP_PAGE_SIZE, size - EXP_PAGE_SIZE, MADV_DONTNEED);
+    return 0;
+}
+
+/* It costs mappings, but no address space. */
+static int slide_within_stretch(struct lane *lane, uint32_t size)
+{
+    int error = exp_file_show_end(&process.writer.heap, (void **)&lane->chunk, size);
+    return error ? error : exp_writer_chunk_at(&process.writer, lane->chunk, size, lane->number);
+}
+
+static bool deserves_window(const struct lane *lane)
+{
+    return lane->number <= FIRST_LANES ||
+           (lane->chunk_count >= CHUNKS_OF_BUSY_LANE && window_count < MAX_WINDOWS);
+}
+
+/* `old_size` is that of the chunk that it has abandoned, which may be a hole by now. */
+static int open_fresh(struct lane *lane, uint32_t old_size)
+{
+    if (lane->chunk && !lane->stretch)
+        return exp_writer_chunk(&process.writer, &lane->chunk, next_size(lane), lane->number);
+    int error = deserves_window(lane) ? move_to_window(lane, old_size) : ENOMEM;
+    if (error == ENOMEM)
+        error = move_to_stretch(lane, old_size);
+    return error == ENOMEM && old_size ? slide_within_stretch(lane, old_size) : error;
+}
+
 static int open_after_sealing(struct lane *lane)
 {
+    uint32_t size = lane->chunk->size;
     __atomic_store_n(&lane->chunk->state, EXP_CHUNK_SEALED, __ATOMIC_RELEASE);
-    bool is_full_size = lane->chunk->size == EXP_CHUNK_MAX_SIZE;
+    bool is_full_size = size == EXP_CHUNK_MAX_SIZE;
     bool handed_back = is_full_size && swap_for_free(&lane->chunk);
     if (!handed_back && is_full_size && may_add_spare()) {
         int error = add_spare_and_open(lane);
@@ -84,20 +178,15 @@ static int open_after_sealing(struct lane *lane)
             return error;
     }
     if (!handed_back && abandon(lane->chunk))
-        return exp_writer_chunk(&process.writer, &lane->chunk, next_size(lane), lane->number);
+        return open_fresh(lane, size);
     exp_writer_reuse_chunk(&process.writer, lane->chunk, lane->number);
     return 0;
-}
-
-static void close_cursor(struct lane *lane)
-{
-    lane->open.cursor = lane->open.limit = NULL;
 }
 
 static int open_next(struct lane *lane)
 {
     bool has_chunk = lane->generation == process.generation && lane->open.limit;
-    close_cursor(lane);
+    lane->open.cursor = lane->open.limit = NULL;
     if (has_chunk)
         return open_after_sealing(lane);
     if (lane->generation != process.generation) {
@@ -105,7 +194,7 @@ static int open_next(struct lane *lane)
         lane->number = ++lane_count;
         lane->chunk_count = 0;
     }
-    return exp_writer_chunk(&process.writer, &lane->chunk, next_size(lane), lane->number);
+    return open_fresh(lane, 0);
 }
 
 bool chunks_refill(struct lane *lane)
@@ -121,7 +210,7 @@ bool chunks_refill(struct lane *lane)
         if (process.tree->clock.tick_scale - 1 < UINT32_MAX)
             __atomic_store_n(&process.page->shared.solo, &lane->open, __ATOMIC_SEQ_CST);
     } else if (error == ENOMEM && !lane->chunk) {
-        /* No address space for a new thread's window: the other threads can go on. */
+        /* No address space for a new thread's chunk: the other threads can go on. */
         __atomic_add_fetch(&process.writer.control->lost_events, 1, __ATOMIC_RELAXED);
     } else if (error != ECANCELED) {
         process_wrote(error);
@@ -147,23 +236,36 @@ void chunks_recover(struct lane *lane)
 
 void chunks_leave_to_parent(struct lane *lane, bool in_use)
 {
-    if (lane->chunk && in_use)
+    if (lane->stretch) {
+        if (in_use)
+            stretch_leave_to_hook(lane->stretch);
+    } else if (lane->chunk && in_use) {
         exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
-    else if (lane->chunk)
+    } else if (lane->chunk) {
         EXP_SYSCALL(munmap, lane->chunk, EXP_WINDOW_SIZE);
+    }
     lane->chunk = NULL;
+    lane->stretch = NULL;
     lane->open.limit = NULL;
 }
 
-void chunks_disown_spares(void)
+void chunks_disown_window(const struct lane *lane)
+{
+    if (lane->chunk && !lane->stretch)
+        exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
+}
+
+void chunks_disown_shared(void)
 {
     for (size_t i = 0; i < spare_count; i++)
         exp_map_private(spares[i], EXP_WINDOW_SIZE);
+    stretches_disown();
 }
 
 void chunks_detach(void)
 {
     for (size_t i = 0; i < spare_count; i++)
         EXP_SYSCALL(munmap, spares[i], EXP_WINDOW_SIZE);
-    spare_count = lane_count = seal_count = 0;
+    stretches_detach();
+    spare_count = lane_count = window_count = seal_count = 0;
 }

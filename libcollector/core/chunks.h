@@ -12,5 +12,7 @@ void chunks_recover(struct lane *lane);
 /* In a forked child. If a hook is still using the chunk, it gets private memory in its place. */
 void chunks_leave_to_parent(struct lane *lane, bool in_use);
 void chunks_detach(void);
-/* Puts private memory in their place. */
-void chunks_disown_spares(void);
+
+/* These put private memory in the place of a lane's own window, and of all other mappings. */
+void chunks_disown_window(const struct lane *lane);
+void chunks_disown_shared(void);

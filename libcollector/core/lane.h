@@ -3,6 +3,7 @@
 
 #include "experiments/format/chunk.h"
 #include "libcollector/core/thread_names.h"
+#include "libcollector/include/chain_index.h"
 #include "libcollector/unwind/last_stack.h"
 
 #include <heapledger/extension.h>
@@ -19,15 +20,17 @@ struct lane {
     uint64_t *frames;    /* a slot for the first frame, then room for a walk */
 
     struct exp_chunk *chunk;
+    struct stretch *stretch; /* that shows `chunk`; NULL if that has a window of its own */
     uint32_t chunk_count;
     uint32_t number;
     uint32_t generation; /* of the process that `chunk` and `number` belong to */
 
     uint32_t attachment_count; /* of the process, when the lane was last reset */
 
-    struct lane *next;   /* among the threads' first lanes */
-    struct lane *nested; /* for calls made while this one is in use */
-    void *owner;         /* the address of its thread's variable */
+    struct lane *next;           /* among the threads' first lanes */
+    struct lane *nested;         /* for calls made while this one is in use */
+    struct chain_link owner;     /* the key is the address of its thread's variable */
+    struct chain_link thread_id; /* the key is `name.thread` */
     uint32_t suspensions;
     struct thread_name name;
     void *keys[LANE_MAX_KEYS];

@@ -1,7 +1,6 @@
 #include "libcollector/core/lanes.h"
 
 #include "experiments/format/layout.h"
-#include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/core/chunks.h"
 #include "libcollector/core/events.h"
@@ -21,6 +20,7 @@ enum { LONGEST_WAIT_FOR_HOOKS = 200 * 1000 * 1000 };
 
 static __thread union THREAD_STATE(struct lane *home;) thread;
 static struct lane *lanes, *next_to_probe;
+static struct chain_index by_owner, by_thread_id;
 
 static struct {
     size_t size;
@@ -57,15 +57,15 @@ static void reset(struct lane *lane, struct lane *first)
 
 static bool is_dead(const struct lane *lane)
 {
-    return !lane->owner || EXP_SYSCALL(tgkill, process.pid, lane->open.thread, 0) == -ESRCH;
+    return !lane->owner.key || EXP_SYSCALL(tgkill, process.pid, lane->open.thread, 0) == -ESRCH;
 }
 
 static struct lane *find_orphan(void)
 {
     /* glibc reuses stacks, and a thread that had our variable's address is gone. */
-    for (struct lane *lane = lanes; lane; lane = lane->next)
-        if (lane->owner == &thread.home)
-            return lane;
+    struct chain_link *link = chain_find(&by_owner, (uintptr_t)&thread.home);
+    if (link)
+        return CHAIN_RECORD(link, struct lane, owner);
     for (int i = 0; i < PROBES_PER_THREAD && lanes; i++) {
         struct lane *lane = next_to_probe ? next_to_probe : lanes;
         next_to_probe = lane->next;
@@ -80,6 +80,7 @@ static void take_over(struct lane *first)
     for (struct lane *each = first; each; each = each->nested)
         reset(each, first);
     thread_name_take_over(&first->name, first->open.thread);
+    chain_set_key(&by_thread_id, &first->thread_id, first->name.thread);
 }
 
 static __attribute__((noinline)) void renew(struct lane *first)
@@ -98,7 +99,7 @@ static __attribute__((noinline)) void adopt(void)
         __atomic_store_n(&lanes, lane, __ATOMIC_RELEASE);
     }
     if (lane) {
-        lane->owner = &thread.home;
+        chain_set_key(&by_owner, &lane->owner, (uintptr_t)&thread.home);
         lane->suspensions = 0;
         take_over(lane);
         thread.home = lane;
@@ -199,16 +200,18 @@ void lanes_disown_chunks(void)
 {
     for (struct lane *first = lanes; first; first = first->next)
         for (struct lane *lane = first; lane; lane = lane->nested)
-            if (lane->chunk)
-                exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
+            chunks_disown_window(lane);
+    chunks_disown_shared();
 }
 
 void lanes_detach(bool is_child)
 {
     for (struct lane *first = lanes; first; first = first->next) {
         if (is_child && first != thread.home)
-            first->owner = NULL;
-        first->name = (struct thread_name){.thread = first->owner ? process.pid : 0};
+            chain_set_key(&by_owner, &first->owner, 0);
+        first->name =
+            (struct thread_name){.thread = is_child && first == thread.home ? process.pid : 0};
+        chain_set_key(&by_thread_id, &first->thread_id, first->name.thread);
         for (struct lane *lane = first; lane; lane = lane->nested) {
             if (is_child)
                 lane->open.thread = process.pid;
@@ -268,9 +271,9 @@ void lane_rename_other_thread(uint32_t id, const char *name)
     if (!may_log_names())
         return;
     uint64_t mask = process_lock();
-    for (struct lane *lane = lanes; lane; lane = lane->next)
-        if (lane->name.thread == id)
-            thread_name_change(&lane->name, name);
+    struct chain_link *link = chain_find(&by_thread_id, id);
+    if (link)
+        thread_name_change(&CHAIN_RECORD(link, struct lane, thread_id)->name, name);
     process_unlock(mask);
 }
 

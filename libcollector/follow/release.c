@@ -2,7 +2,6 @@
 
 #include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
-#include "libcollector/core/chunks.h"
 #include "libcollector/core/control.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/modules.h"
@@ -51,7 +50,6 @@ void release_finish(void)
     uint64_t mask = process_lock();
     fork_run_hooks();
     lanes_disown_chunks();
-    chunks_disown_spares();
     if (process.tree)
         exp_map_private(process.tree, process.tree_size);
     close_doors();
