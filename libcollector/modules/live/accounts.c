@@ -1,36 +1,48 @@
 #include "libcollector/modules/live/accounts.h"
 
+#include "experiments/write/syscall.h"
 #include "libcollector/modules/live/store.h"
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 8, ACCOUNTS_PER_PAGE = EXP_PAGE_SIZE / sizeof(struct account) };
 
 struct told told;
 static struct account *accounts;
+static struct chain_index by_lane;
+static struct account *unused, *end_of_unused;
 
 struct account *accounts_first(void)
 {
     return __atomic_load_n(&accounts, __ATOMIC_ACQUIRE);
 }
 
+/* The caller holds the lock. */
+static struct account *add_account(const struct heapledger_lane *lane)
+{
+    if (unused == end_of_unused) {
+        unused = HOST->map_memory(EXP_PAGE_SIZE);
+        end_of_unused = unused ? unused + ACCOUNTS_PER_PAGE : NULL;
+    }
+    uint64_t offset;
+    if (!unused || !(unused->shown = store_take(sizeof *unused->shown, &offset)))
+        return NULL;
+    struct account *account = unused++;
+    account->lane = lane;
+    account->next = accounts;
+    store_link(&statistics.header->accounts, &account->shown->older, offset);
+    __atomic_store_n(&accounts, account, __ATOMIC_RELEASE);
+    chain_set_key(&by_lane, &account->by_lane, (uintptr_t)lane);
+    return account;
+}
+
 struct account *account_of(const struct heapledger_lane *lane)
 {
-    struct account *account = accounts_first();
-    while (account && account->lane != lane)
-        account = account->next;
-    if (account || !(account = HOST->map_memory(sizeof *account)))
-        return account;
-    uint64_t offset, mask = HOST->lock();
-    if ((account->shown = store_take(sizeof *account->shown, &offset))) {
-        account->lane = lane;
-        account->next = accounts;
-        store_link(&statistics.header->accounts, &account->shown->older, offset);
-        __atomic_store_n(&accounts, account, __ATOMIC_RELEASE);
-    }
+    struct chain_link *link = chain_find(&by_lane, (uintptr_t)lane);
+    if (link)
+        return CHAIN_RECORD(link, struct account, by_lane);
+    uint64_t mask = HOST->lock();
+    struct account *account = add_account(lane);
     HOST->unlock(mask);
-    if (account->shown)
-        return account;
-    HOST->unmap_memory(account, sizeof *account);
-    return NULL;
+    return account;
 }
 
 /* The old table stays as it was, for readers that are in the middle of it. */
@@ -116,8 +128,10 @@ void accounts_reset(void)
 
 void accounts_detach(void)
 {
-    for (struct account *account = accounts; account; account = account->next)
+    for (struct account *account = accounts; account; account = account->next) {
         account->lane = NULL;
-    accounts = NULL;
+        chain_set_key(&by_lane, &account->by_lane, 0);
+    }
+    accounts = unused = end_of_unused = NULL;
     told = (struct told){0};
 }

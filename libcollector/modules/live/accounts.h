@@ -2,12 +2,13 @@
  * them, so they need no atomic operation. Hook-safe; only growth takes a lock. */
 #pragma once
 
+#include "libcollector/include/chain_index.h"
 #include "libcollector/modules/live/state.h"
 
 /* In private memory: a forked child must never follow a pointer that its parent has stored since.
  */
 struct account {
-    struct exp_stats_account *shown;
+    _Alignas(64) struct exp_stats_account *shown;
     const struct heapledger_lane *lane;
     struct account *next;
     struct exp_stats_tally_table *table; /* NULL before its first place */
@@ -17,6 +18,7 @@ struct account {
     uint64_t recent_peak;  /* like `shown->peak`, for accounts_take_recent_peak */
     struct script_memo *script_memo;
     struct share_memo *share_memo;
+    struct chain_link by_lane;
 };
 
 /* What the accounts have told each other. On a cache line of its own. */

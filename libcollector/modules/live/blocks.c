@@ -2,6 +2,9 @@
 
 #include "libcollector/modules/live/store.h"
 
+enum { FIRST_BUCKET_BITS = 2, QUADRUPLED_TABLES = 4, FEW_SLOTS = 24 * 1024 };
+
+static size_t total_capacity;
 struct shard block_shards[1 << SHARD_BITS];
 #define SHARD_COUNT (sizeof block_shards / sizeof *block_shards)
 
@@ -20,24 +23,31 @@ struct block_spot blocks_search(uint64_t address, uint32_t space, struct exp_sta
     return (struct block_spot){0};
 }
 
-/* Small tables quadruple, which keeps searches short; large ones double, which wastes less. */
-static unsigned bucket_bits(size_t index)
+/* A table four times as large as the last keeps searches short, but may stay nearly empty. So
+ * tables only double once they are large, or are many. A shard that needs no second table holds
+ * large blocks, beside which its own size is nothing. */
+static unsigned next_bucket_bits(const struct shard *shard, size_t index)
 {
-    return (unsigned)(index < 4 ? 2 * index + 2 : index + 5);
+    if (index == 0)
+        return FIRST_BUCKET_BITS;
+    unsigned last = table_bucket_bits(shard->tables[index - 1]);
+    bool quadruples = index == 1 || (index < QUADRUPLED_TABLES && total_capacity < FEW_SLOTS);
+    return last + (quadruples ? 2 : 1);
 }
 
 static bool add_table(struct shard *shard, size_t index)
 {
-    size_t capacity = (size_t)BUCKET_SLOTS << bucket_bits(index);
+    unsigned bits = next_bucket_bits(shard, index);
+    size_t capacity = (size_t)BUCKET_SLOTS << bits;
     uint64_t offset;
     struct exp_stats_block_table *table =
         store_take(sizeof *table + capacity * (sizeof *table->slots + sizeof(uint16_t)), &offset);
     if (!table)
         return false;
     table->capacity = capacity;
+    total_capacity += capacity;
     store_link(&statistics.header->block_tables, &table->older, offset);
-    __atomic_store_n(&shard->tables[index],
-                     (uintptr_t)(table->slots + capacity) + 64 - bucket_bits(index),
+    __atomic_store_n(&shard->tables[index], (uintptr_t)(table->slots + capacity) + 64 - bits,
                      __ATOMIC_RELEASE);
     return true;
 }
@@ -93,6 +103,7 @@ void blocks_each(uint64_t stack, void (*visit)(const struct exp_stats_block *blo
 
 void blocks_detach(void)
 {
+    total_capacity = 0;
     for (size_t shard = 0; shard < SHARD_COUNT; shard++)
         if (block_shards[shard].tables[0])
             block_shards[shard] = (struct shard){0};

@@ -53,9 +53,14 @@ ALWAYS_INLINE uint16_t *table_tags(table_reference table)
     return (uint16_t *)(table & ~(uintptr_t)TABLE_SHIFT_MASK);
 }
 
+ALWAYS_INLINE unsigned table_bucket_bits(table_reference table)
+{
+    return -table & TABLE_SHIFT_MASK;
+}
+
 ALWAYS_INLINE size_t table_capacity(table_reference table)
 {
-    return (size_t)BUCKET_SLOTS << (-table & TABLE_SHIFT_MASK);
+    return (size_t)BUCKET_SLOTS << table_bucket_bits(table);
 }
 
 ALWAYS_INLINE struct exp_stats_block *table_slots(table_reference table)
