@@ -1,7 +1,7 @@
 """Each program of testsuite/scenarios behaves under collect as alone, and has its known figures."""
 import pytest
 
-from harness import COLLECT, report
+from harness import COLLECT, IN_A_CROWD, report
 from scenario import build, check_report, execute, scenarios
 
 SCANNED = ("--scan", "on", "--free-stacks", "on")
@@ -38,6 +38,18 @@ def test_scenario(scenario, options, pytestconfig):
 @pytest.mark.parametrize("scenario", scenarios("stack_"))
 def test_stacks_of_other_builds(scenario, compiler, flag):
     check(scenario, [build(scenario, flag, compiler=compiler)])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("options", [(), ("-z", "on", "--live")], ids=["plain", "packed"])
+@pytest.mark.parametrize("scenario", [
+    scenario for prefix in ("fork_in_handler", "fork_other_ways", "memory_locked", "rlimit_",
+                            "seccomp_forbids_few", "process_drops_privileges", "die_sigkill",
+                            "signal_timer_")
+    for scenario in scenarios(prefix)])
+def test_in_a_crowd_of_threads(scenario, options):
+    """There a thread's chunks lie in mappings that it shares."""
+    check(scenario, [build(scenario, *IN_A_CROWD)], options)
 
 
 @pytest.mark.parametrize("scenario", scenarios("untraced_"))

@@ -35,6 +35,8 @@ IS_SANITIZED = BIN.name == "sanitized"
 UNIT = (BIN if IS_SANITIZED else BUILD) / "unit"
 # Compiler flags for a program that calls libheapledger.
 LINKED = (f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lheapledger", "-rdynamic")
+# Compiler flags that run a program's main in the last of many threads.
+IN_A_CROWD = (PROGRAMS / "in_a_crowd.c", "-Wl,--wrap=main")
 # Options of collect for live statistics without packets.
 LIVE = ("--live", "-H", "off")
 
