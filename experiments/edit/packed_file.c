@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -54,16 +55,12 @@ bool packed_index_has(const struct packed_index *index, uint64_t id)
            bsearch(&wanted, index->entries, index->count, sizeof wanted, compare_ids);
 }
 
-bool packed_append(int file, uint64_t *end, struct pack_codec *codec, enum pack_effort effort,
-                   struct exp_chunk *chunk, size_t count)
+void packed_batch_add(struct packed_batch *batch, struct pack_codec *codec, enum pack_effort effort,
+                      struct exp_chunk *chunk, size_t count)
 {
     const Heap_packet *packets = exp_chunk_packets(chunk);
     size_t size;
     const void *payload = pack_encode(codec, effort, packets, count, &size);
-    if (!payload) {
-        errno = ENOMEM;
-        return false;
-    }
     struct exp_packed_chunk record = {
         .magic = EXP_PACKED_MAGIC,
         .payload_size = (uint32_t)size,
@@ -73,6 +70,14 @@ bool packed_append(int file, uint64_t *end, struct pack_codec *codec, enum pack_
         .first_time = packets[0].time,
         .last_time = packets[count - 1].time,
     };
-    const struct iovec parts[] = {{&record, sizeof record}, {(void *)payload, size}};
-    return exp_append(file, parts, 2, end);
+    memcpy(batch->bytes + batch->size, &record, sizeof record);
+    memcpy(batch->bytes + batch->size + sizeof record, payload, size);
+    batch->size += sizeof record + size;
+}
+
+bool packed_batch_write(struct packed_batch *batch, int file, uint64_t *end)
+{
+    const struct iovec all = {batch->bytes, batch->size};
+    batch->size = 0;
+    return all.iov_len == 0 || exp_append(file, &all, 1, end);
 }

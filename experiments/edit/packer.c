@@ -10,10 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* A step stays short, so that the writers soon get their next chunks back. */
-#define BACKLOG_CHUNKS_PER_STEP 4
+#define BACKLOG_CHUNKS_PER_STEP 8
 /* Punching has a high fixed cost, but blocks the writers' page faults while it lasts. */
 #define LARGEST_HOLE (UINT64_C(4) << 20)
 
@@ -22,10 +23,11 @@ struct extent {
     uint64_t size;
 };
 
-/* A chunk that its writer still maps. */
+/* A chunk that we map: one that its writer still maps, or one that is about to be packed. */
 struct held_chunk {
     struct extent extent;
-    struct exp_chunk *chunk;
+    struct exp_chunk *chunk; /* NULL once it has been let go */
+    uint32_t state;          /* when it was last looked at */
 };
 
 struct packer {
@@ -46,13 +48,15 @@ struct packer {
 void pack_bench_init(struct pack_bench *bench)
 {
     *bench = (struct pack_bench){.codec = pack_codec_create(),
-                                 .buffer = mem_resize(NULL, 1, sizeof *bench->buffer)};
+                                 .buffer = mem_resize(NULL, 1, sizeof *bench->buffer),
+                                 .batch = mem_zeroed(1, sizeof *bench->batch)};
 }
 
 void pack_bench_deinit(struct pack_bench *bench)
 {
     pack_codec_destroy(bench->codec);
     free(bench->buffer);
+    free(bench->batch);
     *bench = (struct pack_bench){0};
 }
 
@@ -74,18 +78,28 @@ struct packer *packer_create(struct process_files *process, struct pack_bench *b
     return NULL;
 }
 
-static void let_go(struct packer *packer, size_t index)
+static void let_go(struct held_chunk *held)
 {
-    munmap(packer->held[index].chunk, packer->held[index].extent.size);
-    packer->held[index] = packer->held[--packer->held_count];
+    munmap(held->chunk, held->extent.size);
+    held->chunk = NULL;
+}
+
+/* In order, so that neighbours in the file are punched out together. */
+static void close_ranks(struct packer *packer)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < packer->held_count; i++)
+        if (packer->held[i].chunk)
+            packer->held[kept++] = packer->held[i];
+    packer->held_count = kept;
 }
 
 void packer_destroy(struct packer *packer)
 {
     if (!packer)
         return;
-    while (packer->held_count)
-        let_go(packer, 0);
+    for (size_t i = 0; i < packer->held_count; i++)
+        let_go(&packer->held[i]);
     exp_close_file(packer->walk.file);
     exp_close_file(packer->packed_file);
     free(packer->earlier.entries);
@@ -101,16 +115,26 @@ static void charge(struct packer *packer, uint64_t bytes)
         __atomic_add_fetch(packer->bench->size_used, bytes, __ATOMIC_RELAXED);
 }
 
-static bool store(struct packer *packer, struct exp_chunk *chunk, size_t count)
+static void add_to_batch(struct packer *packer, struct exp_chunk *chunk, size_t count)
 {
-    if (count == 0 || chunk->id == 0 || packed_index_has(&packer->earlier, chunk->id))
-        return true;
+    struct pack_bench *bench = packer->bench;
+    if (count && chunk->id && !packed_index_has(&packer->earlier, chunk->id))
+        packed_batch_add(bench->batch, bench->codec, bench->effort, chunk, count);
+}
+
+static bool write_batch(struct packer *packer)
+{
     uint64_t before = packer->packed_size;
-    if (!packed_append(packer->packed_file, &packer->packed_size, packer->bench->codec,
-                       packer->bench->effort, chunk, count))
+    if (!packed_batch_write(packer->bench->batch, packer->packed_file, &packer->packed_size))
         return false;
     charge(packer, packer->packed_size - before);
     return true;
+}
+
+static bool store(struct packer *packer, struct exp_chunk *chunk, uint64_t size)
+{
+    add_to_batch(packer, chunk, chunk_packet_count(chunk, (uint32_t)size));
+    return write_batch(packer);
 }
 
 static bool make_durable(struct packer *packer)
@@ -156,7 +180,7 @@ static bool hold(struct packer *packer, struct extent extent)
                        (off_t)extent.offset);
     if (chunk == MAP_FAILED)
         return false;
-    *MEM_APPEND(packer->held, packer->held_count) = (struct held_chunk){extent, chunk};
+    *MEM_APPEND(packer->held, packer->held_count) = (struct held_chunk){extent, chunk, 0};
     return true;
 }
 
@@ -198,37 +222,55 @@ static bool hand_back(const struct held_chunk *held)
                                        __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
+static bool is_finished(const struct held_chunk *held)
+{
+    return held->state == EXP_CHUNK_SEALED || held->state == EXP_CHUNK_ABANDONED;
+}
+
+/* For a chunk whose packed form is in the file. */
+static void release(struct packer *packer, struct held_chunk *held)
+{
+    if (held->state == EXP_CHUNK_SEALED && hand_back(held))
+        return;
+    let_go(held);
+    spend(packer, held->extent);
+}
+
 static bool pack_held(struct packer *packer)
 {
-    for (size_t i = 0; i < packer->held_count;) {
-        struct held_chunk *held = &packer->held[i];
-        uint32_t state = __atomic_load_n(&held->chunk->state, __ATOMIC_ACQUIRE);
-        if (state != EXP_CHUNK_SEALED && state != EXP_CHUNK_ABANDONED) {
-            i++;
-            continue;
+    bool written = true;
+    for (size_t first = 0, end = 0; written && first < packer->held_count;) {
+        for (; end < packer->held_count && !packed_batch_is_full(packer->bench->batch); end++) {
+            struct held_chunk *held = &packer->held[end];
+            held->state = __atomic_load_n(&held->chunk->state, __ATOMIC_ACQUIRE);
+            if (is_finished(held))
+                add_to_batch(packer, held->chunk, sealed_packet_count(held));
         }
-        if (!store(packer, held->chunk, sealed_packet_count(held)))
-            return false;
-        if (state == EXP_CHUNK_SEALED && hand_back(held)) {
-            i++;
-            continue;
-        }
-        struct extent extent = held->extent;
-        let_go(packer, i);
-        spend(packer, extent);
+        for (written = write_batch(packer); written && first < end; first++)
+            if (is_finished(&packer->held[first]))
+                release(packer, &packer->held[first]);
     }
+    close_ranks(packer);
+    return written;
+}
+
+/* They have long left the caches, and the encoder fetches them sooner than a copy would. */
+static bool hold_some_backlog(struct packer *packer)
+{
+    size_t end = MIN(packer->backlog_count, packer->backlog_done + BACKLOG_CHUNKS_PER_STEP);
+    for (; packer->backlog_done < end; packer->backlog_done++)
+        if (!hold(packer, packer->backlog[packer->backlog_done]))
+            return false;
     return true;
 }
 
-static bool pack_backlog(struct packer *packer, size_t most)
+static bool pack_backlog(struct packer *packer)
 {
-    struct exp_chunk *chunk = &packer->bench->buffer->header;
-    for (; most && packer->backlog_done < packer->backlog_count; most--) {
+    for (; packer->backlog_done < packer->backlog_count; packer->backlog_done++) {
         struct extent extent = packer->backlog[packer->backlog_done];
         if (!exp_read_whole(packer->walk.file, packer->bench->buffer, extent.size, extent.offset) ||
-            !store(packer, chunk, chunk_packet_count(chunk, (uint32_t)extent.size)))
+            !store(packer, &packer->bench->buffer->header, extent.size))
             return false;
-        packer->backlog_done++;
         spend(packer, extent);
     }
     return true;
@@ -237,7 +279,8 @@ static bool pack_backlog(struct packer *packer, size_t most)
 enum pack_progress packer_step(struct packer *packer)
 {
     bool packed = find_new_chunks(packer, false) && pack_held(packer) &&
-                  pack_backlog(packer, BACKLOG_CHUNKS_PER_STEP);
+                  (packer->backlog_done == packer->backlog_count ||
+                   (hold_some_backlog(packer) && pack_held(packer)));
     if (packed && packer->backlog_done < packer->backlog_count)
         return PACK_MORE;
     punch_spent(packer);
@@ -247,7 +290,7 @@ enum pack_progress packer_step(struct packer *packer)
 /* On a full disk, what has been packed so far may make the room for the rest. */
 static bool pack_whole_backlog(struct packer *packer)
 {
-    while (!pack_backlog(packer, SIZE_MAX)) {
+    while (!pack_backlog(packer)) {
         if (packer->spent.size == 0)
             return false;
         punch_spent(packer);
@@ -266,11 +309,9 @@ bool packer_finish(struct packer *packer)
 {
     if (!find_new_chunks(packer, true) || !pack_whole_backlog(packer))
         return false;
-    for (; packer->held_count; let_go(packer, 0)) {
-        struct held_chunk *held = &packer->held[0];
-        /* From the front: the end of an open chunk may be a hole, which a full tmpfs cannot map. */
-        size_t count = chunk_packet_count(held->chunk, (uint32_t)held->extent.size);
-        if (!store(packer, held->chunk, count))
+    for (; packer->held_count; let_go(&packer->held[--packer->held_count])) {
+        struct held_chunk *held = &packer->held[packer->held_count - 1];
+        if (!store(packer, held->chunk, held->extent.size))
             return false;
     }
     if (!make_durable(packer))

@@ -11,6 +11,7 @@
 struct pack_bench {
     struct pack_codec *codec;
     union chunk_buffer *buffer;
+    struct packed_batch *batch;
     enum pack_effort effort;
     uint64_t *size_used; /* the tree's, to be corrected; may be NULL */
     bool durable;        /* the packed form reaches the disk before the plain one is dropped */

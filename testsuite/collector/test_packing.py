@@ -159,10 +159,11 @@ def test_kill_neither_loses_nor_doubles(program, seed):
     shutil.rmtree("run.er")
 
 
-@pytest.mark.parametrize("full_at", [6, 30, 200])
+@pytest.mark.parametrize("full_at", [6, 12, 24])
 def test_full_disk_while_packing_loses_nothing(program, failing_writes, full_at):
+    """One write may hold dozens of chunks, and there are 770."""
     result = collect("-z", "on", "-a", "off", "-S", "off", "-o", "run.er", program, "counts",
-                     200_000, env=failing_writes | {"DISK_FULL_AT": full_at})
+                     600_000, env=failing_writes | {"DISK_FULL_AT": full_at})
     assert "left unpacked" in result.stderr and "No space left" in result.stderr
     assert_exact("run.er")
 
