@@ -1,6 +1,7 @@
 #include "libcollector/core/capture.h"
 
 #include "libcollector/core/lane.h"
+#include "libcollector/core/memory.h"
 #include "libcollector/core/objects.h"
 #include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
@@ -35,8 +36,12 @@ void capture_forget_hooks(void)
 const uint64_t *capture_last_frames(struct heapledger_lane *open, size_t *count)
 {
     struct lane *lane = lane_of(open);
-    *count = lane->walked_count ? lane->walked_count
-                                : last_stack_frames(&lane->last_stack, lane->frames + 1);
+    if (lane->guessed)
+        *count = recent_stack_frames(lane->guessed, lane->frames + 1);
+    else if (lane->walked_count)
+        *count = lane->walked_count;
+    else
+        *count = last_stack_frames(&lane->last_stack, lane->frames + 1);
     return lane->frames + 1;
 }
 
@@ -81,7 +86,9 @@ static __attribute__((noinline)) uint64_t
 walk_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
 {
     uint64_t id;
+    lane->guessed = NULL;
     do {
+        lane->era++;
         lane->code_epoch = __atomic_load_n(&code_epoch.number, __ATOMIC_ACQUIRE);
         last_stack_forget(&lane->last_stack,
                           stack_key_root(__atomic_load_n(&code_epoch.seed, __ATOMIC_ACQUIRE)));
@@ -92,8 +99,11 @@ walk_new_code(struct lane *lane, const struct hook_frame *hook, uint64_t first)
 
 #ifdef HEAPLEDGER_VERIFY_STACKS
 /* A debug build holds every stack against the interpreter's, which uses no cache. */
+enum { WALKS_BEFORE_GUESSING = 32 };
+
 static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint64_t id)
 {
+    lane->guessed = NULL;
     lane->walked_count =
         walk_from_hook(hook, &lane->last_stack.bounds, NULL, lane->frames + 1, settings.depth);
     if (intern_last(lane, first) != id && !code_has_changed(lane) &&
@@ -101,6 +111,9 @@ static void verify(struct lane *lane, const struct hook_frame *hook, uint64_t fi
         __builtin_trap();
 }
 #else
+/* A thread that allocates little should not pay for the memory of recent stacks. */
+enum { WALKS_BEFORE_GUESSING = 16384 };
+
 #define verify(lane, hook, first, id) ((void)(hook))
 #endif
 
@@ -121,21 +134,71 @@ static inline uint64_t finish(struct lane *lane, const struct hook_frame *hook, 
     return unlikely(has_more_work) ? do_more_work(&lane->open, first, id) : id;
 }
 
+static inline uint64_t walk(struct lane *lane, struct known_frame *unchanged,
+                            const struct hook_frame *hook, uint64_t first)
+{
+    uint64_t id = likely(!code_has_changed(lane)) ? walk_changed(lane, unchanged, hook, first) : 0;
+    /* The walk itself may have come upon code in the place of unloaded code. */
+    return unlikely(code_has_changed(lane)) ? walk_new_code(lane, hook, first) : id;
+}
+
+static __attribute__((noinline)) void try_recent_stacks(struct recent_stacks *recent)
+{
+    if (!recent->memory)
+        recent->memory = memory_map(sizeof *recent->memory);
+    recent_stacks_try(recent);
+}
+
 static __attribute__((noinline)) uint64_t capture_changed(struct lane *lane,
                                                           const struct hook_frame *hook,
                                                           uint64_t first,
                                                           struct known_frame *unchanged)
 {
-    uint64_t id = likely(!code_has_changed(lane)) ? walk_changed(lane, unchanged, hook, first) : 0;
-    /* The walk itself may have come upon code in the place of unloaded code. */
-    if (unlikely(code_has_changed(lane)))
-        id = walk_new_code(lane, hook, first);
+    uint64_t id = walk(lane, unchanged, hook, first);
+    if (recent_stacks_are_due(&lane->recent_stacks, WALKS_BEFORE_GUESSING))
+        try_recent_stacks(&lane->recent_stacks);
     return finish(lane, hook, first, id);
+}
+
+/* A forked child numbers its stacks anew. */
+static inline uint64_t era_of(const struct lane *lane)
+{
+    return (uint64_t)process.generation << 32 | lane->era;
+}
+
+static __attribute__((noinline)) uint64_t
+capture_unguessed(struct lane *lane, const struct hook_frame *hook, uint64_t first, uint8_t *guess)
+{
+    /* Before the walk, in which a signal handler may fork. */
+    uint64_t era = era_of(lane);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    lane->guessed = NULL;
+    uint64_t id = walk(lane, last_stack_unchanged(&lane->last_stack), hook, first);
+    recent_stacks_learn(&lane->recent_stacks, guess, era,
+                        lane->walked_count ? NULL : &lane->last_stack, first, id);
+    return finish(lane, hook, first, id);
+}
+
+static inline uint64_t capture_by_guess(struct lane *lane, const struct hook_frame *hook,
+                                        uint64_t first)
+{
+    uint8_t *guess = recent_stacks_guess(&lane->recent_stacks, hook);
+    /* In another era, the guess may lie on another thread's stack. */
+    const struct recent_stack *stack =
+        likely(!code_has_changed(lane))
+            ? recent_stacks_find(&lane->recent_stacks, *guess, era_of(lane), hook, first)
+            : NULL;
+    if (unlikely(!stack))
+        return capture_unguessed(lane, hook, first, guess);
+    lane->guessed = stack;
+    return finish(lane, hook, first, stack->id);
 }
 
 uint64_t capture_stack(struct heapledger_lane *open, const void *frame, uint64_t first)
 {
     struct lane *lane = lane_of(open);
+    if (recent_stacks_are_in_use(&lane->recent_stacks))
+        return capture_by_guess(lane, frame, first);
     struct known_frame *unchanged = last_stack_unchanged(&lane->last_stack);
     if (last_stack_is_same(&lane->last_stack, unchanged, frame) &&
         likely(first == lane->last_first_frame && !code_has_changed(lane)))

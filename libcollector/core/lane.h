@@ -4,7 +4,7 @@
 #include "experiments/format/chunk.h"
 #include "libcollector/core/thread_names.h"
 #include "libcollector/include/chain_index.h"
-#include "libcollector/unwind/last_stack.h"
+#include "libcollector/unwind/recent_stacks.h"
 
 #include <heapledger/extension.h>
 
@@ -18,6 +18,10 @@ struct lane {
     struct last_stack last_stack;
     size_t walked_count; /* of `frames`, if the latest stack took a full walk */
     uint64_t *frames;    /* a slot for the first frame, then room for a walk */
+
+    struct recent_stacks recent_stacks;
+    uint32_t era;                       /* rises when they are to be forgotten */
+    const struct recent_stack *guessed; /* the latest stack, if it was one of them */
 
     struct exp_chunk *chunk;
     struct stretch *stretch; /* that shows `chunk`; NULL if that has a window of its own */

@@ -1,5 +1,6 @@
 #include "libcollector/core/stack_table.h"
 
+#include "experiments/write/syscall.h"
 #include "libcollector/core/code_events.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/names.h"
@@ -8,11 +9,13 @@
 #include "libcollector/core/process.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 /* Stacks are stored in pieces counted from the outermost frame, which stacks can share. */
 enum { PIECE_FRAMES = 8, FIRST_TABLE_BITS = 8, GROWTH_BITS = 2 };
 /* A new stack mostly differs from a known one only in this many of its innermost pieces. */
 enum { INNER_PIECES = 8 };
+enum { LARGE_TABLE_SIZE = 4 * 1024 * 1024 };
 enum { KEPT_PER_BLOCK = 4096, MAX_KEPT_BLOCKS = 16384 };
 
 struct piece {
@@ -55,9 +58,13 @@ static void put(uintptr_t table, struct stack_key key, uint32_t id)
 static bool grow(void)
 {
     size_t capacity = stack_table_capacity(stack_table);
-    void *memory = memory_map((capacity << GROWTH_BITS) * sizeof(struct stack_entry));
+    size_t size = (capacity << GROWTH_BITS) * sizeof(struct stack_entry);
+    void *memory = memory_map(size);
     if (!memory)
         return false;
+    /* Look-ups are spread over all its pages, and would each miss the TLB. */
+    if (size >= LARGE_TABLE_SIZE)
+        EXP_SYSCALL(madvise, memory, size, MADV_HUGEPAGE);
     uintptr_t table = (uintptr_t)memory | ((stack_table & STACK_TABLE_BITS_MASK) + GROWTH_BITS);
     const struct stack_entry *entries = stack_table_entries(stack_table);
     for (size_t i = 0; i < capacity; i++)
