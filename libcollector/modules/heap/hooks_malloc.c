@@ -4,7 +4,7 @@
 #include "libcollector/bind/symbols.h"
 #include "libcollector/modules/heap/blocks.h"
 
-/* malloc and free keep their recording apart, so that an unsampled call saves no registers. They
+/* The common hooks keep their recording apart, so that an unsampled call saves no registers. They
  * reach it by a tail call, which rules.mk ensures: a frame of theirs would be in every stack. */
 static __attribute__((noinline)) void *record_malloc(size_t size)
 {
@@ -17,10 +17,16 @@ HEAPLEDGER_EXPORT void *malloc(size_t size)
     return sampling_passes_over(size) ? real_calls.malloc(size) : record_malloc(size);
 }
 
+static __attribute__((noinline)) void *record_calloc(size_t count, size_t size)
+{
+    struct request request = request_begin(HOOK_FRAME, EXP_ENTRY_CALLOC, array_size(count, size));
+    return request_end(&request, real_calls.calloc(count, size));
+}
+
 HEAPLEDGER_EXPORT void *calloc(size_t count, size_t size)
 {
-    size_t total = array_size(count, size);
-    RETURN_ALLOCATED(EXP_ENTRY_CALLOC, total, real_calls.calloc(count, size));
+    return sampling_passes_over(array_size(count, size)) ? real_calls.calloc(count, size)
+                                                         : record_calloc(count, size);
 }
 
 HEAPLEDGER_EXPORT void *aligned_alloc(size_t alignment, size_t size)
@@ -138,9 +144,15 @@ ALWAYS_INLINE void *resize_block(enum exp_entry entry, void *old, size_t count, 
     return block;
 }
 
-HEAPLEDGER_EXPORT void *realloc(void *old, size_t size)
+static __attribute__((noinline)) void *record_realloc(void *old, size_t size)
 {
     return resize_block(EXP_ENTRY_REALLOC, old, 1, size, false);
+}
+
+HEAPLEDGER_EXPORT void *realloc(void *old, size_t size)
+{
+    return resize_is_unsampled(old, size) ? real_calls.realloc(old, size)
+                                          : record_realloc(old, size);
 }
 
 HEAPLEDGER_EXPORT void *reallocarray(void *old, size_t count, size_t size)

@@ -14,7 +14,7 @@ struct node {
     struct node *next;
 };
 
-uint8_t sampling_filter[BUCKET_COUNT];
+_Alignas(64) struct sampling_filters sampling_filters;
 static struct node *buckets[BUCKET_COUNT];
 static struct node *unused_nodes, *end_of_nodes;
 static uint64_t thread_seed;
@@ -88,7 +88,7 @@ void sampling_init(bool has_seed, uint64_t seed)
 {
     /* The samples of an earlier attachment. */
     if (has_sampled) {
-        memset(sampling_filter, 0, sizeof sampling_filter);
+        memset(&sampling_filters, 0, sizeof sampling_filters);
         memset(buckets, 0, sizeof buckets);
     }
     has_sampled = true;
@@ -107,14 +107,20 @@ void sampling_restart(void)
 }
 
 /* A count that reaches the top stays there, since it may be too low from then on. */
-static void adjust_filter(const void *block, int change)
+static void adjust_count(uint8_t *count, int change)
 {
-    uint8_t *count = &sampling_filter[sampling_bucket(block)];
     uint8_t old = __atomic_load_n(count, __ATOMIC_RELAXED);
     while (old != FILTER_STUCK &&
            !__atomic_compare_exchange_n(count, &old, (uint8_t)(old + change), true,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         ;
+}
+
+static void adjust_filters(const void *block, int change)
+{
+    size_t bucket = sampling_bucket(block);
+    adjust_count(&sampling_filters.coarse[bucket % SAMPLING_COARSE_BUCKETS], change);
+    adjust_count(&sampling_filters.fine[bucket], change);
 }
 
 static bool replace_slot(const void *block, const void *from, const void *to)
@@ -152,7 +158,7 @@ static bool add_node(const void *block)
 
 bool sampling_add(const void *block)
 {
-    adjust_filter(block, 1);
+    adjust_filters(block, 1);
     return replace_slot(block, NULL, block) || add_node(block);
 }
 
@@ -160,6 +166,6 @@ bool sampling_remove(const void *block)
 {
     if (!sampling_may_hold(block) || !replace_slot(block, block, NULL))
         return false;
-    adjust_filter(block, -1);
+    adjust_filters(block, -1);
     return true;
 }

@@ -50,10 +50,14 @@ ALWAYS_INLINE void sampling_resume(struct sampling_distances kept)
 /* Whether a request is a sample. Its hook holds the guard. */
 bool sampling_selects(size_t size);
 
-enum { SAMPLING_BUCKET_BITS = 16 };
-extern __attribute__((visibility("hidden"))) uint8_t sampling_filter[1 << SAMPLING_BUCKET_BITS];
+/* Two filters count the samples in each bucket. The coarse one is small enough to stay in the
+ * nearest cache, and answers nearly all frees while the heap is under some hundred MiB. */
+enum { SAMPLING_BUCKET_BITS = 16, SAMPLING_COARSE_BUCKETS = 1 << 13 };
+extern __attribute__((visibility("hidden"))) struct sampling_filters {
+    uint8_t coarse[SAMPLING_COARSE_BUCKETS], fine[1 << SAMPLING_BUCKET_BITS];
+} sampling_filters;
 
-/* The blocks of one KiB share a cache line of the filter, which so displaces little else. */
+/* The blocks of one KiB share a cache line of a filter, which so displaces little else. */
 ALWAYS_INLINE size_t sampling_bucket(const void *block)
 {
     uintptr_t kibibyte = (uintptr_t)block / 1024, place = (uintptr_t)block % 1024 / 16;
@@ -62,7 +66,10 @@ ALWAYS_INLINE size_t sampling_bucket(const void *block)
 
 ALWAYS_INLINE bool sampling_may_hold(const void *block)
 {
-    return __atomic_load_n(&sampling_filter[sampling_bucket(block)], __ATOMIC_RELAXED);
+    size_t bucket = sampling_bucket(block);
+    return unlikely(__atomic_load_n(&sampling_filters.coarse[bucket % SAMPLING_COARSE_BUCKETS],
+                                    __ATOMIC_RELAXED)) &&
+           __atomic_load_n(&sampling_filters.fine[bucket], __ATOMIC_RELAXED);
 }
 
 /* False when out of memory. */
