@@ -17,7 +17,7 @@
 /* Whoever samples wants the recording to cost next to nothing. */
 static const struct {
     uint64_t glance_period, extra_one_in;
-} efforts[] = {[false] = {20 * MILLISECOND, 80}, [true] = {50 * MILLISECOND, 500}};
+} efforts[] = {[false] = {20 * MILLISECOND, 125}, [true] = {50 * MILLISECOND, 500}};
 
 unsigned reading_thinning(uint64_t size, bool is_frugal)
 {
