@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,11 +37,6 @@ def analyzer(*arguments: str) -> Command:
     return [str(BIN / "analyzer"), *arguments]
 
 
-def heaptrack() -> Command:
-    """Returns what to put before a command, to record it into peer.zst or peer.gz."""
-    return ["heaptrack", "-o", "peer"]
-
-
 def seconds(command: Command) -> float:
     """Runs a command under limits, and returns its wall time. Its output is in the file stdout."""
     if "-O" in command and EXPERIMENT in command:
@@ -50,7 +45,7 @@ def seconds(command: Command) -> float:
         start = time.perf_counter()
         process = subprocess.Popen(command, env=os.environ | loads.ENV, stdin=subprocess.DEVNULL,
                                    stdout=output, stderr=errors, start_new_session=True)
-        if command[0] in PEERS:
+        if any(Path(word).name in PEERS for word in command):
             resource.prlimit(process.pid, resource.RLIMIT_AS, (PEER_ADDRESS_SPACE,) * 2)
         # A timer, since wait() with a timeout polls and would blur short times.
         limit = threading.Timer(TIME_LIMIT, os.killpg, (process.pid, signal.SIGKILL))
@@ -82,12 +77,13 @@ def view(name: str, experiment: str = EXPERIMENT) -> Any:
     return json.loads(Path("stdout").read_bytes())
 
 
-def interleaved(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float]]:
-    """Times the commands in turn, reversing their order each round so that drift favours none."""
+def interleaved(commands: Mapping[str, Command], rounds: int,
+                measure: Callable[[Command], float] = seconds) -> dict[str, list[float]]:
+    """Runs the commands in turn, reversing their order each round so that drift favours none."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for number in range(rounds):
         for name in list(commands)[::-1 if number % 2 else 1]:
-            times[name].append(seconds(commands[name]))
+            times[name].append(measure(commands[name]))
     return times
 
 

@@ -17,10 +17,14 @@ from types import ModuleType
 
 from measure import Bench, Failure
 
+HEADLINE = "cost"
+
 
 def find_sections() -> dict[str, ModuleType]:
-    return {path.stem.removeprefix("section_"): importlib.import_module(path.stem)
-            for path in sorted(Path(__file__).parent.glob("section_*.py"))}
+    names = [path.stem.removeprefix("section_")
+             for path in Path(__file__).parent.glob("section_*.py")]
+    return {name: importlib.import_module(f"section_{name}")
+            for name in sorted(names, key=lambda name: (name != HEADLINE, name))}
 
 
 def title(section: ModuleType) -> str:

@@ -2,8 +2,8 @@
 from pathlib import Path
 
 import loads
-from measure import (EXPERIMENT, Bench, analyzer, best_times, collect, heaptrack, peak_megabytes,
-                     seconds)
+from measure import EXPERIMENT, Bench, analyzer, best_times, collect, peak_megabytes, seconds
+from peers import heaptrack
 
 LIVE_BLOCKS = 10_000_000
 PATHS = 1_000_000

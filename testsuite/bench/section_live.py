@@ -2,7 +2,8 @@
 from pathlib import Path
 
 import loads
-from measure import EXPERIMENT, Bench, best_times, collect, heaptrack, lead, peak_megabytes
+from measure import EXPERIMENT, Bench, best_times, collect, lead, peak_megabytes
+from peers import heaptrack
 
 LEAD_TARGET = 4
 # Two runs of one size differ by up to 0.3 MB of the libraries' pages.

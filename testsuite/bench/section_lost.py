@@ -1,12 +1,11 @@
 """Finding lost blocks: time beside valgrind and LeakSanitizer, the pause, and memory."""
-import os
-import subprocess
 from pathlib import Path
 
 import loads
 from loads import Command
 from measure import (BIN, EXPERIMENT, Bench, Failure, analyzer, best_times, collect, paired_effect,
                      peak_megabytes, seconds, view)
+from peers import leak_sanitizer
 
 GIB = 1 << 30
 HEAPS = {"chain": "64-byte nodes in a list", "random": "64-byte nodes full of random links",
@@ -16,14 +15,6 @@ SMALL_ROUND_MULTIPLE = 20
 
 def scanning(mode: str = "on") -> Command:
     return collect("--scan", mode)
-
-
-def leak_sanitizer() -> Command:
-    library = subprocess.check_output(["gcc", "-print-file-name=liblsan.so"], text=True).strip()
-    if os.sep not in library:
-        raise Failure("liblsan.so is not installed")
-    starter = loads.built("start_lsan.c", "-shared", "-fPIC")
-    return ["env", f"LD_PRELOAD={library}:{starter}", "LSAN_OPTIONS=exitcode=0"]
 
 
 def big_heap(shape: str, amount: int) -> Command:

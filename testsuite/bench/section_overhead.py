@@ -1,10 +1,10 @@
-"""Time and disk space that a full recording costs, beside heaptrack and the floor."""
+"""Wall time and disk space that a full recording costs, beside heaptrack and the floor."""
 from collections import Counter
 from pathlib import Path
 
 import loads
-from measure import (EXPERIMENT, Bench, Failure, analyzer, best_times, collect, heaptrack, lead,
-                     view)
+from measure import EXPERIMENT, Bench, Failure, analyzer, best_times, collect, lead, view
+from peers import heaptrack
 
 # The real programs are added up, since one alone is too noisy.
 LEAD_TARGETS = {"churn": 7, "churn-2-threads": 8, "real programs": 6}

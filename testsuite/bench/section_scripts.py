@@ -1,5 +1,6 @@
 """Time with script frames, beside heaptrack, which has none."""
-from measure import Bench, Failure, best_times, collect, heaptrack, seconds, view
+from measure import Bench, Failure, best_times, collect, seconds, view
+from peers import heaptrack
 
 
 def check_frames(name: str) -> None:

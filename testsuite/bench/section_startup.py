@@ -1,5 +1,6 @@
 """Time added to a program that does nothing."""
-from measure import Bench, best_times, collect, heaptrack
+from measure import Bench, best_times, collect
+from peers import heaptrack
 
 ROUND_MULTIPLE = 5
 
