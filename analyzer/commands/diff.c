@@ -115,18 +115,36 @@ static void write_tables(const struct report *report, const struct comparison *c
         table_end(table);
 }
 
-static void json_change(struct json *json, const struct change *change)
+static void json_change(struct json *json, const struct change *change, bool knows_peak)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (metric_is_shown(metric, change->before.has_classes && change->after.has_classes))
+        if (metric == METRIC_PEAK_BYTES && !knows_peak)
+            json_string(json, metric_name(metric), NULL);
+        else if (metric_is_shown(metric, change->before.has_classes && change->after.has_classes))
             json_signed(json, metric_name(metric), change_of(change, metric));
     json_signed(json, "frees", (int64_t)(change->after.frees - change->before.frees));
 }
 
-static void json_sides(struct json *json, const struct change *change)
+static void json_side(struct json *json, const char *key, const struct figures *figures,
+                      const struct findings *found)
 {
-    json_figures_member(json, "before", &change->before);
-    json_figures_member(json, "after", &change->after);
+    json_begin_object(json, key);
+    json_known_figures(json, figures, !found->model->from_statistics);
+    json_end_object(json);
+}
+
+/* Gives how many rows differ in more than their peaks, and keeps those. */
+static size_t drop_peaks(struct row *rows, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool differs = false;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            differs |= metric != METRIC_PEAK_BYTES && rows[i].figures.of[metric];
+        if (differs)
+            rows[kept++] = rows[i];
+    }
+    return kept;
 }
 
 /* Gives the number left out. */
@@ -137,14 +155,19 @@ static size_t json_changes(const struct report *report, const struct comparison 
     const struct change *changes = of_stacks ? comparison->stacks : comparison->places;
     size_t count = of_stacks ? comparison->stack_count : comparison->place_count;
     enum metric metric = report_sort(report, METRIC_PEAK_BYTES);
+    bool has_peaks = comparison_has_peaks(comparison);
+    if (metric == METRIC_PEAK_BYTES && !has_peaks)
+        metric = METRIC_LEAKED_BYTES;
     struct row *rows = changes_ranked(changes, &count, metric);
+    count = has_peaks ? count : drop_peaks(rows, count);
     size_t shown = report_limit(report, count, USUAL_STACKS);
     json_begin_array(json, of_stacks ? "stacks" : "places");
     for (size_t i = 0; i < shown; i++) {
         const struct change *change = &changes[rows[i].index];
         json_begin_object(json, NULL);
-        json_change(json, change);
-        json_sides(json, change);
+        json_change(json, change, has_peaks);
+        json_side(json, "before", &change->before, comparison->old);
+        json_side(json, "after", &change->after, comparison->new);
         if (of_stacks) {
             struct model *model = change->found->model;
             json_stack(json, &model->tree, model->sites[change->site].stack);
@@ -166,9 +189,10 @@ static void write_json(const struct report *report, const struct comparison *com
     struct json *json = &report->output->json;
     struct change totals = totals_of(comparison);
     json_begin_object(json, "totals");
-    json_change(json, &totals);
+    json_change(json, &totals, true);
     json_end_object(json);
-    json_sides(json, &totals);
+    json_figures_member(json, "before", &totals.before);
+    json_figures_member(json, "after", &totals.after);
     json_string(json, "kind", kind_names[report->found->kind]);
     json_changes(report, comparison, false);
     report_omitted(report, json_changes(report, comparison, true), "stack", "stacks");

@@ -70,24 +70,37 @@ void table_classes(struct table *table, const struct figures *figures)
     table_extras(table, &figures->of[METRIC_KEPT_BYTES]);
 }
 
-void table_figures(struct table *table, const struct figures *figures)
+void table_known_figures(struct table *table, const struct figures *figures, bool knows_peak)
 {
     table_classes(table, figures);
     for (enum metric metric = 0; metric < USUAL_METRICS; metric++)
-        table_number(table, figures->of[metric]);
+        table_number_if(table, knows_peak || metric != METRIC_PEAK_BYTES, figures->of[metric]);
 }
 
-void json_figures(struct json *json, const struct figures *figures)
+void table_figures(struct table *table, const struct figures *figures)
+{
+    table_known_figures(table, figures, true);
+}
+
+void json_known_figures(struct json *json, const struct figures *figures, bool knows_peak)
 {
     json_unsigned(json, "allocs", figures->allocs);
     json_unsigned(json, "bytes", figures->bytes);
     json_unsigned(json, "frees", figures->frees);
     json_unsigned(json, "leaked_blocks", figures->leaked_blocks);
     json_unsigned(json, "leaked_bytes", figures->leaked_bytes);
-    json_unsigned(json, "peak_bytes", figures->peak_bytes);
+    if (knows_peak)
+        json_unsigned(json, "peak_bytes", figures->peak_bytes);
+    else
+        json_string(json, "peak_bytes", NULL);
     for (enum metric metric = FIRST_CLASS_METRIC; figures->has_classes && metric < METRIC_COUNT;
          metric++)
         json_unsigned(json, metric_name(metric), figures->of[metric]);
+}
+
+void json_figures(struct json *json, const struct figures *figures)
+{
+    json_known_figures(json, figures, true);
 }
 
 void json_kept(struct json *json, const struct figures *figures)

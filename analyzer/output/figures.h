@@ -33,8 +33,11 @@ struct table *figures_table_begin(struct output *output, const struct findings *
 void table_classes(struct table *table, const struct figures *figures);
 /* The cells of FIGURE_COLUMNS or SELF_COLUMNS. The first in a row also give its classes. */
 void table_figures(struct table *table, const struct figures *figures);
+void table_known_figures(struct table *table, const struct figures *figures, bool knows_peak);
 /* As members of the open object. */
 void json_figures(struct json *json, const struct figures *figures);
+/* Unless it `knows_peak`, that is null. */
+void json_known_figures(struct json *json, const struct figures *figures, bool knows_peak);
 /* For a site or a place, where that differs from what it has leaked. */
 void json_lasting(struct json *json, const struct figures *figures);
 /* What it had at the shutdown of scripts, if there was one. */

@@ -54,6 +54,12 @@ static inline enum metric findings_usual_metric(const struct findings *found)
     return found->model->from_statistics ? METRIC_LEAKED_BYTES : METRIC_PEAK_BYTES;
 }
 
+/* They book the whole peak on a site of its own, so a 0 at another says nothing. */
+static inline bool findings_know_peak(const struct findings *found, const struct figures *figures)
+{
+    return !found->model->from_statistics || figures->peak_bytes;
+}
+
 /* Whether what is left has leaked, and is not merely live at some moment. */
 bool findings_saw_end(const struct findings *found);
 /* Whether it is what was still live when `collect -P` detached. */

@@ -56,7 +56,9 @@ static void print_figures(const struct report *report, const struct figures *fig
 {
     FILE *file = report->output->file;
     bool has_helpers = findings_have_helpers(report->found);
-    fprintf(file, "at peak %s", text_bytes(figures->peak_bytes).text);
+    fprintf(file, "at peak %s",
+            findings_know_peak(report->found, figures) ? text_bytes(figures->peak_bytes).text
+                                                       : "not known");
     if (figures->has_shutdown)
         print_left(file, "at shutdown", figures->kept_bytes, figures->kept_blocks);
     print_left(file, findings_saw_end(report->found) ? "leaked" : "live", figures->lasting_bytes,
