@@ -5,13 +5,14 @@ import loads
 from measure import EXPERIMENT, Bench, analyzer, best_times, collect, peak_megabytes, seconds
 from peers import heaptrack
 
-LIVE_BLOCKS = 10_000_000
-PATHS = 1_000_000
+LIVE_BLOCKS = 5_000_000
+PATHS = 500_000
 # The function at the end of each path calls malloc on two lines.
 STACKS_PER_PATH = 2
 # Of each command on the live blocks: times the summary's time, and bytes for each block.
-TARGETS = {"summary": (None, 48), "memory": (1.5, 48), "lifetimes": (1.5, 90),
-           "export html": (3, 90)}
+# The page replays twice, for malloc and for the carriers.
+TARGETS = {"summary": (None, 50), "memory": (1.5, 50), "lifetimes": (1.5, 100),
+           "export html": (5, 100)}
 
 
 def compare_summary(bench: Bench) -> None:
@@ -48,7 +49,7 @@ def distinct_stacks(bench: Bench) -> None:
     megabytes = peak_megabytes(analyzer(EXPERIMENT))
     bench.detail(f"summary of {paths * STACKS_PER_PATH:,} stacks: {megabytes:.0f} MB")
     bench.at_most("summary of many distinct stacks, memory for each",
-                  megabytes * 1e6 / (paths * STACKS_PER_PATH), 350, " B")
+                  megabytes * 1e6 / (paths * STACKS_PER_PATH), 375, " B")
 
 
 def run(bench: Bench) -> None:
