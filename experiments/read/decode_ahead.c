@@ -8,9 +8,12 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
     STACK_SIZE = 256 << 10,
+    /* Under a lower limit, the replay may need the 6 MB that all this takes. */
+    LEAST_ADDRESS_SPACE = 256 << 20,
     /* A lane whose thread has gone to sleep loses its jobs after so many chunks of others. */
     LONGEST_WAIT = 8 * CHUNKS_AHEAD,
 };
@@ -90,10 +93,18 @@ static bool start_thread(struct decode_ahead *ahead)
     return has_started;
 }
 
-struct decode_ahead *decode_ahead_start(struct pack_codec *codec)
+static bool has_means(void)
 {
     cpu_set_t processors;
-    if (sched_getaffinity(0, sizeof processors, &processors) == 0 && CPU_COUNT(&processors) < 2)
+    struct rlimit addresses;
+    return (sched_getaffinity(0, sizeof processors, &processors) != 0 ||
+            CPU_COUNT(&processors) > 1) &&
+           (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur >= LEAST_ADDRESS_SPACE);
+}
+
+struct decode_ahead *decode_ahead_start(struct pack_codec *codec)
+{
+    if (!has_means())
         return NULL;
     struct decode_ahead *ahead = mem_zeroed(1, sizeof *ahead);
     ahead->codec = codec;

@@ -10,7 +10,8 @@ enum { CHUNKS_AHEAD = 16 }; /* of all lanes together */
 
 struct decode_ahead;
 
-/* Takes the codec. NULL, without taking it, if there is one processor or no further thread. */
+/* Takes the codec. NULL, without taking it, if there is one processor, little address space or no
+ * further thread. */
 struct decode_ahead *decode_ahead_start(struct pack_codec *codec);
 void decode_ahead_stop(struct decode_ahead *ahead);
 
