@@ -32,7 +32,9 @@ def measure_children(bench: Bench) -> None:
     count = bench.size(CHILDREN)
     few = max(1, count // 4)
     for kind in CHILD_KINDS:
-        of_few, of_many = (figures(collect(), "children", kind, each) for each in (few, count))
+        # By default only the larger run would be packed.
+        of_few, of_many = (figures(collect("-z", "on"), "children", kind, each)
+                           for each in (few, count))
         bench.detail(f"{kind}: the first children {of_many['first'] * 1000:.2f} ms, the last "
                      f"{of_many['last'] * 1000:.2f} ms; collect {of_many['parent']:.2f} s")
         bench.at_most(f"processor time of the last children over the first, {kind}",
