@@ -5,7 +5,7 @@ import loads
 from measure import EXPERIMENT, Bench, analyzer, best_times, collect, peak_megabytes, seconds
 from peers import heaptrack
 
-LIVE_BLOCKS = 5_000_000
+LIVE_BLOCKS = 20_000_000
 PATHS = 500_000
 # The function at the end of each path calls malloc on two lines.
 STACKS_PER_PATH = 2
@@ -13,6 +13,8 @@ STACKS_PER_PATH = 2
 # The page replays twice, for malloc and for the carriers.
 TARGETS = {"summary": (None, 50), "memory": (1.5, 50), "lifetimes": (1.5, 100),
            "export html": (5, 100)}
+# Ten times the work may cost ten times as much, and half more for the caches that it outgrows.
+GROWTH_TARGET = 15
 
 
 def compare_summary(bench: Bench) -> None:
@@ -27,15 +29,23 @@ def compare_summary(bench: Bench) -> None:
                    times["theirs"] / times["ours"], 4)
 
 
+def command(name: str) -> loads.Command:
+    return analyzer(*name.split(), EXPERIMENT, *(["-o", "report.html"] if "html" in name else []))
+
+
+def times_on(bench: Bench, blocks: int) -> dict[str, float]:
+    seconds([*collect(), loads.built("growth.c"), "live", str(blocks)])
+    return best_times({name: command(name) for name in TARGETS}, (bench.rounds + 1) // 2)
+
+
 def live_blocks(bench: Bench) -> None:
     blocks = bench.size(LIVE_BLOCKS)
-    seconds([*collect(), loads.built("growth.c"), "live", str(blocks)])
-    commands = {name: analyzer(*name.split(), EXPERIMENT) for name in TARGETS}
-    commands["export html"] += ["-o", "report.html"]
-    times = best_times(commands, (bench.rounds + 1) // 2)
+    fewer, times = times_on(bench, blocks // 10), times_on(bench, blocks)
     for name, (most_time, most_bytes) in TARGETS.items():
-        megabytes = peak_megabytes(commands[name])
+        megabytes = peak_megabytes(command(name))
         bench.detail(f"{name} of {blocks:,} live blocks: {times[name]:.2f} s, {megabytes:.0f} MB")
+        bench.at_most(f"growth of the time of {name}, live blocks x 10", times[name] / fewer[name],
+                      GROWTH_TARGET)
         if most_time:
             bench.at_most(f"{name} of many live blocks, times the summary's time",
                           times[name] / times["summary"], most_time)
