@@ -1,5 +1,6 @@
 #include "libcollector/core/capture.h"
 
+#include "libcollector/core/hook_list.h"
 #include "libcollector/core/lane.h"
 #include "libcollector/core/memory.h"
 #include "libcollector/core/objects.h"
@@ -11,25 +12,18 @@
 
 #include <string.h>
 
-enum { MAX_HOOKS = 8 };
-
-static heapledger_stack_hook *hooks[MAX_HOOKS];
-static size_t hook_count;
+static HOOK_LIST(heapledger_stack_hook) hooks;
 static bool has_more_work; /* there are hooks, or a perf map to follow */
 
 int capture_add_hook(heapledger_stack_hook *hook)
 {
-    if (hook_count == MAX_HOOKS)
-        return -1;
-    hooks[hook_count] = hook;
-    __atomic_store_n(&hook_count, hook_count + 1, __ATOMIC_RELEASE);
     __atomic_store_n(&has_more_work, true, __ATOMIC_RELAXED);
-    return 0;
+    return HOOK_LIST_ADD(hooks, hook);
 }
 
 void capture_forget_hooks(void)
 {
-    hook_count = 0;
+    hooks.count = 0;
     has_more_work = false;
 }
 
@@ -122,8 +116,8 @@ static __attribute__((noinline)) uint64_t do_more_work(struct heapledger_lane *l
 {
     perf_map_follow();
     /* A further lane means that this thread may be in the middle of one of them. */
-    for (size_t i = 0; i < hook_count && lane == lane->home; i++)
-        id = hooks[i](lane, first, id);
+    for (size_t i = 0; i < hooks.count && lane == lane->home; i++)
+        id = hooks.functions[i](lane, first, id);
     return id;
 }
 

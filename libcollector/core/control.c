@@ -2,6 +2,7 @@
 
 #include "experiments/format/attachment.h"
 #include "libcollector/core/events.h"
+#include "libcollector/core/hook_list.h"
 #include "libcollector/core/process.h"
 #include "libcollector/core/scan.h"
 #include "libcollector/core/settings.h"
@@ -10,10 +11,7 @@
 #include <heapledger/heapledger.h>
 #include <signal.h>
 
-enum { MAX_MARKER_HOOKS = 8 };
-
-static void (*marker_hooks[MAX_MARKER_HOOKS])(const char *label);
-static size_t marker_hook_count;
+static HOOK_LIST(void(const char *label)) marker_hooks;
 
 bool control_is_paused(void)
 {
@@ -77,15 +75,12 @@ void collector_terminate_expt(void)
 
 int control_add_marker_hook(void (*hook)(const char *label))
 {
-    if (marker_hook_count == MAX_MARKER_HOOKS)
-        return -1;
-    marker_hooks[marker_hook_count++] = hook;
-    return 0;
+    return HOOK_LIST_ADD(marker_hooks, hook);
 }
 
 void control_forget_hooks(void)
 {
-    marker_hook_count = 0;
+    marker_hooks.count = 0;
 }
 
 static void mark(const char *label, const ucontext_t *interrupted)
@@ -95,8 +90,8 @@ static void mark(const char *label, const ucontext_t *interrupted)
     int saved_errno = errno;
     label = label ? label : "";
     uint64_t number = events_log_marker(label);
-    for (size_t i = 0; i < marker_hook_count; i++)
-        marker_hooks[i](label);
+    for (size_t i = 0; i < marker_hooks.count; i++)
+        marker_hooks.functions[i](label);
     process_request_reading();
     scan_at_marker(number, interrupted);
     errno = saved_errno;

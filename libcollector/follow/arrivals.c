@@ -1,29 +1,24 @@
 #include "libcollector/follow/arrivals.h"
 
 #include "libcollector/bind/symbols.h"
+#include "libcollector/core/hook_list.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/allocators.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 
-enum { MAX_HOOKS = 8 };
-
-static void (*hooks[MAX_HOOKS])(const struct link_map *library);
-static size_t hook_count;
+static HOOK_LIST(void(const struct link_map *library)) hooks;
 static const struct link_map *last_at_start;
 
 int arrivals_add_hook(void (*hook)(const struct link_map *library))
 {
-    if (hook_count == MAX_HOOKS)
-        return -1;
-    hooks[hook_count++] = hook;
-    return 0;
+    return HOOK_LIST_ADD(hooks, hook);
 }
 
 void arrivals_forget_hooks(void)
 {
-    hook_count = 0;
+    hooks.count = 0;
 }
 
 void arrivals_note_start(void)
@@ -56,8 +51,8 @@ void __gmon_start__(void)
     if (_dl_find_object(__builtin_return_address(0), &caller) == 0 &&
         is_newcomer(caller.dlfo_link_map)) {
         allocators_search_newcomer(caller.dlfo_link_map);
-        for (size_t i = 0; i < hook_count && process_state() == PROCESS_RECORDING; i++)
-            hooks[i](caller.dlfo_link_map);
+        for (size_t i = 0; i < hooks.count && process_state() == PROCESS_RECORDING; i++)
+            hooks.functions[i](caller.dlfo_link_map);
     }
     errno = saved_errno;
     void (*next)(void) = symbols_came_late() ? NULL : symbols_next("__gmon_start__").address;

@@ -1,6 +1,7 @@
 #include "libcollector/follow/fork.h"
 
 #include "libcollector/core/events.h"
+#include "libcollector/core/hook_list.h"
 #include "libcollector/core/lanes.h"
 #include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
@@ -12,10 +13,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_HOOKS = 8 };
-
-static void (*hooks[MAX_HOOKS])(void);
-static size_t hook_count;
+static HOOK_LIST(void(void)) hooks;
 
 static uint32_t fork_count;
 /* Set while this thread forks. */
@@ -23,21 +21,18 @@ static __thread union THREAD_STATE(uint32_t number_of_fork; uint64_t time_of_for
 
 int fork_add_hook(void (*hook)(void))
 {
-    if (hook_count == MAX_HOOKS)
-        return -1;
-    hooks[hook_count++] = hook;
-    return 0;
+    return HOOK_LIST_ADD(hooks, hook);
 }
 
 void fork_run_hooks(void)
 {
-    for (size_t i = 0; i < hook_count; i++)
-        hooks[i]();
+    for (size_t i = 0; i < hooks.count; i++)
+        hooks.functions[i]();
 }
 
 void fork_forget_hooks(void)
 {
-    hook_count = 0;
+    hooks.count = 0;
 }
 
 uint32_t fork_take_number(void)

@@ -3,6 +3,7 @@
 #include "libcollector/follow/privileges.h"
 
 #include "experiments/write/syscall.h"
+#include "libcollector/core/hook_list.h"
 #include "libcollector/core/modules.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/wrapped.h"
@@ -15,23 +16,18 @@
 #define FRAME_LENGTH (1024 * MEBIBYTE)
 #define HEAP_LENGTH (64 * FRAME_LENGTH)
 
-enum { MAX_HOOKS = 8 };
 enum { WAIT_NANOSECONDS = 100 * 1000 * 1000 };
 
-static void (*hooks[MAX_HOOKS])(void);
-static size_t hook_count;
+static HOOK_LIST(void(void)) hooks;
 
 int privileges_add_hook(void (*hook)(void))
 {
-    if (hook_count == MAX_HOOKS)
-        return -1;
-    hooks[hook_count++] = hook;
-    return 0;
+    return HOOK_LIST_ADD(hooks, hook);
 }
 
 void privileges_forget_hooks(void)
 {
-    hook_count = 0;
+    hooks.count = 0;
 }
 
 static void lengthen_files(bool is_needed)
@@ -45,8 +41,8 @@ static void lengthen_files(bool is_needed)
     exp_file_lengthen(&process.writer.heap, HEAP_LENGTH);
     modules_lengthen_files(FRAME_LENGTH);
     process_unlock(mask);
-    for (size_t i = 0; i < hook_count; i++)
-        hooks[i]();
+    for (size_t i = 0; i < hooks.count; i++)
+        hooks.functions[i]();
 }
 
 void privileges_prepare_for_confinement(void)
