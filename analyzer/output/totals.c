@@ -65,7 +65,9 @@ static void print_selection(const struct findings *found, FILE *file)
         fputs("  Selected: ", file);
         text_print(file, options);
         const struct model_experiment *first = &model->experiments[0];
-        if (model->experiment_count == 1 && (first->cut || first->window.from))
+        if (model->experiment_count == 1 && first->window.from > first->duration)
+            fprintf(file, " (after the end, at %s)", text_duration(first->duration).text);
+        else if (model->experiment_count == 1 && (first->cut || first->window.from))
             fprintf(file, " (from %s to %s)", text_duration(first->window.from).text,
                     text_duration(first->duration).text);
         fputc('\n', file);

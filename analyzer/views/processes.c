@@ -35,7 +35,9 @@ static void add_row(const struct report *report, struct table *table, const stru
     table_number(table, process->pid);
     table_number(table, process->parent_pid);
     table_number(table, process->levels[report->found->kind].peak);
-    table_figures(table, &row->figures);
+    /* Statistics tell which process raised the peak of all, but not what each had then. */
+    const struct model *model = report->found->model;
+    table_known_figures(table, &row->figures, !model->from_statistics || model->process_count == 1);
     table_number(table, process->start_time);
     table_number(table, process->end_time);
     add_end(table, process);

@@ -192,3 +192,6 @@ def test_the_peak_of_live_statistics_is_no_sum_of_processes_that_took_turns():
                                            wait(0); } }"""), options=LIVE)
     assert report("run.er")["totals"]["peak_bytes"] == 3 << 20
     assert "noted_peak" in report("run.er")["note_codes"]
+    processes = report("run.er", view="processes")["processes"]
+    assert {row["own_peak_bytes"] for row in processes} == {1 << 20, 2 << 20}
+    assert {row["peak_bytes"] for row in processes} == {None}

@@ -66,6 +66,10 @@ def test_windows_and_filters_apply_to_totals(phases, options, allocated, peak, l
         assert found["warning_codes"] == ([] if allocated else ["no_match", "unused_pattern"])
 
 
+def test_a_window_after_the_end_says_so(phases):
+    assert "--from 10min (after the end, at " in analyzer("--from", "10min", phases).stdout
+
+
 def test_views_that_cannot_filter_say_so(phases):
     assert report(phases, "--thread", "2", view="packets")["warning_codes"] == ["unfiltered"]
 
