@@ -15,6 +15,11 @@ def preloading(library: str, *others: str) -> Command:
     return ["env", f"LD_PRELOAD={':'.join([path, *others])}"]
 
 
+def floor() -> Command:
+    """The least that any tracer with time stamps must do."""
+    return ["env", f"LD_PRELOAD={loads.built('floor.c', '-shared', '-fPIC')}"]
+
+
 def heaptrack() -> Command:
     """It records into peer.zst or peer.gz."""
     return ["heaptrack", "-o", "peer"]

@@ -44,7 +44,7 @@ def added_by_sampling(bench: Bench, name: str) -> Shares:
 
 
 def run(bench: Bench) -> None:
-    ways = {"collect": collect(), "heaptrack": peers.heaptrack(),
+    ways = {"collect": collect(), "floor": peers.floor(), "heaptrack": peers.heaptrack(),
             "LeakSanitizer": peers.leak_sanitizer()}
     try:
         ways["heaptrack 1.5"] = peers.heaptrack_1_5()

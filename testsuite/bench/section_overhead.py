@@ -4,7 +4,7 @@ from pathlib import Path
 
 import loads
 from measure import EXPERIMENT, Bench, Failure, analyzer, best_times, collect, lead, view
-from peers import heaptrack
+from peers import floor, heaptrack
 
 # The real programs are added up, since one alone is too noisy.
 LEAD_TARGETS = {"churn": 7, "churn-2-threads": 8, "real programs": 6}
@@ -18,8 +18,7 @@ def time_load(bench: Bench, name: str) -> dict[str, float]:
     """Times one load every way, and leaves its experiment in the current folder."""
     load = bench.load(name)
     rounds = bench.rounds * (REAL_ROUND_MULTIPLE if name in loads.REAL_PROGRAMS else 1)
-    floor = ["env", f"LD_PRELOAD={loads.built('floor.c', '-shared', '-fPIC')}"]
-    times = best_times({"alone": load, "floor": floor + load, "collect": collect() + load,
+    times = best_times({"alone": load, "floor": floor() + load, "collect": collect() + load,
                         "heaptrack": heaptrack() + load}, rounds)
     peer = ["heaptrack_print", str(next(Path().glob("peer.*")))]
     times |= best_times({"summary": analyzer(EXPERIMENT), "heaptrack_print": peer}, bench.rounds)
