@@ -33,4 +33,3 @@ bool exp_each_entry(int directory, bool (*visit)(int directory, const char *name
 
 /* Whether `name` is that of a descendant's or an MPI rank's directory. */
 bool exp_is_member_name(const char *name);
-#define EXP_RANK_PREFIX "M_r"

@@ -4,6 +4,7 @@
 #define EXP_FORMAT_VERSION 1
 #define EXP_GPROFNG_VERSION "12.4"
 #define EXP_SUFFIX ".er"
+#define EXP_RANK_PREFIX "M_r" /* of the folder of an MPI rank */
 
 /* One of each per process. */
 #define EXP_LOG_FILE "log.xml"

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define RANK_PREFIX "M_r"
-
 enum { WAITS_FOR_TIDYING = 100, MICROSECONDS_A_WAIT = 10000 };
 
 static int compare_names(const void *left, const void *right)
@@ -58,7 +56,7 @@ void exp_expand_path(const char *path, struct string_list *paths)
 {
     char *directory = without_last_slashes(path);
     struct string_list ranks = {0};
-    list_parts(directory, RANK_PREFIX, &ranks);
+    list_parts(directory, EXP_RANK_PREFIX, &ranks);
     if (!ranks.count || holds(directory, EXP_LOG_FILE))
         string_list_add(paths, directory);
     for (size_t i = 0; i < ranks.count; i++)
@@ -71,10 +69,10 @@ void exp_expand_path(const char *path, struct string_list *paths)
 static int rank_of(const char *path)
 {
     const char *name = basename(path);
-    if (strncmp(name, RANK_PREFIX, strlen(RANK_PREFIX)) != 0)
+    if (strncmp(name, EXP_RANK_PREFIX, strlen(EXP_RANK_PREFIX)) != 0)
         return EXP_NO_RANK;
     char *end;
-    unsigned long rank = strtoul(name + strlen(RANK_PREFIX), &end, 10);
+    unsigned long rank = strtoul(name + strlen(EXP_RANK_PREFIX), &end, 10);
     return rank <= INT_MAX && strcmp(end, EXP_SUFFIX) == 0 ? (int)rank : EXP_NO_RANK;
 }
 

@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define EXP_SYSCALL_COUNT ARCH_SYSTEM_CALL_COUNT
 
@@ -44,4 +46,10 @@ static inline unsigned long exp_page_floor(unsigned long value)
 static inline unsigned long exp_page_ceiling(unsigned long value)
 {
     return exp_page_floor(value + EXP_PAGE_SIZE - 1);
+}
+
+/* False unless it has read all. */
+static inline bool exp_syscall_read_at(long file, void *bytes, size_t size, uint64_t offset)
+{
+    return EXP_SYSCALL(pread64, file, bytes, size, offset) == (long)size;
 }

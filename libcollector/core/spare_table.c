@@ -11,15 +11,10 @@
 /* The compared bytes hold the ELF header, the program headers and the build ID. */
 enum { COMPARED_SIZE = 1024, MAX_SECTIONS = 128, MAX_SECTION_SIZE = 64 << 20 };
 
-static bool read_at(long file, void *bytes, size_t size, uint64_t offset)
-{
-    return EXP_SYSCALL(pread64, file, bytes, size, offset) == (long)size;
-}
-
 static bool is_loaded_at(long file, uintptr_t start)
 {
     static char head[COMPARED_SIZE];
-    return read_at(file, head, sizeof head, 0) && memcmp(head, ELFMAG, SELFMAG) == 0 &&
+    return exp_syscall_read_at(file, head, sizeof head, 0) && memcmp(head, ELFMAG, SELFMAG) == 0 &&
            memcmp(head, (const void *)start, sizeof head) == 0;
 }
 
@@ -27,14 +22,14 @@ static const ElfW(Shdr) * find_section(long file, const ElfW(Ehdr) * header)
 {
     static ElfW(Shdr) sections[MAX_SECTIONS];
     if (header->e_shnum > MAX_SECTIONS || header->e_shstrndx >= header->e_shnum ||
-        !read_at(file, sections, header->e_shnum * sizeof *sections, header->e_shoff))
+        !exp_syscall_read_at(file, sections, header->e_shnum * sizeof *sections, header->e_shoff))
         return NULL;
     uint64_t names = sections[header->e_shstrndx].sh_offset;
     for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++) {
         char name[sizeof SECTION_NAME] = "";
         if (section->sh_type == SHT_PROGBITS &&
             !(section->sh_flags & (SHF_ALLOC | SHF_COMPRESSED)) &&
-            read_at(file, name, sizeof name, names + section->sh_name) &&
+            exp_syscall_read_at(file, name, sizeof name, names + section->sh_name) &&
             memcmp(name, SECTION_NAME, sizeof name) == 0)
             return section;
     }
@@ -45,7 +40,7 @@ static struct eh_table read_table(long file, const ElfW(Shdr) * section, uintptr
 {
     size_t size = section ? section->sh_size : 0;
     uint8_t *room = size && size <= MAX_SECTION_SIZE ? memory_map(debug_frame_room(size)) : NULL;
-    if (room && read_at(file, room, size, section->sh_offset))
+    if (room && exp_syscall_read_at(file, room, size, section->sh_offset))
         return debug_frame_convert(room, size, bias);
     if (room)
         memory_unmap(room, debug_frame_room(size));

@@ -39,17 +39,13 @@ static bool gains_privileges(long file, const struct stat *status)
     return !(volume.f_flags & ST_NOSUID) && EXP_SYSCALL(prctl, PR_GET_NO_NEW_PRIVS) != 1;
 }
 
-static bool read_at(long file, void *buffer, size_t size, uint64_t offset)
-{
-    return EXP_SYSCALL(pread64, file, buffer, size, offset) == (long)size;
-}
-
 /* The loader itself has no interpreter either, but unlike a static PIE it has a soname. */
 static bool has_soname(long file, const Elf64_Phdr *dynamic)
 {
     Elf64_Dyn entry = {0};
     for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof entry) {
-        if (!read_at(file, &entry, sizeof entry, dynamic->p_offset + at) || entry.d_tag == DT_NULL)
+        if (!exp_syscall_read_at(file, &entry, sizeof entry, dynamic->p_offset + at) ||
+            entry.d_tag == DT_NULL)
             break;
         if (entry.d_tag == DT_SONAME)
             return true;
@@ -72,7 +68,8 @@ static enum program_kind elf_kind(long file, const Elf64_Ehdr *header, const str
         return PROGRAM_PRIVILEGED;
     Elf64_Phdr segment = {0}, dynamic = {0};
     for (uint64_t i = 0; i < header->e_phnum; i++) {
-        if (!read_at(file, &segment, sizeof segment, header->e_phoff + i * header->e_phentsize))
+        if (!exp_syscall_read_at(file, &segment, sizeof segment,
+                                 header->e_phoff + i * header->e_phentsize))
             return PROGRAM_TRACEABLE;
         if (segment.p_type == PT_INTERP)
             return kind_by_loader(file, &segment);
