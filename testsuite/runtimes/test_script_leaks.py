@@ -180,12 +180,13 @@ def waiting(*command):
             stop(process)
 
 
-def ruby_service(requests, keeps):
+def ruby_service(requests, keeps, pause=""):
     Path("app.rb").write_text(f"""$kept = []
 {requests}.times do |i|
   s = "x" * 10_000; s << i.to_s
   $kept << "y" * 5_000 if {keeps}
   sleep 0.002 if i % 20 == 0
+  {pause}
 end
 puts "done"; $stdout.flush; $stdin.gets
 """)
@@ -205,7 +206,10 @@ def test_rubys_garbage_is_no_leak(requests):
 
 @pytest.mark.parametrize("options", [(), LIVE], ids=["packets", "live"])
 def test_a_running_ruby_shows_its_leak_beside_its_garbage(options):
-    with waiting(*SCRIPTS, *options, *ruby_service(10_000, "true")) as experiment:
+    """Live statistics need a history of eight notes, which a slow collect takes longer over."""
+    await_note = ('if i % 800 == 0 && (size = File.size?("run.er/levels")) then '
+                  'sleep 0.01 while File.size("run.er/levels") == size end')
+    with waiting(*SCRIPTS, *options, *ruby_service(10_000, "true", await_note)) as experiment:
         assert list(growing(experiment, "--at", "now")) == ["app.rb:4"]
 
 
