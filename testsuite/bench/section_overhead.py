@@ -32,7 +32,8 @@ def disk_bytes(pattern: str) -> int:
 
 def check_size(bench: Bench, name: str) -> None:
     heap = view("heap")
-    if heap["warnings"]:
+    # cc1plus maps most of its memory itself.
+    if set(heap["warning_codes"]) - {"outside_heap"}:
         raise Failure(f"the recording of {name} is not whole: {heap['warnings']}")
     events = heap["events"]
     bench.detail(f"{name}: {events:,} events; the experiment takes {disk_bytes('*') / 1e6:.1f} MB")
