@@ -62,6 +62,13 @@ static bool shows_more_blocks(struct footprint now, struct footprint widest)
     return !footprint_is_notable(widest) && now.live > widest.live + widest.live / 16;
 }
 
+void footprints_note_mark(const struct footprint_watch *watch, struct model_process *process,
+                          uint64_t mark)
+{
+    if (mark > watch->earlier_mark)
+        process->highest_resident = MAX(process->highest_resident, mark);
+}
+
 void footprints_note_size(struct footprint_watch *watch, struct model_process *process,
                           const struct exp_reading_header *header, bool is_early)
 {
@@ -73,10 +80,11 @@ void footprints_note_size(struct footprint_watch *watch, struct model_process *p
             resident - header->resident[EXP_MEMORY_PROFILER] - header->resident[EXP_MEMORY_SHARED];
     if (is_attach || is_early)
         watch->earlier_mark = MAX(header->peak_resident, resident);
+    if (is_early)
+        return;
     /* The kernel's mark is read first, and the process may grow meanwhile. */
-    uint64_t mark = header->peak_resident > watch->earlier_mark ? header->peak_resident : 0;
-    if (!is_early)
-        process->highest_resident = MAX(process->highest_resident, MAX(mark, resident));
+    process->highest_resident = MAX(process->highest_resident, resident);
+    footprints_note_mark(watch, process, header->peak_resident);
 }
 
 void footprints_judge(struct footprint_watch *watch, struct model *model,

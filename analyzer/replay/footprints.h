@@ -26,6 +26,9 @@ struct outlook {
 /* For every reading; one that `is_early` lies before the window. Raises `highest_resident`. */
 void footprints_note_size(struct footprint_watch *watch, struct model_process *process,
                           const struct exp_reading_header *header, bool is_early);
+/* The same for the kernel's high-water mark alone. */
+void footprints_note_mark(const struct footprint_watch *watch, struct model_process *process,
+                          uint64_t mark);
 /* Sets `is_telling`, and if so the process's `widest_gap`. */
 void footprints_judge(struct footprint_watch *watch, struct model *model,
                       struct model_reading *reading, struct outlook outlook);

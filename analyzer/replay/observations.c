@@ -32,6 +32,7 @@ struct observations {
     const struct exp_level_note *next_note;
     struct watched *processes; /* numbered like the experiment's */
     size_t process_count;
+    bool has_readings;
 };
 
 static struct model_experiment *own_experiment(const struct observations *own)
@@ -146,6 +147,7 @@ void observations_renew(struct observations *observations)
 {
     if (!observations->next_reading)
         observations->next_reading = exp_memory_readings_next(observations->readings);
+    observations->has_readings |= observations->next_reading != NULL;
     if (!observations->next_note)
         observations->next_note = exp_level_notes_next(observations->notes);
     own_experiment(observations)->has_notes |= observations->next_note != NULL;
@@ -199,6 +201,18 @@ void observations_catch_up(struct observations *observations, struct member *mem
         show_reading(observations, member, watched->held);
     free(watched->held);
     watched->held = NULL;
+}
+
+void observations_note_end(struct observations *observations, const struct member *member)
+{
+    const struct exp_process *source = member->source;
+    struct model_process *process = &observations->model->processes[member->process];
+    uint64_t end = since_start(observations, source->control.end_time);
+    /* Without readings, the size of a process that was killed would be missing unnoticed. */
+    if (observations->has_readings && !process->hidden && !process_was_detached(source) &&
+        end >= own_experiment(observations)->window.from)
+        footprints_note_mark(&watched_of(observations, source)->footprints, process,
+                             source->highest_resident);
 }
 
 static bool is_after_detach(const struct exp_memory_reading *reading)

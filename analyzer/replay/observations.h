@@ -21,3 +21,5 @@ void observations_step(struct observations *observations);
 /* For a member whose statistics have just been read, and for one that ends. */
 void observations_catch_up(struct observations *observations, struct member *member,
                            bool has_new_levels);
+/* For a member whose end the replay has reached. A brief process may have had no last reading. */
+void observations_note_end(struct observations *observations, const struct member *member);

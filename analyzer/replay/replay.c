@@ -267,6 +267,8 @@ static void end_process(struct replay *replay, struct member *member, uint64_t t
         !is_past && (!is_whole || outlives_recording(replay, member->source, time))};
     shutdown_reach(member, member->ends_at_shutdown ? EXP_TIME_NEVER : time);
     read_statistics(replay, member, time, is_whole);
+    if (is_whole)
+        observations_note_end(replay->observations, member);
     footprints_end(&model->processes[member->process]);
     describe_end(replay, member, &ending);
     launchers_book(member, replay->program);

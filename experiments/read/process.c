@@ -123,6 +123,8 @@ static void note_event(struct exp_process *process, const struct exp_element *ev
         process->has_started = true;
         process->run_time = time;
     }
+    process->highest_resident =
+        exp_attribute_number(event, "highest_resident", process->highest_resident);
     if (process->has_control)
         return;
     process->control.start_time = process->run_time;

@@ -31,6 +31,7 @@ struct exp_process {
     const char *command; /* never NULL */
     uint64_t run_time;   /* what the times in its XML files count from */
     uint64_t sample_bytes;
+    uint64_t highest_resident; /* by its own word at its exit or exec; else 0 */
 
     /* Without a `control` file, the start and the end are filled in from the log. */
     struct exp_control control;

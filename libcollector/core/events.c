@@ -92,6 +92,17 @@ void events_log_moment_at(const char *kind, uint64_t time)
     end_event(&text, mask);
 }
 
+void events_log_end(const char *kind, uint64_t highest_resident)
+{
+    struct exp_text text;
+    uint64_t mask;
+    if (!begin_event(kind, &text, &mask))
+        return;
+    if (highest_resident)
+        exp_xml_number(&text, "highest_resident", highest_resident);
+    end_event(&text, mask);
+}
+
 uint64_t events_log_marker(const char *label)
 {
     static uint64_t marker_count;

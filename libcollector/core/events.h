@@ -14,6 +14,8 @@ void events_write_map(const struct exp_text *text);
 void events_log_head(void);
 void events_log_moment(const char *kind);
 void events_log_moment_at(const char *kind, uint64_t time);
+/* An exit or an exec. `highest_resident` is in bytes, or 0 if it is not known. */
+void events_log_end(const char *kind, uint64_t highest_resident);
 /* Returns its number, or 0. */
 uint64_t events_log_marker(const char *label);
 void events_warn(const char *code, const char *text);

@@ -11,6 +11,7 @@
 #include "libcollector/core/perf_map.h"
 #include "libcollector/core/process.h"
 #include "libcollector/follow/environment.h"
+#include "libcollector/follow/exit.h"
 #include "libcollector/follow/privileges.h"
 #include "libcollector/follow/program_probe.h"
 #include "libcollector/follow/release.h"
@@ -114,7 +115,7 @@ static int replace_process(const struct launch *launch, char *const *variables)
     perf_map_read();
     /* A shell tries each folder of its PATH in turn. */
     if (is_runnable(launch))
-        events_log_moment("exec_start");
+        exit_log_end("exec_start");
     control->end_time = process_now();
     __atomic_store_n(&control->end, EXP_END_EXEC, __ATOMIC_RELEASE);
     int result = launch->start(launch, variables);

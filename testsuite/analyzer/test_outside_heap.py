@@ -4,8 +4,8 @@ import json
 import pytest
 
 import synthetic
-from harness import (LIVE, PYTHON, analyzer, compile_program, record, report, require,
-                     require_library)
+from harness import (LIVE, PYTHON, analyzer, compile_program, compile_text, record, report,
+                     require, require_library)
 from synthetic import MAP, MMAP
 
 MIB = 2**20
@@ -192,6 +192,23 @@ def test_max_resident_against_a_baseline():
         process.write()
     check("--baseline", "old.er", "--max-resident", "+20%", "new.er", status=0)
     check("--baseline", "old.er", "--max-resident", "+1M", "new.er", status=1)
+
+
+@pytest.mark.parametrize("ending", ["exit(0)", "_exit(0)", 'execl("/bin/true", "true", NULL)'])
+def test_max_resident_has_a_spike_in_a_child_that_is_too_brief_for_a_reading(ending):
+    experiment = record(compile_text(f"""#include <stdlib.h>
+        #include <string.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        void *volatile kept;
+        int main(void) {{
+            if (fork()) return wait(NULL) < 0;
+            kept = malloc(10 << 20);
+            memset(kept, 1, 10 << 20);
+            free(kept);
+            {ending}; }}"""))
+    child, = check("--max-resident", "9M", experiment, status=1)["processes"]
+    assert 10 * MIB <= child["resident_bytes"] < 16 * MIB
 
 
 def test_max_resident_fails_without_readings():

@@ -99,7 +99,7 @@ def test_a_daemon_is_read_packed_and_archived(options):
     assert_tidy()
 
 
-def test_a_daemons_requests_are_answered():
+def test_a_daemon_has_its_highest_size_and_its_snapshot():
     finish(launch("large", "--scan", "on"))
     assert report(RUN, "--process", "_f1", view="memory")["highest_resident_bytes"] > 24 * MEBIBYTE
     assert (RUN / "_f1.er/pointers").stat().st_size > 1000
