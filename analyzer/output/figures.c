@@ -62,7 +62,13 @@ struct table *figures_table_begin(struct output *output, const struct findings *
             extras[metric - METRIC_KEPT_BYTES] = (struct column){
                 metric_name(metric), metric == order ? metric_title(found, metric) : NULL,
                 metric_is_count(metric) ? COLUMN_COUNT : COLUMN_BYTES};
-    return table_begin_with(output, key, title, columns, column_count, extras, COUNT_OF(extras));
+    struct table *table =
+        table_begin_with(output, key, title, columns, column_count, extras, COUNT_OF(extras));
+    if (!findings_know_peak(found, &(struct figures){0})) {
+        table_set_type(table, "peak_bytes", COLUMN_BYTES_IF_ANY);
+        table_set_type(table, "self_peak_bytes", COLUMN_BYTES_IF_ANY);
+    }
+    return table;
 }
 
 void table_classes(struct table *table, const struct figures *figures)

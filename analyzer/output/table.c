@@ -156,6 +156,13 @@ struct table *table_begin(struct output *output, const char *key, const char *ti
     return table_begin_with(output, key, title, columns, column_count, NULL, 0);
 }
 
+void table_set_type(struct table *table, const char *key, enum column_type type)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table->columns[i].key, key) == 0)
+            table->columns[i].type = type;
+}
+
 void table_end(struct table *table)
 {
     if (table->output->format == FORMAT_JSON)
@@ -179,6 +186,8 @@ static struct short_text format_number(const struct table *table, uint64_t value
         return text_count(value);
     if (readable && type == COLUMN_BYTES)
         return text_bytes(value);
+    if (readable && type == COLUMN_BYTES_IF_ANY)
+        return value ? text_bytes(value) : (struct short_text){""};
     if (readable && type == COLUMN_DURATION)
         return text_duration(value);
     struct short_text cell;

@@ -20,13 +20,14 @@ void output_section(struct output *output, const char *title);
 /* How text shows a number. CSV and JSON hold it in full. */
 enum column_type {
     COLUMN_TEXT,
-    COLUMN_REMARK,   /* text, last in its row; below the cell before it where lines would be long */
-    COLUMN_NUMBER,   /* 12345 */
-    COLUMN_COUNT,    /* 12,345 */
-    COLUMN_BYTES,    /* 12.1 KiB */
-    COLUMN_DURATION, /* from nanoseconds; CSV and JSON hold seconds */
-    COLUMN_ADDRESS,  /* 0x3039, a string in JSON */
-    COLUMN_PERCENT,  /* from table_real; CSV and JSON hold the fraction */
+    COLUMN_REMARK, /* text, last in its row; below the cell before it where lines would be long */
+    COLUMN_NUMBER, /* 12345 */
+    COLUMN_COUNT,  /* 12,345 */
+    COLUMN_BYTES,  /* 12.1 KiB */
+    COLUMN_BYTES_IF_ANY, /* the same, and nothing for 0 */
+    COLUMN_DURATION,     /* from nanoseconds; CSV and JSON hold seconds */
+    COLUMN_ADDRESS,      /* 0x3039, a string in JSON */
+    COLUMN_PERCENT,      /* from table_real; CSV and JSON hold the fraction */
 };
 
 struct column {
@@ -47,6 +48,8 @@ struct table *table_begin_with(struct output *output, const char *key, const cha
                                const struct column *extras, size_t extra_count);
 /* Their cells, at any time before the row's last; only the first call in a row counts. */
 void table_extras(struct table *table, const uint64_t *values);
+/* Before the first row, for a column that it may have. */
+void table_set_type(struct table *table, const char *key, enum column_type type);
 void table_end(struct table *table);
 enum output_format table_format(const struct table *table);
 

@@ -88,10 +88,13 @@ static void read_listed_blocks(struct classifier *classifier, struct exp_scan_re
         if (!classifier->member->statistics)
             continue;
         uint32_t origin = process_heap_origin(heap, block.stack, block.time);
+        bool is_early = model_time(heap, block.time) < heap->window_start;
         *MEM_APPEND(classifier->listed, classifier->listed_count) = (struct offered_block){
             .address = block.address,
             .size = block.size,
-            .standing = heap->origins[origin].hidden ? STANDING_HIDDEN : STANDING_SELECTED,
+            .standing = heap->origins[origin].hidden ? STANDING_HIDDEN
+                        : is_early                   ? STANDING_EARLY
+                                                     : STANDING_SELECTED,
             .site = heap->origins[origin].site,
         };
     }

@@ -108,7 +108,7 @@ static void add_side(struct table *table, const struct panels *panels, uint32_t 
                      const char *relation, struct side *side)
 {
     const struct report *report = panels->report;
-    rows_sort(side->rows, side->count, report_sort(report, METRIC_PEAK_BYTES));
+    rows_sort(side->rows, side->count, report_sort(report, findings_usual_metric(report->found)));
     bool abridged = report->output->format == FORMAT_TEXT && report->asked->limit;
     struct figures rest = {0};
     for (size_t i = 0; i < side->count; i++) {
@@ -170,7 +170,7 @@ static bool show_callers_callees(const struct report *report, void *state, struc
             (named ? report_is_about(report, frame_of(&panels, i)) : !tally->is_plumbing))
             subjects[count++] = (struct row){exclusive ? tally->exclusive : tally->inclusive, i};
     }
-    rows_sort(subjects, count, report_sort(report, METRIC_PEAK_BYTES));
+    rows_sort(subjects, count, report_sort(report, findings_usual_metric(report->found)));
     size_t shown = report_limit(report, count, USUAL_FUNCTIONS), site_count;
     panels.items = mem_zeroed(shown, sizeof *panels.items);
     for (size_t i = 0; i < shown; i++)

@@ -199,7 +199,8 @@ static bool show_calltree(const struct report *report, void *state, struct exp_e
 {
     (void)state;
     (void)error;
-    struct tree tree = {.report = report, .metric = report_sort(report, METRIC_PEAK_BYTES)};
+    struct tree tree = {.report = report,
+                        .metric = report_sort(report, findings_usual_metric(report->found))};
     grow(&tree);
     size_t omitted = prune(&tree);
     totals_begin(report->found, report->output);

@@ -51,9 +51,7 @@ static void write_table(const struct report *report, const struct place_table *p
         const struct place *place = &places->places[row->index];
         struct culprit culprit = place_culprit(places, row->index, metric);
         struct source_frame own = frame_at(culprit.own);
-        table_known_figures(table, &place->figures,
-                            report->output->format != FORMAT_TEXT ||
-                                findings_know_peak(report->found, &place->figures));
+        table_figures(table, &place->figures);
         table_verdict(table, &place->verdict);
         table_text(table, own.label);
         table_text(table, own.file);

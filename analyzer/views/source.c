@@ -133,8 +133,8 @@ static bool show_source(const struct report *report, void *state, struct exp_err
     size_t all = listing.tally_count, count = 0;
     bool named = report_subjects(report)->count;
     struct row *rows =
-        tally_rows(listing.tallies, &all, report_sort(report, METRIC_PEAK_BYTES), !named,
-                   !report_abridges(report) || report->asked->subjects.count);
+        tally_rows(listing.tallies, &all, report_sort(report, findings_usual_metric(report->found)),
+                   !named, !report_abridges(report) || report->asked->subjects.count);
     for (size_t i = 0; i < all; i++) {
         const struct source_frame *frame = frame_of(&listing, rows[i].index);
         if (frame->file && frame->line &&

@@ -28,5 +28,7 @@ def test_diff_gives_null_for_a_peak_that_is_not_known(old_is_live):
 def test_text_gives_no_peak_for_a_place():
     experiment = record(compile_text(PROGRAM), "10", options=LIVE)
     assert "at peak not known; leaked 9.77 KiB" in analyzer("leaks", experiment).stdout
-    row, = (line for line in analyzer("places", experiment).stdout.splitlines() if " leak " in line)
-    assert "9.77 KiB" in row and " 0 B" not in row
+    for view in "places", "functions", "lines", "calltree":
+        row, = (line for line in analyzer(view, experiment).stdout.splitlines()
+                if "leak" in line.split())
+        assert "9.77 KiB" in row and " 0 B" not in row, view
