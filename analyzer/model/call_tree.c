@@ -289,6 +289,7 @@ bool frame_walk_next(struct frame_walk *walk, struct source_frame *source)
         source->function = found->function;
         source->symbol = found->symbol;
         source->file = found->file;
+        source->home = found->home;
         source->line = found->line;
         source->object = object->path;
         source->offset = location->address;

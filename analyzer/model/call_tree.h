@@ -135,6 +135,7 @@ struct source_frame {
     enum frame_type type;
     const char *function, *file, *object, *role;
     const char *symbol; /* mangled, of a C++ or Rust function */
+    const char *home;   /* as in sym_frame */
     const char *label;  /* never NULL: the function, or OBJECT+0xOFFSET */
     uint32_t line;
     uint64_t offset;

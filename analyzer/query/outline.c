@@ -47,10 +47,10 @@ static char *line_key(const struct source_frame *frame)
 static void add_line(struct outline *outline, const struct source_frame *frame)
 {
     /* Names and paths are interned, so their addresses tell. */
-    const void *label = frame->label, *file = frame->file;
+    const void *label = frame->label, *file = frame->file, *home = frame->home;
     char *keys[GRAIN_COUNT] = {
         [BY_NAME] = mem_string(frame->label),
-        [BY_FUNCTION] = mem_format("%p %p", label, frame->object ? frame->object : file),
+        [BY_FUNCTION] = mem_format("%p %p %p", label, frame->object ? frame->object : file, home),
         [BY_LINE] = line_key(frame),
         [BY_SOURCE_LINE] = mem_format("%p %u", file, frame->line),
     };

@@ -8,7 +8,7 @@
 /* What figures can be added up by. */
 enum grain {
     BY_NAME,
-    BY_FUNCTION,    /* a name in one binary or script */
+    BY_FUNCTION,    /* a name in one binary or script, or in the file of a static function */
     BY_LINE,        /* of a function, wherever it was inlined or instantiated: a place */
     BY_SOURCE_LINE, /* of a file, whichever functions stand on it */
     GRAIN_COUNT,

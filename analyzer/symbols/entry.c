@@ -105,6 +105,22 @@ Dwarf_Half sym_entry_tag(struct sym_entry entry)
     return tag;
 }
 
+bool sym_entry_has(struct sym_entry entry, Dwarf_Half name)
+{
+    Dwarf_Bool has = false;
+    sym_dwarf_ok(entry.file, dwarf_hasattr(entry.die, name, &has, &entry.file->error));
+    return has;
+}
+
+bool sym_entry_is_under(struct sym_entry entry, struct sym_entry root)
+{
+    struct sym_dwarf *file = entry.file;
+    Dwarf_Off own_root;
+    return file == root.file &&
+           sym_dwarf_ok(file, dwarf_CU_dieoffset_given_die(entry.die, &own_root, &file->error)) &&
+           own_root == sym_entry_offset(root);
+}
+
 static Dwarf_Attribute find_attribute(struct sym_entry entry, Dwarf_Half name, Dwarf_Half *form)
 {
     struct sym_dwarf *file = entry.file;

@@ -26,6 +26,9 @@ void sym_entry_release(struct sym_entry entry);
 
 uint64_t sym_entry_offset(struct sym_entry entry);
 Dwarf_Half sym_entry_tag(struct sym_entry entry);
+bool sym_entry_has(struct sym_entry entry, Dwarf_Half name);
+/* Whether it lies in the unit that has this root. */
+bool sym_entry_is_under(struct sym_entry entry, struct sym_entry root);
 
 /* A constant, address, index or section offset; `form` says which, and is 0 if there is none. */
 struct sym_value {

@@ -6,6 +6,7 @@
 #include "analyzer/symbols/subtree.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct sym_unit {
     struct sym_entry root; /* of the split unit, if there is one */
@@ -25,7 +26,7 @@ struct call {
     bool described;
     uint32_t line;
     const char *file;
-    const char *callee;
+    const char *callee, *home;
 };
 
 /*
@@ -168,6 +169,28 @@ static struct call *find_innermost_call(struct sym_unit *unit, uint64_t function
     return call_numbered(unit, innermost);
 }
 
+/* A static function of a header has none: its copies in many units count as one function. */
+static const char *home_of_definition(struct sym_unit *unit, struct sym_entry definition)
+{
+    if (!sym_entry_is_under(definition, unit->root) || sym_entry_has(definition, DW_AT_external) ||
+        sym_entry_has(definition, DW_AT_specification))
+        return NULL;
+    struct sym_value number = sym_entry_value(definition, DW_AT_decl_file);
+    const char *file =
+        number.form ? sym_lines_file(&unit->lines, definition.file->store, number.number) : NULL;
+    const char *source = sym_entry_text(unit->root, DW_AT_name);
+    return file && source && strcmp(basename(file), basename(source)) == 0 ? file : NULL;
+}
+
+/* For a function or an inlined call. */
+static const char *find_home(struct sym_unit *unit, struct sym_entry entry)
+{
+    struct sym_entry origin = sym_entry_follow(entry, DW_AT_abstract_origin);
+    const char *home = home_of_definition(unit, origin.die ? origin : entry);
+    sym_entry_release(origin);
+    return home;
+}
+
 static void describe_call(struct sym_unit *unit, struct call *call)
 {
     call->described = true;
@@ -175,6 +198,7 @@ static void describe_call(struct sym_unit *unit, struct call *call)
     if (!entry.die)
         return;
     call->callee = sym_entry_name(entry);
+    call->home = find_home(unit, entry);
     struct sym_value file = sym_entry_value(entry, DW_AT_call_file);
     if (file.form)
         call->file = sym_lines_file(&unit->lines, entry.file->store, file.number);
@@ -183,12 +207,16 @@ static void describe_call(struct sym_unit *unit, struct call *call)
     sym_entry_release(entry);
 }
 
-static const char *name_function(struct sym_unit *unit, uint64_t offset)
+/* A name from the symbol table stays. */
+static void describe_function(struct sym_unit *unit, uint64_t offset, struct sym_frame *frame)
 {
     struct sym_entry entry = sym_entry_at(unit->root.file, offset);
-    const char *name = entry.die ? sym_entry_name(entry) : NULL;
+    if (!entry.die)
+        return;
+    if (!frame->function)
+        frame->function = sym_entry_name(entry);
+    frame->home = find_home(unit, entry);
     sym_entry_release(entry);
-    return name;
 }
 
 size_t sym_unit_find(struct sym_unit *unit, uint64_t address, const char *function,
@@ -203,10 +231,13 @@ size_t sym_unit_find(struct sym_unit *unit, uint64_t address, const char *functi
         if (!call->described)
             describe_call(unit, call);
         frame->function = call->callee;
+        frame->home = call->home;
         frame->inlined = true;
         *++frame = (struct sym_frame){.file = call->file, .line = call->line};
     }
-    frame->function = function || !outer ? function : name_function(unit, outer->value);
+    frame->function = function;
+    if (outer)
+        describe_function(unit, outer->value, frame);
     return (size_t)(frame - frames) + 1;
 }
 

@@ -48,6 +48,44 @@ def test_blocks_from_before_a_reset_of_statistics_keep_their_stack(view):
         [found["totals"]["leaked_bytes"]] == [5000]
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_static_functions_are_told_apart_by_the_file_that_defines_them(compiler, level):
+    Path("keep.h").write_text("""#include <stdlib.h>
+        extern void *volatile kept;
+        static inline void keep(void) { kept = malloc(5); kept = 0; }""")
+    Path("other.c").write_text("""#include "keep.h"
+        static void init(void) { kept = malloc(70); keep(); }
+        void other(void) { init(); kept = 0; }""")
+    program = compile_text("""#include "keep.h"
+        void *volatile kept;
+        void other(void);
+        static void init(void) { kept = malloc(1000); keep();
+        #line 1 "grammar.y"
+            kept = malloc(2000); }
+        int main(void) { init(); other(); return 0; }""", level, "other.c", compiler=compiler)
+    experiment = record(program)
+    rows = report(experiment, view="functions")["functions"]
+    assert sorted((row["function"], row["bytes"]) for row in rows
+                  if row["function"] in ("init", "keep")) == \
+        [("init", 75), ("init", 3005), ("keep", 10)]
+    assert "init  other.c:2\n" in analyzer("functions", experiment).stdout
+
+
+def test_classes_of_live_statistics_leave_out_blocks_from_before_the_window():
+    program = compile_text("""#include <heapledger/heapledger.h>
+        #include <stdlib.h>
+        void *volatile kept;
+        int main(void) {
+            kept = malloc(5000);
+            heapledger_mark("warm");
+            kept = malloc(300);
+            kept = 0; }""", *LINKED)
+    totals = report(record(program, options=[*LIVE, "--scan", "on"]), "--from", "warm")["totals"]
+    assert (totals["leaked_bytes"], totals["lost_bytes"], totals["reachable_bytes"]) == \
+        (300, 300, 0)
+
+
 def test_lines(native):
     rows = {(row["function"], row["line"]): (row["bytes"], row["self_bytes"])
             for row in report(native, view="lines")["lines"]}
