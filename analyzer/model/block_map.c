@@ -136,15 +136,7 @@ void block_map_deinit(struct block_map *map)
 
 static size_t first_span_after(const struct block_map *map, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = map->span_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (map->spans[middle] <= address >> SPAN_SHIFT)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(i, map->span_count, map->spans[i] <= address >> SPAN_SHIFT);
 }
 
 static uint32_t search_bucket(const struct block_map *map, size_t bucket, uint64_t address)

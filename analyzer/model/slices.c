@@ -1,5 +1,7 @@
 #include "analyzer/model/slices.h"
 
+#include "experiments/base/order.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -228,17 +230,10 @@ static void advance(struct slices *slices, uint64_t time)
 /* The number of the slice that this time lies in. */
 static uint32_t slice_at(const struct slices *slices, uint64_t time)
 {
-    size_t low = 0, high = slices->past_count;
-    if (!high || time > slices->items[high - 1].time)
-        return (uint32_t)high + (time > slices->top_time);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (slices->items[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    size_t count = slices->past_count;
+    if (!count || time > slices->items[count - 1].time)
+        return (uint32_t)count + (time > slices->top_time);
+    return (uint32_t)COUNT_LEADING(i, count, slices->items[i].time < time);
 }
 
 /* What a process leaves at its end goes once anything later happens, so that the last slice

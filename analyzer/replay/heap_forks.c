@@ -1,5 +1,7 @@
 #include "analyzer/replay/heap_forks.h"
 
+#include "experiments/base/order.h"
+
 #include <stdlib.h>
 
 uint32_t heap_open_fork(struct process_heap *heap)
@@ -12,15 +14,7 @@ uint32_t heap_open_fork(struct process_heap *heap)
 /* The position of the first open fork that has a higher number. */
 static size_t open_fork_after(const struct process_heap *heap, uint32_t number)
 {
-    size_t low = 0;
-    for (size_t high = heap->open_fork_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (heap->open_forks[middle] <= number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(i, heap->open_fork_count, heap->open_forks[i] <= number);
 }
 
 static void sweep_graves(struct process_heap *heap)

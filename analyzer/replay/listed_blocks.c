@@ -64,15 +64,7 @@ void listed_each_inherited(const struct member *member, live_block_visitor *visi
 
 static uint32_t forks_before(const struct member *member, uint64_t time)
 {
-    size_t low = 0;
-    for (size_t high = member->child_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (member->children[middle]->fork_time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)COUNT_LEADING(i, member->child_count, member->children[i]->fork_time <= time);
 }
 
 static void put_listed(const struct exp_stats_block *listed, void *context)

@@ -5,6 +5,7 @@
 #include "analyzer/symbols/demangling.h"
 
 #include "analyzer/symbols/function_name.h"
+#include "experiments/base/thread.h"
 
 #include <demangle.h>
 #include <pthread.h>
@@ -131,13 +132,9 @@ static size_t stack_needed(const char *symbol, size_t length)
 
 static void run_job_on_stack(size_t size)
 {
-    pthread_attr_t attributes;
     pthread_t thread;
-    pthread_attr_init(&attributes);
-    if (size <= MAX_STACK_SIZE && pthread_attr_setstacksize(&attributes, size) == 0 &&
-        pthread_create(&thread, &attributes, run_job, NULL) == 0)
+    if (size <= MAX_STACK_SIZE && thread_start(&thread, size, run_job, NULL))
         pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 char *sym_demangle(const char *symbol, enum sym_spelling spelling)

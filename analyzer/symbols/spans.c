@@ -1,6 +1,7 @@
 #include "analyzer/symbols/spans.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/order.h"
 
 #include <stdlib.h>
 
@@ -38,17 +39,7 @@ void sym_spans_sort(struct sym_spans *spans)
 
 static size_t count_starting_by(const struct sym_spans *spans, uint64_t address)
 {
-    const struct sym_span *items = spans->items;
-    size_t low = 0;
-    size_t high = spans->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(i, spans->count, spans->items[i].start <= address);
 }
 
 const struct sym_span *sym_spans_find(const struct sym_spans *spans, uint64_t address,

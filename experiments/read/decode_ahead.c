@@ -1,17 +1,15 @@
 #include "experiments/read/decode_ahead.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/thread.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 enum {
-    STACK_SIZE = 256 << 10,
     /* Under a lower limit, the replay may need the 6 MB that all this takes. */
     LEAST_ADDRESS_SPACE = 256 << 20,
     /* A lane whose thread has gone to sleep loses its jobs after so many chunks of others. */
@@ -77,22 +75,6 @@ static void *run_thread(void *ahead)
     return NULL;
 }
 
-/* Signals stay with the threads that expect them. */
-static bool start_thread(struct decode_ahead *ahead)
-{
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(&ahead->thread, &attributes, run_thread, ahead) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return has_started;
-}
-
 static bool has_means(void)
 {
     cpu_set_t processors;
@@ -109,7 +91,7 @@ struct decode_ahead *decode_ahead_start(struct pack_codec *codec)
     struct decode_ahead *ahead = mem_zeroed(1, sizeof *ahead);
     ahead->codec = codec;
     sem_init(&ahead->news, false, 0);
-    if (start_thread(ahead))
+    if (thread_start(&ahead->thread, THREAD_USUAL_STACK, run_thread, ahead))
         return ahead;
     sem_destroy(&ahead->news);
     free(ahead);

@@ -1,5 +1,6 @@
 #include "experiments/read/memory_readings.h"
 
+#include "experiments/base/order.h"
 #include "experiments/read/files.h"
 
 #include <errno.h>
@@ -146,16 +147,8 @@ const struct exp_memory_reading *exp_memory_readings_next(struct exp_memory_read
 
 size_t exp_reading_range_from(const struct exp_memory_reading *reading, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = reading->header.range_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct exp_memory_range *range = &reading->ranges[middle];
-        if (range->address + range->size <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(i, reading->header.range_count,
+                         reading->ranges[i].address + reading->ranges[i].size <= address);
 }
 
 size_t exp_reading_range_at(const struct exp_memory_reading *reading, uint64_t address)

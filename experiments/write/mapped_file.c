@@ -146,11 +146,11 @@ int exp_file_lengthen(struct exp_file *file, uint64_t length)
 static long slide_unlocked(struct exp_file *file, void *window, size_t size, uint64_t offset)
 {
     uint64_t distance = offset - file->window_offset;
-    long stretch = exp_map_again(NULL, distance + EXP_WINDOW_SIZE, file->window);
-    if (exp_syscall_error(stretch))
-        return stretch;
-    long result = exp_map_again(file->window, EXP_WINDOW_SIZE, (char *)stretch + distance);
-    EXP_SYSCALL(munmap, stretch, distance + EXP_WINDOW_SIZE);
+    long bridge = exp_map_again(NULL, distance + EXP_WINDOW_SIZE, file->window);
+    if (exp_syscall_error(bridge))
+        return bridge;
+    long result = exp_map_again(file->window, EXP_WINDOW_SIZE, (char *)bridge + distance);
+    EXP_SYSCALL(munmap, bridge, distance + EXP_WINDOW_SIZE);
     if (exp_syscall_error(result))
         return result;
     file->window_offset = offset;

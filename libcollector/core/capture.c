@@ -53,7 +53,7 @@ static __attribute__((noinline)) uint64_t intern_last(struct lane *lane, uint64_
 static __attribute__((noinline)) uint64_t walk_all(struct lane *lane, const struct hook_frame *hook,
                                                    uint64_t first)
 {
-    lane->walked_count = walk_from_hook(hook, &lane->last_stack.bounds, &lane->last_stack.outer,
+    lane->walked_count = walk_from_hook(hook, &lane->last_stack.bounds, &lane->outer_frames,
                                         lane->frames + 1, settings.depth);
     return intern_last(lane, first);
 }

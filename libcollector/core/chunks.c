@@ -3,7 +3,7 @@
 #include "experiments/write/mapping.h"
 #include "experiments/write/syscall.h"
 #include "libcollector/core/process.h"
-#include "libcollector/core/stretches.h"
+#include "libcollector/core/shared_mappings.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -14,9 +14,9 @@
 enum { MAX_SPARE_WINDOWS = 64, SEALS_PER_DOORBELL = 8 };
 
 /* A window is a mapping of one lane's own. The first lanes get one, and so do some that prove busy,
- * since their chunks can then be handed back. The rest share stretches. */
+ * since their chunks can then be handed back. The rest share mappings. */
 enum { FIRST_LANES = 8, CHUNKS_OF_BUSY_LANE = 6, MAX_WINDOWS = 128 };
-enum { LARGEST_IN_STRETCH = 64 * 1024, LARGEST_STRETCH = 64 * 1024 * 1024 };
+enum { LARGEST_SHARED_CHUNK = 64 * 1024, LARGEST_SHARED_MAPPING = 64 * 1024 * 1024 };
 
 static struct exp_chunk *spares[MAX_SPARE_WINDOWS];
 static size_t spare_count;
@@ -92,14 +92,14 @@ static int add_spare_and_open(struct lane *lane)
     return error;
 }
 
-/* In this order, a child that is forked meanwhile never takes a place in a stretch for a window. */
-static void move(struct lane *lane, struct stretch *stretch, struct exp_chunk *chunk,
+/* In this order, a child that is forked meanwhile never takes a shared place for a window. */
+static void move(struct lane *lane, struct shared_mapping *shared, struct exp_chunk *chunk,
                  uint32_t old_size)
 {
     struct exp_chunk *old = __atomic_exchange_n(&lane->chunk, NULL, __ATOMIC_SEQ_CST);
-    if (lane->stretch)
-        stretch_leave(lane->stretch, old, old_size);
-    lane->stretch = stretch;
+    if (lane->shared)
+        shared_mapping_leave(lane->shared, old, old_size);
+    lane->shared = shared;
     __atomic_store_n(&lane->chunk, chunk, __ATOMIC_RELEASE);
 }
 
@@ -114,27 +114,27 @@ static int move_to_window(struct lane *lane, uint32_t old_size)
     return error;
 }
 
-static size_t stretch_size(void)
+static size_t shared_mapping_size(void)
 {
     return address_space_limit() == RLIM_INFINITY
-               ? MIN((size_t)lane_count * LARGEST_IN_STRETCH, LARGEST_STRETCH)
+               ? MIN((size_t)lane_count * LARGEST_SHARED_CHUNK, LARGEST_SHARED_MAPPING)
                : EXP_WINDOW_SIZE;
 }
 
-static int move_to_stretch(struct lane *lane, uint32_t old_size)
+static int move_to_shared_mapping(struct lane *lane, uint32_t old_size)
 {
-    uint32_t size = MIN(next_size(lane), LARGEST_IN_STRETCH);
-    struct stretch *stretch;
+    uint32_t size = MIN(next_size(lane), LARGEST_SHARED_CHUNK);
+    struct shared_mapping *shared;
     void *place;
-    int error = stretch_join(&stretch, &place, size, stretch_size());
+    int error = shared_mapping_join(&shared, &place, size, shared_mapping_size());
     if (error)
         return error;
     error = exp_writer_chunk_at(&process.writer, place, size, lane->number);
     if (error) {
-        stretch_leave(stretch, place, size);
+        shared_mapping_leave(shared, place, size);
         return error;
     }
-    move(lane, stretch, place, old_size);
+    move(lane, shared, place, old_size);
     /* Most threads of a crowd never need a second page. The kernel keeps the space for those, but
      * may drop them from memory. Left as holes, they would endanger the first on a full disk. */
     if (lane->chunk_count == 0)
@@ -143,7 +143,7 @@ static int move_to_stretch(struct lane *lane, uint32_t old_size)
 }
 
 /* It costs mappings, but no address space. */
-static int slide_within_stretch(struct lane *lane, uint32_t size)
+static int slide_within_shared_mapping(struct lane *lane, uint32_t size)
 {
     int error = exp_file_show_end(&process.writer.heap, (void **)&lane->chunk, size);
     return error ? error : exp_writer_chunk_at(&process.writer, lane->chunk, size, lane->number);
@@ -158,12 +158,12 @@ static bool deserves_window(const struct lane *lane)
 /* `old_size` is that of the chunk that it has abandoned, which may be a hole by now. */
 static int open_fresh(struct lane *lane, uint32_t old_size)
 {
-    if (lane->chunk && !lane->stretch)
+    if (lane->chunk && !lane->shared)
         return exp_writer_chunk(&process.writer, &lane->chunk, next_size(lane), lane->number);
     int error = deserves_window(lane) ? move_to_window(lane, old_size) : ENOMEM;
     if (error == ENOMEM)
-        error = move_to_stretch(lane, old_size);
-    return error == ENOMEM && old_size ? slide_within_stretch(lane, old_size) : error;
+        error = move_to_shared_mapping(lane, old_size);
+    return error == ENOMEM && old_size ? slide_within_shared_mapping(lane, old_size) : error;
 }
 
 static int open_after_sealing(struct lane *lane)
@@ -236,22 +236,22 @@ void chunks_recover(struct lane *lane)
 
 void chunks_leave_to_parent(struct lane *lane, bool in_use)
 {
-    if (lane->stretch) {
+    if (lane->shared) {
         if (in_use)
-            stretch_leave_to_hook(lane->stretch);
+            shared_mapping_leave_to_hook(lane->shared);
     } else if (lane->chunk && in_use) {
         exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
     } else if (lane->chunk) {
         EXP_SYSCALL(munmap, lane->chunk, EXP_WINDOW_SIZE);
     }
     lane->chunk = NULL;
-    lane->stretch = NULL;
+    lane->shared = NULL;
     lane->open.limit = NULL;
 }
 
 void chunks_disown_window(const struct lane *lane)
 {
-    if (lane->chunk && !lane->stretch)
+    if (lane->chunk && !lane->shared)
         exp_map_private(lane->chunk, EXP_WINDOW_SIZE);
 }
 
@@ -259,13 +259,13 @@ void chunks_disown_shared(void)
 {
     for (size_t i = 0; i < spare_count; i++)
         exp_map_private(spares[i], EXP_WINDOW_SIZE);
-    stretches_disown();
+    shared_mappings_disown();
 }
 
 void chunks_detach(void)
 {
     for (size_t i = 0; i < spare_count; i++)
         EXP_SYSCALL(munmap, spares[i], EXP_WINDOW_SIZE);
-    stretches_detach();
+    shared_mappings_detach();
     spare_count = lane_count = window_count = seal_count = 0;
 }

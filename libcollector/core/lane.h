@@ -4,6 +4,7 @@
 #include "experiments/format/chunk.h"
 #include "libcollector/core/thread_names.h"
 #include "libcollector/include/chain_index.h"
+#include "libcollector/unwind/outer_frames.h"
 #include "libcollector/unwind/recent_stacks.h"
 
 #include <heapledger/extension.h>
@@ -16,6 +17,7 @@ struct lane {
     uint32_t code_epoch;
     uint64_t last_first_frame, last_id;
     struct last_stack last_stack;
+    struct outer_frames outer_frames;
     size_t walked_count; /* of `frames`, if the latest stack took a full walk */
     uint64_t *frames;    /* a slot for the first frame, then room for a walk */
 
@@ -24,7 +26,7 @@ struct lane {
     const struct recent_stack *guessed; /* the latest stack, if it was one of them */
 
     struct exp_chunk *chunk;
-    struct stretch *stretch; /* that shows `chunk`; NULL if that has a window of its own */
+    struct shared_mapping *shared; /* that shows `chunk`, unless that has a window of its own */
     uint32_t chunk_count;
     uint32_t number;
     uint32_t generation; /* of the process that `chunk` and `number` belong to */

@@ -33,7 +33,8 @@ static struct lane *create(void)
     /* A lane outlasts an attachment, and the next may go deeper. */
     size_t depth = process.attachment ? EXP_MAX_DEPTH : settings.depth;
     size_t frames_size = (1 + walk_capacity(depth)) * sizeof(uint64_t);
-    struct lane *lane = memory_map(sizeof *lane + frames_size + last_stack_memory_size(depth));
+    struct lane *lane = memory_map(sizeof *lane + frames_size + last_stack_memory_size(depth) +
+                                   outer_frames_memory_size(depth));
     if (lane)
         lane->frames = (uint64_t *)(lane + 1);
     return lane;
@@ -48,8 +49,10 @@ static void reset(struct lane *lane, struct lane *first)
     lane->attachment_count = process.attachment_count;
     lane->open.home = &first->open;
     lane->open.thread = (uint32_t)EXP_SYSCALL(gettid);
-    last_stack_init(&lane->last_stack, lane->frames + 1 + walk_capacity(settings.depth),
-                    settings.depth);
+    char *memory = (char *)(lane->frames + 1 + walk_capacity(settings.depth));
+    last_stack_init(&lane->last_stack, memory, settings.depth);
+    outer_frames_init(&lane->outer_frames, memory + last_stack_memory_size(settings.depth),
+                      settings.depth);
     last_stack_forget(&lane->last_stack, (struct stack_key){0});
     lane->code_epoch = code_epoch.number - 1;
     chunks_recover(lane);

@@ -17,7 +17,7 @@ size_t last_stack_memory_size(size_t depth)
     return (depth + EXTRA_FRAMES) *
                (sizeof(struct known_frame) + sizeof(struct walked_frame) + sizeof(uintptr_t) +
                 CHECKS_PER_FRAME * sizeof(struct bp_check)) +
-           EXP_PAGE_SIZE + outer_frames_memory_size(depth);
+           EXP_PAGE_SIZE;
 }
 
 void last_stack_init(struct last_stack *stack, void *memory, size_t depth)
@@ -29,8 +29,6 @@ void last_stack_init(struct last_stack *stack, void *memory, size_t depth)
     stack->checks = (struct bp_check *)(stack->bps + depth + EXTRA_FRAMES);
     stack->depth = depth;
     stack_bounds_init(&stack->bounds);
-    outer_frames_init(&stack->outer, stack->checks + CHECKS_PER_FRAME * (depth + EXTRA_FRAMES),
-                      depth);
 }
 
 static inline void end_at(struct last_stack *stack, struct known_frame *innermost)

@@ -7,7 +7,6 @@
 
 #include "experiments/base/likely.h"
 #include "libcollector/arch/arch.h"
-#include "libcollector/unwind/outer_frames.h"
 #include "libcollector/unwind/rules.h"
 #include "libcollector/unwind/stack_key.h"
 #include "libcollector/unwind/stack_memory.h"
@@ -50,7 +49,6 @@ struct last_stack {
     size_t depth;
     bool cut; /* the outermost frame has neither an unwind table nor a frame pointer */
     struct stack_bounds bounds;
-    struct outer_frames outer; /* of the last one that was too deep for this */
 };
 
 size_t last_stack_memory_size(size_t depth);

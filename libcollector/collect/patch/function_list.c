@@ -105,15 +105,7 @@ struct function_list function_list_read(const struct sym_elf *binary, const stru
 
 static size_t count_up_to(const struct function_list *list, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(i, list->count, list->items[i].address <= address);
 }
 
 const struct function *function_holding(const struct function_list *list, uint64_t address)

@@ -13,7 +13,7 @@ enum { PIECE_SIZE = 128 * 1024, PAGES_AT_ONCE = 8192 };
 enum { MEMO_SLOTS = 1024, MEMO_SHIFT = 22 };
 
 /* Neighbouring regions as one, or the gap between two such. */
-struct stretch {
+struct zone {
     uint64_t start, size;
     bool is_mapped;
 };
@@ -21,10 +21,10 @@ struct stretch {
 struct sieve {
     struct scan_subject *subject;
     struct exp_scan_writer *writer;
-    struct stretch *stretches; /* they cover all addresses */
-    size_t stretch_count;
+    struct zone *zones; /* they cover all addresses */
+    size_t zone_count;
     uint64_t lowest, width; /* of all that is mapped */
-    struct stretch memo[MEMO_SLOTS];
+    struct zone memo[MEMO_SLOTS];
     FILE *page_map;
     uint64_t pages[PAGES_AT_ONCE];
     uint64_t words[PIECE_SIZE / sizeof(uint64_t)];
@@ -40,33 +40,31 @@ void sieve_loose(struct exp_scan_layout *layout)
     layout->loose_count = kept;
 }
 
-static void list_stretches(struct sieve *sieve, const struct exp_scan_layout *layout)
+static void list_zones(struct sieve *sieve, const struct exp_scan_layout *layout)
 {
     uint64_t end = 0;
     for (size_t i = 0; i < layout->region_count; i++) {
         const struct exp_scan_region *region = &layout->regions[i];
         if (region->start != end || !i) {
-            *MEM_APPEND(sieve->stretches, sieve->stretch_count) =
-                (struct stretch){end, region->start - end, false};
-            *MEM_APPEND(sieve->stretches, sieve->stretch_count) =
-                (struct stretch){region->start, 0, true};
+            *MEM_APPEND(sieve->zones, sieve->zone_count) =
+                (struct zone){end, region->start - end, false};
+            *MEM_APPEND(sieve->zones, sieve->zone_count) = (struct zone){region->start, 0, true};
         }
-        sieve->stretches[sieve->stretch_count - 1].size += region->size;
+        sieve->zones[sieve->zone_count - 1].size += region->size;
         end = region->start + region->size;
     }
     sieve->lowest = layout->region_count ? layout->regions[0].start : 0;
     sieve->width = end - sieve->lowest;
 }
 
-static __attribute__((noinline)) struct stretch stretch_at(const struct sieve *sieve,
-                                                           uint64_t value)
+static __attribute__((noinline)) struct zone zone_at(const struct sieve *sieve, uint64_t value)
 {
     size_t low = 0;
-    for (size_t high = sieve->stretch_count; high - low > 1;) {
+    for (size_t high = sieve->zone_count; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(sieve->stretches[middle].start <= value ? &low : &high) = middle;
+        *(sieve->zones[middle].start <= value ? &low : &high) = middle;
     }
-    return sieve->stretches[low];
+    return sieve->zones[low];
 }
 
 /* Two passes without a branch on the data, which nobody could predict. */
@@ -81,9 +79,9 @@ static void sift_piece(struct sieve *sieve, uint64_t address, size_t word_count)
     }
     for (size_t i = 0; i < candidates; i++) {
         uint64_t value = words[positions[i]];
-        struct stretch *known = &sieve->memo[(value >> MEMO_SHIFT) % MEMO_SLOTS];
+        struct zone *known = &sieve->memo[(value >> MEMO_SHIFT) % MEMO_SLOTS];
         if (unlikely(value - known->start >= known->size))
-            *known = stretch_at(sieve, value);
+            *known = zone_at(sieve, value);
         positions[count] = positions[i];
         count += known->is_mapped;
     }
@@ -150,13 +148,13 @@ bool sieve_memory(struct scan_subject *subject, const struct exp_scan_layout *la
     sieve->subject = subject;
     sieve->writer = writer;
     sieve->page_map = proc_open(subject->paths.pid, "pagemap");
-    list_stretches(sieve, layout);
+    list_zones(sieve, layout);
     bool is_read = true;
     for (size_t i = 0; is_read && i < layout->region_count; i++)
         is_read = sift_region(sieve, &layout->regions[i]);
     if (sieve->page_map)
         fclose(sieve->page_map);
-    free(sieve->stretches);
+    free(sieve->zones);
     free(sieve);
     return is_read;
 }

@@ -1,6 +1,7 @@
 #include "libcollector/collect/scan/snapshot.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/thread.h"
 #include "experiments/edit/files.h"
 #include "experiments/read/statistics.h"
 #include "libcollector/collect/doorbell.h"
@@ -10,7 +11,6 @@
 #include "libcollector/collect/scan/permission.h"
 #include "libcollector/collect/scan/regions.h"
 #include "libcollector/collect/scan/sieve.h"
-#include "libcollector/collect/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -199,7 +199,7 @@ void snapshot_take(const struct run *run, const struct process_files *files,
     uint32_t state = snapshot.subject.request.state;
     pthread_t tracer;
     if ((state & EXP_SCAN_PHASE_MASK) == EXP_SCAN_ASKED) {
-        if (snapshot.file >= 0 && thread_start(&tracer, attempt, &snapshot))
+        if (snapshot.file >= 0 && thread_start(&tracer, THREAD_USUAL_STACK, attempt, &snapshot))
             pthread_join(tracer, NULL);
         exp_scan_conclude(request, state);
         doorbell_wake(&request->state);

@@ -1,8 +1,9 @@
 #include "libcollector/collect/watch/worker.h"
 
 #include "experiments/base/memory.h"
+#include "experiments/base/thread.h"
 #include "libcollector/collect/doorbell.h"
-#include "libcollector/collect/thread.h"
+#include "libcollector/collect/units.h"
 #include "libcollector/collect/watch/fault_guard.h"
 
 #define PAUSE_WITHOUT_MEMORY (100 * MILLISECOND)
@@ -33,7 +34,7 @@ static void *work(void *argument)
 void worker_start(struct worker *worker)
 {
     worker->stopping = false;
-    worker->started = thread_start(&worker->thread, work, worker);
+    worker->started = thread_start(&worker->thread, THREAD_USUAL_STACK, work, worker);
 }
 
 void worker_stop(struct worker *worker)
