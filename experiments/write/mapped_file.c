@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -176,10 +177,29 @@ static int charge(struct exp_tree *tree, uint64_t size)
     return tree->size_limit && used > tree->size_limit ? EXP_OVER_SIZE_LIMIT : 0;
 }
 
+/* Pages that are written cost a third of those that are faulted in, since the kernel takes them in
+ * large pieces. That needs a descriptor, which another thread could close and open anew. */
+static void append_zeros(struct exp_file *file, uint64_t size)
+{
+    static char zeros[EXP_WINDOW_SIZE];
+    if (!__libc_single_threaded || size < LARGEST_GROWTH || size > sizeof zeros ||
+        file->length != file->reserved || !exp_file_length_allowed(file->length + size))
+        return;
+    long descriptor = exp_folder_open(file->folder, file->name, O_APPEND);
+    if (descriptor < 0)
+        return;
+    if (EXP_SYSCALL(write, descriptor, zeros, size) == (long)size)
+        file->length += size;
+    EXP_SYSCALL(close, descriptor);
+}
+
 static int grow(struct exp_file *file, uint64_t size)
 {
     int error = charge(file->folder->tree, size);
-    return error ? error : exp_file_lengthen(file, file->reserved + size);
+    if (error)
+        return error;
+    append_zeros(file, size);
+    return exp_file_lengthen(file, file->reserved + size);
 }
 
 static int reserve_up_to(struct exp_file *file, uint64_t end)

@@ -1,6 +1,6 @@
-/* A file that grows and is written through sliding windows, without a descriptor. Space is reserved
- * before it is touched, so a full disk is an error and never SIGBUS. All of it is hook-safe;
- * failures return an errno value. */
+/* A file that grows and is written through sliding windows, and keeps no descriptor. Space is
+ * reserved before it is touched, so a full disk is an error and never SIGBUS. All of it is
+ * hook-safe while signals are blocked; failures return an errno value. */
 #pragma once
 
 #include "experiments/format/chunk.h"
