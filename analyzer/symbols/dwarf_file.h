@@ -26,6 +26,10 @@ struct sym_dwarf {
     struct sym_dwarf *alternate; /* dwz's; borrowed */
     struct id_map names;         /* entry_names.c keeps these two, by offset */
     struct sym_spans_by_entry children;
+    struct {
+        uint64_t end;
+        bool links_siblings;
+    } last_unit; /* that sibling_links.c has looked at */
 };
 
 /* `elf` must outlive the result. */

@@ -1,6 +1,7 @@
 #include "analyzer/symbols/entry.h"
 
 #include "analyzer/symbols/cursor.h"
+#include "analyzer/symbols/sibling_links.h"
 
 static struct sym_entry entry_if_ok(struct sym_dwarf *file, int status, Dwarf_Die die)
 {
@@ -71,18 +72,42 @@ struct sym_entry sym_entry_child(struct sym_entry parent)
     return entry_if_ok(parent.file, status, die);
 }
 
-struct sym_entry sym_entry_next(struct sym_entry entry)
+/* Makes it its next sibling. False, with no entry left, if the links below or after it are damaged.
+ *
+ * To pass over a subtree, libdwarf follows the sibling links inside it, and goes round for ever at
+ * one that points to its own entry. So those links are first followed here, one at a time. */
+static bool step_to_sibling(struct sym_entry *entry, int depth)
 {
+    struct sym_dwarf *file = entry->file;
+    Dwarf_Half has_children = false;
+    dwarf_die_abbrev_children_flag(entry->die, &has_children);
+    bool is_sound = depth < SYM_MAX_NESTING;
+    if (is_sound && has_children && sym_unit_links_siblings(*entry) &&
+        !sym_entry_has(*entry, DW_AT_sibling))
+        for (struct sym_entry child = sym_entry_child(*entry); child.die;)
+            is_sound = step_to_sibling(&child, depth + 1);
+
     Dwarf_Die die = NULL;
-    int status = dwarf_siblingof_b(entry.file->debug, entry.die, true, &die, &entry.file->error);
-    struct sym_entry next = entry_if_ok(entry.file, status, die);
-    if (next.die && sym_entry_offset(next) <= sym_entry_offset(entry)) {
-        sym_dwarf_damaged(entry.file, "an entry's sibling precedes it");
+    int status = is_sound ? dwarf_siblingof_b(file->debug, entry->die, true, &die, &file->error)
+                          : DW_DLV_NO_ENTRY;
+    struct sym_entry next = entry_if_ok(file, status, die);
+    if (depth == SYM_MAX_NESTING) {
+        sym_dwarf_damaged(file, "entries are nested too deeply");
+    } else if (next.die && sym_entry_offset(next) <= sym_entry_offset(*entry)) {
+        sym_dwarf_damaged(file, "an entry's sibling precedes it");
         sym_entry_release(next);
         next.die = NULL;
+        is_sound = false;
     }
-    sym_entry_release(entry);
-    return next;
+    sym_entry_release(*entry);
+    *entry = next;
+    return is_sound && status != DW_DLV_ERROR;
+}
+
+struct sym_entry sym_entry_next(struct sym_entry entry)
+{
+    step_to_sibling(&entry, 0);
+    return entry;
 }
 
 void sym_entry_release(struct sym_entry entry)
