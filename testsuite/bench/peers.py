@@ -20,6 +20,11 @@ def floor() -> Command:
     return ["env", f"LD_PRELOAD={loads.built('floor.c', '-shared', '-fPIC')}"]
 
 
+def sampling_floor() -> Command:
+    """The least that any sampler outside the allocator must do."""
+    return ["env", f"LD_PRELOAD={loads.built('sampling_floor.c', '-shared', '-fPIC')}"]
+
+
 def heaptrack() -> Command:
     """It records into peer.zst or peer.gz."""
     return ["heaptrack", "-o", "peer"]

@@ -36,10 +36,12 @@ def added_by_sampling(bench: Bench, name: str) -> Shares:
     """jemalloc's profiler is held against jemalloc, which is itself quicker than glibc's malloc."""
     ways: dict[str, loads.Command] = {
         "alone": [], "collect": collect("--sample", "524288"),
+        "floor": peers.sampling_floor(),
         "jemalloc": peers.jemalloc(False), "its profiler": peers.jemalloc(True)}
     costs = median_costs(name, bench.load(name), ways, bench.rounds * ROUND_MULTIPLE)
     return show(bench, f"{name}, sampled", {
         "collect": costs["collect"] / costs["alone"] - 1,
+        "floor": costs["floor"] / costs["alone"] - 1,
         "jemalloc's profiler": costs["its profiler"] / costs["jemalloc"] - 1})
 
 
