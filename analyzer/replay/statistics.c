@@ -1,52 +1,12 @@
 #include "analyzer/replay/statistics.h"
 
-#include "analyzer/model/ages.h"
 #include "analyzer/replay/heap_forks.h"
 #include "analyzer/replay/listed_blocks.h"
-#include "analyzer/replay/process_heap.h"
+#include "analyzer/replay/statistics_history.h"
 
 #include <stdlib.h>
 
 #define PEAK_PLACE "(the whole process: --live keeps no peak by place)"
-
-/* With fewer notes of a process at work, a leak and a table look the same. */
-enum { LEAST_BUSY_NOTES = 8, LARGE_LIBRARY_PLACE = 1 << 20 };
-/* But what a process took in its first second and the first quarter of its life is start-up. */
-#define LONGEST_START_UP UINT64_C(1000000000)
-
-struct sums {
-    struct amount live, allocated;
-    uint64_t frees; /* in units of 1 / ONE_BLOCK */
-};
-
-struct stated_place {
-    uint32_t origin;
-    struct exp_stats_place before_window;
-    struct sums booked;
-    struct amount counted; /* as work, under --sample and for a script */
-    struct lives lives;    /* as booked; notes have none */
-    uint64_t reading;      /* the last one that had it */
-    size_t notes_before;   /* the busy ones, before its first */
-    uint64_t rise_time;    /* by which its live bytes last rose */
-};
-
-struct statistics {
-    struct model *model;
-    struct member *member;
-    struct process_heap *heap;
-    uint32_t thread; /* in the model: views add up a process from its threads */
-    struct stated_place *places;
-    size_t place_count;
-    struct id_map place_numbers; /* stack id -> 1 + its index */
-    uint64_t time;               /* of what the model holds */
-    uint64_t peak;               /* the process's own high-water mark, as last seen */
-    size_t busy_notes;
-    bool may_run_script;
-    bool is_loading; /* a script's modules, by the latest note */
-    uint64_t readings;
-    struct exp_statistics last; /* without its places */
-    struct exp_error fault;     /* of the latest reading, or "" */
-};
 
 struct statistics *statistics_create(struct member *member)
 {
@@ -62,29 +22,6 @@ struct statistics *statistics_create(struct member *member)
         (struct model_thread){.process = member->process, .kind = EXP_KIND_MALLOC};
     heap_add_cohort(heap, (struct cohort){.thread = own->thread});
     return own;
-}
-
-static struct model_process *process_of(const struct statistics *own)
-{
-    return &own->model->processes[own->member->process];
-}
-
-static struct stated_place *find_place(struct statistics *own, const struct exp_stats_place *stated)
-{
-    uint64_t number = id_map_get(&own->place_numbers, stated->stack);
-    if (!number) {
-        uint32_t origin = process_heap_origin(own->heap, stated->stack, stated->time);
-        *MEM_APPEND(own->places, own->place_count) =
-            (struct stated_place){.origin = origin, .notes_before = own->busy_notes};
-        id_map_put(&own->place_numbers, stated->stack, number = own->place_count);
-    }
-    return &own->places[number - 1];
-}
-
-static struct amount minus(struct amount amount, struct amount part)
-{
-    amount_add(&amount, amount_negated(part));
-    return amount;
 }
 
 static void change_account(struct account *account, uint64_t epoch, const struct sums *change)
@@ -135,16 +72,6 @@ static void book(struct statistics *own, struct stated_place *place, struct sums
                                             .allocated = change.allocated,
                                             .is_leaving = is_leaving};
     MODEL_NOTIFY(model, restated, &restatement);
-}
-
-static uint64_t above(uint64_t value, uint64_t base)
-{
-    return value - MIN(value, base);
-}
-
-static struct amount amount_of(uint64_t blocks, uint64_t bytes)
-{
-    return (struct amount){(int64_t)(blocks * ONE_BLOCK), (int64_t)bytes};
 }
 
 /* Under --from, what is live is what it has gained since. */
@@ -210,54 +137,12 @@ static void book_peak(struct statistics *own, uint64_t peak, uint64_t overshoot)
         (double)tree->peak * (double)own->member->source->sample_bytes;
 }
 
-/* A script's place is a single line here, so an import shows only by the importer's lines, or by
- * many new places. What libraries do meanwhile is no work. */
-static uint64_t estimate_new_work(struct statistics *own, const struct exp_stats_place *places,
-                                  size_t count)
-{
-    enum { NEW_PLACES_OF_AN_IMPORT = 8, SHARE_OF_IMPORTER = 10 };
-    uint64_t work[PART_SCRIPT + 1] = {0};
-    size_t known_places = own->place_count;
-    for (size_t i = 0; i < count; i++) {
-        const struct exp_stats_place *now = &places[i];
-        struct stated_place *place = find_place(own, now);
-        struct amount added = minus(amount_of(now->allocations, now->bytes), place->counted);
-        amount_add(&place->counted, added);
-        if (added.blocks > 0)
-            work[own->heap->origins[place->origin].part] +=
-                own->heap->stretches.sample_bytes ? estimated_work(added)
-                                                  : whole_blocks((uint64_t)added.blocks);
-    }
-    own->is_loading =
-        work[PART_LOADING] > work[PART_LIBRARY] / SHARE_OF_IMPORTER ||
-        (own->place_count - known_places >= NEW_PLACES_OF_AN_IMPORT && work[PART_RUNTIME]);
-    return work[PART_SCRIPT] + (own->is_loading ? 0 : work[PART_LIBRARY] + work[PART_NATIVE]);
-}
-
-/* What came before the first note has no history, so the stretches begin after it. */
-static void count_work(struct statistics *own, uint64_t work, const struct exp_stats_place *places,
-                       size_t count)
-{
-    struct stretches *stretches = &own->heap->stretches;
-    uint64_t by_places =
-        stretches->sample_bytes || own->may_run_script ? estimate_new_work(own, places, count) : 0;
-    if (stretches->sample_bytes || own->heap->runs_script)
-        work = stretches->work + by_places;
-    if (work <= stretches->work)
-        return;
-    own->busy_notes++;
-    stretches->work = work;
-    if (work > stretches->next_work)
-        stretches_advance(stretches, model_time(own->heap, own->time), own->heap->origins,
-                          own->heap->origin_count);
-}
-
 void statistics_take_note(struct statistics *statistics, const struct exp_level_note *note)
 {
     if (!statistics || note->time < statistics->time)
         return;
     statistics->time = note->time;
-    count_work(statistics, note->work, note->places, note->place_count);
+    history_count_work(statistics, note->work, note->places, note->place_count);
     for (size_t i = 0; i < note->place_count; i++)
         restate(statistics, &note->places[i]);
     /* Its places were read one after another, so their sum may be a level that never was. */
@@ -311,7 +196,7 @@ static void book_earlier_frees(struct statistics *own, uint64_t count)
 static void book_reading(struct statistics *own, const struct exp_statistics *reading)
 {
     own->readings++;
-    count_work(own, reading->totals.work, reading->places, reading->place_count);
+    history_count_work(own, reading->totals.work, reading->places, reading->place_count);
     for (size_t i = 0; i < reading->place_count; i++) {
         struct stated_place *place = restate(own, &reading->places[i]);
         book_lives(own, place, lives_of(reading, &reading->places[i]));
@@ -441,31 +326,6 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
     ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_STATS_FAILED_CALLS];
 }
 
-static bool lacks_history(const struct statistics *own, const struct stated_place *place,
-                          uint64_t end_time)
-{
-    uint64_t start = own->member->source->control.start_time;
-    /* A script's lines begin late, after its interpreter's start and its imports. */
-    enum stack_part part = own->heap->origins[place->origin].part;
-    bool is_late = part == PART_SCRIPT ||
-                   (part == PART_LIBRARY && place->booked.live.bytes >= LARGE_LIBRARY_PLACE);
-    return own->busy_notes - (is_late ? place->notes_before : 0) < LEAST_BUSY_NOTES &&
-           !process_of(own)->is_brief && place->booked.live.bytes >= LEAST_RISE &&
-           place->booked.allocated.blocks >= LEAST_STEPS * ONE_BLOCK &&
-           (own->heap->stretches.lacks_start_up ||
-            above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4));
-}
-
-void statistics_shut_down(const struct statistics *statistics, uint64_t time)
-{
-    for (size_t i = 0; statistics && i < statistics->place_count; i++) {
-        uint32_t site = statistics->heap->origins[statistics->places[i].origin].site;
-        if (lacks_history(statistics, &statistics->places[i], time) &&
-            !model_suppressing_rule(statistics->model, site))
-            statistics->model->sites[site].lacks_history = true;
-    }
-}
-
 static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)
 {
     struct model *model = own->model;
@@ -474,7 +334,7 @@ static void let_go(struct statistics *own, struct stated_place *place, const str
     uint32_t site = own->heap->origins[place->origin].site;
     if (!left.blocks && !left.bytes)
         return;
-    bool is_unknown = !own->heap->has_shut_down && lacks_history(own, place, ending->time);
+    bool is_unknown = !own->heap->has_shut_down && history_is_too_short(own, place, ending->time);
     now.live = (struct amount){0};
     book(own, place, now, true);
     if (ending->change != CHANGE_LEAKED ||
