@@ -39,8 +39,9 @@ static size_t split(const uint8_t *data, size_t size, struct part parts[MAX_PART
     size_t count = 0;
     while (mark && count < MAX_PARTS) {
         const uint8_t *line = mark + strlen(MARK), *body = memchr(line, '\n', (size_t)(end - line));
-        if (!body++)
+        if (!body)
             break;
+        body++;
         mark = memmem(body, (size_t)(end - body), MARK, strlen(MARK));
         parts[count].start = (size_t)(body - data);
         parts[count].size = (size_t)((mark ? mark : end) - body);
