@@ -208,7 +208,7 @@ def test_max_resident_has_a_spike_in_a_child_that_is_too_brief_for_a_reading(end
             free(kept);
             {ending}; }}"""))
     child, = check("--max-resident", "9M", experiment, status=1)["processes"]
-    assert 10 * MIB <= child["resident_bytes"] < 16 * MIB
+    assert child["resident_bytes"] == pytest.approx(12 * MIB, abs=3 * MIB)
 
 
 def test_max_resident_fails_without_readings():
