@@ -326,6 +326,16 @@ static void add_calls(struct ledger *ledger, const uint64_t *counters)
     ledger->failed_calls[EXP_ENTRY_UNKNOWN] += counters[EXP_STATS_FAILED_CALLS];
 }
 
+void statistics_shut_down(const struct statistics *statistics, uint64_t time)
+{
+    for (size_t i = 0; statistics && i < statistics->place_count; i++) {
+        uint32_t site = statistics->heap->origins[statistics->places[i].origin].site;
+        if (history_is_too_short(statistics, &statistics->places[i], time) &&
+            !model_suppressing_rule(statistics->model, site))
+            statistics->model->sites[site].lacks_history = true;
+    }
+}
+
 static void let_go(struct statistics *own, struct stated_place *place, const struct ending *ending)
 {
     struct model *model = own->model;

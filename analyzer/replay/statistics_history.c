@@ -61,13 +61,3 @@ bool history_is_too_short(const struct statistics *own, const struct stated_plac
            (own->heap->stretches.lacks_start_up ||
             above(place->rise_time, start) > MIN(LONGEST_START_UP, above(end_time, start) / 4));
 }
-
-void statistics_shut_down(const struct statistics *statistics, uint64_t time)
-{
-    for (size_t i = 0; statistics && i < statistics->place_count; i++) {
-        uint32_t site = statistics->heap->origins[statistics->places[i].origin].site;
-        if (history_is_too_short(statistics, &statistics->places[i], time) &&
-            !model_suppressing_rule(statistics->model, site))
-            statistics->model->sites[site].lacks_history = true;
-    }
-}

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analyzer/model/ages.h"
+#include "analyzer/replay/member.h"
 #include "analyzer/replay/process_heap.h"
-#include "analyzer/replay/statistics.h"
+#include "experiments/read/statistics.h"
 
 struct sums {
     struct amount live, allocated;

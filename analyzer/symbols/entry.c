@@ -82,7 +82,7 @@ static bool step_to_sibling(struct sym_entry *entry, int depth)
     Dwarf_Half has_children = false;
     dwarf_die_abbrev_children_flag(entry->die, &has_children);
     bool is_sound = depth < SYM_MAX_NESTING;
-    if (is_sound && has_children && sym_unit_links_siblings(*entry) &&
+    if (is_sound && has_children && sym_unit_links_siblings(file, entry->die) &&
         !sym_entry_has(*entry, DW_AT_sibling))
         for (struct sym_entry child = sym_entry_child(*entry); child.die;)
             is_sound = step_to_sibling(&child, depth + 1);
