@@ -70,8 +70,10 @@ def test_a_static_allocator_gives_the_counts_of_glibc(allocator, options):
         assert sum(stack["lost_blocks"] for stack in stacks_holding(found, "every_call")) > 990
 
 
-@pytest.mark.parametrize("allocator", STATIC)
-def test_old_pointers_in_its_free_space_hide_no_loss(allocator):
+@pytest.mark.parametrize("allocator, env", [
+    ("jemalloc", {}), ("jemalloc", {"MALLOC_CONF": "dss:primary"}), ("tcmalloc", {})],
+    ids=["jemalloc", "jemalloc on sbrk", "tcmalloc"])
+def test_old_pointers_in_its_free_space_hide_no_loss(allocator, env):
     program = compile_text("""#include <stdlib.h>
         __attribute__((noinline)) void lose(void) {
             void *volatile *holders[100];
@@ -81,7 +83,7 @@ def test_old_pointers_in_its_free_space_hide_no_loss(allocator):
                 free((void *)holders[i]);
         }
         int main(void) { lose(); }""", require_library(STATIC[allocator]), "-lm", "-lstdc++")
-    found = report(record(program))
+    found = report(record(program, env=env))
     assert sum(stack["lost_blocks"] for stack in stacks_holding(found, "lose")) >= 99
     assert found["warning_codes"] == []
 

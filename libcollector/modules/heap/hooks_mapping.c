@@ -178,10 +178,15 @@ static void before_moving_break(void)
         __collector_extension.start();
 }
 
-static void note_break(const void *caller, const char *previous, const char *end)
+static void note_break(const void *frame, const char *previous, const char *present)
 {
-    if (previous < end && !is_allocators_call(caller, NULL))
-        note_owner(previous, (size_t)(end - previous), HEAPLEDGER_PROGRAMS_BREAK);
+    if (previous >= present)
+        return;
+    struct mapping_call call = begin(frame, EXP_ENTRY_BRK, 0);
+    if (!is_allocators_call((const void *)((const struct hook_frame *)frame)->return_address,
+                            call.lane))
+        note_owner(previous, (size_t)(present - previous), HEAPLEDGER_PROGRAMS_BREAK);
+    end(&call);
 }
 
 static int hook_brk(void *address)
@@ -190,7 +195,7 @@ static int hook_brk(void *address)
     const char *previous = real_calls.sbrk(0);
     int result = real_calls.brk(address);
     if (result == 0)
-        note_break(__builtin_return_address(0), previous, address);
+        note_break(HOOK_FRAME, previous, address);
     segment_check(HOOK_FRAME);
     return result;
 }
@@ -199,7 +204,7 @@ static void *hook_sbrk(intptr_t change)
 {
     before_moving_break();
     char *previous = real_calls.sbrk(change);
-    note_break(__builtin_return_address(0), previous, previous + change);
+    note_break(HOOK_FRAME, previous, previous + change);
     segment_check(HOOK_FRAME);
     return previous;
 }
