@@ -20,8 +20,10 @@ size_t sym_base_length(const char *symbol)
     while (symbol[length] && symbol[length] != '@' &&
            !(symbol[length] == '.' && is_clone_suffix(symbol + length + 1)))
         length++;
-    /* LLVM numbers the local functions of one name: `parse.12`. */
+    /* LLVM numbers the local functions of one name: `parse.12`. Rust's have `..` for `::`. */
     size_t stem = strcspn(symbol, ".");
+    while (symbol[stem] && symbol[stem + 1] == '.')
+        stem += 2 + strcspn(symbol + stem + 2, ".");
     if (stem > 0 && stem + 1 < length &&
         stem + 1 + strspn(symbol + stem + 1, "0123456789") == length)
         return stem;

@@ -72,6 +72,17 @@ def test_rusts_library_is_never_the_place(rustc, flags):
         {"Mark", "mark_maps", "mark_own_types", "mark_primitives", "mark_trait"}
 
 
+@pytest.mark.parametrize("suffix", ["", ".295", ".llvm.8123"])
+def test_ltos_copies_of_rusts_library_are_folded(suffix):
+    symbol = "_ZN58_$LT$alloc..string..String$u20$as$u20$core..fmt..Write$GT$9write_str" \
+        "17h10e0d6592f6120b5E" + suffix
+    program = compile_text(f"""#include <stdlib.h>
+        void *print(void) __asm__("{symbol}"), *volatile kept;
+        void *print(void) {{ return malloc(90000); }}
+        int main(void) {{ kept = print(); }}""", "-O0", "-g0")
+    assert largest_place(record(program)) == "main"
+
+
 @pytest.mark.parametrize("rustc", rust_compilers())
 def test_a_thread_of_rusts_library_alone_keeps_an_inner_frame(rustc):
     Path("app.rs").write_text("""fn main() { std::thread::spawn(|| {
