@@ -1,12 +1,14 @@
 #include "analyzer/symbols/debuginfod_client.h"
 
 #ifdef HAVE_DEBUGINFOD
+#include "analyzer/symbols/connect_limit.h"
 #include "experiments/base/safe_text.h"
 #include "experiments/format/clock.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -118,8 +120,13 @@ struct sym_client_answer sym_client_ask(enum sym_download_kind kind, const char 
         .last_news = start,
     };
     library.set_verbose_fd(library.client, log);
+    /* Version 0.192 calls on_progress only once a server sends. Others break off before this. */
+    struct connect_limit limit = {0};
+    if (transfer.patience > 0 && transfer.patience < INT_MAX)
+        limit = connect_limit_start(transfer.patience + 2);
     int file = (kind == SYM_DOWNLOAD_BINARY ? library.find_executable : library.find_debuginfo)(
         library.client, (const unsigned char *)build_id, 0, &answer.path);
+    connect_limit_stop(limit);
     library.set_verbose_fd(library.client, -1);
     if (transfer.is_shown)
         fputs("\r\033[K", stderr);
