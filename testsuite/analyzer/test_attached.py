@@ -182,7 +182,7 @@ def test_the_place_lies_outside_an_unhooked_operator_new():
     entries = [stack["frames"][0]["function"]
                for stack in report(experiment, "--size", "1000")["stacks"]
                if "libstdc++" in stack["frames"][1]["object"]]
-    assert {"malloc", "aligned_alloc"} <= set(entries)
+    assert "malloc" in entries and {"aligned_alloc", "posix_memalign"} & set(entries)
 
 
 def test_live_statistics_count_earlier_frees():

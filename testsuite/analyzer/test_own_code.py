@@ -140,9 +140,16 @@ def test_stacks_that_differ_only_in_the_gap_count_together(first, second, lead):
 
 
 def test_imports_belong_to_the_line_that_asked():
-    write("job.py", "import argparse, asyncio, decimal, email.message, unittest\n")
-    experiment = record(PYTHON, "job.py", options=SCRIPTED)
-    assert "importlib" not in analyzer(experiment).stdout
+    def left_to_importlib(name, text):
+        write("job.py", text)
+        experiment = record(PYTHON, "job.py", name=name, options=SCRIPTED)
+        return sum(place["allocs"] for place in report(experiment, view="places")["places"]
+                   if "importlib._bootstrap" in (place["file"] or ""))
+
+    # No line asks for what the interpreter imports as it starts.
+    at_start = left_to_importlib("empty.er", "pass\n")
+    imports = "import argparse, asyncio, decimal, email.message, unittest\n"
+    assert left_to_importlib("run.er", imports) == pytest.approx(at_start, rel=0.1)
 
 
 @pytest.mark.parametrize("option", ["mine", "function", "object", "process", "alloc-fn",

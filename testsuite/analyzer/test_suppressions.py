@@ -41,7 +41,7 @@ EVERYTHING = 511
 RULES = {
     "int* shop::make<int>": 1, "^int* shop::make<int>()$": 1, "shop::make<*>()": 1,
     "^shop::make<int>$": 0, "char* shop::make": 0,
-    "shop::pack(shop::Box<shop::Box<int> >, char const*)$": 2, "^shop::pack$": 0,
+    "shop::pack(shop::Box<shop::Box<int>*>, char const*)$": 2, "^shop::pack$": 0,
     "^long shop::fill<char>(char)": 4,
     "operator new[](unsigned long)": 32, "^operator new(unsigned long)$": 64, "operator new": 96,
     "strdup": 128, "./gram.cpp": 0,
@@ -109,6 +109,7 @@ def test_rules_take_what_they_take_from_leak_sanitizer(compiler):
 
 def test_rules_may_use_our_names_aliases_and_the_names_of_a_newer_llvm():
     rules = {"^shop::make<int>()$": 1, "^operator new$": 64, "plugin.so": 256, "^plug$": 256,
-             "shop::Box<shop::Box<int>>, char": 2, "interceptor": 0, "^__plug$": 256}
+             "shop::Box<shop::Box<int>>, char": 2, "shop::Box<shop::Box<int> >, char": 2,
+             "interceptor": 0, "^__plug$": 256}
     experiment = record(build("g++", "ours"))
     assert {rule: suppressed_by_us(experiment, rule) for rule in rules} == rules

@@ -53,6 +53,8 @@ def test_every_address_has_the_same_answer(ballast, variant, change):
     offsets = code(app)[1]
     if change:
         change()
+    # Known by its checksum alone, a debug file is kept whole. Some objcopy pads it for the ballast.
+    kept_whole = Path("app.debug").stat().st_size if "none" in variant and change else 0
     status = app.stat()
     identity = ["-s", status.st_size, "-t", int(status.st_mtime)] if "none" in variant else \
         ["-b", build_id(app)]
@@ -62,7 +64,7 @@ def test_every_address_has_the_same_answer(ballast, variant, change):
     for path in app, *Path().glob("*.debug"):
         path.unlink()
     assert symbolize(offsets, *identity, "-a", experiment / "archives", app) == before
-    assert archive_size(experiment) < MIB
+    assert archive_size(experiment) - kept_whole < MIB
 
 
 @pytest.mark.parametrize("kind", ["sha1", "none"])

@@ -131,7 +131,9 @@ def test_a_suspended_threads_block_is_left_out(fixture):
 def test_own_allocators_blocks_count(fixture):
     heap = report(extract(fixture))
     assert sums(heap, "allocator")["bytes"] - sums(heap, "leak")["bytes"] == 32 + 64
-    assert (heap["totals"]["frees"], heap["warning_codes"]) == (1, ["own_malloc"])
+    # `symbols` depends on whether this machine has the C library that was recorded.
+    assert (heap["totals"]["frees"], set(heap["warning_codes"]) - {"symbols"}) == \
+        (1, {"own_malloc"})
 
 
 @each("wrong_frees")

@@ -1,10 +1,14 @@
 """The MPI libraries of the tests. None is reached through Debian's alternatives, such as `mpicc`,
 which go to whichever was installed with the highest priority."""
+import shutil
+
 from conda import conda
 from harness import LIB, compile_program, require, run
 
 HYDRA = ["-launcher", "fork", "-hosts", "127.0.0.1"]
 OPEN_MPI = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+# For Open MPI 4, whose daemon is orted. The launcher of 5 refuses this setting.
+ON_LOOPBACK = ["--mca", "oob_tcp_if_include", "lo"] if shutil.which("orted") else []
 # Shared memory, so that the ranks use no network.
 LOCAL = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm", "OMPI_MCA_pml": "ob1",
          "OMPI_MCA_btl": "self,vader", "OMPI_MCA_plm": "^rsh,slurm"}
@@ -33,8 +37,7 @@ def from_conda(package, options, *flags):
 
 KINDS = {
     "mpich": lambda: Mpi(["mpiexec.mpich", *HYDRA], "mpicc.mpich"),
-    "openmpi": lambda: Mpi(["mpiexec.openmpi", *OPEN_MPI, "--mca", "oob_tcp_if_include", "lo"],
-                           "mpicc.openmpi"),
+    "openmpi": lambda: Mpi(["mpiexec.openmpi", *OPEN_MPI, *ON_LOOPBACK], "mpicc.openmpi"),
     "mpich5": lambda: from_conda("mpich=5", HYDRA, "-lmpi"),
     "openmpi5": lambda: from_conda("openmpi=5", OPEN_MPI, "-lmpi"),
     "standard": lambda: from_conda("mpich=5", HYDRA, "-DMPI_ABI", "-lmpi_abi"),

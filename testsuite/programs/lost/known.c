@@ -93,7 +93,8 @@ int main(int argc, char **argv)
 {
     pthread_t thread;
     fill_cache();
-    for (int left_to_lose = argc > 1 ? atoi(argv[1]) : 3; left_to_lose > 0; left_to_lose--)
+    /* Unrolled, the loop would give each document a stack of its own. */
+    for (volatile int left_to_lose = argc > 1 ? atoi(argv[1]) : 3; left_to_lose > 0; left_to_lose--)
         lose_document();
     CHECK(!pthread_create(&thread, NULL, lose_in_thread, NULL) && !pthread_join(thread, NULL));
     share();
