@@ -203,10 +203,11 @@ int main(int argc, char **argv)
     unsigned long long value;
     EXPECT(MPI_T_pvar_get_num(&count), MPI_T_ERR_NOT_INITIALIZED);
     EXPECT(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided), MPI_SUCCESS);
-    MPI_Init(&argc, &argv);
     EXPECT(MPI_T_pvar_session_create(&session), MPI_SUCCESS);
+    /* These are exact, so they come before the library starts threads that allocate. */
     check_counters();
     check_levels();
+    MPI_Init(&argc, &argv);
     check_library();
     check_own_variables();
     check_errors();
