@@ -133,7 +133,7 @@ static bool can_measure(const struct gauge *gauge, struct findings *found)
     if (gauge->metric >= METRIC_COUNT || !metric_is_class(gauge->metric))
         return true;
     warn_of_classes(found);
-    note_interpreter_losses(found);
+    note_losses(found);
     return found->totals.has_classes;
 }
 

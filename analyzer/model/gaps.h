@@ -43,5 +43,6 @@ struct process_scan {
     struct exp_scan_header refusal;
     bool is_cleared; /* new blocks were, so no old pointer in them hides a loss */
     bool has_unknown_allocator;
+    bool has_low_doubts; /* a possibly lost block has an address that a 32-bit number can equal */
     uint64_t leaked_blocks; /* of malloc memory, with a class or without */
 };

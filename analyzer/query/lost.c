@@ -105,6 +105,7 @@ struct scan_coverage scan_coverage_of(const struct model *model)
         coverage.outdated = scan->gap && !coverage.outdated ? process : coverage.outdated;
         coverage.longest_pause = MAX(coverage.longest_pause, scan->header.pause);
         coverage.may_hide_losses |= !scan->is_cleared;
+        coverage.has_low_doubts |= scan->has_low_doubts;
     }
     if (coverage.scanned && !coverage.unscanned)
         coverage.lacking = NULL;
@@ -141,7 +142,7 @@ struct figures site_structure_figures(const struct model *model, const struct si
     return figures;
 }
 
-void note_interpreter_losses(struct findings *found)
+static void note_interpreter_losses(struct findings *found)
 {
     struct interpreter_losses losses = interpreter_losses_of(found);
     if (!losses.name)
@@ -151,6 +152,16 @@ void note_interpreter_losses(struct findings *found)
                             text_bytes(losses.bytes).text, losses.name);
     model_note(found->model, "interpreter_exit", text);
     free(text);
+}
+
+void note_losses(struct findings *found)
+{
+    note_interpreter_losses(found);
+    if (found->totals.possibly_lost_bytes && scan_coverage_of(found->model).has_low_doubts)
+        model_note(found->model, "low_addresses",
+                   "more may be lost: the heap lies below 4 GiB, as in a program built without "
+                   "-pie, where a plain number can pass for a pointer. A block that one points "
+                   "into is possibly lost; leaks --sort possibly_lost_bytes lists those");
 }
 
 void warn_of_classes(struct findings *found)

@@ -12,6 +12,7 @@ struct scan_coverage {
     const struct process_scan *lacking;   /* the lack of classes that matters most, or NULL */
     uint64_t longest_pause;
     bool may_hide_losses; /* new blocks were not cleared */
+    bool has_low_doubts;  /* as in `struct process_scan` */
 };
 
 struct scan_coverage scan_coverage_of(const struct model *model);
@@ -29,7 +30,7 @@ char *snapshot_moment(const struct model *model, const struct model_process *pro
 struct figures site_structure_figures(const struct model *model, const struct site *site);
 
 /* For a list of what is lost. */
-void note_interpreter_losses(struct findings *found);
+void note_losses(struct findings *found);
 /* For an answer that rests on the classes. A gate refuses what these warn of. */
 void warn_of_classes(struct findings *found);
 /* The same for wrong frees. */

@@ -195,6 +195,15 @@ static void forget_classes(struct classifier *classifier)
     classifier->head_sites = NULL;
 }
 
+static bool has_low_doubts(const struct block_map *map)
+{
+    for (uint32_t i = 0; i < map->count && map->blocks[i].address <= UINT32_MAX; i++)
+        if (map->blocks[i].reach == REACH_POSSIBLY_LOST &&
+            map->blocks[i].standing == STANDING_SELECTED)
+            return true;
+    return false;
+}
+
 void classifier_classify(struct classifier *classifier, const struct exp_scan *scan)
 {
     struct pointer_graph graph = {0};
@@ -212,6 +221,7 @@ void classifier_classify(struct classifier *classifier, const struct exp_scan *s
         bool suppresses = classifier->model->selection->suppression_files.count;
         classifier->head_sites =
             reachability_classify(&graph, suppresses ? is_suppressed : NULL, classifier);
+        result_of(classifier)->has_low_doubts = has_low_doubts(&graph.map);
         tell_listeners(classifier, &graph, scan, false);
         classifier->classes = graph.map;
         graph.map = (struct block_map){0};

@@ -210,7 +210,7 @@ static bool show_ranking(const struct report *report, struct ranking ranking)
     const struct model *model = report->found->model;
     if (is_by_structure(&ranking)) {
         warn_of_classes(report->found);
-        note_interpreter_losses(report->found);
+        note_losses(report->found);
     } else if (model->selection->at && report->output->format == FORMAT_TEXT) {
         ranking =
             (struct ranking){"The live heap by stack", METRIC_LEAKED_BYTES, METRIC_LEAKED_BLOCKS};

@@ -186,6 +186,23 @@ def test_python_loses_only_what_it_is_told_to():
               "malloc = ctypes.CDLL(None).malloc\nmalloc.restype = None\n"
               "for _ in range(50): malloc(12345)\n")
     experiment = record(require(PYTHON), "-c", script, options=SCAN)
-    lost = lost_bytes(experiment)
-    assert lost % 12345 == 0 and lost >= 48 * 12345  # The last address may linger in ctypes.
+    heap = report(experiment)
+    [told] = [stack for stack in heap["stacks"] if stack["leaked_bytes"] == 50 * 12345]
+    assert heap["totals"]["lost_bytes"] == told["lost_bytes"] > 0
+    # Debian's python has its heap below 4 GiB, at a random place. So its bytecode points into some
+    # of the blocks, and very rarely to the start of one.
+    assert told["lost_bytes"] + told["possibly_lost_bytes"] >= 49 * 12345
     assert "python's own" not in analyzer(experiment).stdout
+
+
+@pytest.mark.parametrize("flag, offset, is_noted", [
+    ("-no-pie", 40, True), ("-no-pie", 0, False), ("-pie", 40, False)])
+def test_a_note_says_when_plain_numbers_may_hide_losses(flag, offset, is_noted):
+    experiment = record(compile_text(f"""#include <stdlib.h>
+        char *volatile word;
+        int main(void) {{ word = (char *)malloc(100) + {offset}; }}""", flag), options=SCAN)
+    found = report(experiment, view="lost")
+    assert found["totals"]["possibly_lost_bytes"] == (100 if offset else 0)
+    assert ("low_addresses" in found["note_codes"]) == is_noted
+    gate = analyzer("check", "--max-lost=0", experiment)
+    assert ("more may be lost" in gate.stdout + gate.stderr) == is_noted
