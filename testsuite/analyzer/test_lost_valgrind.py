@@ -76,9 +76,11 @@ def test_sqlite():
 
 def test_perl():
     _, *arguments = loads.command("perl", 0.001)
-    theirs, experiment = compare(require(PERL), *arguments, figures=LOST, env=loads.ENV)
+    # Perl copies the environment, to which each tool adds its own. With some numbers of inherited
+    # variables, those few more take a whole new arena.
+    env = dict.fromkeys(os.environ) | loads.ENV
+    theirs, experiment = compare(require(PERL), *arguments, figures=LOST, env=env)
     assert theirs["lost_blocks"] > 0
-    # Perl copies the environment, to which each tool adds its own.
     assert report(experiment)["totals"]["possibly_lost_bytes"] == \
         pytest.approx(theirs["possibly_lost_bytes"], abs=2000)
 
