@@ -2,6 +2,7 @@
 import gc
 import os
 import resource
+import shutil
 import tempfile
 
 import pytest
@@ -31,5 +32,10 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def own_folder(tmp_path, monkeypatch, request):
+    """Only a test that fails keeps its folder: together they hold 15 GB."""
+    failures = request.session.testsfailed
     monkeypatch.chdir(tmp_path)
+    yield
+    if request.session.testsfailed == failures:
+        shutil.rmtree(tmp_path, ignore_errors=True)
