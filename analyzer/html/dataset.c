@@ -4,6 +4,7 @@
 #include "analyzer/html/overview.h"
 #include "analyzer/html/place_details.h"
 #include "analyzer/query/caveats.h"
+#include "analyzer/query/lost.h"
 #include "experiments/base/buffer.h"
 
 #include <stdlib.h>
@@ -177,6 +178,7 @@ struct dataset dataset_make(struct page *page, size_t most_bytes)
         place_table_update(&page->places);
     struct leaf *leaves = page->comparison ? change_leaves(page) : site_leaves(page);
     note_names(page);
+    note_hidden_losses(page->found);
     struct dataset dataset = {0};
     /* Fewer moments cost the reader less than fewer stacks, so they go first. */
     for (unsigned halvings = 0, tries = 0; !dataset.bytes; tries++) {

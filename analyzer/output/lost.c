@@ -89,18 +89,21 @@ size_t lost_lines(const struct findings *found)
 
 void lost_print_nothing(const struct findings *found, FILE *file)
 {
+    const struct figures *totals = &found->totals;
     struct scan_coverage coverage = scan_coverage_of(found->model);
-    const char *qualifier = coverage.unscanned  ? " in the processes that were scanned"
-                            : coverage.outdated ? " as of that marker"
-                                                : "";
-    if (found->totals.lost_blocks)
+    const char *qualifier = coverage.unscanned         ? " in the scanned processes"
+                            : coverage.outdated        ? " as of that marker"
+                            : coverage.may_hide_losses ? " (--scan on looks closer)"
+                                                       : "";
+    const char *advice = much_is_possibly_lost(totals) ? "See leaks --sort possibly_lost_bytes"
+                                                       : "The view holders says who holds the rest";
+    if (totals->lost_blocks)
         fputs("  Only blocks of 0 bytes are lost.\n", file);
-    else if (!found->totals.leaked_blocks)
+    else if (!totals->leaked_blocks)
         fputs("  Nothing is lost.\n", file);
     else
-        fprintf(file, "  Nothing is lost%s%s. The view holders says who holds the rest.\n",
-                qualifier,
-                coverage.may_hide_losses && !*qualifier ? " (--scan on looks closer)" : "");
+        fprintf(file, "  Nothing is %s%s. %s.\n",
+                totals->possibly_lost_bytes ? "definitely lost" : "lost", qualifier, advice);
 }
 
 static void json_coverage(const struct findings *found, struct json *json)

@@ -154,14 +154,31 @@ static void note_interpreter_losses(struct findings *found)
     free(text);
 }
 
-void note_losses(struct findings *found)
+bool much_is_possibly_lost(const struct figures *totals)
 {
-    note_interpreter_losses(found);
+    /* Less is usual: glibc's own tables of threads and libraries are possibly lost. */
+    return totals->possibly_lost_bytes > totals->leaked_bytes / 100;
+}
+
+static void note_if_low_addresses(struct findings *found)
+{
     if (found->totals.possibly_lost_bytes && scan_coverage_of(found->model).has_low_doubts)
         model_note(found->model, "low_addresses",
                    "more may be lost: the heap lies below 4 GiB, as in a program built without "
                    "-pie, where a plain number can pass for a pointer. A block that one points "
                    "into is possibly lost; leaks --sort possibly_lost_bytes lists those");
+}
+
+void note_losses(struct findings *found)
+{
+    note_interpreter_losses(found);
+    note_if_low_addresses(found);
+}
+
+void note_hidden_losses(struct findings *found)
+{
+    if (much_is_possibly_lost(&found->totals))
+        note_if_low_addresses(found);
 }
 
 void warn_of_classes(struct findings *found)

@@ -29,8 +29,12 @@ char *snapshot_moment(const struct model *model, const struct model_process *pro
 /* The site's figures, but as lost it has the structures that its blocks head. */
 struct figures site_structure_figures(const struct model *model, const struct site *site);
 
+/* Enough to deserve room on the first screen. */
+bool much_is_possibly_lost(const struct figures *totals);
 /* For a list of what is lost. */
 void note_losses(struct findings *found);
+/* For an overview: only what could change its answer. */
+void note_hidden_losses(struct findings *found);
 /* For an answer that rests on the classes. A gate refuses what these warn of. */
 void warn_of_classes(struct findings *found);
 /* The same for wrong frees. */

@@ -8,6 +8,7 @@
 #include "analyzer/query/caveats.h"
 #include "analyzer/query/growing.h"
 #include "analyzer/query/interpreter_losses.h"
+#include "analyzer/query/lost.h"
 #include "analyzer/symbols/function_name.h"
 #include "analyzer/views/ranks.h"
 #include "analyzer/views/view.h"
@@ -322,6 +323,7 @@ static bool show_summary(const struct report *report, void *state, struct exp_er
     }
 
     bool suggests_mine = write_sections(report, table);
+    note_hidden_losses(report->found);
     if (table)
         table_end(table);
     if (format == FORMAT_TEXT && report->found->totals.allocs)

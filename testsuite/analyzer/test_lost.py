@@ -206,3 +206,16 @@ def test_a_note_says_when_plain_numbers_may_hide_losses(flag, offset, is_noted):
     assert ("low_addresses" in found["note_codes"]) == is_noted
     gate = analyzer("check", "--max-lost=0", experiment)
     assert ("more may be lost" in gate.stdout + gate.stderr) == is_noted
+    assert ("low_addresses" in report(experiment, view="summary")["note_codes"]) == is_noted
+
+
+@pytest.mark.parametrize("size, is_much", [(100, False), (50_000, True)])
+def test_the_summary_does_not_deny_a_loss_that_is_possible(size, is_much):
+    experiment = record(compile_text(f"""#include <stdlib.h>
+        char *volatile kept, *volatile word;
+        int main(void) {{ kept = malloc(100000); word = (char *)malloc({size}) + 40; }}""",
+                                     "-no-pie"), options=SCAN)
+    [line] = part_of_summary(analyzer(experiment).stdout, "Lost")
+    assert "Nothing is definitely lost" in line
+    assert ("leaks --sort possibly_lost_bytes" in line) == is_much
+    assert ("low_addresses" in report(experiment, view="summary")["note_codes"]) == is_much

@@ -329,6 +329,13 @@ def test_without_a_snapshot_it_says_why(page):
     assert "--scan" in page.text("#tab .remark") and page.text("#warnings li") == ""
 
 
+def test_a_note_says_when_plain_numbers_may_hide_losses(page):
+    page.show(record(compile_text("""#include <stdlib.h>
+        char *volatile word;
+        int main(void) { word = (char *)malloc(100) + 40; }""", "-no-pie"), options=SCAN))
+    assert "Note: more may be lost" in page.text("#warnings")
+
+
 def test_wrong_frees(page):
     program = compile_text("""#include <cstdlib>
         void *volatile kept;
